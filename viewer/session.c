@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "data/json.h"
+#include "data/io/json.h"
 
 /* At full speed, training gets this many seconds for each that a snapshot took. */
 #define TRAINING_PER_SNAPSHOT 20.0

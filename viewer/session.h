@@ -5,7 +5,7 @@
 
 #include <SDL.h>
 
-#include "model/views/views.h"
+#include "views/views.h"
 
 static inline double seconds_now(void)
 {

@@ -4,7 +4,7 @@
 
 #include <SDL.h>
 
-#include "model/views/views.h"
+#include "views/views.h"
 
 enum { LEAST_WINDOW_WIDTH = 720, LEAST_WINDOW_HEIGHT = 480 };
 

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "config/stored.h"
-#include "model/map/group.h"
+#include "model/group.h"
 #include "model/run.h"
-#include "model/store.h"
+#include "model/store/store.h"
 
 static bool check_trainable(const lam_model *model, lam_error *err)
 {

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "data/json.h"
+#include "data/io/json.h"
 #include "model/field.h"
 #include "model/report.h"
 #include "model/run.h"

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "model/map/group.h"
+#include "model/group.h"
 #include "model/run.h"
 
 bool lam_device_prefer(lam_device_choice *choice, const lam_options *options, lam_error *err)

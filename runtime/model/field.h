@@ -5,8 +5,8 @@
 #ifndef LAM_MODEL_FIELD_H
 #define LAM_MODEL_FIELD_H
 
-#include "data/csv_writer.h"
-#include "data/element.h"
+#include "data/formats/element.h"
+#include "data/io/csv_writer.h"
 #include "model/model.h"
 
 enum { LAM_FIELD_NAME_SIZE = 2 * LAM_NAME_SIZE + LG_MAX_PATH };

@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "config/stored.h"
-#include "data/files.h"
-#include "model/store.h"
+#include "data/table/files.h"
+#include "model/store/store.h"
 
 static bool holds_model(const char *folder)
 {

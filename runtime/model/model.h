@@ -2,7 +2,7 @@
 #ifndef LAM_MODEL_MODEL_H
 #define LAM_MODEL_MODEL_H
 
-#include "data/load.h"
+#include "data/table/load.h"
 #include "model/trainer.h"
 
 enum { LAM_MAX_LAYERS = 256 };

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "config/stored.h"
 #include "model/run.h"
-#include "model/store.h"
+#include "model/store/store.h"
 
 static bool check_recipe(const lam_model *model, const lam_tensor_file *file, lam_error *err)
 {

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/csv_writer.h"
-#include "data/npy.h"
+#include "data/formats/arrays/npy.h"
+#include "data/io/csv_writer.h"
+#include "layers/som/map.h"
 #include "model/field.h"
-#include "model/map/map.h"
 #include "model/run.h"
 #include "model/tensor.h"
-#include "model/views/plots.h"
+#include "views/plots.h"
 
 static bool find_readable(lam_model *model, const char *name, lam_field *field, lam_error *err)
 {

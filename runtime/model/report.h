@@ -2,7 +2,7 @@
 #ifndef LAM_MODEL_REPORT_H
 #define LAM_MODEL_REPORT_H
 
-#include "data/json.h"
+#include "data/io/json.h"
 
 /* Takes the reference and returns its text, to free(). NULL stands for memory that ran out. */
 char *lam_report(json_t *json, lam_error *err);

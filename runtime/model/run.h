@@ -3,8 +3,8 @@
 #define LAM_MODEL_RUN_H
 
 #include "model/device.h"
-#include "model/folder.h"
 #include "model/model.h"
+#include "model/store/folder.h"
 
 /* Where the time goes. Compiling is taken out of the phase in which it happens. */
 typedef enum lam_phase {

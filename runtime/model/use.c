@@ -3,13 +3,13 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "layers/som/map.h"
 #include "model/field.h"
-#include "model/map/map.h"
 #include "model/report.h"
 #include "model/run.h"
-#include "model/ssbo.h"
+#include "model/store/ssbo.h"
 #include "model/tensor.h"
-#include "model/views/plots.h"
+#include "views/plots.h"
 
 static bool get_ready(lam_model *model, const lam_files *files, const lam_rows *rows,
                       lam_error *err)

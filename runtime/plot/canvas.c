@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/picture.h"
+#include "data/formats/pictures/picture.h"
 
 enum { LONGEST_LINE = 400 };
 

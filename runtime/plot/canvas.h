@@ -5,7 +5,7 @@
 #include <cairo.h>
 
 #include "base/error.h"
-#include "layers/som/grid.h"
+#include "base/grid.h"
 #include "plot/color.h"
 
 typedef struct lam_box {

@@ -4,8 +4,8 @@
 #define LAM_PLOT_FIGURE_H
 
 #include "base/error.h"
+#include "base/grid.h"
 #include "base/shape.h"
-#include "layers/som/grid.h"
 #include "plot/scale.h"
 #include "support/arena.h"
 

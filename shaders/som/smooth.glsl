@@ -4,7 +4,7 @@
  * weights as its origin, a tight cluster stays exact however far away the other clusters are. With
  * the data's centre as everyone's (CENTRED), a line shares two thirds of the arithmetic. */
 #include "common/index.glsl"
-#include "som/reach.glsl"
+#include "som/neighborhood.glsl"
 
 layout(local_size_x = 128) in;
 

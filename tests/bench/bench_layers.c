@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "layers/flow/chain.h"
+#include "layers/network/chain/chain.h"
 #include "support/check.h"
 #include "support/stack.h"
 

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "data/npy.h"
+#include "data/formats/arrays/npy.h"
 #include "support/check.h"
 #include "support/map_rig.h"
 

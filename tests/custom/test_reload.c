@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "model/custom/reload.h"
+#include "model/reload.h"
 #include "support/check.h"
 #include "support/folder.h"
 

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "data/csv_writer.h"
-#include "data/npy.h"
-#include "data/picture.h"
-#include "data/text_grid.h"
+#include "data/formats/arrays/npy.h"
+#include "data/formats/csv/text_grid.h"
+#include "data/formats/pictures/picture.h"
+#include "data/io/csv_writer.h"
 #include "support/check.h"
 #include "support/folder.h"
 

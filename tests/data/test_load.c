@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/load.h"
-#include "data/npy.h"
+#include "data/formats/arrays/npy.h"
+#include "data/table/load.h"
 #include "support/check.h"
 #include "support/folder.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "data/text/cell.h"
+#include "data/formats/cell.h"
 #include "support/check.h"
 
 static void assert_reads_as_strtod(char *text)

@@ -1,6 +1,6 @@
 #include "support/fuzz_table.h"
 
-#include "data/text_grid.h"
+#include "data/formats/csv/text_grid.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

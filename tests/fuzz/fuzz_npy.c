@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "data/npy.h"
+#include "data/formats/arrays/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

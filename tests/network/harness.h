@@ -2,7 +2,7 @@
 #ifndef TESTS_NETWORK_HARNESS_H
 #define TESTS_NETWORK_HARNESS_H
 
-#include "layers/flow/chain.h"
+#include "layers/network/chain/chain.h"
 #include "support/check.h"
 #include "support/stack.h"
 

@@ -78,8 +78,8 @@ static void multiplies_on_matrices(void **state)
     size_t count;
     const lam_pass_time *passes = lam_gpu_profile(gpu, &count);
     for (size_t i = 0; i < count && lam_gpu_describe(gpu)->matrices; i++) {
-        assert_string_not_equal(passes[i].name, "conv/convolve.comp");
-        assert_string_not_equal(passes[i].name, "conv/gradient.comp");
+        assert_string_not_equal(passes[i].name, "network/conv/convolve.comp");
+        assert_string_not_equal(passes[i].name, "network/conv/gradient.comp");
     }
     test_device_close(&gpu);
 }

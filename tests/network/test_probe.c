@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "data/picture.h"
-#include "model/network/probe.h"
+#include "data/formats/pictures/picture.h"
+#include "layers/network/training/probe.h"
 #include "support/check.h"
 
 enum { SIDE = 12 };

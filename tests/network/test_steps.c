@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/network/cutter.h"
-#include "model/network/loss.h"
-#include "model/network/optimizer.h"
+#include "layers/network/pictures/cutter.h"
+#include "layers/network/training/loss.h"
+#include "layers/network/training/optimizer.h"
 #include "network/harness.h"
 #include "support/device.h"
 
@@ -265,7 +265,8 @@ static void check_optimizer(lam_gpu *gpu, lam_rule rule, uint32_t passes, uint32
         .batch = passes, .rule = rule, .rate = 0.1, .momentum = 0.8, .weight_decay = 0.5};
     test_rig rig = {.gpu = gpu};
     lg_schema *schema = NULL;
-    assert_ok(lam_schema_load("network/optimizer.yaml", (lg_constant[]){{0}}, &schema, &err));
+    assert_ok(
+        lam_schema_load("network/training/optimizer.yaml", (lg_constant[]){{0}}, &schema, &err));
     assert_ok(test_stack_create(gpu, "{type: lattice, size: [3, 11]}", (lam_shape){3, 5, 4},
                                 &rig.stack, &err));
     lam_optimizer_lay_out((lam_flow_layer *)rig.stack.layers[0], schema, rule);

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "data/load.h"
+#include "data/table/load.h"
 
 static void require(bool condition, const char *what)
 {

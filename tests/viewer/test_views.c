@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "model/views/views.h"
 #include "support/check.h"
+#include "views/views.h"
 
 enum { ROWS = 200, FEATURES = 3, WIDTH = 7, HEIGHT = 4, UNITS = WIDTH * HEIGHT };
 

@@ -2,8 +2,8 @@
  * Their header lines start with %. */
 #include <string.h>
 
-#include "data/paths.h"
-#include "data/reader.h"
+#include "data/formats/reader.h"
+#include "data/io/paths.h"
 
 enum { TYPE_DATA = 1, TYPE_CLASS = 3, TYPE_KEY = 9 };
 

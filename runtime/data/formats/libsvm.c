@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/paths.h"
-#include "data/reader.h"
+#include "data/formats/reader.h"
+#include "data/io/paths.h"
 
 /* Below the limit on columns, since here a few bytes can ask for any number of them. */
 enum { MOST_INDEX = 1 << 17 };

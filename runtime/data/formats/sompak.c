@@ -2,8 +2,8 @@
  * rows of numbers, each of which may end in labels. An x is a missing value. */
 #include <string.h>
 
-#include "data/paths.h"
-#include "data/reader.h"
+#include "data/formats/reader.h"
+#include "data/io/paths.h"
 
 typedef struct sompak_state {
     uint32_t features;

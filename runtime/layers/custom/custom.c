@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "layers/custom/stages.h"
+#include "layers/custom/internal.h"
 
 enum { MOST_REPEATS = 10000 };
 

@@ -87,7 +87,7 @@ void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_moment 
 /* Waits for the device, and fails if it cut a pass short. */
 bool lam_custom_finish(lam_custom *custom, lam_error *err);
 
-/* Takes up the shaders that have changed on disk, all or none. See model/custom/reload.h. */
+/* Takes up the shaders that have changed on disk, all or none. See model/reload.h. */
 bool lam_custom_reload(lam_custom *custom, bool *changed, lam_error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "layers/custom/stages.h"
+#include "layers/custom/internal.h"
 #include "support/suggest.h"
 #include "support/text.h"
 

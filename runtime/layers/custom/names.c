@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "layers/custom/stages.h"
+#include "layers/custom/internal.h"
 #include "support/suggest.h"
 
 lam_block *lam_custom_find_block(lam_custom *custom, const char *name, lam_node *node)

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "layers/custom/stages.h"
+#include "layers/custom/internal.h"
 #include "shaders/custom/pass.h"
 #include "support/text.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "layers/custom/stages.h"
+#include "layers/custom/internal.h"
 #include "support/text.h"
 
 /* The sources as they are on disk now. */

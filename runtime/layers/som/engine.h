@@ -6,7 +6,7 @@
 #define LAM_LAYERS_SOM_ENGINE_H
 
 #include "layers/block.h"
-#include "layers/som/reach.h"
+#include "layers/som/neighborhood.h"
 
 /* With d = x - w over a row's present features, and m = features / present features:
  * euclidean is sqrt(m sum d^2), manhattan m sum |d|, chebyshev max |d|, and cosine is

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "data/npy.h"
+#include "data/formats/arrays/npy.h"
 #include "layers/som/neurons.h"
 
 enum { MOST_SIDE = 1 << 16, MOST_UNITS = 1 << 22, MOST_CHOSEN_UNITS = 4096, MOST_CLUSTERS = 4096 };

@@ -1,0 +1,257 @@
+/* CSV and its kin, as people save them. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "data/formats/csv/outline.h"
+#include "data/formats/reader.h"
+
+enum { MOST_CATEGORIES = 50 };
+
+typedef struct delimited_state {
+    size_t least_cells; /* a row may stop short of the empty columns at the end */
+    uint64_t empty_rows;
+    uint64_t totals_line; /* of the last row, if it starts with a word such as Total */
+    char nothing[1];
+} delimited_state;
+
+static bool is_one_of(const char *text, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcasecmp(text, *words) == 0)
+            return true;
+    return false;
+}
+
+/* A # may also start a cell, such as #ff0000 or #N/A, in a row as wide as the others. */
+static bool is_comment(const lam_reader *reader)
+{
+    const char *line = reader->splitter.opening;
+    if (line[0] != '#')
+        return false;
+    bool hides_number =
+        reader->sheet.roles[0] == LAM_ROLE_FEATURE && !isupper((unsigned char)line[1]);
+    return lam_is_remark(line) || reader->splitter.count != reader->sheet.columns || hides_number;
+}
+
+/* Tabs that were doubled to line columns up part no cells. */
+static void drop_doubled_tabs(lam_splitter *splitter, size_t width)
+{
+    size_t filled = 0;
+    for (size_t i = 0; i < splitter->count; i++)
+        filled += splitter->cells[i][0] != '\0';
+    if (splitter->delimiter != '\t' || filled != width)
+        return;
+    for (size_t from = 0, to = 0; to < width; from++)
+        if (splitter->cells[from][0] != '\0')
+            splitter->cells[to++] = splitter->cells[from];
+    splitter->count = width;
+}
+
+static bool fit_row(lam_reader *reader, lam_error *err)
+{
+    delimited_state *state = reader->state;
+    lam_splitter *splitter = &reader->splitter;
+    size_t width = reader->sheet.columns;
+    if (splitter->count > width)
+        drop_doubled_tabs(splitter, width);
+    if (splitter->count < state->least_cells || !lam_splitter_is_empty(splitter, width))
+        return lam_reader_fail_ragged(reader, width,
+                                      "correct the row, or set data.delimiter if the cells were "
+                                      "parted wrongly",
+                                      err);
+    while (splitter->count < width)
+        if (!lam_splitter_add(splitter, state->nothing, err))
+            return false;
+    return true;
+}
+
+static bool read_row(lam_reader *reader, lam_error *err)
+{
+    delimited_state *state = reader->state;
+    for (;;) {
+        if (!lam_reader_split_next(reader, 0, err))
+            return false;
+        if (reader->is_finished)
+            return true;
+        if (lam_splitter_is_empty(&reader->splitter, 0))
+            state->empty_rows++;
+        else if (!is_comment(reader))
+            return fit_row(reader, err);
+    }
+}
+
+static bool next_row(lam_reader *reader, lam_error *err)
+{
+    static const char *const totals[] = {"total", "totals", "total:", "grand total", "sum", NULL};
+    delimited_state *state = reader->state;
+    if (!read_row(reader, err))
+        return false;
+    if (!reader->is_finished) {
+        const char *first = reader->splitter.cells[0];
+        bool is_totals = isalpha((unsigned char)*first) && is_one_of(first, totals);
+        state->totals_line = is_totals ? reader->lines.number : 0;
+        return true;
+    }
+    if (state->empty_rows > 0)
+        lam_tell(reader->desc.listener, LAM_NOTE,
+                 "%s: left out %" PRIu64 " row%s with only empty cells", reader->path,
+                 state->empty_rows, state->empty_rows == 1 ? "" : "s");
+    if (state->totals_line > 0)
+        lam_tell(reader->desc.listener, LAM_WARNING,
+                 "%s:%" PRIu64 ": the last row is read as data, but looks like totals; if it is, "
+                 "delete it",
+                 reader->path, state->totals_line);
+    return true;
+}
+
+static bool name_columns(lam_reader *reader, const lam_sample *sample, const lam_outline *outline,
+                         lam_error *err)
+{
+    static const char *const row_name_headings[] = {"", "rownames", "row.names", "Unnamed: 0",
+                                                    NULL};
+    const lam_sample_row *header = outline->header;
+    for (size_t column = 0; header && column < sample->width; column++) {
+        size_t cell = column - outline->skips_first_column;
+        const char *name = cell < header->count ? lam_sample_text(sample, header, cell) : "";
+        if (column == 0 && name[0] == '#' && name[1] != '\0')
+            name++;
+        if (column == 0 && sample->width > 1 && is_one_of(name, row_name_headings))
+            reader->sheet.roles[0] = LAM_ROLE_ROW_NAME;
+        if (!lam_sheet_add_name(&reader->sheet, name, err))
+            return false;
+    }
+    return true;
+}
+
+static bool find_text_role(const lam_sample *sample, size_t first_row, size_t column,
+                           size_t text_count, lam_role *role, lam_error *err)
+{
+    lam_dictionary distinct = {0};
+    bool ok = true;
+    for (size_t i = first_row; ok && i < sample->row_count; i++) {
+        const lam_sample_row *row = &sample->rows[i];
+        uint32_t index = 0;
+        if (lam_sample_is_usual(sample, row) &&
+            lam_sample_form(sample, row, column) == LAM_FORM_TEXT)
+            ok = lam_dictionary_add(&distinct, lam_sample_text(sample, row, column), &index, err);
+    }
+    size_t count = distinct.words.count;
+    lam_dictionary_free(&distinct);
+    bool is_sample_whole = sample->row_count < LAM_MOST_SAMPLE_ROWS;
+    if (count == text_count && count * 2 > sample->row_count - first_row)
+        *role = LAM_ROLE_ROW_NAME;
+    else if ((count > 1 || !is_sample_whole) && count <= MOST_CATEGORIES && count < text_count)
+        *role = LAM_ROLE_CATEGORY;
+    else
+        *role = LAM_ROLE_TEXT;
+    return ok;
+}
+
+/* Of the text columns in which no two rows agree, the first names the rows. */
+static bool assign_roles(lam_reader *reader, const lam_sample *sample, size_t first_row,
+                         lam_error *err)
+{
+    uint8_t *roles = reader->sheet.roles;
+    bool has_row_names = roles[0] == LAM_ROLE_ROW_NAME;
+    for (size_t column = 0; column < sample->width; column++) {
+        lam_column_tally tally = lam_sample_tally(sample, first_row, column);
+        lam_role role = tally.numbers > 0 ? LAM_ROLE_FEATURE : LAM_ROLE_EMPTY;
+        if (tally.texts > 0 && !lam_tally_is_numeric(tally) &&
+            !find_text_role(sample, first_row, column, tally.texts, &role, err))
+            return false;
+        if (roles[column] == LAM_ROLE_ROW_NAME && role != LAM_ROLE_EMPTY)
+            continue;
+        if (role == LAM_ROLE_ROW_NAME && has_row_names)
+            role = LAM_ROLE_TEXT;
+        has_row_names |= role == LAM_ROLE_ROW_NAME;
+        roles[column] = (uint8_t)role;
+    }
+    return true;
+}
+
+/* A column that is empty at the top of the file is judged by its first value further down. */
+static bool settle_empty_columns(lam_reader *reader, lam_error *err)
+{
+    delimited_state *state = reader->state;
+    lam_sheet *sheet = &reader->sheet;
+    state->least_cells = sheet->columns;
+    while (state->least_cells > 1 && sheet->roles[state->least_cells - 1] == LAM_ROLE_EMPTY)
+        state->least_cells--;
+
+    for (uint64_t rows = 0; lam_sheet_find_role(sheet, LAM_ROLE_EMPTY) != LAM_NOT_FOUND; rows++) {
+        if (!read_row(reader, err))
+            return false;
+        if (reader->is_finished) {
+            sheet->rows = rows;
+            break;
+        }
+        for (uint32_t column = 0; column < sheet->columns; column++) {
+            if (sheet->roles[column] != LAM_ROLE_EMPTY)
+                continue;
+            lam_cell_form form =
+                lam_cell_form_of(reader->splitter.cells[column], reader->desc.options);
+            if (form != LAM_FORM_MISSING)
+                sheet->roles[column] = form == LAM_FORM_TEXT ? LAM_ROLE_TEXT : LAM_ROLE_FEATURE;
+        }
+    }
+    reader->is_finished = false;
+    state->empty_rows = 0;
+    return true;
+}
+
+/* Where the sample has no row, reading one gives the reason, if there is any but an empty file. */
+static bool fail_without_rows(lam_reader *reader, const lam_sample *sample, lam_error *err)
+{
+    return lam_lines_seek(&reader->lines, sample->first_line, err) &&
+           lam_reader_split_next(reader, '#', err) &&
+           lam_fail_in(err, LAM_E_INPUT, reader->path,
+                       "the file has no rows; check how it was made");
+}
+
+static bool describe_columns(lam_reader *reader, const lam_sample *sample, lam_error *err)
+{
+    const lam_reader_desc *desc = &reader->desc;
+    lam_outline outline = {0};
+    reader->splitter.delimiter = sample->delimiter;
+    if (sample->width == 0)
+        return fail_without_rows(reader, sample, err);
+    return lam_sheet_start(&reader->sheet, sample->width, reader->path, err) &&
+           lam_outline_find(sample, desc->options->header, desc->holds_labels, reader->path,
+                            desc->listener, &outline, err) &&
+           lam_sample_find_notation(sample, outline.first_row, reader->path, &reader->notation,
+                                    err) &&
+           name_columns(reader, sample, &outline, err) &&
+           assign_roles(reader, sample, outline.first_row, err) &&
+           lam_lines_seek(&reader->lines, outline.first_line, err) &&
+           settle_empty_columns(reader, err) &&
+           lam_lines_seek(&reader->lines, outline.first_line, err);
+}
+
+static bool open_delimited(lam_reader *reader, lam_error *err)
+{
+    lam_sample sample = {0};
+    bool ok = lam_sample_take(&reader->lines, reader->desc.options, reader->desc.holds_labels,
+                              &sample, err) &&
+              describe_columns(reader, &sample, err);
+    lam_sample_free(&sample);
+    return ok;
+}
+
+static bool recognize(const lam_input *input)
+{
+    (void)input;
+    return true;
+}
+
+const lam_format_type lam_csv_format = {
+    .endings = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data"},
+    .is_text = true,
+    .has_separate_rows = true,
+    .state_size = sizeof(delimited_state),
+    .recognize = recognize,
+    .open = open_delimited,
+    .next = next_row,
+};

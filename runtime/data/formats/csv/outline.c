@@ -1,0 +1,312 @@
+#include "data/formats/csv/outline.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/number.h"
+
+typedef struct outliner {
+    const lam_sample *sample;
+    bool *is_numeric; /* per column */
+    const char *path;
+    const lam_listener *listener;
+} outliner;
+
+lam_column_tally lam_sample_tally(const lam_sample *sample, size_t first_row, size_t column)
+{
+    lam_column_tally tally = {0};
+    for (size_t i = first_row; i < sample->row_count; i++) {
+        if (!lam_sample_is_usual(sample, &sample->rows[i]))
+            continue;
+        lam_cell_form form = lam_sample_form(sample, &sample->rows[i], column);
+        tally.numbers += lam_form_is_number(form);
+        tally.texts += form == LAM_FORM_TEXT;
+    }
+    return tally;
+}
+
+/* Whether the row has words where the others have numbers. */
+static bool is_wordy(const outliner *finder, const lam_sample_row *row)
+{
+    const lam_sample *sample = finder->sample;
+    if (row->count != sample->width)
+        return row->numbers * 2 < row->filled;
+    size_t words = 0;
+    for (size_t column = 0; column < row->count; column++) {
+        lam_cell_form form = lam_sample_form(sample, row, column);
+        if (form > LAM_FORM_WHOLE)
+            return false;
+        words += finder->is_numeric[column] && form == LAM_FORM_TEXT;
+    }
+    /* pandas and R leave the name of the column of row numbers empty. */
+    bool is_above_index = row == sample->rows && row->numbers == 0 &&
+                          row->filled + 1 == row->count &&
+                          lam_sample_form(sample, row, row->count - 1) == LAM_FORM_TEXT &&
+                          !*lam_sample_text(sample, row, 0);
+    return is_above_index || (words > 0 && words >= row->numbers);
+}
+
+/* The first row that is surely data. A title that a spreadsheet padded with delimiters is not. */
+static size_t find_full_row(const outliner *finder)
+{
+    const lam_sample *sample = finder->sample;
+    size_t usual_filled = 0;
+    for (size_t i = sample->row_count / 2; i < sample->row_count; i++)
+        if (lam_sample_is_usual(sample, &sample->rows[i]))
+            usual_filled = LAM_MAX(usual_filled, sample->rows[i].filled);
+    for (size_t i = 0; i < sample->row_count; i++) {
+        const lam_sample_row *row = &sample->rows[i];
+        if (lam_sample_is_usual(sample, row) && row->numbers > 0 &&
+            row->filled * 2 > usual_filled && !is_wordy(finder, row))
+            return i;
+    }
+    return sample->row_count;
+}
+
+/* How many cells read like names: not empty, no unit in brackets, and unlike the one before. */
+static size_t count_names(const lam_sample *sample, const lam_sample_row *row)
+{
+    size_t names = 0;
+    for (size_t column = 0; column < row->count; column++) {
+        const char *text = lam_sample_text(sample, row, column);
+        names += !strchr("([", *text) &&
+                 (column == 0 || strcmp(text, lam_sample_text(sample, row, column - 1)) != 0);
+    }
+    return names;
+}
+
+static bool has_header_width(const lam_sample *sample, const lam_sample_row *row)
+{
+    bool has_spare_delimiter =
+        row->count == sample->width + 1 && !*lam_sample_text(sample, row, sample->width);
+    bool lacks_one_name = row->count + 1 == sample->width && row->count > 1 && !row->is_remark;
+    return row->count == sample->width || has_spare_delimiter || lacks_one_name;
+}
+
+/* Of the last block of wordy rows above the data, the one with the most names; a title, a row of
+ * groups or a row of units has fewer. */
+static const lam_sample_row *find_header(const outliner *finder, size_t full_row)
+{
+    const lam_sample *sample = finder->sample;
+    const lam_sample_row *best = NULL;
+    for (size_t i = full_row; i-- > 0;) {
+        const lam_sample_row *row = &sample->rows[i];
+        if (best && (row->is_remark || row->last_line + 1 != row[1].line))
+            break;
+        if (row->is_remark && row->last_line + 1 != row[1].line)
+            break;
+        if (has_header_width(sample, row) && is_wordy(finder, row) &&
+            (row->filled * 2 >= sample->width || (row->filled > 1 && i + 1 == full_row)) &&
+            (!best || best->is_remark || count_names(sample, row) >= count_names(sample, best)))
+            best = row;
+    }
+    return best;
+}
+
+typedef struct number_run {
+    size_t count;
+    bool rises, is_whole, counts_from_zero;
+} number_run;
+
+static number_run follow_numbers(const lam_sample *sample, const lam_sample_row *row)
+{
+    number_run run = {0, true, true, true};
+    double last = -INFINITY;
+    for (size_t column = 0; column < row->count; column++) {
+        lam_cell_form form = lam_sample_form(sample, row, column);
+        if (!lam_form_is_number(form))
+            continue;
+        double value = lam_number_parse(lam_sample_text(sample, row, column), NULL);
+        run.rises &= value > last;
+        run.is_whole &= form == LAM_FORM_WHOLE;
+        run.counts_from_zero &= form == LAM_FORM_WHOLE && value == (double)run.count;
+        run.count++;
+        last = value;
+    }
+    return run;
+}
+
+/* Columns may be named by numbers: pandas counts them from 0, and others by year or wavelength. */
+static bool is_header_of_numbers(const outliner *finder, size_t index)
+{
+    enum { FEW = 4, RARE = 20 };
+    const lam_sample *sample = finder->sample;
+    const lam_sample_row *row = &sample->rows[index];
+    number_run run = follow_numbers(sample, row);
+    if (run.count < 2 || !run.rises)
+        return false;
+    size_t rows_below = sample->row_count - index - 1;
+    size_t rising = 0;
+    bool is_above_fractions = run.is_whole && rows_below >= FEW;
+    for (const lam_sample_row *below = row + 1; below <= row + rows_below; below++) {
+        number_run other = follow_numbers(sample, below);
+        rising += other.rises;
+        is_above_fractions &= !other.is_whole;
+    }
+    if (run.counts_from_zero && (is_above_fractions || !*lam_sample_text(sample, row, 0))) {
+        lam_tell(finder->listener, LAM_NOTE,
+                 "%s:%" PRIu64 ": this line counts the columns, so it is read as the header; if it "
+                 "is data, set data.header to false",
+                 finder->path, row->line);
+        return true;
+    }
+    if (is_above_fractions || (run.count >= FEW && rows_below >= RARE && rising == 0))
+        lam_tell(finder->listener, LAM_WARNING,
+                 "%s:%" PRIu64
+                 ": this line is read as data, but its numbers rise like the names of "
+                 "columns; set data.header to true or false",
+                 finder->path, row->line);
+    return false;
+}
+
+static size_t first_row_from(const lam_sample *sample, size_t index)
+{
+    while (index < sample->row_count && sample->rows[index].is_remark)
+        index++;
+    return index;
+}
+
+/* Without a header, the data starts at the first row that cannot be a title. */
+static bool start_without_header(const outliner *finder, size_t full_row, lam_outline *outline,
+                                 lam_error *err)
+{
+    const lam_sample *sample = finder->sample;
+    size_t first = 0;
+    for (; first < full_row; first++) {
+        const lam_sample_row *row = &sample->rows[first];
+        bool is_title = is_wordy(finder, row) || (row->filled == 1 && row->numbers == 0 &&
+                                                  lam_sample_form(sample, row, 0) == LAM_FORM_TEXT);
+        if (!row->is_remark && !is_title &&
+            (row->count == sample->width || row->numbers * 2 > row->filled))
+            break;
+    }
+    outline->first_row = first;
+    if (first == full_row && is_header_of_numbers(finder, first)) {
+        outline->header = &sample->rows[outline->first_row++];
+        return true;
+    }
+
+    const lam_sample_row *above = first > 0 ? &sample->rows[first - 1] : NULL;
+    if (!above || above->is_remark || above->last_line + 1 != above[1].line ||
+        *lam_sample_text(sample, above, 0) == '#' || above->count == sample->width)
+        return true;
+    lam_place place = {.file = finder->path, .line = above->line};
+    if (above->count == 1 && sample->width == 2 && sample->delimiter == ',' &&
+        lam_sample_form(sample, above + 1, 1) == LAM_FORM_WHOLE)
+        return lam_fail_at(err, LAM_E_INPUT, place,
+                           "this may be the name of one column with decimal commas, or a title "
+                           "above two; set data.delimiter to semicolon, or data.skip to %" PRIu64,
+                           above->last_line);
+    if (above->filled > 1 && sample->delimiter != LAM_BLANKS)
+        return lam_fail_at(err, LAM_E_INPUT, place,
+                           "the header has %zu names, but the rows below have %zu cells; correct "
+                           "it, or set data.skip to %" PRIu64 " if it is a title",
+                           above->count, sample->width, above->last_line);
+    return true;
+}
+
+static void pass_units(const outliner *finder, size_t full_row, lam_outline *outline)
+{
+    const lam_sample_row *row = &finder->sample->rows[outline->first_row];
+    if (outline->first_row < full_row && row->numbers == 0 && is_wordy(finder, row)) {
+        lam_tell(finder->listener, LAM_WARNING,
+                 "%s:%" PRIu64 ": this line has no number and is left out, as units or more "
+                 "names; if it is data, set data.header to true",
+                 finder->path, row->line);
+        outline->first_row++;
+    }
+}
+
+static bool guess_outline(const outliner *finder, bool expects_text, lam_outline *outline,
+                          lam_error *err)
+{
+    const lam_sample *sample = finder->sample;
+    size_t full_row = find_full_row(finder);
+    if (full_row == sample->row_count) {
+        outline->first_row = first_row_from(sample, 0);
+        if (!expects_text || sample->width > 1)
+            outline->header = &sample->rows[outline->first_row++];
+        return true;
+    }
+    outline->header = find_header(finder, full_row);
+    if (!outline->header)
+        return start_without_header(finder, full_row, outline, err);
+    outline->first_row = first_row_from(sample, (size_t)(outline->header - sample->rows) + 1);
+    pass_units(finder, full_row, outline);
+    return true;
+}
+
+/* A header that lacks one name has row names below it, or rows that end in a delimiter. */
+static bool align_header(const outliner *finder, lam_outline *outline, lam_error *err)
+{
+    const lam_sample *sample = finder->sample;
+    const lam_sample_row *header = outline->header;
+    if (header->count == sample->width ||
+        (header->count > sample->width && has_header_width(sample, header)))
+        return true;
+    if (header->count + 1 == sample->width) {
+        lam_column_tally last = lam_sample_tally(sample, outline->first_row, header->count);
+        if (last.numbers + last.texts == 0)
+            return true;
+        outline->skips_first_column = true;
+        for (size_t i = outline->first_row; i < sample->row_count; i++) {
+            const lam_sample_row *row = &sample->rows[i];
+            if (lam_sample_form(sample, row, 0) > LAM_FORM_WHOLE ||
+                strcmp(lam_sample_text(sample, row, 0), lam_sample_text(sample, row - 1, 0)) == 0)
+                outline->skips_first_column &= row->is_remark;
+        }
+    }
+    return outline->skips_first_column ||
+           lam_fail_at(err, LAM_E_INPUT, ((lam_place){.file = finder->path, .line = header->line}),
+                       "the header has %zu names, but the rows below have %zu cells; correct it, "
+                       "or set data.skip to %" PRIu64 " to do without it",
+                       header->count, sample->width, header->last_line);
+}
+
+static void tell_of_title(const outliner *finder, const lam_outline *outline)
+{
+    const lam_sample *sample = finder->sample;
+    const lam_sample_row *top =
+        outline->header ? outline->header : &sample->rows[outline->first_row];
+    for (const lam_sample_row *row = sample->rows; row < top; row++) {
+        if (!row->is_remark && *lam_sample_text(sample, row, 0) != '#') {
+            lam_tell(finder->listener, LAM_NOTE,
+                     "%s: the table starts in line %" PRIu64 "; data.skip and data.header can "
+                     "start it elsewhere",
+                     finder->path, top->line);
+            return;
+        }
+    }
+}
+
+bool lam_outline_find(const lam_sample *sample, lam_header header, bool expects_text,
+                      const char *path, const lam_listener *listener, lam_outline *outline,
+                      lam_error *err)
+{
+    outliner finder = {sample, lam_alloc(sample->width, sizeof(bool), err), path, listener};
+    if (!finder.is_numeric)
+        return false;
+    for (size_t column = 0; column < sample->width; column++)
+        finder.is_numeric[column] = lam_tally_is_numeric(lam_sample_tally(sample, 0, column));
+
+    *outline = (lam_outline){.first_row = first_row_from(sample, 0)};
+    if (header == LAM_HEADER_PRESENT) {
+        if (outline->first_row > 0 && !is_wordy(&finder, &sample->rows[outline->first_row]) &&
+            sample->rows[outline->first_row - 1].count == sample->width)
+            outline->first_row--;
+        outline->header = &sample->rows[outline->first_row++];
+    }
+    bool ok = (header != LAM_HEADER_AUTO || guess_outline(&finder, expects_text, outline, err)) &&
+              (!outline->header || align_header(&finder, outline, err));
+    if (ok) {
+        tell_of_title(&finder, outline);
+        /* A row with a misplaced quote is not in the sample, but must still be read and refused. */
+        outline->first_line = outline->first_row > 0
+                                  ? sample->rows[outline->first_row - 1].last_line + 1
+                                  : sample->first_line;
+    }
+    free(finder.is_numeric);
+    return ok;
+}

@@ -1,0 +1,71 @@
+/* A PNG or JPEG picture: one row, or with `tile` a row for each of its patches. */
+#include "data/formats/pictures/codec.h"
+#include "data/formats/reader.h"
+
+static bool recognize(const lam_input *input)
+{
+    return lam_is_picture(input) || lam_is_picture_path(input->path);
+}
+
+static bool open_picture(lam_reader *reader, lam_error *err)
+{
+    lam_picture *picture = reader->state;
+    if (!lam_picture_decode(reader->input, picture, err))
+        return false;
+    lam_extent *extent = reader->desc.extent;
+    if (!extent->is_settled) {
+        extent->channels = picture->is_grey ? 1 : 3;
+        extent->is_settled = !picture->is_grey;
+    }
+
+    uint32_t tile = reader->desc.options->tile;
+    lam_shape shape = {tile ? tile : picture->height, tile ? tile : picture->width,
+                       extent->channels == 1 ? 1 : 3};
+    if (!lam_reader_start_numbers(reader, lam_shape_size(shape), err))
+        return false;
+    reader->sheet.shape = shape;
+    reader->sheet.rows =
+        (uint64_t)(picture->height / shape.height) * (picture->width / shape.width);
+    return true;
+}
+
+/* ITU-R BT.601, in whole numbers so that a grey pixel keeps its exact value. */
+static float luma(const uint8_t *rgb)
+{
+    return (float)(299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2]) / 1000;
+}
+
+static bool next_patch(lam_reader *reader, lam_error *err)
+{
+    (void)err;
+    reader->is_finished = reader->rows_read == reader->sheet.rows;
+    if (reader->is_finished)
+        return true;
+    const lam_picture *picture = reader->state;
+    lam_shape shape = reader->sheet.shape;
+    size_t across = picture->width / shape.width;
+    size_t left = reader->rows_read % across * shape.width;
+    size_t top = reader->rows_read / across * shape.height;
+    size_t row_size = (size_t)shape.width * shape.channels;
+    for (size_t y = 0; y < shape.height; y++) {
+        const uint8_t *rgb = picture->rgb + ((top + y) * picture->width + left) * 3;
+        float *values = reader->numbers + y * row_size;
+        for (size_t i = 0; i < row_size; i++)
+            values[i] = (shape.channels == 1 ? luma(rgb + i * 3) : (float)rgb[i]) / UINT8_MAX;
+    }
+    return true;
+}
+
+static void close_picture(lam_reader *reader)
+{
+    lam_picture_free(reader->state);
+}
+
+const lam_format_type lam_picture_format = {
+    .widens_extent = true,
+    .state_size = sizeof(lam_picture),
+    .recognize = recognize,
+    .open = open_picture,
+    .next = next_patch,
+    .close = close_picture,
+};

@@ -1,0 +1,241 @@
+#include "data/io/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/memory.h"
+#include "base/pages.h"
+#include "data/formats/element.h"
+
+enum {
+    WINDOW_SIZE = 1 << 17,
+    MOST_DEFLATE_RATIO = 1032,
+    MOST_INFLATED_AT_ONCE = 64 << 20,
+    GZIP_SIZE_BYTES = 4
+};
+
+static bool fail_reading(const lam_input *input, lam_error *err)
+{
+    return lam_fail_in(err, LAM_E_INPUT, input->path, "cannot read the file: %s; check the path",
+                       strerror(errno));
+}
+
+static bool fill_window_from_gzip(lam_input *input, lam_error *err)
+{
+    int got = -1;
+    if (gzseek(input->gzip, (z_off_t)input->position, SEEK_SET) >= 0)
+        got = gzread(input->gzip, input->window, WINDOW_SIZE);
+    int status = Z_OK;
+    gzerror(input->gzip, &status);
+    if (status == Z_BUF_ERROR)
+        return lam_input_fail_truncated(input, err);
+    if (status == Z_MEM_ERROR)
+        return lam_fail_memory(err);
+    if (got < 0)
+        return lam_fail_in(err, LAM_E_INPUT, input->path,
+                           "the gzip data is damaged; copy or download the file again");
+    input->window_size = (size_t)got;
+    return true;
+}
+
+static bool fill_window(lam_input *input, size_t wanted, lam_error *err)
+{
+    /* After a jump the next read is likely another, so reading ahead would be wasted. */
+    bool is_jump = input->position != input->window_start + input->window_size;
+    input->window_start = input->position;
+    input->window_size = 0;
+    if (input->gzip)
+        return fill_window_from_gzip(input, err);
+    size_t size = is_jump ? LAM_MIN(wanted, WINDOW_SIZE) : WINDOW_SIZE;
+    ssize_t got = pread(input->descriptor, input->window, size, (off_t)input->position);
+    if (got < 0)
+        return fail_reading(input, err);
+    input->window_size = (size_t)got;
+    return true;
+}
+
+/* libdeflate is twice as fast as zlib, but only on whole buffers. This leaves the input as it is if
+ * the file is large, has several members or is damaged: zlib then reads it, or says what is wrong.
+ */
+static void inflate_at_once(lam_input *input, size_t packed_size)
+{
+    uint8_t trailer[GZIP_SIZE_BYTES];
+    if (packed_size < sizeof trailer || packed_size > MOST_INFLATED_AT_ONCE ||
+        pread(input->descriptor, trailer, sizeof trailer, (off_t)(packed_size - sizeof trailer)) !=
+            sizeof trailer)
+        return;
+    size_t size = lam_unsigned_read(trailer, sizeof trailer, false);
+    if (size > MOST_INFLATED_AT_ONCE || size > input->most_bytes)
+        return;
+
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    uint8_t *packed = lam_pages_alloc(packed_size);
+    uint8_t *bytes = lam_pages_alloc(size);
+    size_t used = 0;
+    if (decompressor && packed && bytes &&
+        pread(input->descriptor, packed, packed_size, 0) == (ssize_t)packed_size &&
+        libdeflate_gzip_decompress_ex(decompressor, packed, packed_size, bytes, size, &used,
+                                      NULL) == LIBDEFLATE_SUCCESS &&
+        used == packed_size) {
+        input->window = bytes;
+        input->window_size = input->most_bytes = size;
+        input->is_whole = true;
+    } else {
+        free(bytes);
+    }
+    free(packed);
+    libdeflate_free_decompressor(decompressor);
+}
+
+static bool open_file(lam_input *input, lam_error *err)
+{
+    struct stat status;
+    input->descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
+        return fail_reading(input, err);
+    if (!S_ISREG(status.st_mode))
+        return lam_fail_in(err, LAM_E_INPUT, input->path,
+                           "this is a folder, pipe or device; give a regular file");
+    input->most_bytes = (uint64_t)status.st_size;
+
+    char magic[2] = {0};
+    input->is_plain = pread(input->descriptor, magic, sizeof magic, 0) != sizeof magic ||
+                      memcmp(magic, "\x1f\x8b", sizeof magic) != 0;
+    if (!input->is_plain) {
+        input->most_bytes *= MOST_DEFLATE_RATIO;
+        inflate_at_once(input, (size_t)status.st_size);
+        if (input->is_whole)
+            return true;
+        input->gzip = gzdopen(input->descriptor, "rb");
+        if (!input->gzip)
+            return lam_fail_memory(err);
+        gzbuffer(input->gzip, WINDOW_SIZE / 2);
+    }
+    input->window = lam_alloc(WINDOW_SIZE, 1, err);
+    return input->window != NULL;
+}
+
+bool lam_input_open(const char *path, lam_input **out, lam_error *err)
+{
+    lam_input *input = lam_alloc(1, sizeof *input, err);
+    if (!input)
+        return false;
+    input->path = path;
+    if (!open_file(input, err) ||
+        !lam_input_read_some(input, input->head, LAM_HEAD_SIZE, &input->head_size, err)) {
+        lam_input_close(&input);
+        return false;
+    }
+    input->position = 0;
+    *out = input;
+    return true;
+}
+
+void lam_input_close(lam_input **input)
+{
+    if (!*input)
+        return;
+    if ((*input)->gzip)
+        gzclose((*input)->gzip);
+    else if ((*input)->descriptor >= 0)
+        close((*input)->descriptor);
+    free((*input)->window);
+    free(*input);
+    *input = NULL;
+}
+
+bool lam_input_starts_with(const lam_input *input, const char *magic)
+{
+    return strncmp(input->head, magic, strlen(magic)) == 0;
+}
+
+static size_t bytes_in_window(const lam_input *input)
+{
+    uint64_t end = input->window_start + input->window_size;
+    return input->position >= input->window_start && input->position < end ? end - input->position
+                                                                           : 0;
+}
+
+bool lam_input_read_some(lam_input *input, void *bytes, size_t size, size_t *got, lam_error *err)
+{
+    for (*got = 0; *got < size;) {
+        if (bytes_in_window(input) == 0 && !input->is_whole &&
+            !fill_window(input, size - *got, err))
+            return false;
+        size_t piece = LAM_MIN(bytes_in_window(input), size - *got);
+        if (piece == 0)
+            break;
+        memcpy((uint8_t *)bytes + *got, input->window + (input->position - input->window_start),
+               piece);
+        input->position += piece;
+        *got += piece;
+    }
+    return true;
+}
+
+bool lam_input_read(lam_input *input, void *bytes, size_t size, lam_error *err)
+{
+    size_t got = 0;
+    return lam_input_read_some(input, bytes, size, &got, err) &&
+           (got == size || lam_input_fail_truncated(input, err));
+}
+
+bool lam_input_read_block(lam_input *input, uint64_t size, char **bytes, size_t *got,
+                          lam_error *err)
+{
+    size_t capacity = 0;
+    size_t piece = 0;
+    *bytes = NULL;
+    *got = 0;
+    do {
+        size_t wanted = LAM_MIN(size - *got, WINDOW_SIZE);
+        if (!lam_reserve(bytes, &capacity, *got + wanted + 1, 1, err) ||
+            !lam_input_read_some(input, *bytes + *got, wanted, &piece, err)) {
+            free(*bytes);
+            *bytes = NULL;
+            return false;
+        }
+        *got += piece;
+    } while (piece > 0);
+    (*bytes)[*got] = '\0';
+    return true;
+}
+
+bool lam_input_expect(const lam_input *input, uint64_t count, uint64_t size, lam_error *err)
+{
+    uint64_t left = input->most_bytes - LAM_MIN(input->position, input->most_bytes);
+    if (size == 0 || count <= left / size)
+        return true;
+    return lam_fail_in(err, LAM_E_INPUT, input->path,
+                       "the file is truncated or its header is damaged: the header promises %.0f "
+                       "bytes of data, but %s%" PRIu64 " follow; copy or download the file again",
+                       (double)count * (double)size, input->gzip ? "at most " : "", left);
+}
+
+bool lam_input_fail_truncated(const lam_input *input, lam_error *err)
+{
+    return lam_fail_in(err, LAM_E_INPUT, input->path,
+                       "the file is truncated; copy or download it again");
+}
+
+bool lam_input_finish(lam_input *input, uint64_t *surplus, lam_error *err)
+{
+    uint64_t start = input->position;
+    if (input->gzip) {
+        do {
+            input->position += bytes_in_window(input);
+            if (!fill_window(input, WINDOW_SIZE, err))
+                return false;
+        } while (input->window_size > 0);
+    } else {
+        input->position = LAM_MAX(start, input->most_bytes);
+    }
+    *surplus = input->position - start;
+    return true;
+}

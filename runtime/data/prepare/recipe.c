@@ -1,0 +1,211 @@
+#include "data/prepare/recipe.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/dictionary.h"
+#include "base/memory.h"
+#include "data/io/json.h"
+
+const char *const lam_transform_names[] = {"none", "log1p", "asinh", NULL};
+
+lam_recipe *lam_recipe_create(uint32_t features, lam_error *err)
+{
+    lam_recipe *recipe = lam_alloc(1, sizeof *recipe, err);
+    if (!recipe)
+        return NULL;
+    recipe->features = features;
+    recipe->shape = (lam_shape){1, 1, features};
+    recipe->label_column = LAM_NOT_FOUND;
+    recipe->scalings = lam_alloc(features, sizeof *recipe->scalings, err);
+    recipe->positions = lam_alloc(features, sizeof *recipe->positions, err);
+    if (!recipe->scalings || !recipe->positions) {
+        lam_recipe_destroy(&recipe);
+        return NULL;
+    }
+    for (uint32_t feature = 0; feature < features; feature++) {
+        recipe->scalings[feature] = (lam_scaling){.cofactor = 1, .scale = 1};
+        recipe->positions[feature] = feature;
+    }
+    return recipe;
+}
+
+void lam_recipe_destroy(lam_recipe **handle)
+{
+    lam_recipe *recipe = *handle;
+    if (!recipe)
+        return;
+    lam_strings_free(&recipe->feature_names);
+    lam_strings_free(&recipe->label_names);
+    free(recipe->scalings);
+    free(recipe->positions);
+    free(recipe->label_name);
+    free(recipe->row_names_column);
+    json_decref(recipe->options);
+    free(recipe);
+    *handle = NULL;
+}
+
+bool lam_recipe_set(lam_recipe *recipe, const char *assignment, lam_error *err)
+{
+    /* JSON is YAML, so the stored keys make a config. */
+    json_t *stored = json_pack("{s:O}", "data", recipe->options);
+    char *yaml = lam_json_dump(stored, 0);
+    json_decref(stored);
+    lam_config *config = NULL;
+    bool ok = (yaml || lam_fail_memory(err)) && lam_config_parse(yaml, &config, err) &&
+              lam_config_set(config, assignment, err);
+    if (ok) {
+        lam_read_options options =
+            lam_read_options_read(lam_key_section(lam_config_root(config), "data"));
+        json_t *changed = lam_read_options_to_json(&options);
+        ok = lam_config_check_all(config, err) && (changed || lam_fail_memory(err));
+        json_decref(ok ? recipe->options : changed);
+        recipe->options = ok ? changed : recipe->options;
+    }
+    lam_config_destroy(&config);
+    free(yaml);
+    return ok;
+}
+
+static double denormalize(const lam_recipe *recipe, uint32_t feature, double value)
+{
+    return value * recipe->scalings[feature].scale + recipe->scalings[feature].offset;
+}
+
+double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double value)
+{
+    const lam_scaling *scaling = &recipe->scalings[feature];
+    value = denormalize(recipe, feature, value);
+    if (scaling->transform == LAM_TRANSFORM_LOG1P)
+        return expm1(value);
+    return scaling->transform == LAM_TRANSFORM_ASINH ? sinh(value) * scaling->cofactor : value;
+}
+
+/* Whether the features are the columns, nameless and unchanged, as the pixels of pictures are. */
+static bool is_plain(const lam_recipe *recipe)
+{
+    for (uint32_t feature = 0; feature < recipe->features; feature++) {
+        const lam_scaling *scaling = &recipe->scalings[feature];
+        if (recipe->positions[feature] != feature || scaling->transform != LAM_TRANSFORM_NONE ||
+            scaling->offset != 0 || scaling->scale != 1)
+            return false;
+    }
+    return !recipe->is_named;
+}
+
+static json_t *features_to_json(const lam_recipe *recipe)
+{
+    json_t *features = json_array();
+    uint32_t count = is_plain(recipe) ? 0 : recipe->features;
+    for (uint32_t feature = 0; feature < count; feature++) {
+        const lam_scaling *scaling = &recipe->scalings[feature];
+        lam_json_append(&features, json_pack("{s:s, s:i, s:s, s:f, s:f, s:f}", "name",
+                                             lam_strings_at(&recipe->feature_names, feature),
+                                             "column", (int)recipe->positions[feature], "transform",
+                                             lam_transform_names[scaling->transform], "cofactor",
+                                             scaling->cofactor, "offset", scaling->offset, "scale",
+                                             scaling->scale));
+    }
+    return features;
+}
+
+json_t *lam_recipe_to_json(const lam_recipe *recipe, lam_error *err)
+{
+    json_t *json =
+        json_pack("{s:[iii], s:o, s:s, s:b, s:i, s:s*, s:i, s:o, s:s*, s:O}", "shape",
+                  (int)recipe->shape.height, (int)recipe->shape.width, (int)recipe->shape.channels,
+                  "features", features_to_json(recipe), "normalize",
+                  lam_normalize_names[recipe->normalize], "is_named", recipe->is_named, "columns",
+                  (int)recipe->column_count, "label", recipe->label_name, "label_column",
+                  recipe->label_column == LAM_NOT_FOUND ? -1 : (int)recipe->label_column, "labels",
+                  lam_json_from_strings(&recipe->label_names), "row_names",
+                  recipe->row_names_column, "reading", recipe->options);
+    if (!json)
+        (void)lam_fail_memory(err);
+    return json;
+}
+
+static bool feature_from_json(json_t *json, uint32_t feature, lam_recipe *recipe, lam_error *err)
+{
+    lam_scaling *scaling = &recipe->scalings[feature];
+    const char *name = NULL;
+    json_int_t column = 0;
+    int transform = lam_json_choice(json_object_get(json, "transform"), lam_transform_names);
+    if (json_unpack(json, "{s:s, s:I, s:F, s:F, s:F}", "name", &name, "column", &column, "cofactor",
+                    &scaling->cofactor, "offset", &scaling->offset, "scale",
+                    &scaling->scale) != 0 ||
+        transform < 0 || column < 0 || column >= recipe->column_count || scaling->cofactor <= 0 ||
+        scaling->scale <= 0)
+        return false;
+    scaling->transform = transform;
+    recipe->positions[feature] = (uint32_t)column;
+    return lam_strings_add(&recipe->feature_names, name, err);
+}
+
+static bool copy_text(const char *text, char **copy, lam_error *err)
+{
+    return !text || (*copy = lam_format(err, "%s", text));
+}
+
+static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
+{
+    json_t *features = NULL;
+    json_t *labels = NULL;
+    json_t *options = NULL;
+    const char *label = NULL;
+    const char *row_names = NULL;
+    json_int_t columns = 0;
+    json_int_t label_column = 0;
+    int is_named = 0;
+    int normalize = lam_json_choice(json_object_get(json, "normalize"), lam_normalize_names);
+    if (json_unpack(json, "{s:o, s:b, s:I, s?s, s:I, s:o, s?s, s:o}", "features", &features,
+                    "is_named", &is_named, "columns", &columns, "label", &label, "label_column",
+                    &label_column, "labels", &labels, "row_names", &row_names, "reading",
+                    &options) != 0 ||
+        normalize < 0 || columns < recipe->features || columns > LAM_MOST_FEATURES ||
+        label_column < -1 || label_column >= (label ? columns : 0) ||
+        !lam_read_options_from_json(options, &(lam_read_options){0}))
+        return false;
+    recipe->normalize = normalize;
+    recipe->is_named = is_named;
+    recipe->column_count = (uint32_t)columns;
+    recipe->label_column = (uint32_t)label_column;
+    recipe->options = json_incref(options);
+
+    size_t listed = json_array_size(features);
+    bool ok = listed == 0 || listed == recipe->features;
+    for (uint32_t feature = 0; ok && feature < recipe->features; feature++)
+        ok = listed > 0 ? feature_from_json(json_array_get(features, feature), feature, recipe, err)
+                        : lam_strings_add_number(&recipe->feature_names, feature + 1, err);
+    return ok && copy_text(label, &recipe->label_name, err) &&
+           copy_text(row_names, &recipe->row_names_column, err) &&
+           lam_json_to_strings(labels, &recipe->label_names, err);
+}
+
+bool lam_recipe_from_json(json_t *json, const char *path, lam_recipe **out, lam_error *err)
+{
+    /* This error stands unless a shortage of memory replaces it. */
+    lam_error problem;
+    lam_error_set(&problem, LAM_E_INPUT, (lam_place){.file = path},
+                  "the model's description of its data is damaged; train it again");
+    errno = 0;
+    json_int_t height = 0;
+    json_int_t width = 0;
+    json_int_t channels = 0;
+    lam_recipe *recipe = NULL;
+    if (json_unpack(json, "{s:[III!]}", "shape", &height, &width, &channels) == 0 && height > 0 &&
+        width > 0 && channels > 0 &&
+        (double)height * (double)width * (double)channels <= LAM_MOST_FEATURES)
+        recipe = lam_recipe_create((uint32_t)(height * width * channels), &problem);
+    if (!recipe || !fill_from_json(json, recipe, &problem)) {
+        if (errno == ENOMEM) /* json_unpack() allocates too */
+            (void)lam_fail_memory(&problem);
+        lam_recipe_destroy(&recipe);
+        *err = problem;
+        return false;
+    }
+    recipe->shape = (lam_shape){(uint32_t)height, (uint32_t)width, (uint32_t)channels};
+    *out = recipe;
+    return true;
+}

@@ -1,0 +1,59 @@
+/* What training fixed about the data, so that new data is read and scaled the same way. */
+#ifndef LAM_DATA_PREPARE_RECIPE_H
+#define LAM_DATA_PREPARE_RECIPE_H
+
+#include "data/table/source.h"
+#include "data/table/table.h"
+
+typedef enum lam_transform {
+    LAM_TRANSFORM_NONE,
+    LAM_TRANSFORM_LOG1P,
+    LAM_TRANSFORM_ASINH
+} lam_transform;
+
+/* A stored value x becomes (transform(x) - offset) / scale. `data.weights` divides the scale. */
+typedef struct lam_scaling {
+    lam_transform transform;
+    double cofactor; /* asinh(x / cofactor) */
+    double offset, scale;
+} lam_scaling;
+
+double lam_scaling_apply(const lam_scaling *scaling, double value);
+
+extern const char *const lam_transform_names[];
+
+typedef struct lam_recipe {
+    uint32_t features;
+    lam_shape shape;
+    lam_strings feature_names;
+    lam_scaling *scalings; /* one per feature */
+    lam_normalize normalize;
+
+    char *label_name;        /* NULL if training had no labels */
+    lam_strings label_names; /* those of training; a table of new data lists them first */
+
+    bool is_named;          /* whether the training data named its columns */
+    uint32_t *positions;    /* per feature, its column there, for new data that names none */
+    uint32_t column_count;  /* of the training data */
+    uint32_t label_column;  /* UINT32_MAX where the labels were not a column */
+    char *row_names_column; /* or NULL */
+    json_t *options;        /* a lam_read_options */
+} lam_recipe;
+
+/* With features that are left as they are, and no names yet. */
+lam_recipe *lam_recipe_create(uint32_t features, lam_error *err);
+void lam_recipe_destroy(lam_recipe **handle);
+
+/* A new reference. Numbers survive json_dumps() exactly at its default precision. */
+json_t *lam_recipe_to_json(const lam_recipe *recipe, lam_error *err);
+/* Checks all of `json`, which may come from a damaged file; errors name `path`. */
+bool lam_recipe_from_json(json_t *json, const char *path, lam_recipe **recipe, lam_error *err);
+
+/* Changes how new data is read: "data.encoding=latin1". Only the keys of lam_read_options can be
+ * set. */
+bool lam_recipe_set(lam_recipe *recipe, const char *assignment, lam_error *err);
+
+/* A value of the table in the units of the file. `normalize: unit` cannot be undone, and is not. */
+double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double value);
+
+#endif

@@ -1,0 +1,277 @@
+#include "data/table/gather.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "data/table/collector.h"
+#include "data/table/labels.h"
+
+typedef struct gathering {
+    const lam_gather_desc *desc;
+    lam_table *table;
+    const lam_recipe *recipe; /* NULL until the first file of training is open */
+    lam_recipe **chosen;
+    lam_collector collector;
+    lam_extent extent;
+    uint64_t rows_per_file;
+    uint64_t *stored_rows; /* per file; LAM_UNKNOWN_ROWS until it is counted */
+    bool holds_pictures;
+} gathering;
+
+static bool open_file(gathering *state, size_t file, const lam_listener *listener,
+                      lam_reader **reader, lam_error *err)
+{
+    lam_reader_desc desc = {
+        .options = &state->desc->options, .listener = listener, .extent = &state->extent};
+    return lam_reader_open(lam_strings_at(&state->table->files, file), &desc, reader, err);
+}
+
+/* Opens files ahead of time for as long as they could change the columns of the first. */
+static bool find_extent(gathering *state, lam_error *err)
+{
+    bool may_widen = state->table->files.count > 1 && !state->recipe;
+    for (size_t file = 0; may_widen && file < state->table->files.count; file++) {
+        lam_reader *reader = NULL;
+        if (!open_file(state, file, NULL, &reader, err))
+            return false;
+        may_widen = reader->format->widens_extent && !state->extent.is_settled;
+        lam_reader_close(&reader);
+    }
+    return true;
+}
+
+static bool count_rows(gathering *state, size_t file, lam_error *err)
+{
+    lam_reader *reader = NULL;
+    bool ok = open_file(state, file, NULL, &reader, err);
+    while (ok && reader->sheet.rows == LAM_UNKNOWN_ROWS && !reader->is_finished)
+        ok = lam_reader_next(reader, err);
+    if (ok)
+        state->stored_rows[file] = reader->is_finished ? reader->rows_read : reader->sheet.rows;
+    lam_reader_close(&reader);
+    return ok;
+}
+
+static bool find_share(gathering *state, lam_error *err)
+{
+    const lam_share *share = &state->desc->load->share;
+    if (share->count <= 1)
+        return true;
+    uint64_t total = 0;
+    for (size_t file = 0; file < state->table->files.count; file++) {
+        if (!count_rows(state, file, err))
+            return false;
+        total += LAM_MIN(state->stored_rows[file], state->rows_per_file);
+    }
+    state->table->first_row = total * share->rank / share->count;
+    state->collector.end_row = total * (share->rank + 1) / share->count;
+    return true;
+}
+
+static bool pick_rows(gathering *state, size_t file, lam_picks *picks, lam_error *err)
+{
+    uint64_t *stored = &state->stored_rows[file];
+    if (state->collector.is_sampled && *stored == LAM_UNKNOWN_ROWS && !count_rows(state, file, err))
+        return false;
+    picks->count = LAM_MIN(*stored, state->rows_per_file);
+    if (picks->count == *stored)
+        return true;
+    picks->rows = lam_alloc(picks->count, sizeof *picks->rows, err);
+    lam_random random = lam_random_stream(state->desc->load->seed, "rows_per_file", file);
+    if (picks->rows)
+        lam_random_sample(&random, *stored, picks->count, picks->rows);
+    return picks->rows != NULL;
+}
+
+static bool start_side_columns(gathering *state, lam_reader *reader, lam_error *err)
+{
+    lam_table *table = state->table;
+    lam_node *list = state->desc->source->color_by;
+    size_t count = lam_node_count(list);
+    table->side_columns = lam_alloc(count, sizeof *table->side_columns, err);
+    state->collector.sides = lam_alloc(count, sizeof *state->collector.sides, err);
+    if (!table->side_columns || !state->collector.sides)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t column = 0;
+        if (!lam_column_of_node(&reader->sheet, lam_node_at(list, i), reader->path, &column, err))
+            return false;
+        lam_role role = reader->sheet.roles[column];
+        state->collector.sides[i].is_text = role != LAM_ROLE_FEATURE && role != LAM_ROLE_SPARE;
+        table->side_columns[i].name = lam_format(err, "%s", lam_sheet_name(&reader->sheet, column));
+        if (!table->side_columns[table->side_column_count++].name)
+            return false;
+    }
+    return true;
+}
+
+static bool fail_without_rows(const gathering *state, lam_error *err)
+{
+    return lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&state->table->files, 0),
+                       "the data has no rows; %s",
+                       state->desc->options.tile > 0 ? "make data.tile smaller than the pictures"
+                                                     : "check how it was made");
+}
+
+static bool select_columns(gathering *state, size_t file, lam_reader *reader,
+                           lam_selection *selection, lam_error *err)
+{
+    lam_table *table = state->table;
+    lam_sheet *sheet = &reader->sheet;
+    const lam_source *source = state->desc->source;
+    const lam_listener *listener = state->desc->load->listener;
+    if (sheet->rows == 0 && table->files.count == 1)
+        return fail_without_rows(state, err);
+    if (!state->recipe) {
+        if (!lam_recipe_choose(source, sheet, reader->path, table->files.count > 1, state->chosen,
+                               err) ||
+            !start_side_columns(state, reader, err))
+            return false;
+        state->recipe = *state->chosen;
+    }
+    const lam_recipe *recipe = state->recipe;
+    if (!lam_selection_match(recipe, sheet, reader->path, listener, selection, err))
+        return false;
+    if (state->desc->label_files->count > 0)
+        selection->label = LAM_NOT_FOUND;
+    if (selection->label != LAM_NOT_FOUND && !table->label_name &&
+        !(table->label_name = lam_format(err, "%s", recipe->label_name)))
+        return false;
+    for (size_t i = 0; i < table->side_column_count; i++)
+        if (!lam_column_of_name(sheet, table->side_columns[i].name,
+                                lam_node_place(source->color_by), reader->path,
+                                &state->collector.sides[i].column, err))
+            return false;
+    return file > 0 || (lam_table_adopt_features(table, recipe, err) &&
+                        (!source || lam_selection_list_ignored(recipe, selection, sheet, source,
+                                                               listener, &table->ignored, err)));
+}
+
+static bool can_map(const gathering *state, const lam_reader *reader,
+                    const lam_selection *selection)
+{
+    const lam_table *table = state->table;
+    return reader->float_offset > 0 && table->files.count == 1 && !state->collector.is_sampled &&
+           !selection->features && table->features == reader->sheet.columns &&
+           selection->label == LAM_NOT_FOUND && table->side_column_count == 0 &&
+           !state->desc->options.missing[0];
+}
+
+static bool collect(gathering *state, size_t file, lam_reader *reader,
+                    const lam_selection *selection, lam_error *err)
+{
+    lam_collector *collector = &state->collector;
+    if (reader->sheet.rows != LAM_UNKNOWN_ROWS)
+        state->stored_rows[file] = reader->sheet.rows;
+    if (can_map(state, reader, selection))
+        return lam_collector_map(collector, reader, err);
+
+    lam_picks picks = {0};
+    bool ok = pick_rows(state, file, &picks, err);
+    if (ok && file == 0 && state->desc->load->share.count > 1)
+        ok = lam_collector_reserve(collector, collector->end_row - state->table->first_row, reader,
+                                   err);
+    else if (ok && state->table->files.count == 1 && picks.count != LAM_UNKNOWN_ROWS)
+        ok = lam_collector_reserve(collector, picks.count, reader, err);
+    ok = ok && lam_collector_read(collector, reader, selection, picks, err);
+    state->stored_rows[file] = reader->rows_read;
+    free(picks.rows);
+    return ok;
+}
+
+static bool read_file(gathering *state, size_t file, lam_error *err)
+{
+    lam_reader *reader = NULL;
+    lam_selection selection = {0};
+    bool ok = open_file(state, file, state->desc->load->listener, &reader, err) &&
+              select_columns(state, file, reader, &selection, err) &&
+              collect(state, file, reader, &selection, err);
+    if (ok && state->stored_rows[file] == 0 && state->table->files.count > 1)
+        lam_tell(state->desc->load->listener, LAM_WARNING, "%s: the file gives no rows",
+                 reader->path);
+    state->holds_pictures = ok && reader->format == &lam_picture_format;
+    state->table->file_ends[file] = state->table->total_rows;
+    free(selection.features);
+    lam_reader_close(&reader);
+    return ok;
+}
+
+/* Labels that are no column come from the files named, or from files beside the data, or from the
+ * folders of pictures. */
+static bool add_other_labels(gathering *state, lam_error *err)
+{
+    const lam_gather_desc *desc = state->desc;
+    lam_table *table = state->table;
+    if (table->label_name ||
+        (desc->recipe && !desc->recipe->label_name && desc->label_files->count == 0))
+        return true;
+    lam_strings beside = {0};
+    lam_label_files files = {.paths = desc->label_files->count > 0 ? desc->label_files : &beside,
+                             .column = desc->source ? desc->source->label : NULL,
+                             .encoding = desc->options.encoding,
+                             .stored_rows = state->stored_rows,
+                             .listener = desc->load->listener};
+    bool ok = files.paths->count > 0 ||
+              lam_labels_find_beside(&table->files, !desc->source, &beside, err);
+    if (ok && beside.count > 0)
+        lam_tell(desc->load->listener, LAM_NOTE, "the labels come from %s%s",
+                 lam_strings_at(&beside, 0), beside.count > 1 ? " and its like" : "");
+    if (ok && files.paths->count > 0)
+        ok = lam_labels_from_files(&files, table, &state->collector.labels, err);
+    else if (ok && state->holds_pictures)
+        ok = lam_labels_from_folders(table, &state->collector.labels, err);
+    lam_strings_free(&beside);
+    return ok;
+}
+
+static bool read_files(gathering *state, lam_error *err)
+{
+    lam_table *table = state->table;
+    lam_category_builder *labels = &state->collector.labels;
+    const lam_strings *known = state->recipe ? &state->recipe->label_names : &(lam_strings){0};
+    for (size_t i = 0; i < known->count; i++)
+        if (!lam_dictionary_add(&labels->names, lam_strings_at(known, i), &(uint32_t){0}, err))
+            return false;
+    if (!find_extent(state, err) || !find_share(state, err))
+        return false;
+    for (size_t file = 0; file < table->files.count; file++)
+        if (!read_file(state, file, err))
+            return false;
+    if (table->total_rows == 0)
+        return fail_without_rows(state, err);
+    return add_other_labels(state, err) && lam_collector_finish(&state->collector, err) &&
+           (!table->label_name || lam_categories_finish(labels, known->count, &table->labels, err));
+}
+
+bool lam_gather(const lam_gather_desc *desc, lam_table *table, lam_recipe **chosen, lam_error *err)
+{
+    bool is_sampled = desc->source && desc->source->rows_per_file > 0;
+    gathering state = {
+        .desc = desc,
+        .table = table,
+        .recipe = desc->recipe,
+        .chosen = chosen,
+        .collector = {.table = table,
+                      .end_row = UINT64_MAX,
+                      .is_sampled = is_sampled,
+                      .needs_only_keys = desc->source && desc->label_files->count == 0},
+        .rows_per_file = is_sampled ? desc->source->rows_per_file : LAM_UNKNOWN_ROWS,
+        .stored_rows = lam_alloc(table->files.count, sizeof(uint64_t), err),
+    };
+    if (desc->recipe && lam_shape_is_picture(desc->recipe->shape))
+        state.extent = (lam_extent){.channels = desc->recipe->shape.channels, .is_settled = true};
+    table->file_ends = lam_alloc(table->files.count, sizeof *table->file_ends, err);
+    bool ok = state.stored_rows && table->file_ends;
+    for (size_t file = 0; ok && file < table->files.count; file++)
+        state.stored_rows[file] = LAM_UNKNOWN_ROWS;
+    ok = ok && read_files(&state, err);
+    lam_collector_free(&state.collector);
+    free(state.stored_rows);
+    return ok;
+}
+
+bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_error *err)
+{
+    table->features = recipe->features;
+    table->shape = recipe->shape;
+    return lam_strings_add_all(&table->feature_names, &recipe->feature_names, err);
+}

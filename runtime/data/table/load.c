@@ -1,0 +1,167 @@
+#include "data/table/load.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "data/prepare/scaling.h"
+#include "data/table/files.h"
+#include "data/table/gather.h"
+#include "data/table/remarks.h"
+#include "data/table/selection.h"
+
+static const lam_load_desc whole_and_quiet = {0};
+
+/* Hands over what was made, or drops it. */
+static bool deliver(bool ok, lam_table *table, lam_table **table_out, lam_recipe *recipe,
+                    lam_recipe **recipe_out)
+{
+    if (!ok) {
+        lam_table_destroy(&table);
+        lam_recipe_destroy(&recipe);
+    }
+    *table_out = table;
+    if (recipe_out)
+        *recipe_out = recipe;
+    return ok;
+}
+
+static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
+{
+    lam_table_take_fingerprint(table);
+    if (!lam_table_check(table, &desc->share, err))
+        return false;
+    lam_tell_of_narrow_columns(table, desc->listener);
+    if (!lam_table_fit(table, recipe, &desc->share, err))
+        return false;
+    if (table->missing == table->total_rows * table->features)
+        return lam_fail_in(err, LAM_E_INPUT,
+                           table->files.count > 0 ? lam_strings_at(&table->files, 0) : NULL,
+                           "every value of the data is missing; check how it was made");
+    lam_tell_of_missing(table, desc->listener);
+    return true;
+}
+
+static bool gather_source(const lam_source *source, const lam_load_desc *desc, lam_table *table,
+                          lam_recipe **recipe, lam_error *err)
+{
+    if (!source->train)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(source->section),
+                           "the config names no data; add `data: {train: FILE}`");
+    lam_strings label_files = {0};
+    lam_gather_desc gather = {
+        .source = source, .options = source->options, .label_files = &label_files, .load = desc};
+    bool ok = lam_data_files_of_node(source->train, &table->files, err) &&
+              (!source->labels || lam_data_files_of_node(source->labels, &label_files, err)) &&
+              lam_gather(&gather, table, recipe, err);
+    lam_strings_free(&label_files);
+    if (ok && table->label_name && !(*recipe)->label_name)
+        ok = ((*recipe)->label_name = lam_format(err, "%s", table->label_name)) != NULL;
+    return ok && lam_strings_add_all(&(*recipe)->label_names, &table->labels.names, err);
+}
+
+bool lam_load_source(const lam_source *source, const lam_load_desc *desc, lam_table **table_out,
+                     lam_recipe **recipe_out, lam_error *err)
+{
+    desc = desc ? desc : &whole_and_quiet;
+    lam_recipe *recipe = NULL;
+    lam_table *table = lam_alloc(1, sizeof *table, err);
+    bool ok = table && gather_source(source, desc, table, &recipe, err);
+    ok = lam_share_agree(&desc->share, ok, err) && ok && fit(table, recipe, desc, err);
+    return deliver(ok, table, table_out, recipe, recipe_out);
+}
+
+static bool borrow_rows(lam_table *table, const lam_recipe *recipe, lam_rows rows, lam_error *err)
+{
+    if (rows.features != recipe->features)
+        return lam_fail(err, LAM_E_INPUT,
+                        "the rows have %u features, but the model has %u; give it the "
+                        "features of its training, in their order",
+                        rows.features, recipe->features);
+    if (rows.count > LAM_MOST_ROWS || (rows.count > 0 && !rows.values))
+        return lam_fail(err, LAM_E_INPUT, "the rows have no values, or are more than %" PRIu64,
+                        LAM_MOST_ROWS);
+    table->values = rows.values;
+    table->rows = table->total_rows = rows.count;
+    return lam_table_adopt_features(table, recipe, err);
+}
+
+static bool choose_for_rows(const lam_source *source, uint32_t features, lam_recipe **recipe,
+                            lam_error *err)
+{
+    lam_source scaling_only = {.transform = source->transform,
+                               .weights = source->weights,
+                               .normalize = source->normalize,
+                               .options = source->options};
+    lam_sheet sheet = {0};
+    bool ok = lam_sheet_start(&sheet, features, NULL, err) &&
+              lam_recipe_choose(&scaling_only, &sheet, NULL, false, recipe, err);
+    lam_sheet_free(&sheet);
+    return ok;
+}
+
+/* Each share brings its own rows, so their places follow from the counts of those before. */
+static bool place_share(lam_table *table, const lam_share *share, lam_error *err)
+{
+    table->total_rows = 0;
+    for (uint32_t rank = 0; rank < LAM_MAX(share->count, 1); rank++) {
+        double rows = rank == share->rank ? (double)table->rows : 0;
+        lam_share_sum(share, &rows, 1);
+        table->first_row += rank < share->rank ? (uint64_t)rows : 0;
+        table->total_rows += (uint64_t)rows;
+    }
+    return table->total_rows > 0 ||
+           lam_fail(err, LAM_E_INPUT, "there are no rows to train on; give at least one");
+}
+
+bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc *desc,
+                   lam_table **table_out, lam_recipe **recipe_out, lam_error *err)
+{
+    desc = desc ? desc : &whole_and_quiet;
+    lam_recipe *recipe = NULL;
+    lam_table *table = lam_alloc(1, sizeof *table, err);
+    bool ok = table && choose_for_rows(source, rows.features, &recipe, err) &&
+              borrow_rows(table, recipe, rows, err);
+    ok = lam_share_agree(&desc->share, ok, err) && ok && place_share(table, &desc->share, err) &&
+         fit(table, recipe, desc, err);
+    return deliver(ok, table, table_out, recipe, recipe_out);
+}
+
+static bool gather_new_data(const lam_recipe *recipe, const lam_new_data *data,
+                            const lam_load_desc *desc, lam_table *table, lam_error *err)
+{
+    lam_strings label_files = {0};
+    lam_gather_desc gather = {.recipe = recipe, .label_files = &label_files, .load = desc};
+    lam_read_options_from_json(recipe->options, &gather.options);
+    if (gather.options.skip > 0)
+        lam_tell(desc->listener, LAM_NOTE,
+                 "data.skip is %u, so text files are read from line %u on", gather.options.skip,
+                 gather.options.skip + 1);
+    bool ok = lam_data_files_find(data->patterns, data->pattern_count, &table->files, err) &&
+              (!data->labels || lam_data_files_find(&data->labels, 1, &label_files, err)) &&
+              lam_gather(&gather, table, NULL, err);
+    lam_strings_free(&label_files);
+    return ok;
+}
+
+bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
+                        const lam_load_desc *desc, lam_table **table_out, lam_error *err)
+{
+    desc = desc ? desc : &whole_and_quiet;
+    lam_table *table = lam_alloc(1, sizeof *table, err);
+    bool ok = table && gather_new_data(recipe, data, desc, table, err);
+    ok = lam_share_agree(&desc->share, ok, err) && ok &&
+         (data->unscaled ? lam_table_check(table, &desc->share, err)
+                         : lam_table_scale(table, recipe, &desc->share, err));
+    if (ok)
+        lam_tell_of_missing(table, desc->listener);
+    return deliver(ok, table, table_out, NULL, NULL);
+}
+
+bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table_out,
+                             lam_error *err)
+{
+    lam_table *table = lam_alloc(1, sizeof *table, err);
+    bool ok = table && borrow_rows(table, recipe, rows, err) &&
+              lam_table_scale(table, recipe, &whole_and_quiet.share, err);
+    return deliver(ok, table, table_out, NULL, NULL);
+}

@@ -1,0 +1,44 @@
+/* Making tables, from files or from memory: for training, which fits a recipe, or by a recipe.
+ * Infinity in the data is an error that gives its place. */
+#ifndef LAM_DATA_TABLE_LOAD_H
+#define LAM_DATA_TABLE_LOAD_H
+
+#include "data/prepare/recipe.h"
+#include "data/table/share.h"
+
+typedef struct lam_load_desc {
+    uint64_t seed; /* for `rows_per_file` */
+    const lam_listener *listener;
+    lam_share share;
+} lam_load_desc;
+
+/* Reads the source's files and fits a recipe to them. */
+bool lam_load_source(const lam_source *source, const lam_load_desc *desc, lam_table **table,
+                     lam_recipe **recipe, lam_error *err);
+
+/* Fits the source's `transform` and `normalize` to rows in memory, which are all of this share.
+ * Where neither changes them the table borrows `rows.values`, which must then outlive it. */
+bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc *desc,
+                   lam_table **table, lam_recipe **recipe, lam_error *err);
+
+typedef struct lam_new_data {
+    const char *const *patterns; /* files, globs or folders */
+    size_t pattern_count;
+    const char *labels; /* a file of labels; NULL looks in and beside the data, and may find none */
+    bool unscaled;      /* leaves the values as stored, for lam_recipe_scale() to scale a copy */
+} lam_new_data;
+
+/* Reads new data: all its rows, with the recipe's features in the recipe's order. */
+bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
+                        const lam_load_desc *desc, lam_table **table, lam_error *err);
+
+/* The same for rows in memory, which the table may borrow. */
+bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table,
+                             lam_error *err);
+
+/* What `lamina data` shows, as a new reference: rows, label (a name or null), labels (name, rows),
+ * ignored (names), features (name, mean, missing, deviation, min, max; all of the values as they
+ * are stored), missing, shape, files (path, rows). */
+json_t *lam_source_describe(const lam_source *source, const lam_load_desc *desc, lam_error *err);
+
+#endif

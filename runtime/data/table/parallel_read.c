@@ -1,0 +1,183 @@
+#include "data/table/parallel_read.h"
+
+#include <omp.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { PART_SIZE = 64 << 10, PARTS_PER_THREAD = 8, MOST_PARTS = 128, TEXT_COLUMNS = 2 };
+
+typedef struct table_part {
+    size_t start, end; /* in the reader's buffer */
+    char *text;
+    size_t text_capacity;
+
+    bool is_plain;
+    uint64_t lines;
+    size_t rows, row_capacity;
+    float *values;     /* the features of its rows */
+    lam_strings cells; /* for each row, those in the text columns */
+} table_part;
+
+typedef struct table_stretch {
+    size_t count;
+    table_part parts[MOST_PARTS];
+} table_stretch;
+
+struct lam_parts {
+    const lam_parts_desc *desc;
+    uint32_t text_columns[TEXT_COLUMNS], text_column_count;
+    table_stretch stretches[2];   /* one is handed over while the next is read */
+    uint64_t resume_after, pause; /* bytes of the input; a pause grows while no part is plain */
+};
+
+lam_parts *lam_parts_create(const lam_parts_desc *desc, lam_error *err)
+{
+    lam_parts *parts = lam_alloc(1, sizeof *parts, err);
+    if (!parts)
+        return NULL;
+    parts->desc = desc;
+    const uint32_t columns[TEXT_COLUMNS] = {desc->selection->label, desc->selection->row_name};
+    for (size_t i = 0; i < TEXT_COLUMNS; i++)
+        if (columns[i] != LAM_NOT_FOUND)
+            parts->text_columns[parts->text_column_count++] = columns[i];
+    return parts;
+}
+
+void lam_parts_destroy(lam_parts **parts)
+{
+    for (size_t i = 0; *parts && i < 2 * MOST_PARTS; i++) {
+        table_part *part = &(*parts)->stretches[i % 2].parts[i / 2];
+        free(part->values);
+        free(part->text);
+        lam_strings_free(&part->cells);
+    }
+    free(*parts);
+    *parts = NULL;
+}
+
+static bool keep_row(const lam_parts *parts, lam_reader *copy, table_part *part, lam_error *err)
+{
+    const uint32_t features = parts->desc->features;
+    for (size_t i = 0; i < parts->text_column_count; i++)
+        if (!lam_strings_add(&part->cells, copy->splitter.cells[parts->text_columns[i]], err))
+            return false;
+    return lam_reserve(&part->values, &part->row_capacity, part->rows + 1, features * sizeof(float),
+                       err) &&
+           lam_reader_numbers(copy, parts->desc->selection->features, features,
+                              part->values + part->rows++ * features, err);
+}
+
+/* A format notes in its state whatever it meets besides rows. */
+static bool read_plain_rows(const lam_parts *parts, table_part *part, void *state, lam_error *err)
+{
+    const lam_reader *reader = parts->desc->reader;
+    const size_t size = part->end - part->start;
+    if (!lam_reserve(&part->text, &part->text_capacity, size + 1, 1, err))
+        return false;
+    *(char *)mempcpy(part->text, reader->lines.buffer + part->start, size) = '\0';
+
+    lam_reader copy = *reader;
+    copy.desc.listener = NULL;
+    copy.state = memcpy(state, reader->state, reader->format->state_size);
+    copy.splitter = (lam_splitter){.delimiter = reader->splitter.delimiter};
+    copy.lines =
+        (lam_lines){.input = reader->input, .buffer = part->text, .end = size, .is_drained = true};
+    bool ok = true;
+    while (ok && (ok = reader->format->next(&copy, err)) && !copy.is_finished)
+        ok = keep_row(parts, &copy, part, err);
+    lam_splitter_free(&copy.splitter);
+    part->lines = copy.lines.number;
+    return ok && memcmp(state, reader->state, reader->format->state_size) == 0;
+}
+
+static void read_part(const lam_parts *parts, table_part *shared)
+{
+    /* Neighbours in the array would fight over cache lines. */
+    table_part part = *shared;
+    lam_error unheard;
+    part.rows = 0;
+    lam_strings_clear(&part.cells);
+    void *state = lam_alloc(1, parts->desc->reader->format->state_size, &unheard);
+    part.is_plain = state && read_plain_rows(parts, &part, state, &unheard);
+    free(state);
+    *shared = part;
+}
+
+static bool hand_over(const lam_parts *parts, const table_stretch *stretch, lam_error *err)
+{
+    const lam_parts_desc *desc = parts->desc;
+    char **cells = desc->reader->splitter.cells;
+    for (const table_part *part = stretch->parts; part < stretch->parts + stretch->count; part++)
+        for (size_t row = 0, cell = 0; row < part->rows; row++) {
+            for (size_t i = 0; i < parts->text_column_count; i++)
+                cells[parts->text_columns[i]] = part->cells.text + part->cells.starts[cell++];
+            if (!desc->take(desc, part->values + row * desc->features, err))
+                return false;
+        }
+    return true;
+}
+
+/* Cuts as many whole parts as the buffer holds, up to `wanted`. */
+static void cut(table_stretch *stretch, const lam_lines *lines, size_t wanted)
+{
+    stretch->count = 0;
+    for (size_t start = lines->start; stretch->count < wanted && start + PART_SIZE <= lines->end;) {
+        const char *last = memrchr(lines->buffer + start, '\n', PART_SIZE);
+        if (!last)
+            return;
+        table_part *part = &stretch->parts[stretch->count++];
+        part->start = start;
+        part->end = start = (size_t)(last + 1 - lines->buffer);
+    }
+}
+
+/* Moves the reader past the plain parts at the front, and drops the others. */
+static void keep_plain_parts(table_stretch *stretch, lam_reader *reader)
+{
+    size_t plain = 0;
+    for (; plain < stretch->count && stretch->parts[plain].is_plain; plain++) {
+        reader->lines.start = stretch->parts[plain].end;
+        reader->lines.number += stretch->parts[plain].lines;
+        reader->rows_read += stretch->parts[plain].rows;
+    }
+    stretch->count = plain;
+}
+
+static bool read_stretch(const lam_parts *parts, table_stretch *stretch, const table_stretch *last,
+                         lam_error *err)
+{
+    bool ok = true;
+#pragma omp parallel if (stretch->count > 0)
+    {
+#pragma omp master
+        ok = hand_over(parts, last, err);
+#pragma omp for schedule(dynamic)
+        for (size_t i = 0; i < stretch->count; i++)
+            read_part(parts, &stretch->parts[i]);
+    }
+    keep_plain_parts(stretch, parts->desc->reader);
+    return ok;
+}
+
+bool lam_parts_read(lam_parts *parts, lam_error *err)
+{
+    lam_lines *lines = &parts->desc->reader->lines;
+    if (lines->input->position <= parts->resume_after || omp_get_max_threads() == 1)
+        return true;
+    const size_t wanted = LAM_MIN(omp_get_max_threads() * PARTS_PER_THREAD, MOST_PARTS);
+    parts->stretches[1].count = 0;
+    for (size_t turn = 0;; turn++) {
+        table_stretch *stretch = &parts->stretches[turn % 2];
+        if (!lam_lines_fill(lines, wanted * PART_SIZE, err))
+            return false;
+        cut(stretch, lines, wanted);
+        if (!read_stretch(parts, stretch, &parts->stretches[(turn + 1) % 2], err))
+            return false;
+        if (stretch->count < wanted) {
+            parts->pause = turn + stretch->count > 0 ? 0 : 2 * parts->pause + wanted * PART_SIZE;
+            parts->resume_after = lines->input->position + parts->pause;
+            return hand_over(parts, stretch, err);
+        }
+    }
+}

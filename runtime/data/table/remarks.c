@@ -1,0 +1,104 @@
+#include "data/table/remarks.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/number.h"
+
+/* With this many steps of float32 to a standard deviation, rounding adds 1% of it as noise. */
+enum { LEAST_STEPS_PER_DEVIATION = 30 };
+
+void lam_tell_of_missing(const lam_table *table, const lam_listener *listener)
+{
+    uint32_t columns = 0;
+    uint32_t worst = 0;
+    for (uint32_t feature = 0; feature < table->features; feature++) {
+        columns += table->summaries[feature].missing > 0;
+        if (table->summaries[feature].missing > table->summaries[worst].missing)
+            worst = feature;
+    }
+    if (columns == 1)
+        lam_tell(listener, LAM_NOTE, "%" PRIu64 " missing value%s, in the column '%s'",
+                 table->missing, table->missing == 1 ? "" : "s",
+                 lam_strings_at(&table->feature_names, worst));
+    else if (columns > 1)
+        lam_tell(listener, LAM_NOTE,
+                 "%" PRIu64 " missing values in %u columns, most in '%s' (%" PRIu64 ")",
+                 table->missing, columns, lam_strings_at(&table->feature_names, worst),
+                 table->summaries[worst].missing);
+}
+
+static double step_at(double value)
+{
+    float magnitude = fabsf((float)value);
+    return magnitude - nextafterf(magnitude, 0);
+}
+
+static bool has_long_numbers(const lam_summary *column)
+{
+    return fmax(column->most, -column->least) >= LAM_LEAST_ROUNDED_WHOLE;
+}
+
+/* A constant this large may be all that is left of a spread. */
+static bool is_blurred(const lam_summary *column)
+{
+    return column->deviation > 0
+               ? column->deviation < LEAST_STEPS_PER_DEVIATION * step_at(column->mean)
+               : has_long_numbers(column);
+}
+
+static bool is_constant(const lam_summary *column)
+{
+    return column->deviation == 0 && !is_blurred(column);
+}
+
+typedef struct finding {
+    const lam_summary *first; /* NULL if there is none */
+    char names[128];          /* 'a', or 'a' and 2 more */
+} finding;
+
+static finding find_columns(const lam_table *table, bool (*test)(const lam_summary *column))
+{
+    finding found = {0};
+    lg_text names = lg_text_over(found.names, sizeof found.names);
+    uint32_t count = 0;
+    for (uint32_t feature = 0; feature < table->features; feature++) {
+        const lam_summary *column = &table->summaries[feature];
+        if (column->missing < table->total_rows && test(column) && count++ == 0) {
+            found.first = column;
+            lg_text_add(&names, "'%.60s'", lam_strings_at(&table->feature_names, feature));
+        }
+    }
+    if (count > 1)
+        lg_text_add(&names, " and %u more", count - 1);
+    return found;
+}
+
+void lam_tell_of_narrow_columns(const lam_table *table, const lam_listener *listener)
+{
+    if (table->total_rows < 2 || lam_shape_is_picture(table->shape))
+        return;
+    finding blurred = find_columns(table, is_blurred);
+    if (blurred.first)
+        lam_tell(listener, LAM_WARNING,
+                 "float32 cannot hold the differences within %s: near %s it rounds to steps of %s, "
+                 "and the standard deviation is then %s; subtract a common offset before saving "
+                 "the data, or leave time stamps and identifiers out with data.ignore",
+                 blurred.names, lam_number_format(blurred.first->mean, 7).text,
+                 lam_number_format(step_at(blurred.first->mean), 3).text,
+                 lam_number_format(blurred.first->deviation, 3).text);
+    finding constant = find_columns(table, is_constant);
+    if (constant.first)
+        lam_tell(listener, LAM_NOTE, "the same in every row, to float32's seven digits: %s",
+                 constant.names);
+}
+
+void lam_tell_of_long_numbers(const lam_table *table, const lam_listener *listener)
+{
+    finding found = find_columns(table, has_long_numbers);
+    if (found.first)
+        lam_tell(listener, LAM_WARNING,
+                 "the values of %s are written to float32's seven digits; take only the filled "
+                 "gaps from the output, or subtract a common offset before training",
+                 found.names);
+}

@@ -1,0 +1,98 @@
+/* The `data:` section for files that come without a config. */
+#include "data/table/source.h"
+
+#include "data/formats/pictures/picture.h"
+#include "data/formats/reader.h"
+#include "data/table/files.h"
+#include "data/table/labels.h"
+
+static uint32_t find_any(const lam_sheet *sheet, const char *const *names)
+{
+    uint32_t column = LAM_NOT_FOUND;
+    for (; column == LAM_NOT_FOUND && *names; names++)
+        column = lam_sheet_find(sheet, *names);
+    return column;
+}
+
+static void add_column(lg_text *yaml, const char *key, lam_sheet *sheet, uint32_t column)
+{
+    if (column == LAM_NOT_FOUND)
+        return;
+    lg_text_add(yaml, ", %s: ", key);
+    if (lam_sheet_is_named(sheet))
+        lg_text_quote(yaml, lam_sheet_name(sheet, column));
+    else
+        lg_text_add(yaml, "%u", column + 1);
+}
+
+static void add_table_keys(lg_text *yaml, lam_sheet *sheet)
+{
+    uint32_t label = find_any(sheet, (const char *const[]){"label", "class", "target", NULL});
+    if (label == LAM_NOT_FOUND)
+        label = lam_sheet_find_role(sheet, LAM_ROLE_CATEGORY);
+    if (sheet->columns > 1 && lam_sheet_find_role(sheet, LAM_ROLE_LABEL) == LAM_NOT_FOUND)
+        add_column(yaml, "label", sheet, label);
+    /* Row numbers would otherwise count as a measurement. */
+    uint32_t identifier = find_any(sheet, (const char *const[]){"id", NULL});
+    if (sheet->columns > 1 && identifier != LAM_NOT_FOUND && identifier != label)
+        add_column(yaml, "names", sheet, identifier);
+    lg_text_add(yaml, ", normalize: zscore");
+}
+
+static void add_paths(lg_text *yaml, const char *const *patterns, size_t count)
+{
+    lg_text_add(yaml, "%s", count > 1 ? "[" : "");
+    for (size_t i = 0; i < count; i++) {
+        lg_text_add(yaml, "%s", i > 0 ? ", " : "");
+        lg_text_quote(yaml, patterns[i]);
+    }
+    lg_text_add(yaml, "%s", count > 1 ? "]" : "");
+}
+
+static bool add_keys(lg_text *yaml, const lam_strings *files, lam_error *err)
+{
+    lam_reader_desc desc = {.options = &(lam_read_options){0}, .extent = &(lam_extent){0}};
+    lam_reader *reader = NULL;
+    lam_strings labels = {0};
+    /* A file that cannot be read yet may be once a key is overridden; loading says what is wrong.
+     */
+    lam_error problem;
+    bool is_open = lam_reader_open(lam_strings_at(files, 0), &desc, &reader, &problem);
+    bool ok = is_open || problem.code != LAM_E_MEMORY || lam_fail_memory(err);
+    if (!is_open) {
+        lg_text_add(yaml, "%s",
+                    lam_is_picture_path(lam_strings_at(files, 0)) ? "" : ", normalize: zscore");
+    } else if (reader->usual_cofactor > 0) {
+        lg_text_add(
+            yaml, ", linearize: true, compensate: true, transform: {asinh: %d}, normalize: zscore",
+            reader->usual_cofactor);
+    } else if (!lam_shape_is_picture(reader->sheet.shape)) {
+        add_table_keys(yaml, &reader->sheet);
+    } else if (files->count == 1) {
+        ok = lam_labels_find_beside(files, true, &labels, err);
+    }
+    if (labels.count > 0) {
+        lg_text_add(yaml, ", labels: ");
+        lg_text_quote(yaml, lam_strings_at(&labels, 0));
+    }
+    lam_strings_free(&labels);
+    lam_reader_close(&reader);
+    return ok;
+}
+
+char *lam_source_suggest(const char *const *patterns, size_t count, lam_error *err)
+{
+    lam_strings files = {0};
+    lg_text yaml = {0};
+    lg_text_add(&yaml, "{train: ");
+    add_paths(&yaml, patterns, count);
+    bool ok = lam_data_files_find(patterns, count, &files, err) && add_keys(&yaml, &files, err);
+    lg_text_add(&yaml, "}");
+    lam_strings_free(&files);
+    if (ok && !yaml.failed)
+        return lg_text_take(&yaml);
+    if (ok)
+        (void)lam_fail_memory(err);
+    lg_text_release(&yaml);
+    return NULL;
+}

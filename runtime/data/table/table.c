@@ -1,0 +1,101 @@
+#include "data/table/table.h"
+
+#include <libdeflate.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/threads.h"
+
+static void free_categories(lam_categories *categories)
+{
+    free(categories->of_row);
+    lam_strings_free(&categories->names);
+}
+
+static void unmap(lam_table *table)
+{
+    if (table->mapping)
+        munmap(table->mapping, table->mapping_size);
+    table->mapping = NULL;
+}
+
+/* A file's pages are let go as they are copied, so that the data is never in memory twice. */
+void lam_table_move_values(lam_table *table, float *block)
+{
+    enum { PIECE_SIZE = 4 << 20 };
+    size_t size = table->rows * table->features * sizeof(float);
+    for (size_t at = 0; at < size; at += PIECE_SIZE) {
+        size_t piece = LAM_MIN(PIECE_SIZE, size - at);
+        memcpy((char *)block + at, (const char *)table->values + at, piece);
+        if (table->mapping)
+            madvise((char *)table->mapping + at, piece, MADV_DONTNEED);
+    }
+    table->values = table->owned_values = block;
+    unmap(table);
+}
+
+void lam_table_destroy(lam_table **handle)
+{
+    lam_table *table = *handle;
+    if (!table)
+        return;
+    unmap(table);
+    free(table->owned_values);
+    free(table->summaries);
+    lam_strings_free(&table->feature_names);
+    lam_strings_free(&table->ignored);
+    free(table->label_name);
+    free_categories(&table->labels);
+    lam_strings_free(&table->row_names);
+    for (size_t i = 0; i < table->side_column_count; i++) {
+        free(table->side_columns[i].name);
+        free(table->side_columns[i].numbers);
+        free_categories(&table->side_columns[i].categories);
+    }
+    free(table->side_columns);
+    lam_strings_free(&table->files);
+    free(table->file_ends);
+    free(table->file_rows);
+    free(table);
+    *handle = NULL;
+}
+
+size_t lam_table_file_of(const lam_table *table, uint64_t row)
+{
+    size_t low = 0;
+    size_t high = table->files.count;
+    while (low + 1 < high) {
+        size_t middle = (low + high) / 2;
+        if (table->first_row + row < table->file_ends[middle - 1])
+            high = middle;
+        else
+            low = middle;
+    }
+    return low;
+}
+
+/* Spreads a checksum and its place over 64 bits, so that sums of these depend on the order. */
+static uint64_t mix(uint64_t checksum, uint64_t place)
+{
+    lam_random random = {checksum};
+    random.state = lam_random_bits(&random) ^ place;
+    return lam_random_bits(&random);
+}
+
+void lam_table_take_fingerprint(lam_table *table)
+{
+    const lam_categories *labels = &table->labels;
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) num_threads(lam_threads_for((double)table->rows * table->features))
+    for (uint64_t row = 0; row < table->rows; row++) {
+        uint64_t label = labels->of_row ? labels->of_row[row] : LAM_NO_CATEGORY;
+        uint32_t checksum = libdeflate_crc32(0, table->values + row * table->features,
+                                             table->features * sizeof(float));
+        sum += mix(label << 32 | checksum, table->first_row + row);
+    }
+    if (table->first_row == 0 && table->rows > 0)
+        sum += mix(libdeflate_crc32(0, labels->names.text, labels->names.text_size), UINT64_MAX);
+    table->fingerprint = sum;
+}

@@ -1,0 +1,85 @@
+/* A data set in memory: rows of float32 features, and what else is known about each row. */
+#ifndef LAM_DATA_TABLE_TABLE_H
+#define LAM_DATA_TABLE_TABLE_H
+
+#include "base/shape.h"
+#include "base/string_list.h"
+
+#define LAM_MOST_FEATURES ((uint32_t)1 << 20)
+#define LAM_MOST_ROWS ((uint64_t)UINT32_MAX - 1)
+#define LAM_NO_CATEGORY UINT32_MAX
+#define LAM_LEAST_ROUNDED_WHOLE                                                                    \
+    0x1p24 /* from here on, one float stands for several whole numbers */
+
+/* A column of texts, each distinct one stored once. */
+typedef struct lam_categories {
+    uint32_t *of_row;  /* an index in `names` or LAM_NO_CATEGORY; NULL if there is no such column */
+    lam_strings names; /* ascending, by value where all are numbers */
+} lam_categories;
+
+/* A column named by `data.color_by`, as stored: either numbers or categories. */
+typedef struct lam_side_column {
+    char *name;
+    float *numbers; /* NULL for a text column */
+    lam_categories categories;
+} lam_side_column;
+
+/* One column's present values, over the rows of all shares. */
+typedef struct lam_summary {
+    uint64_t missing;
+    double mean, deviation, least, most; /* all 0 where no value is present */
+} lam_summary;
+
+/* Arrays with an item per row cover this share's rows; all else is the same in every share. */
+typedef struct lam_table {
+    const float *values; /* rows x features, row-major, scaled; NaN is a missing value */
+    uint64_t rows;
+    uint32_t features;
+    lam_shape shape; /* of one row: a picture's, or 1 x 1 x features */
+
+    uint64_t first_row, total_rows; /* this share's place in the whole data set */
+    uint64_t missing;               /* values, in the whole data set */
+    lam_summary *summaries;         /* one per feature, of `values` */
+
+    uint64_t fingerprint;
+
+    lam_strings feature_names; /* columns without a name are called "1", "2" ... */
+    lam_strings ignored;       /* names of the columns that were left out */
+    char *label_name;          /* NULL without labels */
+    lam_categories labels;
+    /* One per row, or none. Time stamps and the like can outweigh the values, so training keeps
+     * only keys: names that are all whole numbers. */
+    lam_strings row_names;
+    lam_side_column *side_columns;
+    size_t side_column_count;
+
+    lam_strings files;   /* paths, in order; none for rows from memory */
+    uint64_t *file_ends; /* per file, the row of the whole data set that follows its last */
+    uint64_t *file_rows; /* per row, its index in its file; NULL unless files were sampled */
+
+    float *owned_values; /* `values`, unless they are borrowed or mapped */
+    void *mapping;       /* the file that `values` lies in, paged in on demand; or NULL */
+    size_t mapping_size;
+} lam_table;
+
+void lam_table_destroy(lam_table **handle);
+/* Copies borrowed or mapped values into `block`, which the table then owns. */
+void lam_table_move_values(lam_table *table, float *block);
+
+/* The index in `files` of this share's row. */
+size_t lam_table_file_of(const lam_table *table, uint64_t row);
+
+/* For tables of training: a checksum of this share's labels and values before they were scaled. Its
+ * sum over the shares is the same however many there are. */
+static inline uint64_t lam_table_fingerprint(const lam_table *table)
+{
+    return table->fingerprint;
+}
+void lam_table_take_fingerprint(lam_table *table);
+
+static inline lam_rows lam_table_rows(const lam_table *table)
+{
+    return (lam_rows){table->values, table->rows, table->features};
+}
+
+#endif

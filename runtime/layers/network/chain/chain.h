@@ -1,0 +1,69 @@
+/* A chain is a row of layers made ready to run on one size of input: their stages, and the tensors
+ * between them. The layers' blocks must be on the device, and the layers must outlive the chain. */
+#ifndef LAM_LAYERS_NETWORK_CHAIN_CHAIN_H
+#define LAM_LAYERS_NETWORK_CHAIN_CHAIN_H
+
+#include "layers/network/chain/op.h"
+
+typedef enum lam_direction {
+    LAM_FORWARD_ONLY,
+    LAM_BACK_TO_WEIGHTS, /* errors flow back as far as the first layer that learns */
+    LAM_BACK_TO_INPUT
+} lam_direction;
+
+typedef struct lam_chain_desc {
+    lam_gpu *gpu;
+    lam_layer *const *layers; /* each has `flow` */
+    size_t layer_count;
+    lam_shape input;
+    uint32_t samples; /* wanted per pass; the chain's capacity may be lower */
+    bool half, exact; /* see lam_stage */
+    lam_direction direction;
+    float error_limit; /* 0: none */
+} lam_chain_desc;
+
+typedef struct lam_chain {
+    uint32_t capacity;
+    /* Stages with no layer, for the kernels at both ends. The entry's output is the chain's input.
+     * The exit's input is the chain's output, and a loss writes the exit's input errors. */
+    lam_stage *entry, *exit;
+    lam_stage **stages; /* between them, in order; a layer with prelu has two */
+    size_t stage_count;
+    lam_kernel *pack, *unpack;
+    lam_buffer *unpacked; /* grows to the largest transfer */
+} lam_chain;
+
+/* The output's shape, and the float32 bytes of one sample in the largest tensor. Needs no device.
+ */
+bool lam_chain_measure(const lam_chain_desc *desc, lam_shape *output, uint64_t *largest,
+                       lam_error *err);
+/* A size for that tensor, over all samples, that keeps the device busy and leaves it memory. */
+uint64_t lam_chain_comfortable_bytes(const lam_gpu *gpu, size_t layer_count);
+
+bool lam_chain_create(const lam_chain_desc *desc, lam_chain **chain, lam_error *err);
+/* Chooses `samples` itself: as many of `count` as are comfortable. */
+bool lam_chain_create_for(lam_chain_desc desc, uint64_t count, lam_chain **chain, lam_error *err);
+void lam_chain_destroy(lam_chain **handle);
+
+/* These record work and do not wait. */
+void lam_chain_repack(lam_chain *chain); /* after the weights have changed */
+void lam_chain_forward(lam_chain *chain, uint32_t samples);
+void lam_chain_backward(lam_chain *chain, uint32_t samples);
+
+/* The stage whose output is this layer's, or NULL. */
+lam_stage *lam_chain_stage_of(const lam_chain *chain, const lam_layer *layer);
+
+/* Move unpacked float32 samples to and from any tensor of the chain. Reading waits. */
+bool lam_chain_write(lam_chain *chain, lam_flow_tensor tensor, uint32_t samples,
+                     const float *values, lam_error *err);
+bool lam_chain_read(lam_chain *chain, lam_flow_tensor tensor, uint32_t first, uint32_t samples,
+                    float *values, lam_error *err);
+
+/* Takes `count` unpacked samples from end to end, in as many passes as that needs. */
+bool lam_chain_run(lam_chain *chain, const float *inputs, uint64_t count, float *outputs,
+                   lam_error *err);
+/* The same with a chain of its own, at the size that the layers were laid out for. */
+bool lam_layers_run(lam_gpu *gpu, lam_layer *const *layers, size_t layer_count, const float *inputs,
+                    uint64_t count, float *outputs, lam_error *err);
+
+#endif

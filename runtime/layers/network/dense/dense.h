@@ -1,0 +1,9 @@
+/* The dense layer: a matrix times all of a sample's values. Its struct is a lam_weighted_layer. */
+#ifndef LAM_LAYERS_NETWORK_DENSE_DENSE_H
+#define LAM_LAYERS_NETWORK_DENSE_DENSE_H
+
+#include "layers/network/chain/weighted.h"
+
+extern const lam_flow_ops lam_dense_flow;
+
+#endif

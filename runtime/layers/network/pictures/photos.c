@@ -1,0 +1,229 @@
+#include "layers/network/pictures/photos.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "data/formats/csv/text_grid.h"
+#include "data/formats/pictures/picture.h"
+#include "data/formats/pictures/resize.h"
+
+bool lam_is_pairs_path(const char *path)
+{
+    return lam_path_ends_with(path, ".csv") || lam_path_ends_with(path, ".tsv") ||
+           lam_path_ends_with(path, ".txt");
+}
+
+static bool add_beside(lam_strings *paths, const char *list_path, const char *name, lam_error *err)
+{
+    int folder = name[0] == '/' ? 0 : (int)(lam_path_name(list_path) - list_path);
+    char *path = lam_format(err, "%.*s%s", folder, list_path, name);
+    bool ok = path && lam_strings_add(paths, path, err);
+    free(path);
+    return ok;
+}
+
+static size_t find_column(const lam_text_grid *grid, const char *name, size_t usual)
+{
+    for (size_t column = 0; column < grid->columns; column++)
+        if (strcasecmp(lam_text_grid_at(grid, 0, column), name) == 0)
+            return column;
+    return usual;
+}
+
+static bool add_rows(lam_photo_list *list, const lam_text_grid *grid, const char *path,
+                     lam_error *err)
+{
+    size_t target = grid->rows > 0 ? find_column(grid, "target", 1) : 1;
+    size_t input = grid->rows > 0 ? find_column(grid, "input", target == 0) : 0;
+    target = target == input ? 0 : target;
+    bool has_header = grid->rows > 0 && grid->columns >= 2 &&
+                      !lam_is_picture_path(lam_text_grid_at(grid, 0, input)) &&
+                      !lam_is_picture_path(lam_text_grid_at(grid, 0, target));
+    if (grid->columns < 2 || grid->rows <= has_header)
+        return lam_fail_in(
+            err, LAM_E_INPUT, path,
+            "this lists no pairs; write one per line, as in small/a.png,large/a.png");
+    for (size_t row = has_header; row < grid->rows; row++) {
+        const char *names[] = {lam_text_grid_at(grid, row, input),
+                               lam_text_grid_at(grid, row, target)};
+        if (!*names[0] || !*names[1])
+            return lam_fail_at(err, LAM_E_INPUT,
+                               ((lam_place){.file = path, .line = grid->lines[row]}),
+                               "this pair lacks its %s; add it, or remove the line",
+                               *names[0] ? "target" : "input");
+        if (!add_beside(&list->inputs, path, names[0], err) ||
+            !add_beside(&list->targets, path, names[1], err))
+            return false;
+    }
+    return true;
+}
+
+bool lam_photo_list_add_pairs(lam_photo_list *list, const char *path, lam_error *err)
+{
+    lam_text_grid grid = {0};
+    bool ok = lam_text_grid_read(path, &grid, err) && add_rows(list, &grid, path, err);
+    lam_text_grid_free(&grid);
+    return ok;
+}
+
+void lam_photo_list_free(lam_photo_list *list)
+{
+    lam_strings_free(&list->targets);
+    lam_strings_free(&list->inputs);
+}
+
+typedef struct photo_part {
+    uint32_t x, y, width, height;
+} photo_part;
+
+/* Replaces the pixels, whose rows are `pitch` long, by a part of them. */
+static bool crop(uint8_t **pixels, uint32_t pitch, photo_part part, lam_error *err)
+{
+    size_t row_bytes = 3 * (size_t)part.width;
+    uint8_t *kept = lam_alloc(part.height, row_bytes, err);
+    if (!kept)
+        return false;
+    for (size_t y = 0; y < part.height; y++)
+        memcpy(kept + y * row_bytes, *pixels + 3 * ((part.y + y) * pitch + part.x), row_bytes);
+    free(*pixels);
+    *pixels = kept;
+    return true;
+}
+
+/* `part` is in the input's pixels. */
+static bool keep_part(lam_photo *photo, photo_part part, lam_error *err)
+{
+    uint32_t scale = photo->scale, pitch = photo->width;
+    photo_part fine = {part.x * scale, part.y * scale, part.width * scale, part.height * scale};
+    if (fine.width == photo->width && fine.height == photo->height)
+        return true;
+    photo->width = fine.width;
+    photo->height = fine.height;
+    return crop(&photo->target, pitch, fine, err) &&
+           (!photo->input || crop(&photo->input, pitch / scale, part, err));
+}
+
+static bool read_rgb(const char *path, lam_shape *shape, uint8_t **rgb, lam_error *err)
+{
+    lam_picture picture = {0};
+    if (!lam_picture_read(path, &picture, err))
+        return false;
+    *shape = (lam_shape){picture.height, picture.width, 3};
+    *rgb = picture.rgb;
+    picture.rgb = NULL;
+    lam_picture_free(&picture);
+    return true;
+}
+
+static bool shrink_target(lam_photo *photo, lam_shape *shape, uint32_t factor, lam_error *err)
+{
+    lam_resizing job = {photo->target, *shape, LAM_MAX(shape->width / factor, 1),
+                        LAM_MAX(shape->height / factor, 1)};
+    uint8_t *smaller = lam_resize(&job, err);
+    free(photo->target);
+    photo->target = smaller;
+    *shape = (lam_shape){job.height, job.width, 3};
+    return smaller;
+}
+
+static bool read_input(const char *path, const char *target_path, lam_photo *photo, lam_error *err)
+{
+    lam_shape shape;
+    if (!read_rgb(path, &shape, &photo->input, err))
+        return false;
+    bool is_scale_given = photo->scale > 0;
+    if (!is_scale_given)
+        photo->scale = LAM_MIN(LAM_MAX(photo->width / shape.width, 1), LAM_MOST_SCALE);
+    if (photo->width / photo->scale == shape.width && photo->height / photo->scale == shape.height)
+        return true;
+    return lam_fail_in(err, LAM_E_INPUT, path,
+                       "this input is %u x %u and its target %s is %u x %u; list inputs first, "
+                       "and make every target %u times as wide and high as its input",
+                       shape.width, shape.height, target_path, photo->width, photo->height,
+                       photo->scale);
+}
+
+bool lam_photo_read(const lam_photo_list *list, size_t index, uint32_t scale, lam_photo *photo,
+                    lam_error *err)
+{
+    const char *path = lam_strings_at(&list->targets, index);
+    lam_shape shape;
+    *photo = (lam_photo){.scale = scale};
+    if (!read_rgb(path, &shape, &photo->target, err) ||
+        (list->shrink > 1 && !shrink_target(photo, &shape, list->shrink, err)))
+        return false;
+    photo->width = shape.width;
+    photo->height = shape.height;
+    if (list->inputs.count > 0 &&
+        !read_input(lam_strings_at(&list->inputs, index), path, photo, err))
+        return false;
+    photo_part whole = {0, 0, shape.width / photo->scale, shape.height / photo->scale};
+    if (whole.width == 0 || whole.height == 0)
+        return lam_fail_in(err, LAM_E_INPUT, path,
+                           "a picture of %u x %u cannot be shrunk by %u; leave it out", shape.width,
+                           shape.height, photo->scale);
+    return keep_part(photo, whole, err);
+}
+
+void lam_photo_free(lam_photo *photo)
+{
+    free(photo->target);
+    free(photo->input);
+    *photo = (lam_photo){0};
+}
+
+static uint32_t place_part(uint32_t slack, lam_random *random)
+{
+    return random ? (uint32_t)lam_random_below(random, slack + 1ULL) : slack / 2;
+}
+
+bool lam_photo_trim(lam_photo *photo, uint64_t pixels, uint32_t least_side, lam_random *random,
+                    lam_error *err)
+{
+    double share = sqrt((double)pixels / ((double)photo->width * photo->height));
+    uint32_t width = photo->width / photo->scale, height = photo->height / photo->scale;
+    double least = (double)lam_divide_up(least_side, photo->scale);
+    photo_part part = {.width = (uint32_t)fmin(fmax(share * width, least), width),
+                       .height = (uint32_t)fmin(fmax(share * height, least), height)};
+    part.x = place_part(width - part.width, random);
+    part.y = place_part(height - part.height, random);
+    return keep_part(photo, part, err);
+}
+
+bool lam_photo_degrade(lam_photo *photo, double noise, lam_random *random, lam_error *err)
+{
+    lam_resizing shrink = {photo->target,
+                           {photo->height, photo->width, 3},
+                           photo->width / photo->scale,
+                           photo->height / photo->scale};
+    if (!photo->input)
+        photo->input = lam_resize(&shrink, err);
+    if (!photo->input)
+        return false;
+    for (size_t i = 0; noise > 0 && i < 3 * (size_t)shrink.width * shrink.height; i++)
+        photo->input[i] =
+            lam_byte_of((float)(photo->input[i] / 255.0 + noise * lam_random_normal(random)));
+    return true;
+}
+
+bool lam_photos_add(lam_photos *photos, lam_photo *photo, lam_error *err)
+{
+    if (!lam_reserve(&photos->items, &photos->capacity, photos->count + 1, sizeof *photo, err)) {
+        lam_photo_free(photo);
+        return false;
+    }
+    photos->items[photos->count++] = *photo;
+    *photo = (lam_photo){0};
+    return true;
+}
+
+void lam_photos_free(lam_photos *photos)
+{
+    for (size_t i = 0; i < photos->count; i++)
+        lam_photo_free(&photos->items[i]);
+    free(photos->items);
+    *photos = (lam_photos){0};
+}

@@ -1,0 +1,12 @@
+/* Layers that work on one pixel at a time, and have nothing to learn. */
+#ifndef LAM_LAYERS_NETWORK_PIXEL_PIXEL_H
+#define LAM_LAYERS_NETWORK_PIXEL_PIXEL_H
+
+#include "layers/layer.h"
+
+/* One invocation loops over all the channels of a softmax, three times. */
+enum { LAM_MOST_CLASSES = 32768 };
+
+extern const lam_layer_type lam_add_input_type, lam_softmax_type;
+
+#endif

@@ -1,0 +1,37 @@
+/* Turns each pixel's channels into shares that add up to 1. */
+#include "layers/network/chain/simple.h"
+#include "layers/network/pixel/pixel.h"
+
+static bool lay_out(lam_layer *layer, lam_error *err)
+{
+    if (layer->input.channels > LAM_MOST_CLASSES)
+        return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(layer->keys),
+                           "softmax takes at most %d channels, but gets %u; put a smaller layer "
+                           "before it",
+                           LAM_MOST_CLASSES, layer->input.channels);
+    ((lam_flow_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
+    layer->output = layer->input;
+    return true;
+}
+
+static bool prepare(lam_stage *stage, lam_error *err)
+{
+    uint64_t pixels = (uint64_t)stage->input.shape.height * stage->input.shape.width;
+    return lam_simple_prepare(stage, (lam_simple_kernel){"network/pixel/softmax.comp", pixels},
+                              (lam_simple_kernel){"network/pixel/softmax_backward.comp", pixels},
+                              err);
+}
+
+static const lam_flow_ops flow_ops = {
+    .stage_size = sizeof(lam_simple_stage),
+    .prepare = prepare,
+    .forward = lam_simple_forward,
+    .backward = lam_simple_backward,
+};
+
+const lam_layer_type lam_softmax_type = {
+    .name = "softmax",
+    .size = sizeof(lam_flow_layer),
+    .lay_out = lay_out,
+    .flow = &flow_ops,
+};

@@ -1,0 +1,26 @@
+/* Copies of a network's weights: the best so far, which is saved with the model, and the last that
+ * was known to be sound, which is not. */
+#ifndef LAM_LAYERS_NETWORK_TRAINING_SNAPSHOT_H
+#define LAM_LAYERS_NETWORK_TRAINING_SNAPSHOT_H
+
+#include "model/model.h"
+
+/* Adds a state block that is not of the layer's own schema. */
+void lam_state_add(lam_layer *layer, const lg_schema *schema, const char *name, uint64_t elements);
+
+/* `schema` is network/training/optimizer.yaml. */
+void lam_best_lay_out(lam_layer *layer, const lg_schema *schema);
+void lam_best_keep(lam_model *model);
+void lam_best_restore(lam_model *model);
+
+/* Every parameter block, in host memory. It starts zeroed; free() its bytes. */
+typedef struct lam_snapshot {
+    char *bytes;
+    uint64_t step;
+} lam_snapshot;
+
+bool lam_snapshot_take(lam_snapshot *snapshot, lam_model *model, lam_error *err);
+/* Also takes the progress and the history back to the snapshot's step. */
+bool lam_snapshot_restore(const lam_snapshot *snapshot, lam_model *model, lam_error *err);
+
+#endif

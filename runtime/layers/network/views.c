@@ -1,0 +1,181 @@
+/* Views of one sample on its way through a network. */
+#include <math.h>
+#include <string.h>
+
+#include "layers/network/training/probe.h"
+#include "views/job.h"
+
+enum { MOST_BARS = 40 };
+
+static const char no_sample[] = "A sample shows here after the first step.";
+
+static bool is_picture(lam_shape shape)
+{
+    return shape.width > 1 || shape.height > 1;
+}
+
+static bool add_bars(lam_sitting *sitting, const char *title, const lam_probe_field *field,
+                     lam_error *err)
+{
+    lam_figure *figure = sitting->figure;
+    const lam_recipe *recipe = sitting->model->recipe;
+    lam_panel *panel = lam_figure_add(figure, LAM_BARS);
+    panel->title = title;
+    panel->count = field->shape.channels;
+    panel->values = lam_figure_copy(figure, field->values, panel->count, err);
+    const char **names = lam_figure_alloc(figure, panel->count, sizeof *names, err);
+    if (!panel->values || !names)
+        return false;
+    bool has_names = recipe && recipe->label_names.count == panel->count;
+    for (uint32_t i = 0; i < panel->count; i++)
+        names[i] = has_names
+                       ? lam_figure_text(figure, "%s", lam_strings_at(&recipe->label_names, i))
+                       : lam_figure_text(figure, "%u", i);
+    panel->y = (lam_scale){.names = names, .name_count = panel->count};
+    lam_panel_fit_axes(panel);
+    panel->x.most = fmax(panel->x.most, 1);
+    panel->x.least = panel->x.least < 0 ? fmin(panel->x.least, -1) : 0;
+    return true;
+}
+
+/* Three or four channels show as colours. Otherwise, and for errors, the channels are averaged. */
+static bool add_picture(lam_figure *figure, const char *title, const lam_probe_field *field,
+                        bool is_error, lam_error *err)
+{
+    lam_shape shape = field->shape;
+    uint32_t shown = !is_error && (shape.channels == 3 || shape.channels == 4) ? 3 : 1;
+    lam_panel *panel =
+        lam_figure_add_cells(figure, (lam_grid){.width = shape.width, .height = shape.height},
+                             (lam_shape){1, 1, shown}, err);
+    if (!panel)
+        return false;
+    for (size_t pixel = 0; pixel < panel->count; pixel++) {
+        const float *from = field->values + pixel * shape.channels;
+        for (uint32_t channel = 0; channel < shape.channels; channel++) {
+            if (shown == 1)
+                panel->values[pixel] += from[channel] / (float)shape.channels;
+            else if (channel < shown)
+                panel->values[pixel * shown + channel] = from[channel];
+        }
+    }
+    panel->title = lam_figure_text(figure, "%s  %u × %u", title, shape.width, shape.height);
+    panel->color = (lam_scale){.palette = is_error ? LAM_DIVERGING : LAM_GREY, .most = 1};
+    panel->is_picture = true;
+    if (is_error)
+        lam_panel_fit_colors(panel);
+    return true;
+}
+
+/* A row of numbers, folded into a square. */
+static bool add_folded(lam_figure *figure, const char *title, const lam_probe_field *field,
+                       lam_error *err)
+{
+    lam_panel *panel = lam_figure_add(figure, LAM_CELLS);
+    panel->title = title;
+    panel->count = field->shape.channels;
+    panel->grid = lam_grid_folded(panel->count);
+    panel->values = lam_figure_copy(figure, field->values, panel->count, err);
+    if (panel->values)
+        lam_panel_fit_colors(panel);
+    return panel->values != NULL;
+}
+
+static bool add_sample(lam_sitting *sitting, const lam_probe *probe, lam_error *err)
+{
+    static const char *const titles[] = {"Input", "Output", "Target", "Error"};
+    const lam_probe_field *fields[] = {&probe->input, &probe->output, &probe->target,
+                                       &probe->error};
+    lam_figure *figure = sitting->figure;
+    figure->title = "Sample";
+    figure->subtitle = no_sample;
+    for (size_t i = 0; i < LAM_COUNT(fields); i++) {
+        const lam_probe_field *field = fields[i];
+        bool ok = true;
+        if (!field->values)
+            continue;
+        if (is_picture(field->shape))
+            ok = add_picture(figure, titles[i], field, field == &probe->error, err);
+        else if (field == &probe->input || field->shape.channels > MOST_BARS)
+            ok = add_folded(figure, titles[i], field, err);
+        else
+            ok = add_bars(sitting, titles[i], field, err);
+        if (!ok)
+            return false;
+        figure->subtitle = "One of the latest batch. The error is output minus target.";
+    }
+    return true;
+}
+
+static bool add_signal(lam_sitting *sitting, const lam_probe *probe, lam_error *err)
+{
+    lam_figure *figure = sitting->figure;
+    size_t layer = sitting->view->layer;
+    bool is_error = sitting->view->index == 1;
+    const lam_probe_field *field = is_error ? &probe->errors[layer] : &probe->values[layer];
+    lam_shape shape = field->shape;
+    figure->title = lam_figure_text(figure, "%s of %s", sitting->view->label, sitting->view->group);
+    if (!field->values) {
+        figure->subtitle = probe->input.values ? "No errors flow back to this layer." : no_sample;
+        return true;
+    }
+    figure->subtitle = lam_figure_text(
+        figure, "%u × %u × %u. %s", shape.height, shape.width, shape.channels,
+        is_error ? "The loss's derivative at each neuron." : "The layer's output for the sample.");
+    if (!(is_picture(shape) ? lam_sitting_add_channels(sitting, field->values, shape, err)
+                            : add_folded(figure, NULL, field, err)))
+        return false;
+    figure->panels[0].color = (lam_scale){.label = is_error ? "error" : "value",
+                                          .palette = is_error ? LAM_DIVERGING : LAM_SEQUENTIAL};
+    lam_figure_share_colors(figure);
+    for (size_t i = 0; i < figure->panel_count; i++) {
+        lam_panel *panel = &figure->panels[i];
+        panel->owner = (lam_owner){(uint32_t)layer + 1, panel->grid.width, panel->count, 1};
+        panel->is_picture = is_picture(shape);
+    }
+    return true;
+}
+
+static void explain_absence(lam_sitting *sitting, const lam_error *reason)
+{
+    static const char marker[] = "error: ";
+    lam_figure *figure = sitting->figure;
+    const char *text = reason->message, *at = strstr(text, marker);
+    int place = at ? (int)(at - text) : 0;
+    const char *what = at ? at + strlen(marker) : text;
+    figure->title = lam_figure_text(figure, "%s", sitting->view->label);
+    figure->subtitle = lam_figure_text(
+        figure,
+        "No sample can be shown, for a saved network takes it from its training data.\n%.*s%.*s",
+        place, text, (int)strcspn(what, ";\n"), what);
+}
+
+static bool take_probed(lam_sitting *sitting, lam_error *err)
+{
+    lam_error reason;
+    if (!lam_network_recall(sitting->model, &reason)) {
+        explain_absence(sitting, &reason);
+        return true;
+    }
+    lam_probe probe = {0};
+    bool ok = lam_network_probe(sitting->model, &probe, err) &&
+              (sitting->view->group ? add_signal : add_sample)(sitting, &probe, err);
+    lam_probe_free(&probe);
+    return ok;
+}
+
+void lam_views_add_sample(lam_views *views)
+{
+    lam_views_add(views, (lam_view){.label = "Sample", .file = "sample", .take = take_probed});
+}
+
+void lam_views_add_signals(const lam_model *model, size_t layer, lam_views *views)
+{
+    static const char *const labels[] = {"Values", "Errors"};
+    const char *group = lg_arena_format(&views->arena, "%s", model->layers[layer]->name);
+    for (size_t i = 0; i < LAM_COUNT(labels); i++)
+        lam_views_add(views, (lam_view){.group = group,
+                                        .label = labels[i],
+                                        .layer = layer,
+                                        .index = i,
+                                        .take = take_probed});
+}

@@ -1,0 +1,210 @@
+#include "layers/som/answers/statistics.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/threads.h"
+#include "layers/som/buckets.h"
+#include "layers/som/missing.h"
+
+/* Rows are summed in slabs whose bounds follow from their count alone, and the slabs in order. */
+enum { MOST_SLABS = 64, LEAST_SLAB_ROWS = 1024 };
+
+bool lam_check_distances(double sum, lam_error *err)
+{
+    return isfinite(sum) || lam_fail(err, LAM_E_INPUT,
+                                     "the data's values are so large that distances overflow; set "
+                                     "`data.normalize: zscore`, or a `data.transform`");
+}
+
+static size_t count_slabs(uint64_t rows, size_t numbers_per_slab)
+{
+    return LAM_MIN(rows / LAM_MAX(LEAST_SLAB_ROWS, numbers_per_slab / 64) + 1, MOST_SLABS);
+}
+
+/* Leaves the total in the first slab. */
+static void add_slabs(double *slabs, size_t count, size_t length, const lam_share *share)
+{
+    for (size_t slab = 1; slab < count; slab++) {
+        for (size_t i = 0; i < length; i++)
+            slabs[i] += slabs[slab * length + i];
+    }
+    lam_share_sum(share, slabs, length);
+}
+
+bool lam_tally_winners(const lam_map *map, const lam_matched *data, const lam_share *share,
+                       lam_tally *tally, lam_error *err)
+{
+    const lam_grid *grid = &map->som->grid;
+    size_t units = lam_grid_units(grid), length = 2 * units + 1, rows = data->rows.count;
+    size_t slabs = count_slabs(rows, 64 * length);
+    double *sums = lam_alloc(slabs * length, sizeof *sums, err);
+    if (!sums)
+        return false;
+#pragma omp parallel for num_threads(lam_threads_for(8.0 * (double)rows))
+    for (size_t slab = 0; slab < slabs; slab++) {
+        double *hits = sums + slab * length, *distances = hits + units, apart = 0;
+        for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
+            lam_winner winner = data->winners[row];
+            if (winner.unit == LAM_NO_UNIT)
+                continue;
+            hits[winner.unit]++;
+            distances[winner.unit] += winner.distance;
+            apart += lam_winner_is_apart(grid, winner);
+        }
+        hits[2 * units] = apart;
+    }
+    add_slabs(sums, slabs, length, share);
+    *tally = (lam_tally){.hits = sums, .distances = sums + units, .apart = sums[2 * units]};
+    for (size_t unit = 0; unit < units; unit++) {
+        tally->rows += tally->hits[unit];
+        tally->distance += tally->distances[unit];
+        tally->empty_units += tally->hits[unit] == 0;
+    }
+    return true;
+}
+
+bool lam_tally_store(const lam_tally *tally, lam_som *som, lam_error *err)
+{
+    SomNeuron *neurons = lam_som_neurons(som, err);
+    if (!neurons)
+        return false;
+    for (uint32_t unit = 0; unit < lam_grid_units(&som->grid); unit++) {
+        neurons[unit].hits = (uint32_t)tally->hits[unit];
+        neurons[unit].error = (float)(tally->distances[unit] / fmax(1, tally->hits[unit]));
+    }
+    som->has_new_sums = false;
+    bool ok = lam_block_write(som->neurons, 0, som->neurons->bytes, neurons, err);
+    free(neurons);
+    return ok;
+}
+
+void lam_tally_release(lam_tally *tally)
+{
+    free(tally->hits);
+    *tally = (lam_tally){0};
+}
+
+/* `moments` holds four runs of `features`: the count, the sum and the squares of the values less
+ * `origin`, and the squares of the values less `unit`. */
+static void add_moments(const float *row, const float *unit, const float *origin, size_t features,
+                        double *moments)
+{
+#pragma omp simd
+    for (size_t i = 0; i < features; i++) {
+        float offset = lam_zero_if_missing(row[i] - origin[i]);
+        float residual = lam_zero_if_missing(row[i] - unit[i]);
+        moments[i] += lam_if_present(row[i], 1);
+        moments[features + i] += offset;
+        moments[2 * features + i] += (double)offset * offset;
+        moments[3 * features + i] += (double)residual * residual;
+    }
+}
+
+bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
+                            const lam_share *share, double *explained, lam_error *err)
+{
+    size_t features = data->rows.features, length = 4 * features, rows = data->rows.count;
+    size_t slabs = count_slabs(rows, length);
+    /* Any unit is near enough to the data to keep the moments from cancelling. */
+    const float *origin = weights + lam_grid_units(&map->som->grid) / 2 * features;
+    double *moments = lam_alloc_aligned(slabs * length, sizeof *moments, err);
+    if (!moments)
+        return false;
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(lam_threads_for((double)rows *(double)features))
+    for (size_t slab = 0; slab < slabs; slab++) {
+        for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
+            if (data->winners[row].unit != LAM_NO_UNIT)
+                add_moments(data->rows.values + row * features,
+                            weights + data->winners[row].unit * features, origin, features,
+                            moments + slab * length);
+        }
+    }
+    add_slabs(moments, slabs, length, share);
+    double spread = 0, residual = 0;
+    for (size_t i = 0; i < features; i++) {
+        double sum = moments[features + i];
+        spread += moments[2 * features + i] - sum * sum / fmax(1, moments[i]);
+        residual += moments[3 * features + i];
+    }
+    *explained = spread > 0 ? 1 - residual / spread : residual == 0;
+    free(moments);
+    return true;
+}
+
+double *lam_count_by_file(const lam_matched *data, const int32_t *clusters, uint32_t cluster_count,
+                          const lam_share *share, lam_error *err)
+{
+    size_t files = LAM_MAX(data->table->files.count, 1);
+    double *counts = lam_alloc(files * cluster_count, sizeof *counts, err);
+    if (!counts)
+        return NULL;
+    for (uint64_t row = 0; row < data->rows.count; row++) {
+        uint32_t unit = data->winners[row].unit;
+        size_t file = files > 1 ? lam_table_file_of(data->table, row) : 0;
+        if (unit != LAM_NO_UNIT && (uint32_t)clusters[unit] < cluster_count)
+            counts[file * cluster_count + (size_t)clusters[unit]]++;
+    }
+    lam_share_sum(share, counts, files * cluster_count);
+    return counts;
+}
+
+static void offer_category(const double *counts, uint32_t category, int32_t *choice)
+{
+    if (counts[category] > 0 &&
+        (*choice < 0 || counts[category] > counts[*choice] ||
+         (counts[category] == counts[*choice] && (int32_t)category < *choice)))
+        *choice = (int32_t)category;
+}
+
+/* `counts` is zero before and after. A lone process touches only the categories that it meets, so
+ * that a column with a category for each row costs no more than another. */
+static void vote_in_unit(const lam_buckets *by_unit, uint32_t unit,
+                         const lam_categories *categories, const lam_share *share, double *counts,
+                         lam_vote *vote)
+{
+    const uint32_t *first = by_unit->items + by_unit->starts[unit];
+    const uint32_t *end = by_unit->items + by_unit->starts[unit + 1];
+    size_t shared = share->count > 1 ? categories->names.count : 0;
+    int32_t choice = -1;
+    for (const uint32_t *row = first; row < end; row++) {
+        uint32_t category = categories->of_row[*row];
+        if (category != LAM_NO_CATEGORY) {
+            counts[category]++;
+            vote->voters++;
+            offer_category(counts, category, &choice);
+        }
+    }
+    lam_share_sum(share, counts, shared);
+    for (uint32_t category = 0; category < shared; category++)
+        offer_category(counts, category, &choice);
+    vote->choices[unit] = choice;
+    vote->agreeing += choice < 0 ? 0 : counts[choice];
+
+    memset(counts, 0, shared * sizeof *counts);
+    for (const uint32_t *row = first; row < end; row++) {
+        if (categories->of_row[*row] != LAM_NO_CATEGORY)
+            counts[categories->of_row[*row]] = 0;
+    }
+}
+
+bool lam_vote_by_unit(const lam_map *map, const lam_matched *data, const lam_categories *categories,
+                      const lam_share *share, lam_vote *vote, lam_error *err)
+{
+    uint32_t units = lam_grid_units(&map->som->grid);
+    lam_buckets by_unit = {0};
+    double *counts = lam_alloc(categories->names.count, sizeof *counts, err);
+    *vote = (lam_vote){.choices = lam_alloc(units, sizeof(int32_t), err)};
+    bool ok = counts && vote->choices && lam_buckets_create(&by_unit, units, data->rows.count, err);
+    if (ok) {
+        lam_buckets_fill(&by_unit, &data->winners[0].unit, sizeof(lam_winner), data->rows.count);
+        for (uint32_t unit = 0; unit < units; unit++)
+            vote_in_unit(&by_unit, unit, categories, share, counts, vote);
+        lam_share_sum(share, &vote->voters, 1);
+    }
+    lam_buckets_release(&by_unit);
+    free(counts);
+    return ok;
+}

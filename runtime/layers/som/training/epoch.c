@@ -1,0 +1,228 @@
+/* The training loop's one step. Its errors are those of the weights that it starts with. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "layers/som/answers/statistics.h"
+#include "model/report.h"
+
+enum { ROWS_PER_SAMPLE = 256, LEAST_SAMPLE = 256, MOST_SAMPLE = 4096 };
+
+/* What an epoch saw. These add up over processes. */
+enum { SEEN_DISTANCE, SEEN_ROWS, SEEN_SAMPLED, SEEN_APART, SEEN_GAVE_UP, SEEN_COUNT };
+
+/* Keeps this process's part of a sample of the whole data set. */
+static bool choose_sample(lam_map *map, lam_error *err)
+{
+    const lam_table *table = map->data.table;
+    uint64_t total = table->total_rows;
+    uint64_t count = LAM_MIN(LAM_MAX(total / ROWS_PER_SAMPLE, LEAST_SAMPLE), MOST_SAMPLE);
+    count = LAM_MIN(count, total);
+    map->sample = lam_alloc(count, sizeof *map->sample, err);
+    map->sample_winners = lam_alloc(count, sizeof *map->sample_winners, err);
+    if (!map->sample || !map->sample_winners)
+        return false;
+    lam_random random = lam_random_stream(map->trainer.model->seed, "topographic sample", 0);
+    lam_random_sample(&random, total, count, map->sample);
+    for (uint64_t i = 0; i < count; i++) {
+        if (map->sample[i] >= table->first_row && map->sample[i] - table->first_row < table->rows)
+            map->sample[map->sample_count++] = map->sample[i] - table->first_row;
+    }
+    return true;
+}
+
+static bool start_engine(lam_map *map, lam_error *err)
+{
+    lam_engine_desc desc = {0};
+    if (map->algorithm == LAM_BATCH)
+        desc = (lam_engine_desc){.sums = map->som->sums,
+                                 .allow_half = map->allow_half,
+                                 .sample = map->sample,
+                                 .sample_count = map->sample_count};
+    return lam_map_create_engine(map, &map->data, desc, &map->engine, err);
+}
+
+static void stop_engine(lam_map *map)
+{
+    if (map->engine)
+        map->engine->ops->destroy(map->engine);
+    map->engine = NULL;
+}
+
+bool lam_map_start(lam_trainer *trainer, lam_error *err)
+{
+    lam_map *map = (lam_map *)trainer;
+    if (!lam_matched_derive(map, &map->data, err) || !lam_map_require_plane(map, err) ||
+        !choose_sample(map, err) || !lam_reach_create(&map->reach, &map->som->grid, err))
+        return false;
+    if (json_is_true(json_object_get(trainer->model->facts, "gave_up_half_precision")))
+        map->allow_half = false;
+    return start_engine(map, err);
+}
+
+void lam_map_stop(lam_map *map)
+{
+    stop_engine(map);
+    lam_reach_release(&map->reach);
+    free(map->sample);
+    free(map->sample_winners);
+    map->sample = NULL;
+    map->sample_winners = NULL;
+    map->sample_count = 0;
+}
+
+static void judge_sample(const lam_map *map, double seen[SEEN_COUNT])
+{
+    for (uint32_t i = 0; i < map->sample_count; i++) {
+        seen[SEEN_SAMPLED] += map->sample_winners[i].unit != LAM_NO_UNIT;
+        seen[SEEN_APART] += lam_winner_is_apart(&map->som->grid, map->sample_winners[i]);
+    }
+}
+
+typedef struct sums_message {
+    char *bytes;     /* the block */
+    double *numbers; /* its numbers, which a double holds exactly; then those seen */
+    size_t count;
+    bool is_reply;
+} sums_message;
+
+/* The fields of SomSums are dense arrays of float or uint. */
+static bool convert_field(const lg_view *view, void *user)
+{
+    sums_message *message = user;
+    float *floats = (void *)(message->bytes + view->offset);
+    uint32_t *integers = (void *)(message->bytes + view->offset);
+    double *numbers = message->numbers + message->count;
+    size_t count = lam_view_count(view);
+    bool is_float = view->scalar == LG_FLOAT32;
+    for (size_t i = 0; i < count; i++) {
+        if (!message->is_reply)
+            numbers[i] = is_float ? floats[i] : (double)integers[i];
+        else if (is_float)
+            floats[i] = (float)numbers[i];
+        else
+            integers[i] = (uint32_t)numbers[i];
+    }
+    message->count += count;
+    return true;
+}
+
+/* Stage two: one reduction adds the sums of all the processes, and what they saw. */
+static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_error *err)
+{
+    lam_block *sums = map->som->sums;
+    sums_message message = {
+        .bytes = lam_alloc(sums->bytes, 1, err),
+        .numbers = lam_alloc(SEEN_COUNT + sums->bytes / sizeof(float), sizeof(double), err)};
+    bool ok = message.bytes && message.numbers &&
+              lam_block_read(sums, 0, sums->bytes, message.bytes, err);
+    if (ok) {
+        lg_block_visit(sums->layout, convert_field, &message);
+        memcpy(message.numbers + message.count, seen, SEEN_COUNT * sizeof *seen);
+        lam_share_sum(&map->trainer.model->share, message.numbers, message.count + SEEN_COUNT);
+        memcpy(seen, message.numbers + message.count, SEEN_COUNT * sizeof *seen);
+        message.count = 0;
+        message.is_reply = true;
+        lg_block_visit(sums->layout, convert_field, &message);
+        ok = lam_block_write(sums, 0, sums->bytes, message.bytes, err);
+    }
+    free(message.bytes);
+    free(message.numbers);
+    return ok;
+}
+
+/* Where another process gave up, this one follows it, as it would after a resume. */
+static bool go_on_exactly(lam_map *map, bool gave_up_itself, lam_error *err)
+{
+    lam_model *model = map->trainer.model;
+    map->allow_half = false;
+    if (!gave_up_itself) {
+        stop_engine(map);
+        if (!start_engine(map, err))
+            return false;
+    }
+    lam_tell(&model->listener, LAM_NOTE,
+             "half precision is too coarse for this map, so training goes on with exact searches");
+    return json_object_set_new(model->facts, "gave_up_half_precision", json_true()) == 0 ||
+           lam_fail_memory(err);
+}
+
+static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
+{
+    lam_engine *engine = map->engine;
+    lam_epoch epoch = {.sample = map->sample_winners};
+    bool is_shared = map->trainer.model->share.count > 1;
+    if (!engine->ops->sum(engine, is_shared ? NULL : &map->reach, &epoch, err))
+        return false;
+    seen[SEEN_DISTANCE] = epoch.distance;
+    seen[SEEN_ROWS] = (double)epoch.rows;
+    seen[SEEN_GAVE_UP] = epoch.gave_up_half;
+    map->som->has_new_sums = true;
+    judge_sample(map, seen);
+    if (is_shared &&
+        !(add_other_sums(map, seen, err) && engine->ops->smooth(engine, &map->reach, err)))
+        return false;
+    return !(seen[SEEN_GAVE_UP] > 0 && map->allow_half) ||
+           go_on_exactly(map, epoch.gave_up_half, err);
+}
+
+static bool present_rows(lam_map *map, lam_error *err)
+{
+    const lam_model *model = map->trainer.model;
+    uint32_t rows = (uint32_t)map->data.rows.count;
+    uint32_t *order = lam_alloc(rows, sizeof *order, err);
+    float *rates = lam_alloc(rows, sizeof *rates, err);
+    bool ok = order && rates;
+    if (ok) {
+        double before = (double)model->progress.done * rows;
+        double last = fmax(1, (double)map->epochs * rows - 1);
+        for (uint32_t i = 0; i < rows; i++) {
+            order[i] = i;
+            rates[i] = (float)lam_decay_between(map->som->decay, map->rate, (before + i) / last);
+        }
+        lam_random random = lam_random_stream(model->seed, "shuffle", model->progress.done);
+        lam_random_shuffle(&random, order, rows);
+        ok = map->engine->ops->present(map->engine, order, rates, rows, &map->reach, err);
+    }
+    free(order);
+    free(rates);
+    return ok;
+}
+
+static bool run_online(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
+{
+    lam_tally tally = {0};
+    bool ok = lam_matched_search(&map->data, map->engine, err) &&
+              lam_tally_winners(map, &map->data, &(lam_share){0}, &tally, err) &&
+              lam_tally_store(&tally, map->som, err);
+    if (ok) {
+        seen[SEEN_DISTANCE] = tally.distance;
+        seen[SEEN_ROWS] = tally.rows;
+        for (uint32_t i = 0; i < map->sample_count; i++)
+            map->sample_winners[i] = map->data.winners[map->sample[i]];
+        judge_sample(map, seen);
+    }
+    lam_tally_release(&tally);
+    return ok && present_rows(map, err);
+}
+
+bool lam_map_step(lam_trainer *trainer, lam_error *err)
+{
+    lam_map *map = (lam_map *)trainer;
+    lam_model *model = trainer->model;
+    const lam_som *som = map->som;
+    double progress = (double)model->progress.done / fmax(1, (double)map->epochs - 1);
+    double sigma = lam_decay_between(som->decay, som->sigma, progress);
+    double seen[SEEN_COUNT] = {0};
+    lam_reach_set(&map->reach, &som->grid, som->neighborhood, sigma);
+    if (!(map->algorithm == LAM_BATCH ? run_batch(map, seen, err) : run_online(map, seen, err)) ||
+        !lam_check_distances(seen[SEEN_DISTANCE], err))
+        return false;
+    lam_model_record(model, "quantization_error", seen[SEEN_DISTANCE] / seen[SEEN_ROWS]);
+    lam_model_record(model, "topographic_error", seen[SEEN_APART] / fmax(1, seen[SEEN_SAMPLED]));
+    lam_model_record(model, "sigma", sigma);
+    model->progress.done++;
+    /* Other epochs end while the next one waits; this keeps the last within the measured time. */
+    return model->progress.done < map->epochs || !model->gpu || lam_gpu_finish(model->gpu, err);
+}

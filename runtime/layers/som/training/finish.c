@@ -1,0 +1,179 @@
+/* A map's metrics, on its training rows or on others, and what it keeps of the former. */
+
+#include "base/memory.h"
+#include "data/io/json.h"
+#include "layers/som/answers/clusters.h"
+#include "layers/som/training/advice.h"
+#include "model/report.h"
+
+typedef struct assessment {
+    float *weights;
+    lam_tally tally;
+    double explained;
+    lam_vote labels; /* `choices` is NULL without labels */
+} assessment;
+
+static bool assess(const lam_map *map, const lam_matched *data, const lam_share *share,
+                   assessment *found, lam_error *err)
+{
+    const lam_categories *labels = &data->table->labels;
+    found->weights = lam_som_weights(map->som, err);
+    if (!found->weights || !lam_tally_winners(map, data, share, &found->tally, err) ||
+        !lam_check_distances(found->tally.distance, err))
+        return false;
+    if (found->tally.rows == 0)
+        return lam_fail(err, LAM_E_INPUT, "no row has a value; check the data with `lamina data`");
+    return lam_variance_explained(map, data, found->weights, share, &found->explained, err) &&
+           (!labels->of_row || lam_vote_by_unit(map, data, labels, share, &found->labels, err));
+}
+
+static void release_assessment(assessment *found)
+{
+    free(found->weights);
+    lam_tally_release(&found->tally);
+    free(found->labels.choices);
+}
+
+static bool add_metrics(json_t *metrics, json_t *more, lam_error *err)
+{
+    return json_object_update_new(metrics, more) == 0 || lam_fail_memory(err);
+}
+
+static bool write_metrics(const lam_table *table, const assessment *found, json_t *metrics,
+                          lam_error *err)
+{
+    const lam_tally *tally = &found->tally;
+    const lam_vote *labels = &found->labels;
+    json_t *purity = labels->voters > 0 ? json_real(labels->agreeing / labels->voters) : NULL;
+    if (labels->voters > 0 && !purity)
+        return lam_fail_memory(err);
+    return add_metrics(metrics,
+                       json_pack("{s:f, s:f, s:f, s:I, s:o*, s:I, s:I, s:I}",         //
+                                 "quantization_error", tally->distance / tally->rows, //
+                                 "topographic_error", tally->apart / tally->rows,     //
+                                 "variance_explained", found->explained,              //
+                                 "empty_units", (json_int_t)tally->empty_units,       //
+                                 "purity", purity,                                    //
+                                 "rows", (json_int_t)table->total_rows,               //
+                                 "missing_values", (json_int_t)table->missing,        //
+                                 "empty_rows",
+                                 (json_int_t)((double)table->total_rows - tally->rows)),
+                       err);
+}
+
+static bool find_clusters(lam_map *map, const assessment *found, lam_error *err)
+{
+    lam_model *model = map->trainer.model;
+    lam_som *som = map->som;
+    lam_rows codebook = lam_map_codebook(map, found->weights);
+    map->clusters = lam_alloc(codebook.count, sizeof *map->clusters, err);
+    if (!map->clusters ||
+        !lam_cluster_units(codebook, found->tally.hits, som->clusters, map->clusters,
+                           &map->cluster_count, err) ||
+        !lam_adopt_nearest(codebook, som->distance, map->clusters, err))
+        return false;
+    if (som->clusters == LAM_AUTO_CLUSTERS)
+        lam_tell(&model->listener, LAM_NOTE, "the units fall best into %u clusters",
+                 map->cluster_count);
+    else if (map->cluster_count < som->clusters)
+        lam_tell(&model->listener, LAM_WARNING,
+                 "only %u units win any rows, so there are that many clusters and not %u; use a "
+                 "larger map, or ask for fewer",
+                 map->cluster_count, som->clusters);
+    return lam_block_put(som->neurons, "neurons.cluster", map->clusters, err) &&
+           add_metrics(model->metrics,
+                       json_pack("{s:I}", "clusters", (json_int_t)map->cluster_count), err);
+}
+
+bool lam_map_finish(lam_trainer *trainer, lam_error *err)
+{
+    lam_map *map = (lam_map *)trainer;
+    lam_model *model = trainer->model;
+    lam_som *som = map->som;
+    /* The final search may take another kernel, so the one that trained is named first. */
+    json_t *kernel = json_pack("{s:s}", "kernel", map->engine->ops->kernel(map->engine));
+    assessment found = {0};
+    bool ok = lam_matched_search(&map->data, map->engine, err) &&
+              assess(map, &map->data, &model->share, &found, err) &&
+              write_metrics(map->data.table, &found, model->metrics, err) &&
+              lam_tally_store(&found.tally, som, err) &&
+              (!found.labels.choices ||
+               lam_block_put(som->neurons, "neurons.label", found.labels.choices, err)) &&
+              (!som->clusters || find_clusters(map, &found, err)) &&
+              add_metrics(model->metrics, json_incref(kernel), err) &&
+              lam_map_keep_columns(map, err) &&
+              lam_advise_on_map(map, found.weights, &found.tally, found.explained, err);
+    json_decref(kernel);
+    release_assessment(&found);
+    lam_map_stop(map);
+    return ok;
+}
+
+/* The share of the labelled rows whose label is the one that `apply` predicts. */
+static bool add_accuracy(const lam_map *map, const lam_matched *data, const assessment *found,
+                         json_t *metrics, lam_error *err)
+{
+    if (found->labels.voters == 0 || lam_map_recipe(map)->label_names.count == 0)
+        return true;
+    int32_t *predictions = lam_map_predictions(map, found->weights, err);
+    if (!predictions)
+        return false;
+    double right = 0;
+    for (uint64_t row = 0; row < data->rows.count; row++) {
+        uint32_t unit = data->winners[row].unit, label = data->table->labels.of_row[row];
+        right +=
+            unit != LAM_NO_UNIT && label != LAM_NO_CATEGORY && predictions[unit] == (int32_t)label;
+    }
+    free(predictions);
+    return add_metrics(metrics, json_pack("{s:f}", "accuracy", right / found->labels.voters), err);
+}
+
+static json_t *list_counts(const lam_strings *files, const double *counts, uint32_t cluster_count)
+{
+    size_t folder_length = lam_shared_folder_length(files);
+    json_t *list = json_array();
+    for (size_t file = 0; file < files->count; file++) {
+        json_t *rows = json_array();
+        for (size_t cluster = 0; cluster < cluster_count; cluster++)
+            lam_json_append(&rows, json_integer((json_int_t)*counts++));
+        json_t *name = lam_json_text(lam_strings_at(files, file) + folder_length);
+        lam_json_append(&list, json_pack("{s:o, s:o}", "file", name, "rows", rows));
+    }
+    return json_pack("{s:o}", "cluster_counts", list);
+}
+
+static bool add_cluster_counts(const lam_map *map, const lam_matched *data, json_t *metrics,
+                               lam_error *err)
+{
+    uint32_t units = lam_grid_units(&map->som->grid), count = 0;
+    int32_t *clusters = lam_alloc(units, sizeof *clusters, err);
+    bool ok = clusters && lam_block_get(map->som->neurons, "neurons.cluster", clusters, err);
+    for (uint32_t unit = 0; ok && unit < units; unit++) {
+        if ((uint32_t)clusters[unit] < units)
+            count = LAM_MAX(count, (uint32_t)clusters[unit] + 1);
+    }
+    if (ok && count > 0) {
+        double *counts = lam_count_by_file(data, clusters, count, &(lam_share){0}, err);
+        ok = counts && add_metrics(metrics, list_counts(&data->table->files, counts, count), err);
+        free(counts);
+    }
+    free(clusters);
+    return ok;
+}
+
+bool lam_map_evaluate(lam_trainer *trainer, const char *const *paths, size_t path_count,
+                      const char *labels, json_t *metrics, lam_error *err)
+{
+    const lam_map *map = (lam_map *)trainer;
+    const lam_new_data files = {.patterns = paths, .pattern_count = path_count, .labels = labels};
+    lam_matched data = {0};
+    assessment found = {0};
+    bool ok = lam_map_read(map, &files, &data, err) && lam_map_match(map, &data, err) &&
+              assess(map, &data, &(lam_share){0}, &found, err) &&
+              write_metrics(data.table, &found, metrics, err) &&
+              add_accuracy(map, &data, &found, metrics, err) &&
+              add_cluster_counts(map, &data, metrics, err);
+    release_assessment(&found);
+    lam_matched_release(&data);
+    return ok;
+}

@@ -1,0 +1,234 @@
+/* Views of a map that show one number for each unit. */
+#include "layers/som/views/units.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "layers/som/views/preview.h"
+
+static bool take_detail(lam_sitting *sitting, lam_error *err);
+
+/* Makes a scale categorical, with its own copy of the names. */
+static bool name_categories(lam_scale *scale, lam_figure *figure, const lam_strings *names,
+                            lam_error *err)
+{
+    const char **copies = lam_figure_alloc(figure, names->count, sizeof *copies, err);
+    for (size_t i = 0; copies && i < names->count; i++)
+        copies[i] = lam_figure_text(figure, "%s", lam_strings_at(names, i));
+    scale->palette = LAM_CATEGORICAL;
+    scale->names = copies;
+    scale->name_count = (uint32_t)names->count;
+    return copies != NULL;
+}
+
+static bool name_clusters(lam_figure *figure, lam_scale *scale, uint32_t units, lam_error *err)
+{
+    uint32_t count = (uint32_t)fmin(scale->most + 1, units);
+    const char **names = lam_figure_alloc(figure, count, sizeof *names, err);
+    for (uint32_t i = 0; names && i < count; i++)
+        names[i] = lam_figure_text(figure, "%u", i);
+    scale->palette = LAM_CATEGORICAL;
+    scale->names = names;
+    scale->name_count = count;
+    return names != NULL;
+}
+
+static float category(int32_t index)
+{
+    return index < 0 ? NAN : (float)index;
+}
+
+static bool fill_details(lam_figure *figure, const SomNeuron *neurons, size_t units, lam_error *err)
+{
+    static const lam_scale scales[LAM_UNIT_DETAILS] = {
+        {.label = "distance to neighbours"},
+        {.label = "hits", .palette = LAM_HEAT, .is_whole = true, .blank = "none"},
+        {.label = "mean distance of rows", .palette = LAM_HEAT, .blank = "no rows"},
+        {.label = "label", .blank = "none"},
+        {.label = "cluster", .blank = "none"}};
+    float *values = lam_figure_alloc(figure, units, LAM_UNIT_DETAILS * sizeof *values, err);
+    if (!values)
+        return false;
+    bool has_labels = false;
+    bool has_clusters = false;
+    for (size_t i = 0; i < units; i++) {
+        const SomNeuron *neuron = &neurons[i];
+        values[LAM_UNIT_HEIGHT * units + i] = lam_som_height(neuron);
+        values[LAM_UNIT_HITS * units + i] = neuron->hits > 0 ? (float)neuron->hits : NAN;
+        values[LAM_UNIT_ERROR * units + i] = neuron->hits > 0 ? neuron->error : NAN;
+        values[LAM_UNIT_LABEL * units + i] = category(neuron->label);
+        values[LAM_UNIT_CLUSTER * units + i] = category(neuron->cluster);
+        has_labels |= neuron->label >= 0;
+        has_clusters |= neuron->cluster >= 0;
+    }
+    for (size_t i = 0; i < LAM_UNIT_DETAILS; i++) {
+        figure->details[i] = (lam_detail){scales[i], values + i * units};
+        lam_scale_fit(&figure->details[i].scale, values + i * units, units);
+    }
+    figure->detail_count = LAM_UNIT_DETAILS;
+    if (!has_labels)
+        figure->details[LAM_UNIT_LABEL].values = NULL;
+    if (!has_clusters)
+        figure->details[LAM_UNIT_CLUSTER].values = NULL;
+    return name_clusters(figure, &figure->details[LAM_UNIT_CLUSTER].scale, (uint32_t)units, err);
+}
+
+/* Labels and clusters are stored only when training ends, so until then their views estimate them.
+ */
+static bool preview(const lam_sitting *sitting, const lam_map *map, SomNeuron *neurons,
+                    lam_error *err)
+{
+    size_t which = sitting->view->take == take_detail ? sitting->view->index : LAM_UNIT_HEIGHT;
+    if (which < LAM_UNIT_LABEL || !lam_map_table(map) || sitting->model->progress.finished)
+        return true;
+    uint32_t units = lam_grid_units(&lam_map_som(map)->grid);
+    int32_t *found = lam_alloc(units, sizeof *found, err);
+    bool is_label = which == LAM_UNIT_LABEL;
+    bool ok =
+        found && (is_label ? lam_map_preview_labels : lam_map_preview_clusters)(map, found, err);
+    for (uint32_t unit = 0; ok && unit < units; unit++)
+        *(is_label ? &neurons[unit].label : &neurons[unit].cluster) = found[unit];
+    free(found);
+    sitting->figure->subtitle = lam_figure_text(
+        sitting->figure, "%s An estimate, until training ends.", sitting->figure->subtitle);
+    return ok;
+}
+
+bool lam_sitting_begin_map(lam_sitting *sitting, const char *title, const char *subtitle,
+                           lam_map **map, lam_error *err)
+{
+    lam_figure *figure = sitting->figure;
+    figure->title = title;
+    figure->subtitle = subtitle;
+    if (!lam_map_of(sitting->model, map, err) || !lam_model_refresh(sitting->model, err))
+        return false;
+    const lam_som *som = lam_map_som(*map);
+    const lam_strings *labels = &lam_map_recipe(*map)->label_names;
+    SomNeuron *neurons = lam_som_neurons(som, err);
+    bool ok = neurons && preview(sitting, *map, neurons, err) &&
+              fill_details(figure, neurons, lam_grid_units(&som->grid), err) &&
+              name_categories(&figure->details[LAM_UNIT_LABEL].scale, figure, labels, err);
+    free(neurons);
+    return ok;
+}
+
+lam_panel *lam_sitting_add_units(lam_sitting *sitting, const lam_map *map, lam_panel_kind kind)
+{
+    lam_panel *panel = lam_figure_add(sitting->figure, kind);
+    panel->grid = lam_map_som(map)->grid;
+    panel->count = lam_grid_units(&panel->grid);
+    panel->owner =
+        (lam_owner){(uint32_t)sitting->view->layer + 1, panel->grid.width, panel->count, 1};
+    return panel;
+}
+
+static bool take_detail(lam_sitting *sitting, lam_error *err)
+{
+    static const char *const subtitles[LAM_UNIT_DETAILS] = {
+        "Bright ridges, where neighbours differ most, part the clusters.",
+        "The number of rows that each unit wins.",
+        "How far each unit lies from the rows that it wins.",
+        "The commonest label among the rows that each unit wins.",
+        "Groups of similar units, by Ward's method."};
+    lam_figure *figure = sitting->figure;
+    size_t which = sitting->view->index;
+    lam_map *map = NULL;
+    if (!lam_sitting_begin_map(sitting, lam_figure_text(figure, "%s", sitting->view->label),
+                               subtitles[which], &map, err))
+        return false;
+    lam_detail *detail = &figure->details[which];
+    if (!detail->values) {
+        figure->subtitle = "These are found when training ends.";
+        return true;
+    }
+    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_CELLS);
+    panel->values = detail->values;
+    panel->color = detail->scale;
+    panel->prints_values = which == LAM_UNIT_HITS || which == LAM_UNIT_CLUSTER;
+    if (which == LAM_UNIT_CLUSTER || which == LAM_UNIT_LABEL)
+        panel->regions = figure->details[LAM_UNIT_CLUSTER].values;
+    if (panel->regions && which == LAM_UNIT_LABEL)
+        figure->subtitle = "The commonest label among each unit's rows. Lines part the clusters.";
+    lam_panel_number_edges(panel);
+    return true;
+}
+
+static bool take_column(lam_sitting *sitting, lam_error *err)
+{
+    lam_figure *figure = sitting->figure;
+    lam_map *map = NULL;
+    lam_map_column column = {0};
+    if (!lam_sitting_begin_map(sitting, NULL, NULL, &map, err) ||
+        !lam_map_column_read(map, sitting->view->index, &column, err))
+        return false;
+    bool is_text = column.categories.count > 0;
+    figure->title = lam_figure_text(figure, "%s", column.name);
+    figure->subtitle = is_text ? "The commonest value among the rows that each unit wins."
+                               : "The mean over the rows that each unit wins.";
+    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_CELLS);
+    panel->color = (lam_scale){.label = figure->title, .blank = "no rows"};
+    panel->values = lam_figure_copy(figure, column.values, panel->count, err);
+    bool ok = panel->values &&
+              (!is_text || name_categories(&panel->color, figure, &column.categories, err));
+    if (ok)
+        lam_panel_fit_colors(panel);
+    lam_panel_number_edges(panel);
+    lam_map_column_release(&column);
+    return ok;
+}
+
+static bool add_column_view(const lam_map *map, lam_view view, lam_views *views, lam_error *err)
+{
+    lam_map_column column = {0};
+    if (!lam_map_column_read(map, view.index, &column, err))
+        return false;
+    /* The number keeps apart names that differ only in what a file's name cannot hold. */
+    char *file = lg_arena_format(&views->arena, "column-%zu-%.60s", view.index, column.name);
+    for (char *at = file; at && *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    view.file = file;
+    view.label = lg_arena_format(&views->arena, "%s", column.name);
+    view.take = take_column;
+    lam_views_add(views, view);
+    lam_map_column_release(&column);
+    return true;
+}
+
+bool lam_views_add_map(lam_model *model, lam_views *views, lam_error *err)
+{
+    lam_map *map = NULL;
+    if (!lam_map_of(model, &map, err))
+        return false;
+    const lam_som *som = lam_map_som(map);
+    size_t layer = model->layer_count - 1;
+    bool has_pictures = som->layer.input.width > 1 && som->layer.input.height > 1;
+    const struct {
+        bool exists;
+        const char *label, *file;
+        bool (*take)(lam_sitting *sitting, lam_error *err);
+        lam_unit_detail detail;
+    } offers[] = {
+        {has_pictures, "Codebook", "codebook", lam_take_codebook, 0},
+        {true, "U-matrix", "umatrix", take_detail, LAM_UNIT_HEIGHT},
+        {true, "Hits", "hits", take_detail, LAM_UNIT_HITS},
+        {true, "Errors", NULL, take_detail, LAM_UNIT_ERROR},
+        {!has_pictures, "Codebook", "codebook", lam_take_codebook, 0},
+        {true, "Component planes", has_pictures ? NULL : "components", lam_take_components, 0},
+        {lam_map_recipe(map)->label_names.count > 0, "Labels", "labels", take_detail,
+         LAM_UNIT_LABEL},
+        {som->clusters != 0, "Clusters", "clusters", take_detail, LAM_UNIT_CLUSTER},
+        {true, "Mesh", "mesh", lam_take_mesh, 0},
+    };
+    for (size_t i = 0; i < LAM_COUNT(offers); i++)
+        if (offers[i].exists)
+            lam_views_add(views, (lam_view){.label = offers[i].label,
+                                            .file = offers[i].file,
+                                            .layer = layer,
+                                            .index = offers[i].detail,
+                                            .take = offers[i].take});
+    for (size_t i = 0; i < lam_map_column_count(map); i++)
+        if (!add_column_view(map, (lam_view){.layer = layer, .index = i}, views, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,31 @@
+/* What the views of a map share. */
+#ifndef LAM_LAYERS_SOM_VIEWS_UNITS_H
+#define LAM_LAYERS_SOM_VIEWS_UNITS_H
+
+#include "layers/som/map.h"
+#include "views/job.h"
+
+/* The figure's details, in order. The last two exist only where their `values` are not NULL. */
+typedef enum lam_unit_detail {
+    LAM_UNIT_HEIGHT,
+    LAM_UNIT_HITS,
+    LAM_UNIT_ERROR,
+    LAM_UNIT_LABEL,
+    LAM_UNIT_CLUSTER,
+    LAM_UNIT_DETAILS
+} lam_unit_detail;
+
+/* Titles the figure and fills its details from the map's neurons. */
+bool lam_sitting_begin_map(lam_sitting *sitting, const char *title, const char *subtitle,
+                           lam_map **map, lam_error *err);
+/* A panel with a cell for each unit, and no values yet. */
+lam_panel *lam_sitting_add_units(lam_sitting *sitting, const lam_map *map, lam_panel_kind kind);
+
+/* A feature's name, in the figure's memory. */
+const char *lam_feature_title(lam_figure *figure, const lam_map *map, size_t feature);
+
+bool lam_take_components(lam_sitting *sitting, lam_error *err);
+bool lam_take_codebook(lam_sitting *sitting, lam_error *err);
+bool lam_take_mesh(lam_sitting *sitting, lam_error *err);
+
+#endif

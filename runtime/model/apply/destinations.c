@@ -1,0 +1,106 @@
+#include "model/apply/destinations.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "data/formats/pictures/picture.h"
+#include "data/io/paths.h"
+
+static bool is_input_path(const char *path)
+{
+    return lam_is_picture_path(path) || lam_path_ends_with(path, ".npy");
+}
+
+/* A file that was found below a folder keeps its path from there. */
+static const char *name_within(const char *pattern, const char *input)
+{
+    size_t length = strlen(pattern);
+    if (!lam_is_folder(pattern) || strncmp(pattern, input, length) != 0)
+        return lam_path_name(input);
+    return input + length + strspn(input + length, "/");
+}
+
+static bool add_output(const lam_apply_job *job, const char *name, lam_strings *outputs,
+                       lam_error *err)
+{
+    const char *dot = strrchr(lam_path_name(name), '.');
+    bool is_renamed = job->stop_at || !is_input_path(name);
+    int stem = (int)(is_renamed && dot ? (size_t)(dot - name) : strlen(name));
+    char *path = lam_format(err, "%s/%.*s%s", job->output, stem, name, is_renamed ? ".npy" : "");
+    bool ok = path && lam_strings_add(outputs, path, err);
+    free(path);
+    return ok;
+}
+
+static int compare_texts(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static bool check_distinct(const lam_strings *outputs, lam_error *err)
+{
+    const char **sorted = lam_alloc(outputs->count, sizeof *sorted, err);
+    if (!sorted)
+        return false;
+    for (size_t i = 0; i < outputs->count; i++)
+        sorted[i] = lam_strings_at(outputs, i);
+    qsort((void *)sorted, outputs->count, sizeof *sorted, compare_texts);
+    bool ok = true;
+    for (size_t i = 1; ok && i < outputs->count; i++)
+        if (strcmp(sorted[i - 1], sorted[i]) == 0)
+            ok = lam_fail_in(err, LAM_E_INPUT, sorted[i],
+                             "two inputs would both be written here; rename one, or apply them "
+                             "separately");
+    free((void *)sorted);
+    return ok;
+}
+
+static bool create_parent(const char *path, lam_error *err)
+{
+    char *folder = lam_format(err, "%.*s", (int)(lam_path_name(path) - path), path);
+    bool ok = folder && lam_folder_create(folder, err);
+    free(folder);
+    return ok;
+}
+
+static bool list_files(const lam_apply_job *job, lam_strings *inputs, lam_strings *outputs,
+                       lam_error *err)
+{
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (!lam_paths_expand(job->inputs[i], is_input_path, inputs, err))
+            return false;
+        while (outputs->count < inputs->count)
+            if (!add_output(job,
+                            name_within(job->inputs[i], lam_strings_at(inputs, outputs->count)),
+                            outputs, err))
+                return false;
+    }
+    return true;
+}
+
+bool lam_destinations_plan(const lam_apply_job *job, lam_strings *inputs, lam_strings *outputs,
+                           lam_error *err)
+{
+    if (!list_files(job, inputs, outputs, err))
+        return false;
+    bool names_file = is_input_path(job->output) || lam_path_ends_with(job->output, ".csv");
+    bool is_folder = lam_is_folder(job->output) || lam_path_ends_with(job->output, "/") ||
+                     (!names_file && (inputs->count > 1 || lam_is_folder(job->inputs[0])));
+    if (!is_folder && inputs->count > 1)
+        return lam_fail_in(err, LAM_E_INPUT, job->output,
+                           "%zu inputs cannot go into one file; name a folder", inputs->count);
+    if (!is_folder) {
+        lam_strings_clear(outputs);
+        if (!lam_strings_add(outputs, job->output, err))
+            return false;
+    }
+    for (size_t i = 0; i < inputs->count; i++)
+        if (lam_is_same_file(lam_strings_at(inputs, i), lam_strings_at(outputs, i)))
+            return lam_fail_in(err, LAM_E_INPUT, lam_strings_at(inputs, i),
+                               "the output would replace this input; write it somewhere else");
+    bool ok = check_distinct(outputs, err);
+    for (size_t i = 0; ok && is_folder && i < outputs->count; i++)
+        ok = create_parent(lam_strings_at(outputs, i), err);
+    return ok;
+}

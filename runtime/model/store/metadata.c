@@ -1,0 +1,236 @@
+/* What a model file says beside its tensors. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "config/stored.h"
+#include "model/report.h"
+#include "model/run.h"
+#include "model/store/store.h"
+
+#define FORMAT_VERSION "1"
+
+/* Writing. */
+
+/* Metadata values are strings, so JSON goes in as its text. Takes the reference. */
+static json_t *as_text(json_t *json)
+{
+    char *text = lam_json_dump(json, JSON_COMPACT);
+    json_t *string = text ? json_string(text) : NULL;
+    free(text);
+    json_decref(json);
+    return string;
+}
+
+/* json_string() fails on text that is not UTF-8, and on lack of memory. */
+static bool fail_text(const char *path, const char *problem, lam_error *err)
+{
+    return errno == ENOMEM ? lam_fail_memory(err)
+                           : lam_fail_in(err, LAM_E_INPUT, path, "%s", problem);
+}
+
+static bool add_config(json_t *metadata, const lam_config *config, lam_error *err)
+{
+    char *text = lam_config_emit(config, err);
+    if (!text)
+        return false;
+    const bool is_set = json_object_set_new(metadata, "config", json_string(text)) == 0;
+    free(text);
+    if (!is_set)
+        return fail_text(lam_config_origin_of(config)->name,
+                         "a path or a value of the config is not UTF-8; rename it", err);
+    size_t count = 0;
+    const lam_kept_file *files = lam_config_files(config, &count);
+    json_t *sources = json_object();
+    for (size_t i = 0; i < count; i++) {
+        if (json_object_set_new(sources, files[i].path, json_string(files[i].text)) != 0) {
+            json_decref(sources);
+            return fail_text(files[i].path, "this file is not UTF-8; save it as UTF-8", err);
+        }
+    }
+    return json_object_set_new(metadata, "sources", as_text(sources)) == 0 || lam_fail_memory(err);
+}
+
+static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
+{
+    const lam_progress *progress = &model->progress;
+    const lam_shape input = model->input;
+    const struct {
+        const char *key;
+        json_t *value;
+    } entries[] = {
+        {"input_shape", as_text(json_pack("[I, I, I]", (json_int_t)input.height,
+                                          (json_int_t)input.width, (json_int_t)input.channels))},
+        {"progress",
+         as_text(json_pack("{s:s, s:I, s:I, s:b}", "unit", progress->unit, "done",
+                           (json_int_t)progress->done, "total", (json_int_t)progress->total,
+                           "finished", progress->finished))},
+        {"device_kind", json_string(lam_device_kind(model))},
+        {"data_fingerprint", json_sprintf("%016" PRIx64, model->fingerprint)},
+        {"facts", as_text(json_incref(model->facts))},
+        {"metrics", as_text(json_incref(model->metrics))},
+        {"history", as_text(json_incref(model->history))},
+        {"outputs", as_text(lam_folder_outputs(&model->run->folder))},
+    };
+    int failed = 0;
+    for (size_t i = 0; i < LAM_COUNT(entries); i++)
+        failed |= json_object_set_new(metadata, entries[i].key, entries[i].value);
+    return !failed || lam_fail_memory(err);
+}
+
+static bool add_recipe(json_t *metadata, const lam_recipe *recipe, lam_error *err)
+{
+    json_t *json = lam_recipe_to_json(recipe, err);
+    return json &&
+           (json_object_set_new(metadata, "data", as_text(json)) == 0 || lam_fail_memory(err));
+}
+
+json_t *lam_store_describe(lam_model *model, lam_error *err)
+{
+    /* json_pack() leaves out an optional value for which memory runs out, and succeeds. */
+    errno = 0;
+    json_t *metadata =
+        json_pack("{s:s, s:s}", "format_version", FORMAT_VERSION, "lamina_version", lam_version());
+    if ((metadata || lam_fail_memory(err)) && add_config(metadata, model->config, err) &&
+        add_run(metadata, model, err) &&
+        (!model->recipe || add_recipe(metadata, model->recipe, err)) &&
+        (errno != ENOMEM || lam_fail_memory(err)))
+        return metadata;
+    json_decref(metadata);
+    return NULL;
+}
+
+/* Reading. */
+
+static bool check_seal(const lam_tensor_file *file, lam_error *err)
+{
+    const char *version = lam_tensor_file_text(file, "format_version");
+    const char *stated = lam_tensor_file_text(file, "checksum");
+    lam_checksum actual;
+    if (!lam_tensor_file_text(file, "lamina_version") && !(version && stated))
+        return lam_fail_in(err, LAM_E_INPUT, file->path,
+                           "this safetensors file is not from Lamina; give one that `lamina "
+                           "train` wrote, or load weights from .npy files with `init`");
+    if (version && strcmp(version, FORMAT_VERSION) != 0)
+        return lam_fail_in(err, LAM_E_INPUT, file->path,
+                           "this model has format version %.20s, and Lamina " LAMINA_VERSION
+                           " reads version " FORMAT_VERSION "; upgrade Lamina",
+                           version);
+    if (!lam_tensor_file_checksum(file, &actual, err))
+        return false;
+    return (version && stated && strcmp(stated, actual.text) == 0) ||
+           lam_fail_damaged(err, file, "its checksum does not match");
+}
+
+char *lam_store_path(const char *path, lam_error *err)
+{
+    return lam_is_folder(path) ? lam_path_join(path, LAM_MODEL_FILE, err)
+                               : lam_format(err, "%s", path);
+}
+
+bool lam_store_open(const char *path, lam_tensor_file *file, lam_error *err)
+{
+    *file = (lam_tensor_file){0};
+    char *file_path = lam_store_path(path, err);
+    const bool ok =
+        file_path && lam_tensor_file_open(file_path, file, err) && check_seal(file, err);
+    free(file_path);
+    return ok;
+}
+
+json_t *lam_store_json(const lam_tensor_file *file, const char *key, json_type type)
+{
+    const char *text = lam_tensor_file_text(file, key);
+    errno = 0;
+    json_t *json = text ? lam_json_parse(text, strlen(text), 0) : NULL;
+    if (json && json_typeof(json) == type)
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
+bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam_error *err)
+{
+    const char *text = lam_tensor_file_text(file, "config");
+    if (!text)
+        return lam_fail_damaged(err, file, "it holds no config");
+    const lam_config_origin origin = {.text = text,
+                                      .length = strlen(text),
+                                      .name = file->path,
+                                      .folder = "/",
+                                      .is_generated = true,
+                                      .is_sealed = true};
+    json_t *sources = lam_store_json(file, "sources", JSON_OBJECT);
+    bool ok = lam_config_create(&origin, config, err);
+    for (void *at = json_object_iter(sources); ok && at; at = json_object_iter_next(sources, at)) {
+        const lam_kept_file kept = {json_object_iter_key(at),
+                                    json_string_value(json_object_iter_value(at))};
+        ok = kept.text ? lam_config_keep_file(*config, kept, err)
+                       : lam_fail_damaged(err, file, "a source file in it is not text");
+    }
+    json_decref(sources);
+    return ok;
+}
+
+bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam_error *err)
+{
+    if (!lam_tensor_file_text(file, "data"))
+        return true;
+    json_t *json = lam_store_json(file, "data", JSON_OBJECT);
+    const bool ok = json ? lam_recipe_from_json(json, file->path, recipe, err)
+                         : lam_fail_damaged(err, file, "its columns cannot be read");
+    json_decref(json);
+    return ok;
+}
+
+bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err)
+{
+    json_t *json = lam_store_json(file, "input_shape", JSON_ARRAY);
+    json_int_t sides[3] = {0};
+    bool ok = json && json_unpack(json, "[III!]", &sides[0], &sides[1], &sides[2]) == 0;
+    json_decref(json);
+    uint64_t size = 1;
+    for (size_t i = 0; ok && i < LAM_COUNT(sides); i++) {
+        size *= (uint64_t)sides[i];
+        ok = sides[i] >= 1 && sides[i] <= INT32_MAX && size <= INT32_MAX;
+    }
+    *input = (lam_shape){(uint32_t)sides[0], (uint32_t)sides[1], (uint32_t)sides[2]};
+    return ok || lam_fail_damaged(err, file, "its input has no possible shape");
+}
+
+static bool read_progress(const lam_tensor_file *file, lam_progress *progress)
+{
+    json_t *json = lam_store_json(file, "progress", JSON_OBJECT);
+    json_int_t done = 0, total = 0;
+    int finished = 0;
+    const bool ok = json && json_unpack(json, "{s:I, s:I, s:b}", "done", &done, "total", &total,
+                                        "finished", &finished) == 0;
+    json_decref(json);
+    progress->done = (uint64_t)done;
+    progress->total = (uint64_t)total;
+    progress->finished = finished;
+    return ok && done >= 0 && done <= total;
+}
+
+static bool replace(json_t **own, const lam_tensor_file *file, const char *key)
+{
+    json_t *saved = lam_store_json(file, key, json_typeof(*own));
+    if (saved) {
+        json_decref(*own);
+        *own = saved;
+    }
+    return saved != NULL;
+}
+
+bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err)
+{
+    const char *fingerprint = lam_tensor_file_text(file, "data_fingerprint");
+    if (!fingerprint || !lam_tensor_file_text(file, "device_kind") ||
+        !read_progress(file, &model->progress) || !replace(&model->facts, file, "facts") ||
+        !replace(&model->metrics, file, "metrics") || !replace(&model->history, file, "history"))
+        return lam_fail_damaged(err, file, "its record of the run cannot be read");
+    model->fingerprint = strtoull(fingerprint, NULL, 16);
+    lam_model_resume_clock(model);
+    return true;
+}

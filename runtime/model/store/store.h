@@ -1,0 +1,46 @@
+/* A model in its file. docs/model-file.md describes the format. */
+#ifndef LAM_MODEL_STORE_STORE_H
+#define LAM_MODEL_STORE_STORE_H
+
+#include "model/model.h"
+#include "model/store/safetensors.h"
+
+#define LAM_MODEL_FILE "model.safetensors"
+
+/* metadata.c */
+
+/* The model file in a run's folder, or else `path` itself; free() it. */
+char *lam_store_path(const char *path, lam_error *err);
+/* Opens a model file or a run's folder, and checks its version and its checksum. Close the file
+ * whether or not this succeeds. */
+bool lam_store_open(const char *path, lam_tensor_file *file, lam_error *err);
+
+/* Everything but the tensors, as an object of strings. */
+json_t *lam_store_describe(lam_model *model, lam_error *err);
+
+/* The JSON under a metadata key, as a new reference; NULL if it is absent or not of this type. */
+json_t *lam_store_json(const lam_tensor_file *file, const char *key, json_type type);
+bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam_error *err);
+/* *recipe stays NULL in a model that has none. */
+bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam_error *err);
+bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err);
+/* The progress, the fingerprint, the facts, the metrics and the history. */
+bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err);
+
+/* store.c */
+
+/* Whether the file has every tensor of a model that is laid out. Since the file then holds as many
+ * bytes as the blocks will, a header cannot make Lamina allocate more than it brings. */
+bool lam_store_check_tensors(const lam_tensor_file *file, lam_model *model, lam_error *err);
+bool lam_store_read_tensors(const lam_tensor_file *file, lam_model *model, lam_error *err);
+/* For --from: the parameters of the layers that both have. */
+bool lam_store_borrow_parameters(const lam_tensor_file *file, lam_model *model, lam_error *err);
+
+/* rescale.c */
+
+/* Gives a map whose config has no `size` that of the file's map. */
+bool lam_store_lend_map_size(const lam_tensor_file *file, lam_model *model, lam_error *err);
+/* Once they are borrowed, moves a map's weights from the file's scaling to the model's. */
+bool lam_store_rescale_map(const lam_tensor_file *file, lam_model *model, lam_error *err);
+
+#endif

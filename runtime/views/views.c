@@ -1,0 +1,138 @@
+#include <string.h>
+
+#include "layers/som/map.h"
+#include "model/run.h"
+#include "views/arrangement.h"
+#include "views/job.h"
+
+void lam_views_add(lam_views *views, lam_view view)
+{
+    lam_view *items = lg_arena_grow(&views->arena, views->items, views->count, sizeof view);
+    if (items) {
+        views->items = items;
+        items[views->count++] = view;
+    }
+}
+
+typedef struct lister {
+    lam_views *views;
+    lam_view view;    /* what the layer's views have in common */
+    bool has_scratch; /* a saved model has none */
+    bool has_weight_grids;
+} lister;
+
+static void add_field_view(lister *list, const lam_field *field, lam_view view)
+{
+    lg_arena *arena = &list->views->arena;
+    view.group = list->view.group;
+    view.layer = list->view.layer;
+    view.label = lg_arena_format(arena, "%s", view.label);
+    view.field = lg_arena_format(arena, "%s", field->name);
+    if (view.file)
+        view.file = lg_arena_format(arena, "%s-%s", field->layer->name, view.file);
+    lam_views_add(list->views, view);
+}
+
+/* The views that make more of a field than its bare numbers. */
+static bool add_telling_views(const lam_field *field, void *user)
+{
+    lister *list = user;
+    lam_reading reading = lam_field_reading(field);
+    lam_learning learning = field->layer->type->learning;
+    bool is_map = learning == LAM_LEARNS_AS_MAP;
+    lg_view members[LAM_LINK_MEMBERS];
+    if (lam_field_links(field, members) && reading.cell_axes == 2 && field->view.array_rank == 3)
+        add_field_view(list, field,
+                       (lam_view){.label = "Neighbour links",
+                                  .file = is_map ? NULL : "links",
+                                  .take = lam_take_links});
+    if (is_map || list->has_weight_grids || field->block->role != LAM_PARAMETER ||
+        !lam_reading_has_tiles(&reading) || reading.cells == 0)
+        return true;
+    list->has_weight_grids = true;
+    add_field_view(
+        list, field,
+        (lam_view){.label = "Weight grids", .file = "weights", .take = lam_take_weight_grids});
+    if (learning == LAM_LEARNS_BY_OWN_PASSES && reading.tile.channels == 1 &&
+        reading.cell_axes == 2)
+        add_field_view(list, field,
+                       (lam_view){.label = "Orientation map",
+                                  .file = "orientations",
+                                  .take = lam_take_orientations});
+    return true;
+}
+
+static bool add_raw_view(const lam_field *field, void *user)
+{
+    const lister *list = user;
+    if (field->block->role == LAM_SCRATCH && !list->has_scratch)
+        return true;
+    const char *label = field->name + strlen(field->layer->name) + 1;
+    add_field_view(user, field, (lam_view){.label = label, .is_raw = true, .take = lam_take_field});
+    return true;
+}
+
+bool lam_views_list(lam_model *model, lam_views *views, lam_error *err)
+{
+    *views = (lam_views){0};
+    bool is_saved = model->run->path != NULL;
+    bool has_sample = model->trainer->type == &lam_network_trainer_type &&
+                      (!is_saved || model->progress.done > 0);
+    bool ok = !lam_model_is_map(model) || lam_views_add_map(model, views, err);
+    if (has_sample)
+        lam_views_add_sample(views);
+    /* The window opens on the first view, which should show neurons rather than curves. */
+    bool curves_come_last = views->count == 0;
+    if (!curves_come_last)
+        lam_views_add(views, lam_history_view);
+    for (size_t i = 0; i < model->layer_count; i++) {
+        lam_layer *layer = model->layers[i];
+        const char *group = lg_arena_format(&views->arena, "%s", layer->name);
+        lister list = {
+            .views = views, .view = {.group = group, .layer = i}, .has_scratch = !is_saved};
+        if (has_sample)
+            lam_views_add_signals(model, i, views);
+        lam_layer_visit(layer, add_telling_views, &list);
+        lam_layer_visit(layer, add_raw_view, &list);
+    }
+    if (curves_come_last)
+        lam_views_add(views, lam_history_view);
+    if (ok && views->arena.failed)
+        ok = lam_fail_memory(err);
+    if (!ok)
+        lam_views_release(views);
+    return ok;
+}
+
+void lam_views_release(lam_views *views)
+{
+    lg_arena_release(&views->arena);
+    *views = (lam_views){0};
+}
+
+lam_page lam_sitting_page(lam_sitting *sitting, size_t count, size_t most)
+{
+    lam_figure *figure = sitting->figure;
+    figure->page_count = (uint32_t)LAM_MAX(lam_divide_up(count, most), 1);
+    figure->page %= figure->page_count;
+    size_t size = lam_divide_up(count, figure->page_count);
+    size_t first = figure->page * size;
+    return (lam_page){first, LAM_MIN(size, count - first)};
+}
+
+bool lam_view_take(lam_model *model, const lam_view *view, uint32_t page, lam_figure **figure,
+                   lam_error *err)
+{
+    lam_sitting sitting = {model, view, lam_figure_create(err)};
+    *figure = sitting.figure;
+    if (!*figure)
+        return false;
+    sitting.figure->page = page;
+    sitting.figure->page_count = 1;
+    if (view->take(&sitting, err) && (!sitting.figure->arena.failed || lam_fail_memory(err))) {
+        sitting.figure->page %= sitting.figure->page_count;
+        return true;
+    }
+    lam_figure_destroy(figure);
+    return false;
+}
