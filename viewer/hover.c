@@ -3,18 +3,18 @@
 
 #include "panels.h"
 
-enum { MOST_LINES = 16, LINE_HEIGHT = 18, TEXT_SIZE = 80 };
+enum { MAX_LINES = 16, LINE_HEIGHT = 18, TEXT_SIZE = 80 };
 
 typedef struct tip {
     char heading[TEXT_SIZE];
-    char names[MOST_LINES][TEXT_SIZE], values[MOST_LINES][TEXT_SIZE];
+    char names[MAX_LINES][TEXT_SIZE], values[MAX_LINES][TEXT_SIZE];
     size_t count;
 } tip;
 
 static void add_line(tip *card, const char *name, const lam_scale *scale, double value)
 {
     lam_number_text number;
-    if (card->count == MOST_LINES)
+    if (card->count == MAX_LINES)
         return;
     (void)snprintf(card->names[card->count], TEXT_SIZE, "%s", name);
     (void)snprintf(card->values[card->count++], TEXT_SIZE, "%s",
@@ -63,7 +63,7 @@ static void describe_cell(viewer *self, tip *card, lam_hit hit)
         if (i == hit.panel || !lam_panel_cell(&figure->panels[i], address, &hit.item))
             continue;
         lam_layout_mark(&self->layout, &self->window.canvas, i, hit.item, lam_dark_theme.ink);
-        if (card->count + figure->detail_count < MOST_LINES)
+        if (card->count + figure->detail_count < MAX_LINES)
             add_cell(card, &figure->panels[i], hit);
     }
     for (size_t i = 0; i < figure->detail_count; i++) {

@@ -3,7 +3,7 @@
 
 #include "panels.h"
 
-enum { VIEW_HEIGHT = 26, FIELD_HEIGHT = 21, HEADING_HEIGHT = 32, LEAST_CHART_ROW = 62 };
+enum { VIEW_HEIGHT = 26, FIELD_HEIGHT = 21, HEADING_HEIGHT = 32, MIN_CHART_ROW = 62 };
 
 /* The end of a path tells more than its start. */
 static const char *fitting_end(lam_canvas *canvas, lam_pen pen, const char *path)
@@ -85,7 +85,7 @@ static void draw_metric(lam_canvas *canvas, const lam_panel *panel, lam_box row)
     pen = faint_pen(row.width < 200 ? 11 : 12);
     pen.room = row.width - width - 6;
     lam_canvas_text(canvas, pen, row.x, row.y + 10, panel->title);
-    if (row.height < LEAST_CHART_ROW)
+    if (row.height < MIN_CHART_ROW)
         return;
     lam_box chart = {row.x, row.y + 24, row.width, row.height - 36};
     lam_canvas_round(canvas, chart, 5, canvas->theme->paper);
@@ -115,8 +115,7 @@ double draw_metrics(viewer *self, lam_box box, double row_height)
         return row.y + 20 - box.y;
     }
     double room = box.y + box.height - row.y;
-    row.height =
-        fmin(row_height, fmax(floor(room / (double)history->panel_count), LEAST_CHART_ROW));
+    row.height = fmin(row_height, fmax(floor(room / (double)history->panel_count), MIN_CHART_ROW));
     for (size_t i = 0; i < SDL_min(history->panel_count, (size_t)fmax(room / row.height, 0)); i++) {
         draw_metric(canvas, &history->panels[i], row);
         row.y += row.height;

@@ -57,10 +57,10 @@ static bool read_window_size(const char *text, viewer_desc *desc, lam_error *err
     char *rest = NULL;
     long width = strtol(text, &rest, 10);
     long height = *rest == 'x' ? strtol(rest + 1, &rest, 10) : 0;
-    if (*rest || width < LEAST_WINDOW_WIDTH || height < LEAST_WINDOW_HEIGHT ||
-        width > LONGEST_SIDE || height > LONGEST_SIDE)
+    if (*rest || width < MIN_WINDOW_WIDTH || height < MIN_WINDOW_HEIGHT || width > LONGEST_SIDE ||
+        height > LONGEST_SIDE)
         return cli_refuse(err, "--window cannot be '%s'; give a size from %dx%d to %dx%d", text,
-                          LEAST_WINDOW_WIDTH, LEAST_WINDOW_HEIGHT, LONGEST_SIDE, LONGEST_SIDE);
+                          MIN_WINDOW_WIDTH, MIN_WINDOW_HEIGHT, LONGEST_SIDE, LONGEST_SIDE);
     desc->width = (int)width;
     desc->height = (int)height;
     return true;

@@ -6,9 +6,9 @@
 enum {
     LINE_HEIGHT = 17,
     WORD_GAP = 8,
-    MOST_SHOWN_VALUES = 16,
+    MAX_SHOWN_VALUES = 16,
     FIRST_FEW_VALUES = 4,
-    MOST_SHOWN_STRUCTS = 32
+    MAX_SHOWN_STRUCTS = 32
 };
 
 /* Lays words out from left to right, and indents the lines that run over. */
@@ -39,13 +39,13 @@ static void put_values(flow *words, const char *name, const lam_neuron_field *fi
 {
     put_word(words, faint_pen(11), name, field->is_whole ? 20 : 56);
     words->at.x -= 2;
-    for (size_t i = 0; i < (count > MOST_SHOWN_VALUES ? FIRST_FEW_VALUES : count); i++) {
+    for (size_t i = 0; i < (count > MAX_SHOWN_VALUES ? FIRST_FEW_VALUES : count); i++) {
         lam_number_text number;
         lam_scale plain = {.is_whole = field->is_whole};
         put_word(words, plain_pen(11), lam_scale_text(&plain, field->values[first + i], &number),
                  0);
     }
-    if (count > MOST_SHOWN_VALUES) {
+    if (count > MAX_SHOWN_VALUES) {
         char more[48];
         (void)snprintf(more, sizeof more, "… %zu in all", count);
         put_word(words, faint_pen(11), more, 0);
@@ -61,7 +61,7 @@ static size_t count_members(const lam_neuron_field *fields, size_t count)
     while (dot && members < count && fields[members].length == fields->length &&
            strncmp(fields[members].member, fields->member, (size_t)(dot - fields->member) + 1) == 0)
         members++;
-    return fields->length > 1 && fields->length <= MOST_SHOWN_STRUCTS ? members : 0;
+    return fields->length > 1 && fields->length <= MAX_SHOWN_STRUCTS ? members : 0;
 }
 
 static void put_structs(flow *words, const lam_neuron_field *fields, size_t members)

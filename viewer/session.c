@@ -78,7 +78,7 @@ static void show_problem(session *self, const char *text)
 static void hear(lam_severity severity, const char *text, void *user)
 {
     session *self = user;
-    lam_tell(&self->desc.listener, severity, "%s", text);
+    lam_notify(&self->desc.listener, severity, "%s", text);
     if (severity == LAM_WARNING)
         show_note(self, true, "%s", text);
 }
@@ -184,9 +184,9 @@ static void take_snapshot(session *self)
     const lam_view *view = &self->views.items[SDL_min(shot.focus.view, self->views.count - 1)];
     lam_error err;
     bool ok =
-        lam_view_take(self->model, view, shot.focus.page, &shot.figure, &err) &&
-        lam_view_take(self->model, &lam_history_view, 0, &shot.history, &err) &&
-        (!shot.focus.has_pin || lam_neuron_take(self->model, shot.focus.pin, &shot.neuron, &err));
+        lam_view_build(self->model, view, shot.focus.page, &shot.figure, &err) &&
+        lam_view_build(self->model, &lam_history_view, 0, &shot.history, &err) &&
+        (!shot.focus.has_pin || lam_neuron_read(self->model, shot.focus.pin, &shot.neuron, &err));
     if (ok) {
         pthread_mutex_lock(&self->lock);
         snapshot unseen = self->shot;
@@ -234,10 +234,10 @@ static void reload_shaders(session *self)
     bool has_changed = false;
     if (!lam_model_reload_shaders(self->model, &has_changed, &err)) {
         show_problem(self, err.message);
-        lam_tell(&self->desc.listener, LAM_WARNING, "the old shaders go on:\n%s", err.message);
+        lam_notify(&self->desc.listener, LAM_WARNING, "the old shaders go on:\n%s", err.message);
     } else if (has_changed) {
         show_problem(self, "");
-        lam_tell(&self->desc.listener, LAM_NOTE, "reloaded the shaders");
+        lam_notify(&self->desc.listener, LAM_NOTE, "reloaded the shaders");
         show_note(self, false, "Reloaded the shaders.");
     }
     self->next_reload = seconds_now() + RELOAD_SECONDS;

@@ -51,7 +51,7 @@ typedef struct scroller {
     double offset, height;
 } scroller;
 
-enum { MOST_BUTTONS = 256 };
+enum { MAX_BUTTONS = 256 };
 #define NOWHERE ((lam_point){-1, -1})
 
 typedef struct viewer {
@@ -76,7 +76,7 @@ typedef struct viewer {
     scroller list, card;
     double chosen_at;  /* when the view was */
     bool reveals_view; /* the next frame scrolls the list to the chosen view */
-    button buttons[MOST_BUTTONS];
+    button buttons[MAX_BUTTONS];
     size_t button_count;
 
     lam_point pointer;

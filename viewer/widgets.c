@@ -4,7 +4,7 @@
 
 bool add_button(viewer *self, button added)
 {
-    if (self->button_count < MOST_BUTTONS)
+    if (self->button_count < MAX_BUTTONS)
         self->buttons[self->button_count++] = added;
     return lam_box_holds(added.box, self->pointer) && !self->shows_help && !self->is_pressed;
 }

@@ -67,8 +67,8 @@ bool window_open(window *self, int width, int height, lam_error *err)
         self->handle ? SDL_CreateRenderer(self->handle, -1, SDL_RENDERER_SOFTWARE) : NULL;
     if (!self->renderer)
         return fail_as_sdl(err);
-    SDL_SetWindowMinimumSize(self->handle, (int)(LEAST_WINDOW_WIDTH * self->magnification),
-                             (int)(LEAST_WINDOW_HEIGHT * self->magnification));
+    SDL_SetWindowMinimumSize(self->handle, (int)(MIN_WINDOW_WIDTH * self->magnification),
+                             (int)(MIN_WINDOW_HEIGHT * self->magnification));
     SDL_StopTextInput();
     return window_fit(self, err);
 }

@@ -6,7 +6,7 @@
 
 #include "views/views.h"
 
-enum { LEAST_WINDOW_WIDTH = 720, LEAST_WINDOW_HEIGHT = 480 };
+enum { MIN_WINDOW_WIDTH = 720, MIN_WINDOW_HEIGHT = 480 };
 
 typedef struct window {
     SDL_Window *handle;

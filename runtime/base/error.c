@@ -20,7 +20,7 @@ void lam_error_set(lam_error *err, lam_status code, lam_place place, const char 
     va_end(arguments);
 }
 
-void lam_tell(const lam_listener *listener, lam_severity severity, const char *format, ...)
+void lam_notify(const lam_listener *listener, lam_severity severity, const char *format, ...)
 {
     if (!listener || !listener->hear)
         return;

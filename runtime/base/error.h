@@ -34,7 +34,7 @@ static inline bool lam_false(void)
 }
 
 /* `listener` may be NULL. */
-void lam_tell(const lam_listener *listener, lam_severity severity, const char *format, ...)
+void lam_notify(const lam_listener *listener, lam_severity severity, const char *format, ...)
     LAM_PRINTF(3, 4);
 
 #endif

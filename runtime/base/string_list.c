@@ -33,14 +33,14 @@ bool lam_strings_add_all(lam_strings *strings, const lam_strings *more, lam_erro
 
 bool lam_strings_add_number(lam_strings *strings, uint64_t number, lam_error *err)
 {
-    char digits[LAM_MOST_DIGITS];
+    char digits[LAM_MAX_DIGITS];
     size_t first = lam_digits_write(digits, number);
     return lam_strings_add_span(strings, digits + first, sizeof digits - first, err);
 }
 
-size_t lam_digits_write(char digits[LAM_MOST_DIGITS], uint64_t number)
+size_t lam_digits_write(char digits[LAM_MAX_DIGITS], uint64_t number)
 {
-    size_t first = LAM_MOST_DIGITS;
+    size_t first = LAM_MAX_DIGITS;
     do {
         digits[--first] = (char)('0' + number % 10);
         number /= 10;

@@ -6,7 +6,7 @@
 
 #include "cli/console.h"
 
-enum { MOST_COLUMNS = 8 };
+enum { MAX_COLUMNS = 8 };
 
 /* For jansson, once only the printing is left. After a failed allocation it would overrun its
  * parser's buffer, or leave out part of the output. */
@@ -125,10 +125,10 @@ static void print_cell(const char *text, int width, bool is_number, bool is_last
 
 void cli_print_table(const json_t *rows, const cli_column *columns)
 {
-    int widths[MOST_COLUMNS] = {0};
-    bool is_number[MOST_COLUMNS] = {0};
+    int widths[MAX_COLUMNS] = {0};
+    bool is_number[MAX_COLUMNS] = {0};
     size_t count = 0;
-    for (; count < MOST_COLUMNS && columns[count].key; count++) {
+    for (; count < MAX_COLUMNS && columns[count].key; count++) {
         widths[count] = width_of(columns[count].heading);
         for (size_t row = 0; row < json_array_size(rows); row++) {
             const json_t *value = json_object_get(json_array_get(rows, row), columns[count].key);

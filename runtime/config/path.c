@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "config/node.h"
 
-enum { MOST_KEPT_BYTES = 1 << 20, MOST_KEPT_FILES = 1024 };
+enum { MAX_KEPT_BYTES = 1 << 20, MAX_KEPT_FILES = 1024 };
 
 bool lam_config_working_folder(lam_config *config, const char **folder, lam_error *err)
 {
@@ -64,10 +64,9 @@ bool lam_config_keep_file(lam_config *config, lam_kept_file file, lam_error *err
     const lam_kept_file copy = {lg_arena_copy(arena, file.path, strlen(file.path)),
                                 lg_arena_copy(arena, file.text, strlen(file.text))};
     lam_kept_file *earlier = find_file(config, file.path);
-    if (!earlier && config->file_count == MOST_KEPT_FILES)
+    if (!earlier && config->file_count == MAX_KEPT_FILES)
         return lam_fail_in(err, LAM_E_LIMIT, config->origin.name,
-                           "the config names more than %d source files; join some",
-                           MOST_KEPT_FILES);
+                           "the config names more than %d source files; join some", MAX_KEPT_FILES);
     lam_kept_file *files =
         earlier ? config->files
                 : lg_arena_grow(arena, config->files, config->file_count, sizeof copy);
@@ -89,7 +88,7 @@ static bool read_file(lam_node *node, const char *path, lam_error *err)
                            strerror(errno));
     char *text = NULL;
     size_t size = 0;
-    const bool ok = lam_file_read(path, MOST_KEPT_BYTES, &text, &size, err) &&
+    const bool ok = lam_file_read(path, MAX_KEPT_BYTES, &text, &size, err) &&
                     (strlen(text) == size ||
                      lam_fail_in(err, LAM_E_INPUT, path, "this is not text; save it as UTF-8")) &&
                     lam_config_keep_file(node->config, (lam_kept_file){path, text}, err);

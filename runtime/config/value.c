@@ -12,10 +12,10 @@
 #include "config/node.h"
 #include "support/suggest.h"
 
-enum { MOST_DIGITS = 100 };
+enum { MAX_DIGITS = 100 };
 
 typedef struct numeral {
-    char digits[MOST_DIGITS + 1]; /* without the underscores of 15_000 */
+    char digits[MAX_DIGITS + 1]; /* without the underscores of 15_000 */
     double value;
 } numeral;
 
@@ -26,7 +26,7 @@ static bool read_numeral(const lam_node *node, numeral *number)
     for (const char *at = text; *at; at++) {
         if (*at == '_' && at > text && isdigit((unsigned char)at[-1]))
             continue;
-        if (length == MOST_DIGITS || !strchr("0123456789+-.eE", *at))
+        if (length == MAX_DIGITS || !strchr("0123456789+-.eE", *at))
             return false;
         number->digits[length++] = *at;
     }

@@ -5,7 +5,7 @@
 #include "gpu/adapter.h"
 #include "support/text.h"
 
-enum { MOST_DEVICES = 64 };
+enum { MAX_DEVICES = 64 };
 
 typedef struct candidate {
     VkPhysicalDevice handle;
@@ -14,7 +14,7 @@ typedef struct candidate {
 } candidate;
 
 typedef struct candidates {
-    candidate items[MOST_DEVICES];
+    candidate items[MAX_DEVICES];
     uint32_t count;
 } candidates;
 
@@ -39,8 +39,8 @@ static uint64_t merit_of(VkPhysicalDevice handle, VkPhysicalDeviceType type)
 
 static void list_candidates(VkInstance instance, candidates *list)
 {
-    VkPhysicalDevice handles[MOST_DEVICES];
-    uint32_t count = MOST_DEVICES;
+    VkPhysicalDevice handles[MAX_DEVICES];
+    uint32_t count = MAX_DEVICES;
     list->count = 0;
     /* Drivers whose hardware is absent make this fail, which means no more than "none". */
     if (!instance || vkEnumeratePhysicalDevices(instance, &count, handles) < VK_SUCCESS)
@@ -90,7 +90,7 @@ bool lam_adapter_choose(VkInstance instance, const lam_gpu_desc *desc, VkPhysica
         return lam_fail(err, LAM_E_DEVICE,
                         "no Vulkan driver offers a device of version 1.1 or later; install your "
                         "GPU's driver, or mesa-vulkan-drivers to run on the processor");
-    const candidate *best[MOST_DEVICES];
+    const candidate *best[MAX_DEVICES];
     uint32_t ties = 0;
     for (uint32_t i = 0; i < list.count; i++) {
         const candidate *item = &list.items[i];

@@ -10,7 +10,7 @@
 #include "gpu/embedded.h"
 #include "gpu/matrix_rewrite.h"
 
-enum { MOST_INCLUDE_DEPTH = 16 };
+enum { MAX_INCLUDE_DEPTH = 16 };
 
 static const char preamble_name[] = "lam_preamble";
 
@@ -74,7 +74,7 @@ static shaderc_include_result *resolve_include(void *user, const char *name, int
     (void)type;
     includer *self = user;
     lam_embedded_file file = find_include(self->shader, name, from);
-    if (depth > MOST_INCLUDE_DEPTH)
+    if (depth > MAX_INCLUDE_DEPTH)
         file = (lam_embedded_file){"",
                                    "files include each other without end; guard them with #ifndef"};
     if (strncmp(file.text, byte_order_mark, strlen(byte_order_mark)) == 0)

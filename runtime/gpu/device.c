@@ -30,7 +30,7 @@ static void hear_validation(lam_severity severity, const char *text, void *user)
 {
     lam_gpu *gpu = user;
     lam_gpu_refuse(gpu, "%s", text);
-    lam_tell(&gpu->validation_listener, severity, "%s", text);
+    lam_notify(&gpu->validation_listener, severity, "%s", text);
 }
 
 /* Leaves *value as it is where the variable is not set. */

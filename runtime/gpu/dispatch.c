@@ -6,7 +6,7 @@
 
 /* What every device allows on one axis. Folding at it everywhere keeps all devices on one path. */
 enum { AXIS_GROUPS = 65535 };
-enum { LEAST_FLOPS_PER_INVOCATION = 50 };
+enum { MIN_FLOPS_PER_INVOCATION = 50 };
 
 static bool resolve_binding(lam_gpu *gpu, const lam_kernel *kernel, lam_slice slice, bool writes,
                             lam_access *access)
@@ -117,7 +117,7 @@ void lam_dispatch(lam_gpu *gpu, const lam_kernel *kernel, const lam_dispatch_des
                                                  &accesses[command.access_count++]))
         return;
     const double invocations = (double)grid.width * grid.height * kernel->group_size;
-    command.guessed_flops = desc->guessed_flops + LEAST_FLOPS_PER_INVOCATION * invocations;
+    command.guessed_flops = desc->guessed_flops + MIN_FLOPS_PER_INVOCATION * invocations;
 
     lam_command_make_way(gpu, &command);
     lam_batch *batch = lam_ring_batch(&gpu->work);

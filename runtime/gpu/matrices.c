@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "gpu/adapter.h"
 
-enum { SIDE = 16, MOST_SHAPES = 128 };
+enum { SIDE = 16, MAX_SHAPES = 128 };
 
 /* Halves in, floats out, across a subgroup. The two forms differ in their last type's name. */
 #define IS_OUR_SHAPE(shape, result_type)                                                           \
@@ -23,8 +23,8 @@ static bool device_has_khr(const lam_adapter *adapter)
     const PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list =
         (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)vkGetInstanceProcAddr(
             adapter->instance->handle, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
-    VkCooperativeMatrixPropertiesKHR shapes[MOST_SHAPES] = {0};
-    uint32_t count = MOST_SHAPES;
+    VkCooperativeMatrixPropertiesKHR shapes[MAX_SHAPES] = {0};
+    uint32_t count = MAX_SHAPES;
     for (uint32_t i = 0; i < count; i++)
         shapes[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
     if (!list || list(adapter->handle, &count, shapes) < VK_SUCCESS)
@@ -42,8 +42,8 @@ static bool device_has_nv(const lam_adapter *adapter)
     const PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesNV list =
         (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesNV)vkGetInstanceProcAddr(
             adapter->instance->handle, "vkGetPhysicalDeviceCooperativeMatrixPropertiesNV");
-    VkCooperativeMatrixPropertiesNV shapes[MOST_SHAPES] = {0};
-    uint32_t count = MOST_SHAPES;
+    VkCooperativeMatrixPropertiesNV shapes[MAX_SHAPES] = {0};
+    uint32_t count = MAX_SHAPES;
     for (uint32_t i = 0; i < count; i++)
         shapes[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_NV;
     if (!list || list(adapter->handle, &count, shapes) < VK_SUCCESS)

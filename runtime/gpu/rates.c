@@ -4,7 +4,7 @@
 #include "gpu/context.h"
 #include "shaders/gpu/layout.h"
 
-enum { GROUP_SIZE = 128, CHAINS = 4, LINKS = 8, VECTOR_BYTES = 16, MOST_REPEATS = 1024 };
+enum { GROUP_SIZE = 128, CHAINS = 4, LINKS = 8, VECTOR_BYTES = 16, MAX_REPEATS = 1024 };
 
 /* Long enough that a submission's own cost is lost in it. */
 static const double least_seconds = 0.02;
@@ -35,7 +35,7 @@ static bool measure_pace(const gauge *self, const char *shader, GaugeParams para
     if (!lam_kernel_load(self->gpu, &desc, &kernel, err))
         return false;
     *pace = 0;
-    for (uint32_t repeats = 1; repeats <= MOST_REPEATS; repeats *= 2) {
+    for (uint32_t repeats = 1; repeats <= MAX_REPEATS; repeats *= 2) {
         const double start = lam_clock_seconds();
         for (uint32_t i = 0; i < repeats; i++)
             lam_dispatch(self->gpu, kernel, &work);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "gpu/context.h"
 
-enum { LEAST_STAGING_BYTES = 256 << 10 };
+enum { MIN_STAGING_BYTES = 256 << 10 };
 
 /* Waking from a sleep in the driver takes longer than a small batch runs, so poll this long. */
 static const double polling_seconds = 0.005;
@@ -187,7 +187,7 @@ lam_batch *lam_ring_batch(lam_ring *ring)
 static void grow_staging(lam_gpu *gpu, lam_staging *staging, lam_memory_purpose purpose,
                          uint64_t bytes)
 {
-    uint64_t size = LEAST_STAGING_BYTES;
+    uint64_t size = MIN_STAGING_BYTES;
     while (size < bytes)
         size *= 2;
     lam_allocation_release(gpu, &staging->allocation);

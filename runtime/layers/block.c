@@ -35,7 +35,7 @@ bool lam_block_write(lam_block *block, uint64_t offset, uint64_t size, const voi
     return lam_gpu_report(block->gpu, err);
 }
 
-uint64_t lam_view_count(const lg_view *view)
+uint64_t lam_scalar_count(const lg_view *view)
 {
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < view->rank; axis++)
@@ -46,7 +46,7 @@ uint64_t lam_view_count(const lg_view *view)
 /* The bytes from the first scalar to the end of the last. */
 static uint64_t view_span(const lg_view *view)
 {
-    if (lam_view_count(view) == 0)
+    if (lam_scalar_count(view) == 0)
         return 0;
     uint64_t span = lg_scalar_size(view->scalar);
     for (uint32_t axis = 0; axis < view->rank; axis++)

@@ -34,7 +34,7 @@ bool lam_block_write(lam_block *block, uint64_t offset, uint64_t size, const voi
 
 /* Like lg_block_view(), with a runtime array's length filled in. */
 bool lam_block_view(const lam_block *block, const char *path, lg_view *view);
-uint64_t lam_view_count(const lg_view *view);
+uint64_t lam_scalar_count(const lg_view *view);
 
 /* One field, such as "neurons.hits" or "neurons[2][3].weights", as a dense row-major array of its
  * own scalar type. Only the bytes that the field spans are moved. */

@@ -10,7 +10,7 @@
 #include "layers/block.h"
 
 typedef struct lam_layer lam_layer;
-typedef struct lam_flow_ops lam_flow_ops;
+typedef struct lam_op_type lam_op_type;
 
 /* Decides which training loop a stack of layers gets. */
 typedef enum lam_learning {
@@ -35,7 +35,7 @@ typedef struct lam_layer_type {
     bool (*refresh)(lam_layer *layer, lam_error *err);
     /* Frees what the type's own struct holds; it may be half built. */
     void (*release)(lam_layer *layer);
-    const lam_flow_ops *flow; /* forward and backward passes, if activations flow through it */
+    const lam_op_type *flow; /* forward and backward passes, if activations flow through it */
 } lam_layer_type;
 
 enum { LAM_MAX_BLOCKS = 16, LAM_NAME_SIZE = 64 };

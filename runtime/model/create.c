@@ -24,14 +24,14 @@ static bool check_trainable(const lam_model *model, lam_error *err)
 }
 
 /* Of a config that was suggested for the data. The trainer tells of its own choices. */
-static void tell_data_keys(const lam_model *model)
+static void note_data_keys(const lam_model *model)
 {
     lam_node *data = lam_key_section(lam_config_root(model->config), "data");
     char *keys = lam_node_summarize(data, "train");
     if (keys && keys[0])
-        lam_tell(&model->listener, LAM_NOTE,
-                 "with no config, the data is read with %s; --set data.KEY=VALUE changes that",
-                 keys);
+        lam_notify(&model->listener, LAM_NOTE,
+                   "with no config, the data is read with %s; --set data.KEY=VALUE changes that",
+                   keys);
     free(keys);
 }
 
@@ -89,19 +89,20 @@ static bool check_same_run(lam_model *model, const lam_tensor_file *checkpoint,
                        "start a new run from these weights with --from");
 }
 
-static void tell_resumed(const lam_model *model)
+static void note_resumed(const lam_model *model)
 {
     const lam_progress *progress = &model->progress;
     const char *device = json_string_value(json_object_get(model->metrics, "device"));
     if (progress->finished) {
-        lam_tell(&model->listener, LAM_NOTE, "this run has finished already");
+        lam_notify(&model->listener, LAM_NOTE, "this run has finished already");
         return;
     }
-    lam_tell(&model->listener, LAM_NOTE, "resuming after %" PRIu64 " of %" PRIu64 " %ss",
-             progress->done, progress->total, progress->unit);
+    lam_notify(&model->listener, LAM_NOTE, "resuming after %" PRIu64 " of %" PRIu64 " %ss",
+               progress->done, progress->total, progress->unit);
     if (device && strcmp(device, lam_device_name(model)) != 0)
-        lam_tell(&model->listener, LAM_WARNING,
-                 "the run began on %s, so it will round differently from an unbroken one", device);
+        lam_notify(&model->listener, LAM_WARNING,
+                   "the run began on %s, so it will round differently from an unbroken one",
+                   device);
 }
 
 static bool resume(lam_model *model, const lam_tensor_file *checkpoint, lam_error *err)
@@ -112,7 +113,7 @@ static bool resume(lam_model *model, const lam_tensor_file *checkpoint, lam_erro
         !lam_store_check_tensors(checkpoint, model, err) || !lam_model_allocate(model, err) ||
         !lam_store_read_tensors(checkpoint, model, err))
         return false;
-    tell_resumed(model);
+    note_resumed(model);
     return true;
 }
 
@@ -154,8 +155,8 @@ static bool prepare(lam_model *model, const lam_options *options, lam_error *err
     if (kind)
         lam_device_follow(&run->device, kind);
     if (options->resume && !resumes)
-        lam_tell(&model->listener, LAM_NOTE, "%s holds no checkpoint, so the run starts afresh",
-                 run->folder.path);
+        lam_notify(&model->listener, LAM_NOTE, "%s holds no checkpoint, so the run starts afresh",
+                   run->folder.path);
     ok = ok && load_data(model, options, err) &&
          (resumes ? resume(model, &file, err) : start_afresh(model, origin ? &file : NULL, err));
     lam_tensor_file_close(&file);
@@ -184,7 +185,7 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
         made->share = lam_group_share(own.group);
         ok = lam_config_copy(config, &made->config, err);
         if (ok && lam_config_origin_of(config)->is_generated)
-            tell_data_keys(made);
+            note_data_keys(made);
         ok = ok && lam_model_configure(made, err) && check_trainable(made, err) &&
              lam_folder_claim(&made->run->folder, &own, err) && prepare(made, &own, err);
     }

@@ -4,7 +4,7 @@
 #include "layers/som/native/kernels.h"
 #include "model/report.h"
 
-enum { MOST_DEVICES = 64 };
+enum { MAX_DEVICES = 64 };
 
 static json_t *describe_device(const lam_gpu_info *info, size_t number)
 {
@@ -23,13 +23,13 @@ static json_t *describe_device(const lam_gpu_info *info, size_t number)
 char *lam_describe_devices(lam_error *err)
 {
     size_t count = 0;
-    lam_gpu_info *infos = lam_alloc(MOST_DEVICES, sizeof *infos, err);
-    if (!infos || !lam_gpu_list(infos, MOST_DEVICES, &count, err)) {
+    lam_gpu_info *infos = lam_alloc(MAX_DEVICES, sizeof *infos, err);
+    if (!infos || !lam_gpu_list(infos, MAX_DEVICES, &count, err)) {
         free(infos);
         return NULL;
     }
     json_t *devices = json_array();
-    for (size_t i = 0; i < LAM_MIN(count, MOST_DEVICES); i++)
+    for (size_t i = 0; i < LAM_MIN(count, MAX_DEVICES); i++)
         lam_json_append(&devices, describe_device(&infos[i], i));
     free(infos);
     lam_json_append(&devices, json_pack("{s:s, s:s, s:s, s:[s]}", "device", "cpu", "name",

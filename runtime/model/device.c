@@ -71,13 +71,13 @@ bool lam_device_open_early(lam_model *model, lam_error *err)
     return true;
 }
 
-static void tell_choice(const lam_model *model, const lam_device_choice *choice)
+static void note_choice(const lam_model *model, const lam_device_choice *choice)
 {
     if (model->gpu)
-        lam_tell(&model->listener, LAM_NOTE, "running on %s%s", lam_device_name(model),
-                 lam_gpu_describe(model->gpu)->software ? ", in software, which is slow" : "");
+        lam_notify(&model->listener, LAM_NOTE, "running on %s%s", lam_device_name(model),
+                   lam_gpu_describe(model->gpu)->software ? ", in software, which is slow" : "");
     else if (choice->opened || choice->failure.code == LAM_E_DEVICE)
-        lam_tell(&model->listener, LAM_NOTE, "running on cpu, since Vulkan finds no GPU");
+        lam_notify(&model->listener, LAM_NOTE, "running on cpu, since Vulkan finds no GPU");
 }
 
 bool lam_device_choose(lam_model *model, lam_error *err)
@@ -105,7 +105,7 @@ bool lam_device_choose(lam_model *model, lam_error *err)
         choice->opened = NULL;
     }
     if (choice->wish == LAM_WISH_AUTO || choice->wish == LAM_WISH_ANY_VULKAN)
-        tell_choice(model, choice);
+        note_choice(model, choice);
     lam_gpu_destroy(&choice->opened);
     choice->is_chosen = true;
     return true;

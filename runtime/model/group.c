@@ -34,13 +34,13 @@ static long count_launched_processes(void)
 /* MPI's own handler ends the job on any failure. */
 static void combine(double *values, size_t count, lam_reduction reduction, void *user)
 {
-    enum { MOST_AT_ONCE = 1 << 27 };
+    enum { MAX_AT_ONCE = 1 << 27 };
     MPI_Op operation = reduction == LAM_REDUCE_SUM   ? MPI_SUM
                        : reduction == LAM_REDUCE_MIN ? MPI_MIN
                                                      : MPI_MAX;
     const lam_group *group = user;
-    for (size_t first = 0; first < count; first += MOST_AT_ONCE)
-        MPI_Allreduce(MPI_IN_PLACE, values + first, (int)LAM_MIN(MOST_AT_ONCE, count - first),
+    for (size_t first = 0; first < count; first += MAX_AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, values + first, (int)LAM_MIN(MAX_AT_ONCE, count - first),
                       MPI_DOUBLE, operation, group->world);
 }
 

@@ -3,7 +3,7 @@
 
 #include "model/run.h"
 
-enum { MOST_HISTORY_ENTRIES = 100000 };
+enum { MAX_HISTORY_ENTRIES = 100000 };
 
 /* The history is part of every checkpoint, so a very long one loses every second entry. */
 static void thin_history(json_t *history)
@@ -22,7 +22,7 @@ void lam_model_record(lam_model *model, const char *name, double value)
     const json_t *place = json_object_get(entry, progress->unit);
     const bool is_new = !place || (uint64_t)json_integer_value(place) != progress->done;
     if (is_new) {
-        if (json_array_size(model->history) >= MOST_HISTORY_ENTRIES)
+        if (json_array_size(model->history) >= MAX_HISTORY_ENTRIES)
             thin_history(model->history);
         progress->metric = NULL;
         entry = json_pack("{s:I}", progress->unit, (json_int_t)progress->done);

@@ -47,10 +47,10 @@ static void rescue(lam_model *model, const lam_error *failure)
     if (run->is_broken || !run->folder.path)
         return;
     if (lam_model_stamp(model, &err) && lam_folder_write_checkpoint(model, &err))
-        lam_tell(&model->listener, LAM_NOTE, "the last good model is in %s", run->folder.path);
+        lam_notify(&model->listener, LAM_NOTE, "the last good model is in %s", run->folder.path);
     else
-        lam_tell(&model->listener, LAM_WARNING, "the last good model was not saved: %s",
-                 err.message);
+        lam_notify(&model->listener, LAM_WARNING, "the last good model was not saved: %s",
+                   err.message);
 }
 
 static bool finish(lam_model *model, lam_error *err)

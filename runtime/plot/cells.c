@@ -7,7 +7,7 @@
 
 /* From the middle of a hexagon to a corner, where its sides are 1 apart. */
 #define HEXAGON_RADIUS 0.57735026918962576
-#define LEAST_PROFILE_WIDTH 20.0
+#define MIN_PROFILE_WIDTH 20.0
 
 static bool has_tiles(const lam_panel *panel)
 {
@@ -172,7 +172,7 @@ static void draw_profile(const lam_panel *panel, const lam_brush *brush, const l
 static uint32_t profile_block(const lam_cells *cells)
 {
     const lam_grid *grid = &cells->panel->grid;
-    return (uint32_t)fmin(ceil(LEAST_PROFILE_WIDTH / cells->pitch.x),
+    return (uint32_t)fmin(ceil(MIN_PROFILE_WIDTH / cells->pitch.x),
                           LAM_MIN(grid->width, grid->height));
 }
 

@@ -7,7 +7,7 @@
 #include "plot/chart.h"
 
 enum { PAGE_BUTTONS_ROOM = 112 }; /* which a window draws beside the page number */
-enum { PAGE_MARGIN = 24, LEAST_PAGE_WIDTH = 640 };
+enum { PAGE_MARGIN = 24, MIN_PAGE_WIDTH = 640 };
 
 static void draw_titles(const lam_layout *layout, lam_canvas *canvas)
 {
@@ -29,7 +29,7 @@ static void draw_panel(const lam_layout *layout, lam_canvas *canvas, size_t inde
                        const lam_ramp *ramp)
 {
     const lam_panel *panel = &layout->figure->panels[index];
-    const lam_slot *slot = &layout->slots[index];
+    const lam_panel_place *slot = &layout->slots[index];
     lam_pen pen = {.size = slot->title_room < 150 ? 11 : 12,
                    .color = canvas->theme->ink,
                    .room = slot->title_room};
@@ -62,7 +62,7 @@ void lam_layout_draw(const lam_layout *layout, lam_canvas *canvas)
     }
 }
 
-static lam_point item_center(const lam_panel *panel, const lam_slot *slot, uint32_t item)
+static lam_point item_center(const lam_panel *panel, const lam_panel_place *slot, uint32_t item)
 {
     if (lam_panel_is_grid(panel)) {
         lam_cells cells = lam_cells_place(panel, slot->frame, slot->content);
@@ -73,7 +73,8 @@ static lam_point item_center(const lam_panel *panel, const lam_slot *slot, uint3
 }
 
 /* Strokes cairo's path within the slot. A dark halo keeps it visible on any colour. */
-static void stroke_mark(lam_canvas *canvas, const lam_slot *slot, double width, lam_color color)
+static void stroke_mark(lam_canvas *canvas, const lam_panel_place *slot, double width,
+                        lam_color color)
 {
     cairo_path_t *path = cairo_copy_path(canvas->cairo);
     cairo_new_path(canvas->cairo);
@@ -93,7 +94,7 @@ void lam_layout_mark(const lam_layout *layout, lam_canvas *canvas, size_t panel,
                      lam_color color)
 {
     const lam_panel *marked = &layout->figure->panels[panel];
-    const lam_slot *slot = &layout->slots[panel];
+    const lam_panel_place *slot = &layout->slots[panel];
     if (lam_panel_is_grid(marked)) {
         lam_cells cells = lam_cells_place(marked, slot->frame, slot->content);
         lam_cells_trace(&cells, canvas, item);
@@ -109,7 +110,7 @@ void lam_layout_dot(const lam_layout *layout, lam_canvas *canvas, size_t panel, 
                     lam_color color)
 {
     const lam_panel *marked = &layout->figure->panels[panel];
-    const lam_slot *slot = &layout->slots[panel];
+    const lam_panel_place *slot = &layout->slots[panel];
     lam_point center = item_center(marked, slot, item);
     if (!lam_box_holds(slot->frame, center) || slot->content.width < 10.0 * marked->grid.width)
         return;
@@ -144,7 +145,7 @@ static bool trim_page(const lam_figure *figure, lam_box *page, lam_error *err)
     double heading =
         lam_canvas_measure(&ruler, (lam_pen){.size = LAM_SUBTITLE_SIZE, .room = page->width},
                            figure->subtitle ? figure->subtitle : "");
-    page->width = ceil(fmax(page->width - layout.slack.x, fmax(heading + 1, LEAST_PAGE_WIDTH)));
+    page->width = ceil(fmax(page->width - layout.slack.x, fmax(heading + 1, MIN_PAGE_WIDTH)));
     page->height = ceil(fmax(page->height - layout.slack.y, 220));
     lam_canvas_release(&ruler);
     return true;

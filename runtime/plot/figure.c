@@ -55,7 +55,7 @@ lam_grid lam_grid_folded(uint32_t count)
 
 lam_panel *lam_figure_add(lam_figure *figure, lam_panel_kind kind)
 {
-    assert(figure->panel_count < LAM_MOST_PANELS);
+    assert(figure->panel_count < LAM_MAX_PANELS);
     lam_panel *panel = &figure->panels[figure->panel_count++];
     *panel = (lam_panel){.kind = kind, .tile = {1, 1, 1}};
     return panel;

@@ -41,7 +41,7 @@ typedef struct lam_owner {
     uint32_t width, count, step;
 } lam_owner;
 
-enum { LAM_MOST_PANELS = 64, LAM_MOST_CURVES = 6, LAM_MOST_DETAILS = 8 };
+enum { LAM_MAX_PANELS = 64, LAM_MAX_CURVES = 6, LAM_MAX_DETAILS = 8 };
 
 typedef struct lam_panel {
     lam_panel_kind kind;
@@ -69,7 +69,7 @@ typedef struct lam_panel {
     const float *dot_values; /* optional, on the `color` scale */
     size_t dot_count;
 
-    lam_curve curves[LAM_MOST_CURVES];
+    lam_curve curves[LAM_MAX_CURVES];
     size_t curve_count;
 } lam_panel;
 
@@ -77,10 +77,10 @@ typedef struct lam_figure {
     lg_arena arena;
     const char *title, *subtitle; /* may be NULL */
     uint32_t page, page_count;    /* where it is one of a series */
-    lam_panel panels[LAM_MOST_PANELS];
+    lam_panel panels[LAM_MAX_PANELS];
     size_t panel_count;
     bool shares_key; /* the first panel's key stands for all */
-    lam_detail details[LAM_MOST_DETAILS];
+    lam_detail details[LAM_MAX_DETAILS];
     size_t detail_count;
 } lam_figure;
 

@@ -7,7 +7,7 @@
 #include "plot/brush.h"
 
 enum { SWATCH = 11, NAME_INDENT = SWATCH + 7, LEGEND_LINE = 19, LONGEST_LEVEL_BAR = 440 };
-enum { MOST_MEASURED_NAMES = 64 };
+enum { MAX_MEASURED_NAMES = 64 };
 
 typedef struct key_style {
     double gap, bar_width, tick_room;
@@ -44,7 +44,7 @@ static const char *nan_name(const lam_scale *scale)
 static double widest_name(lam_canvas *canvas, const lam_scale *scale, lam_pen pen)
 {
     double width = scale->blank ? lam_canvas_measure(canvas, pen, scale->blank) : 0;
-    for (uint32_t i = 0; i < LAM_MIN(scale->name_count, MOST_MEASURED_NAMES); i++)
+    for (uint32_t i = 0; i < LAM_MIN(scale->name_count, MAX_MEASURED_NAMES); i++)
         width = fmax(width, lam_canvas_measure(canvas, pen, scale->names[i]));
     return fmin(width, 150);
 }

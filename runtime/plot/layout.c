@@ -8,8 +8,8 @@
 #include "plot/chart.h"
 
 enum { TITLE_HEIGHT = 24, SUBTITLE_GAP = 14, PANEL_TITLE_HEIGHT = 24 };
-enum { LEAST_KEY_HEIGHT = 150, LARGEST_CELL = 260 };
-#define MOST_ZOOM 512.0
+enum { MIN_KEY_HEIGHT = 150, LARGEST_CELL = 260 };
+#define MAX_ZOOM 512.0
 
 /* What surrounds one panel's frame. */
 typedef struct margins {
@@ -114,7 +114,7 @@ static double center_within(double center, double share)
     return fmin(fmax(center, share / 2), 1 - share / 2);
 }
 
-static void place_content(lam_slot *slot, lam_point size, lam_camera camera)
+static void place_content(lam_panel_place *slot, lam_point size, lam_camera camera)
 {
     lam_box frame = slot->frame;
     slot->content = (lam_box){
@@ -128,7 +128,7 @@ static lam_box place_panels(lam_layout *layout, const margins *around, lam_box b
 {
     const lam_figure *figure = layout->figure;
     table places = choose_table(figure, around, box);
-    lam_point contents[LAM_MOST_PANELS];
+    lam_point contents[LAM_MAX_PANELS];
     lam_point place = {0, 0};
     for (size_t i = 0; i < figure->panel_count; i++) {
         lam_point size = frame_size(&figure->panels[i], around[i], places.room, layout->camera.zoom,
@@ -142,7 +142,7 @@ static lam_box place_panels(lam_layout *layout, const margins *around, lam_box b
                     box.height + places.gap.y - (double)places.rows * (place.y + places.gap.y)};
     lam_box used = lam_box_inset(box, layout->slack.x / 2, layout->slack.y / 2);
     for (size_t i = 0; i < figure->panel_count; i++) {
-        lam_slot *slot = &layout->slots[i];
+        lam_panel_place *slot = &layout->slots[i];
         size_t row = i / places.columns;
         slot->frame.x = round(used.x + (double)(i % places.columns) * (place.x + places.gap.x) +
                               around[i].left);
@@ -168,7 +168,7 @@ static double place_with_key(lam_layout *layout, lam_canvas *canvas, const margi
         *key = (lam_box){box.x, used.y + used.height, room > 0 ? box.width : 0, room};
     } else {
         double tall = used.height - around->top - around->bottom;
-        double height = fmin(fmax(tall, fmin(LEAST_KEY_HEIGHT, box.width / 3)), box.height);
+        double height = fmin(fmax(tall, fmin(MIN_KEY_HEIGHT, box.width / 3)), box.height);
         double y = fmin(used.y + around->top + (tall - height) / 2, box.y + box.height - height);
         *key = (lam_box){used.x + used.width, fmax(y, box.y), room, height};
     }
@@ -216,13 +216,13 @@ void lam_layout_arrange(lam_layout *layout, lam_canvas *canvas, const lam_figure
         box = place_titles(layout, canvas);
     if (figure->panel_count == 0)
         return;
-    margins around[LAM_MOST_PANELS] = {0};
+    margins around[LAM_MAX_PANELS] = {0};
     find_margins(canvas, figure, around);
     if (has_one_key(figure))
         place_with_key(layout, canvas, around, box, choose_key_place(*layout, canvas, around, box));
     else
         place_panels(layout, around, box);
-    const lam_slot *first = layout->slots;
+    const lam_panel_place *first = layout->slots;
     layout->camera.center =
         (lam_point){center_within(camera.center.x, first->frame.width / first->content.width),
                     center_within(camera.center.y, first->frame.height / first->content.height)};
@@ -239,10 +239,10 @@ static bool find_panel(const lam_layout *layout, lam_point point, size_t *panel)
 lam_camera lam_layout_zoom(const lam_layout *layout, lam_point about, double factor)
 {
     lam_camera camera = layout->camera;
-    camera.zoom = fmin(fmax(camera.zoom * factor, 1), MOST_ZOOM);
+    camera.zoom = fmin(fmax(camera.zoom * factor, 1), MAX_ZOOM);
     size_t panel = 0;
     if (find_panel(layout, about, &panel)) {
-        const lam_slot *slot = &layout->slots[panel];
+        const lam_panel_place *slot = &layout->slots[panel];
         double kept = 1 - layout->camera.zoom / camera.zoom;
         camera.center.x +=
             kept * (about.x - slot->frame.x - slot->frame.width / 2) / slot->content.width;
@@ -273,7 +273,7 @@ bool lam_layout_hit(const lam_layout *layout, lam_point point, lam_hit *hit)
     if (!find_panel(layout, point, &hit->panel))
         return false;
     const lam_panel *panel = &layout->figure->panels[hit->panel];
-    const lam_slot *slot = &layout->slots[hit->panel];
+    const lam_panel_place *slot = &layout->slots[hit->panel];
     if (!lam_panel_is_grid(panel))
         return lam_chart_find(panel, slot->content, point, &hit->item);
     lam_cells cells = lam_cells_place(panel, slot->frame, slot->content);

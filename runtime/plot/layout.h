@@ -12,18 +12,18 @@ typedef struct lam_camera {
 
 #define LAM_WHOLE_VIEW ((lam_camera){1, {0.5, 0.5}})
 
-typedef struct lam_slot {
+typedef struct lam_panel_place {
     lam_box frame;   /* what shows of the panel */
     lam_box content; /* all of it; larger than the frame when zoomed */
     lam_box key;     /* no width if it has none */
     double title_room;
-} lam_slot;
+} lam_panel_place;
 
 typedef struct lam_layout {
     const lam_figure *figure;
     lam_box box;
     lam_camera camera; /* as it took effect: kept within the content */
-    lam_slot slots[LAM_MOST_PANELS];
+    lam_panel_place slots[LAM_MAX_PANELS];
     lam_box subtitle;
     char page[40]; /* "page 2 of 3", at the end of the title's line; empty for a lone page */
     double page_width;

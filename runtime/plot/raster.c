@@ -7,7 +7,7 @@
 #include "plot/brush.h"
 #include "plot/cells.h"
 
-enum { MOST_SAMPLES = 3, STRIP_WIDTH = 512 };
+enum { MAX_SAMPLES = 3, STRIP_WIDTH = 512 };
 #define NOTHING SIZE_MAX
 
 typedef struct painter {
@@ -62,7 +62,7 @@ static size_t locate(const painter *paint, const axis *along, int pixel, int sam
 }
 
 typedef struct samples {
-    size_t at[MOST_SAMPLES];
+    size_t at[MAX_SAMPLES];
 } samples;
 
 static lam_color average(const painter *paint, const samples *across, const samples *down)

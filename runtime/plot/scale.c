@@ -158,7 +158,7 @@ static void bent_ticks(const lam_scale *scale, size_t room, int stride, lam_tick
 
 void lam_scale_ticks(const lam_scale *scale, size_t room, lam_ticks *ticks)
 {
-    room = LAM_MIN(LAM_MAX(room, 2), LAM_MOST_TICKS);
+    room = LAM_MIN(LAM_MAX(room, 2), LAM_MAX_TICKS);
     ticks->count = 0;
     if (!(scale->most > scale->least))
         return;

@@ -35,12 +35,12 @@ double lam_scale_value(const lam_scale *scale, double place);
 /* A value as a reader wants it: its category's name, or four digits. `number` holds the text. */
 const char *lam_scale_text(const lam_scale *scale, double value, lam_number_text *number);
 
-enum { LAM_MOST_TICKS = 24 };
+enum { LAM_MAX_TICKS = 24 };
 
 typedef struct lam_ticks {
     size_t count;
-    double values[LAM_MOST_TICKS];
-    lam_number_text labels[LAM_MOST_TICKS];
+    double values[LAM_MAX_TICKS];
+    lam_number_text labels[LAM_MAX_TICKS];
 } lam_ticks;
 
 /* Round values within the range, ascending: at most `room`, and two or more if `room` is 3. */

@@ -75,7 +75,7 @@ static uint32_t count_cell_axes(const lam_field *field)
     return lists_squares || lists_pictures ? 1 : 2;
 }
 
-lam_grid lam_view_grid(const lg_view *view, uint32_t cell_axes)
+lam_grid lam_grid_of_axes(const lg_view *view, uint32_t cell_axes)
 {
     if (cell_axes == 2)
         return (lam_grid){.width = (uint32_t)view->shape[1], .height = (uint32_t)view->shape[0]};
@@ -84,7 +84,7 @@ lam_grid lam_view_grid(const lg_view *view, uint32_t cell_axes)
 
 static lam_grid grid_of(const lam_field *field, uint32_t cell_axes, uint32_t cells)
 {
-    lam_grid grid = lam_view_grid(&field->view, cell_axes);
+    lam_grid grid = lam_grid_of_axes(&field->view, cell_axes);
     if (field->layer->type == &lam_som_type) {
         const lam_som *som = (const lam_som *)field->layer;
         if (cells == lam_grid_units(&som->grid) && field->block != som->plane &&
@@ -95,36 +95,37 @@ static lam_grid grid_of(const lam_field *field, uint32_t cell_axes, uint32_t cel
 }
 
 /* Filters x rows x columns x input channels. */
-static lam_reading read_filters(const lg_view *view)
+static lam_arrangement read_filters(const lg_view *view)
 {
     uint32_t depth = (uint32_t)view->shape[3];
-    lam_reading reading = {.view = *view,
-                           .cell_axes = 1,
-                           .sheets = 1,
-                           .tile = {(uint32_t)view->shape[1], (uint32_t)view->shape[2], depth},
-                           .channels = 1,
-                           .used_channels = 1};
+    lam_arrangement arrangement = {
+        .view = *view,
+        .cell_axes = 1,
+        .sheets = 1,
+        .tile = {(uint32_t)view->shape[1], (uint32_t)view->shape[2], depth},
+        .channels = 1,
+        .used_channels = 1};
     if (depth != 1 && depth != 3) {
         for (uint32_t axis = 1; axis < 4; axis++) {
-            reading.view.shape[axis % 3 + 1] = view->shape[axis];
-            reading.view.stride[axis % 3 + 1] = view->stride[axis];
+            arrangement.view.shape[axis % 3 + 1] = view->shape[axis];
+            arrangement.view.stride[axis % 3 + 1] = view->stride[axis];
         }
-        reading.is_kernels = true;
-        reading.cell_axes = 2;
-        reading.tile.channels = 1;
+        arrangement.is_kernels = true;
+        arrangement.cell_axes = 2;
+        arrangement.tile.channels = 1;
     }
-    reading.cells = (uint32_t)product(reading.view.shape, reading.cell_axes);
-    reading.grid = lam_view_grid(&reading.view, reading.cell_axes);
-    return reading;
+    arrangement.cells = (uint32_t)product(arrangement.view.shape, arrangement.cell_axes);
+    arrangement.grid = lam_grid_of_axes(&arrangement.view, arrangement.cell_axes);
+    return arrangement;
 }
 
-lam_reading lam_field_reading(const lam_field *field)
+lam_arrangement lam_field_arrangement(const lam_field *field)
 {
     const lg_view *view = &field->view;
     if (field->layer->type->flow && view->rank == 4 && view->array_rank == 4)
         return read_filters(view);
     uint32_t axes = count_cell_axes(field);
-    lam_reading reading = {
+    lam_arrangement arrangement = {
         .view = *view,
         .cell_axes = axes,
         .cells = (uint32_t)product(view->shape, axes),
@@ -132,26 +133,26 @@ lam_reading lam_field_reading(const lam_field *field)
         .channels =
             (uint32_t)product(view->shape + view->array_rank, view->rank - view->array_rank),
     };
-    reading.grid = grid_of(field, axes, reading.cells);
+    arrangement.grid = grid_of(field, axes, arrangement.cells);
 
     uint64_t inner = product(view->shape + axes, view->array_rank - axes);
     uint32_t side = (uint32_t)lround(sqrt((double)inner));
     lam_shape input = field->layer->input;
-    if (reading.channels == 1 && is_input_picture(field->layer, inner)) {
-        reading.tile = (lam_shape){input.height, input.width, input.channels == 3 ? 3 : 1};
-        reading.channels = input.channels / reading.tile.channels;
-        inner /= reading.channels;
+    if (arrangement.channels == 1 && is_input_picture(field->layer, inner)) {
+        arrangement.tile = (lam_shape){input.height, input.width, input.channels == 3 ? 3 : 1};
+        arrangement.channels = input.channels / arrangement.tile.channels;
+        inner /= arrangement.channels;
     } else if (view->array_rank - axes >= 2) {
-        reading.tile = (lam_shape){(uint32_t)view->shape[view->array_rank - 2],
-                                   (uint32_t)view->shape[view->array_rank - 1], 1};
+        arrangement.tile = (lam_shape){(uint32_t)view->shape[view->array_rank - 2],
+                                       (uint32_t)view->shape[view->array_rank - 1], 1};
     } else if (side >= 5 && (uint64_t)side * side == inner) {
-        reading.tile = (lam_shape){side, side, 1};
+        arrangement.tile = (lam_shape){side, side, 1};
     }
-    reading.sheets = inner / lam_shape_size(reading.tile);
-    reading.used_channels = reading.channels;
+    arrangement.sheets = inner / lam_shape_size(arrangement.tile);
+    arrangement.used_channels = arrangement.channels;
     if (field->layer->type->flow && view->rank > view->array_rank)
-        reading.used_channels = LAM_MIN(reading.channels, field->layer->output.channels);
-    return reading;
+        arrangement.used_channels = LAM_MIN(arrangement.channels, field->layer->output.channels);
+    return arrangement;
 }
 
 static bool read_piece(const lam_block *block, const lg_view *view, float *values, lam_error *err)
@@ -159,7 +160,7 @@ static bool read_piece(const lam_block *block, const lg_view *view, float *value
     if (view->scalar == LG_FLOAT32)
         return lam_block_gather(block, view, values, err);
     size_t size = lg_scalar_size(view->scalar);
-    uint64_t count = lam_view_count(view);
+    uint64_t count = lam_scalar_count(view);
     char *stored = lam_alloc(count, size, err);
     bool ok = stored && lam_block_gather(block, view, stored, err);
     for (uint64_t i = 0; ok && i < count; i++)
@@ -168,8 +169,8 @@ static bool read_piece(const lam_block *block, const lg_view *view, float *value
     return ok;
 }
 
-bool lam_view_read_floats(const lam_block *block, const lg_view *view, float *values,
-                          lam_error *err)
+bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
+                           lam_error *err)
 {
     if (view->rank < 2 || view->shape[0] * view->stride[0] <= LARGEST_READ)
         return read_piece(block, view, values, err);
@@ -181,7 +182,7 @@ bool lam_view_read_floats(const lam_block *block, const lg_view *view, float *va
         piece.shape[0] = LAM_MIN(band, view->shape[0] - first);
         if (!read_piece(block, &piece, values, err))
             return false;
-        values += lam_view_count(&piece);
+        values += lam_scalar_count(&piece);
     }
     return true;
 }

@@ -7,7 +7,7 @@
 
 /* The field, as a dense array, is cells x sheets x tile x channels. Each pair of a sheet and a
  * channel is one panel. */
-typedef struct lam_reading {
+typedef struct lam_arrangement {
     lg_view view;    /* the field's, but for a convolution, whose axes change places */
     bool is_kernels; /* a convolution's: a row for each filter, a column for each input channel */
     uint32_t cell_axes; /* how many of the field's axes run over the cells: 0, 1 or 2 */
@@ -17,22 +17,22 @@ typedef struct lam_reading {
     lam_shape tile;
     uint32_t channels;
     uint32_t used_channels; /* a network's layer leaves the spare lanes of its vectors zero */
-} lam_reading;
+} lam_arrangement;
 
-lam_reading lam_field_reading(const lam_field *field);
-lam_grid lam_view_grid(const lg_view *view, uint32_t cell_axes);
+lam_arrangement lam_field_arrangement(const lam_field *field);
+lam_grid lam_grid_of_axes(const lg_view *view, uint32_t cell_axes);
 
-static inline bool lam_reading_has_tiles(const lam_reading *reading)
+static inline bool lam_arrangement_has_tiles(const lam_arrangement *arrangement)
 {
-    return reading->tile.width > 1 && reading->tile.height > 1;
+    return arrangement->tile.width > 1 && arrangement->tile.height > 1;
 }
 
 /* The part of a field at `index` along its first `axes` axes, named with those indices. */
 bool lam_field_part(const lam_field *field, uint32_t axes, const uint64_t *index, lam_field *part);
 
 /* Fills `values` with the view's numbers, row-major. */
-bool lam_view_read_floats(const lam_block *block, const lg_view *view, float *values,
-                          lam_error *err);
+bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
+                           lam_error *err);
 
 /* Links are an array of structs in each neuron of a grid, with these members. */
 typedef enum lam_link_member {

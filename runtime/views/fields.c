@@ -6,85 +6,85 @@
 #include "views/arrangement.h"
 #include "views/job.h"
 
-enum { MOST_VALUES = 1 << 23, PANELS_PER_PAGE = 32, MOSAICS_PER_PAGE = 1 };
+enum { MAX_VALUES = 1 << 23, PANELS_PER_PAGE = 32, MOSAICS_PER_PAGE = 1 };
 
-static uint32_t owner_of(const lam_sitting *sitting, const lam_field *field)
+static uint32_t owner_of(const lam_view_job *job, const lam_field *field)
 {
     uint32_t index = 0;
-    while (sitting->model->layers[index] != field->layer)
+    while (job->model->layers[index] != field->layer)
         index++;
     return index + 1;
 }
 
-static bool find_field(const lam_sitting *sitting, lam_field *field, lam_error *err)
+static bool find_field(const lam_view_job *job, lam_field *field, lam_error *err)
 {
-    return lam_field_find(sitting->model, sitting->view->field, field, err) &&
-           lam_model_refresh(sitting->model, err);
+    return lam_field_find(job->model, job->view->field, field, err) &&
+           lam_model_refresh(job->model, err);
 }
 
 /* Keeps every n-th cell along each axis, with the least n that makes a snapshot small enough. */
-static uint32_t thin_out(lg_view *view, lam_reading *reading)
+static uint32_t thin_out(lg_view *view, lam_arrangement *arrangement)
 {
-    double excess = (double)lam_view_count(view) / MOST_VALUES;
-    if (excess <= 1 || reading->cell_axes == 0)
+    double excess = (double)lam_scalar_count(view) / MAX_VALUES;
+    if (excess <= 1 || arrangement->cell_axes == 0)
         return 1;
-    bool is_strip = reading->cell_axes == 1 || view->shape[0] == 1 || view->shape[1] == 1;
+    bool is_strip = arrangement->cell_axes == 1 || view->shape[0] == 1 || view->shape[1] == 1;
     uint32_t step = (uint32_t)ceil(is_strip ? excess : sqrt(excess));
-    reading->cells = 1;
-    for (uint32_t axis = 0; axis < reading->cell_axes; axis++) {
+    arrangement->cells = 1;
+    for (uint32_t axis = 0; axis < arrangement->cell_axes; axis++) {
         view->shape[axis] = lam_divide_up(view->shape[axis], step);
         view->stride[axis] *= step;
-        reading->cells *= (uint32_t)view->shape[axis];
+        arrangement->cells *= (uint32_t)view->shape[axis];
     }
-    reading->grid = lam_view_grid(view, reading->cell_axes);
+    arrangement->grid = lam_grid_of_axes(view, arrangement->cell_axes);
     return step;
 }
 
-static const char *panel_title(lam_figure *figure, const lam_reading *reading, size_t index)
+static const char *panel_title(lam_figure *figure, const lam_arrangement *arrangement, size_t index)
 {
-    size_t sheet = index / reading->used_channels;
-    size_t channel = index % reading->used_channels;
-    if (reading->sheets > 1 && reading->channels > 1)
+    size_t sheet = index / arrangement->used_channels;
+    size_t channel = index % arrangement->used_channels;
+    if (arrangement->sheets > 1 && arrangement->channels > 1)
         return lam_figure_text(figure, "[%zu] channel %zu", sheet, channel);
-    if (reading->sheets > 1)
+    if (arrangement->sheets > 1)
         return lam_figure_text(figure, "[%zu]", sheet);
-    return reading->channels > 1 ? lam_figure_text(figure, "channel %zu", channel) : NULL;
+    return arrangement->channels > 1 ? lam_figure_text(figure, "channel %zu", channel) : NULL;
 }
 
-static bool add_panels(lam_sitting *sitting, const float *values, const lam_reading *reading,
+static bool add_panels(lam_view_job *job, const float *values, const lam_arrangement *arrangement,
                        lam_error *err)
 {
-    size_t tile_size = lam_shape_size(reading->tile);
-    bool are_mosaics = tile_size > 1 && reading->cells > 1;
-    lam_page page = lam_sitting_page(sitting, reading->sheets * reading->used_channels,
-                                     are_mosaics ? MOSAICS_PER_PAGE : PANELS_PER_PAGE);
+    size_t tile_size = lam_shape_size(arrangement->tile);
+    bool are_mosaics = tile_size > 1 && arrangement->cells > 1;
+    lam_page page = lam_view_page(job, arrangement->sheets * arrangement->used_channels,
+                                  are_mosaics ? MOSAICS_PER_PAGE : PANELS_PER_PAGE);
     for (size_t i = page.first; i < page.first + page.count; i++) {
-        lam_panel *panel = lam_figure_add_cells(sitting->figure, reading->grid, reading->tile, err);
+        lam_panel *panel =
+            lam_figure_add_cells(job->figure, arrangement->grid, arrangement->tile, err);
         if (!panel)
             return false;
-        panel->count = reading->cells;
-        panel->title = panel_title(sitting->figure, reading, i);
-        for (size_t cell = 0; cell < reading->cells; cell++) {
-            size_t tile = cell * reading->sheets + i / reading->used_channels;
+        panel->count = arrangement->cells;
+        panel->title = panel_title(job->figure, arrangement, i);
+        for (size_t cell = 0; cell < arrangement->cells; cell++) {
+            size_t tile = cell * arrangement->sheets + i / arrangement->used_channels;
             const float *from =
-                values + tile * tile_size * reading->channels + i % reading->used_channels;
+                values + tile * tile_size * arrangement->channels + i % arrangement->used_channels;
             for (size_t texel = 0; texel < tile_size; texel++)
-                panel->values[cell * tile_size + texel] = from[texel * reading->channels];
+                panel->values[cell * tile_size + texel] = from[texel * arrangement->channels];
         }
     }
     return true;
 }
 
-bool lam_sitting_add_channels(lam_sitting *sitting, const float *values, lam_shape shape,
-                              lam_error *err)
+bool lam_view_add_channels(lam_view_job *job, const float *values, lam_shape shape, lam_error *err)
 {
-    lam_reading reading = {.grid = {.width = shape.width, .height = shape.height},
-                           .cells = shape.width * shape.height,
-                           .sheets = 1,
-                           .tile = {1, 1, 1},
-                           .channels = shape.channels,
-                           .used_channels = shape.channels};
-    return add_panels(sitting, values, &reading, err);
+    lam_arrangement arrangement = {.grid = {.width = shape.width, .height = shape.height},
+                                   .cells = shape.width * shape.height,
+                                   .sheets = 1,
+                                   .tile = {1, 1, 1},
+                                   .channels = shape.channels,
+                                   .used_channels = shape.channels};
+    return add_panels(job, values, &arrangement, err);
 }
 
 /* A field that is named for an angle gets colours that close on themselves. */
@@ -121,29 +121,30 @@ static const char *describe(lam_figure *figure, const lam_field *field, uint32_t
 }
 
 /* An optimizer's numbers are none, and tiles in scratch are the samples of a batch. */
-static bool are_neurons(const lam_field *field, const lam_reading *reading, uint32_t step)
+static bool are_neurons(const lam_field *field, const lam_arrangement *arrangement, uint32_t step)
 {
     if (field->block->schema != field->layer->schema ||
-        (field->block->role == LAM_SCRATCH && lam_reading_has_tiles(reading)))
+        (field->block->role == LAM_SCRATCH && lam_arrangement_has_tiles(arrangement)))
         return false;
-    return reading->cell_axes == 2 ? !reading->is_kernels : reading->cell_axes == 1 && step == 1;
+    return arrangement->cell_axes == 2 ? !arrangement->is_kernels
+                                       : arrangement->cell_axes == 1 && step == 1;
 }
 
-static bool add_field(lam_sitting *sitting, const lam_field *field, lam_error *err)
+static bool add_field(lam_view_job *job, const lam_field *field, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
-    lam_reading reading = lam_field_reading(field);
-    lg_view view = reading.view;
-    uint32_t full_width = reading.grid.width;
-    uint32_t full_count = reading.cells;
-    uint32_t step = thin_out(&view, &reading);
+    lam_figure *figure = job->figure;
+    lam_arrangement arrangement = lam_field_arrangement(field);
+    lg_view view = arrangement.view;
+    uint32_t full_width = arrangement.grid.width;
+    uint32_t full_count = arrangement.cells;
+    uint32_t step = thin_out(&view, &arrangement);
     figure->title = lam_figure_text(figure, "%s", field->name);
     figure->subtitle = describe(figure, field, step);
-    if (lam_view_count(&view) == 0)
+    if (lam_scalar_count(&view) == 0)
         return true;
-    float *values = lam_alloc(lam_view_count(&view), sizeof *values, err);
-    bool ok = values && lam_view_read_floats(field->block, &view, values, err) &&
-              add_panels(sitting, values, &reading, err);
+    float *values = lam_alloc(lam_scalar_count(&view), sizeof *values, err);
+    bool ok = values && lam_block_read_floats(field->block, &view, values, err) &&
+              add_panels(job, values, &arrangement, err);
     free(values);
     if (!ok)
         return false;
@@ -154,34 +155,34 @@ static bool add_field(lam_sitting *sitting, const lam_field *field, lam_error *e
         lam_panel *panel = &figure->panels[i];
         if (names_angle(view.path))
             color_as_angle(&panel->color, panel->color.least, panel->color.most);
-        panel->prints_values = lam_shape_size(reading.tile) == 1;
-        if (are_neurons(field, &reading, step))
-            panel->owner = (lam_owner){owner_of(sitting, field), full_width, full_count, step};
+        panel->prints_values = lam_shape_size(arrangement.tile) == 1;
+        if (are_neurons(field, &arrangement, step))
+            panel->owner = (lam_owner){owner_of(job, field), full_width, full_count, step};
     }
-    if (figure->panel_count == 1 && reading.cell_axes == 2 && step == 1)
+    if (figure->panel_count == 1 && arrangement.cell_axes == 2 && step == 1)
         lam_panel_number_edges(figure->panels);
-    if (reading.tile.channels == 3)
+    if (arrangement.tile.channels == 3)
         figure->subtitle =
             lam_figure_text(figure, "%s Red, green and blue each span %s to %s.", figure->subtitle,
                             lam_number_format(figure->panels->color.least, 3).text,
                             lam_number_format(figure->panels->color.most, 3).text);
-    if (reading.is_kernels && step == 1) {
+    if (arrangement.is_kernels && step == 1) {
         figure->panels[0].x.label = "input channel";
         figure->panels[0].y.label = "filter";
     }
     return true;
 }
 
-bool lam_take_field(lam_sitting *sitting, lam_error *err)
+bool lam_build_field(lam_view_job *job, lam_error *err)
 {
     lam_field field;
-    return find_field(sitting, &field, err) && add_field(sitting, &field, err);
+    return find_field(job, &field, err) && add_field(job, &field, err);
 }
 
-bool lam_take_weight_grids(lam_sitting *sitting, lam_error *err)
+bool lam_build_weight_grids(lam_view_job *job, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
-    if (!lam_take_field(sitting, err))
+    lam_figure *figure = job->figure;
+    if (!lam_build_field(job, err))
         return false;
     figure->subtitle = lam_figure_text(figure, "%s: %s", figure->title, figure->subtitle);
     figure->title = "Weight grids";
@@ -211,10 +212,10 @@ static void measure_orientation(const float *tile, lam_shape shape, float *angle
     *agreement = total > 0 ? (float)(hypot(level, diagonal) / total) : 0;
 }
 
-bool lam_take_orientations(lam_sitting *sitting, lam_error *err)
+bool lam_build_orientations(lam_view_job *job, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
-    if (!lam_take_field(sitting, err))
+    lam_figure *figure = job->figure;
+    if (!lam_build_field(job, err))
         return false;
     lam_panel *panel = figure->panels;
     float *angles = lam_figure_alloc(figure, panel->count, 3 * sizeof(float), err);
@@ -243,58 +244,59 @@ bool lam_take_orientations(lam_sitting *sitting, lam_error *err)
 }
 
 /* Collects the used links, and leaves their weights at the front of `members[LAM_LINK_WEIGHT]`. */
-static size_t collect_links(float *const *members, size_t total, const lam_reading *reading,
+static size_t collect_links(float *const *members, size_t total, const lam_arrangement *arrangement,
                             lam_link *links)
 {
     size_t count = 0;
     for (size_t i = 0; i < total; i++) {
         float x = members[LAM_LINK_X][i];
         float y = members[LAM_LINK_Y][i];
-        if (members[LAM_LINK_IS_USED][i] == 0 || !(x >= 0 && x < (float)reading->grid.width &&
-                                                   y >= 0 && y < (float)reading->grid.height))
+        if (members[LAM_LINK_IS_USED][i] == 0 || !(x >= 0 && x < (float)arrangement->grid.width &&
+                                                   y >= 0 && y < (float)arrangement->grid.height))
             continue;
-        links[count] = (lam_link){(uint32_t)(i / reading->sheets),
-                                  (uint32_t)y * reading->grid.width + (uint32_t)x};
-        memmove(members[LAM_LINK_WEIGHT] + count++ * reading->channels,
-                members[LAM_LINK_WEIGHT] + i * reading->channels,
-                reading->channels * sizeof(float));
+        links[count] = (lam_link){(uint32_t)(i / arrangement->sheets),
+                                  (uint32_t)y * arrangement->grid.width + (uint32_t)x};
+        memmove(members[LAM_LINK_WEIGHT] + count++ * arrangement->channels,
+                members[LAM_LINK_WEIGHT] + i * arrangement->channels,
+                arrangement->channels * sizeof(float));
     }
     return count;
 }
 
-bool lam_take_links(lam_sitting *sitting, lam_error *err)
+bool lam_build_links(lam_view_job *job, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     lam_field field;
     lg_view views[LAM_LINK_MEMBERS];
     float *members[LAM_LINK_MEMBERS];
-    if (!find_field(sitting, &field, err) || !lam_field_links(&field, views))
+    if (!find_field(job, &field, err) || !lam_field_links(&field, views))
         return false;
     for (int i = 0; i < LAM_LINK_MEMBERS; i++) {
-        members[i] = lam_figure_alloc(figure, lam_view_count(&views[i]), sizeof(float), err);
-        if (!members[i] || !lam_view_read_floats(field.block, &views[i], members[i], err))
+        members[i] = lam_figure_alloc(figure, lam_scalar_count(&views[i]), sizeof(float), err);
+        if (!members[i] || !lam_block_read_floats(field.block, &views[i], members[i], err))
             return false;
     }
-    lam_reading reading = lam_field_reading(&field);
-    size_t total = lam_view_count(&views[LAM_LINK_X]);
-    reading.sheets = total / reading.cells;
+    lam_arrangement arrangement = lam_field_arrangement(&field);
+    size_t total = lam_scalar_count(&views[LAM_LINK_X]);
+    arrangement.sheets = total / arrangement.cells;
     lam_link *links = lam_figure_alloc(figure, total, sizeof *links, err);
     float *weights = links ? lam_figure_alloc(figure, total, sizeof *weights, err) : NULL;
     if (!weights)
         return false;
-    size_t count = collect_links(members, total, &reading, links);
-    size_t channel = lam_sitting_page(sitting, reading.used_channels, 1).first;
+    size_t count = collect_links(members, total, &arrangement, links);
+    size_t channel = lam_view_page(job, arrangement.used_channels, 1).first;
     for (size_t i = 0; i < count; i++)
-        weights[i] = members[LAM_LINK_WEIGHT][i * reading.channels + channel];
+        weights[i] = members[LAM_LINK_WEIGHT][i * arrangement.channels + channel];
 
     figure->title = "Neighbour links";
     figure->subtitle = lam_figure_text(
         figure, "Each spoke is a link from a neuron of %s to the next.", field.layer->name);
     lam_panel *panel = lam_figure_add(figure, LAM_LINKS);
-    panel->title = reading.channels > 1 ? lam_figure_text(figure, "channel %zu", channel) : NULL;
-    panel->owner = (lam_owner){owner_of(sitting, &field), reading.grid.width, reading.cells, 1};
-    panel->grid = reading.grid;
-    panel->count = reading.cells;
+    panel->title =
+        arrangement.channels > 1 ? lam_figure_text(figure, "channel %zu", channel) : NULL;
+    panel->owner = (lam_owner){owner_of(job, &field), arrangement.grid.width, arrangement.cells, 1};
+    panel->grid = arrangement.grid;
+    panel->count = arrangement.cells;
     panel->links = links;
     panel->link_count = count;
     panel->values = weights;

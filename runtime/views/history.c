@@ -4,7 +4,7 @@
 
 #include "views/job.h"
 
-enum { MOST_METRICS = 12, MOST_POINTS = 2048 };
+enum { MAX_METRICS = 12, MAX_POINTS = 2048 };
 
 /* "validation_loss" is the curve "validation" of the metric "loss", and "psnr_bicubic" the curve
  * "bicubic" of "psnr". */
@@ -30,29 +30,29 @@ static const char *split_key(lam_figure *figure, const char *key, const char **c
     return lam_figure_text(figure, "%s", metric);
 }
 
-static lam_panel *panel_for(lam_sitting *sitting, const char *title)
+static lam_panel *panel_for(lam_view_job *job, const char *title)
 {
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     for (size_t i = 0; i < figure->panel_count; i++)
         if (strcmp(figure->panels[i].title, title) == 0)
-            return figure->panels[i].curve_count < LAM_MOST_CURVES ? &figure->panels[i] : NULL;
-    if (figure->panel_count == MOST_METRICS)
+            return figure->panels[i].curve_count < LAM_MAX_CURVES ? &figure->panels[i] : NULL;
+    if (figure->panel_count == MAX_METRICS)
         return NULL;
     lam_panel *panel = lam_figure_add(figure, LAM_CURVES);
     panel->title = title;
-    panel->x = (lam_scale){.label = sitting->model->progress.unit, .is_whole = true};
+    panel->x = (lam_scale){.label = job->model->progress.unit, .is_whole = true};
     return panel;
 }
 
-static bool add_curve(lam_sitting *sitting, const char *key, lam_error *err)
+static bool add_curve(lam_view_job *job, const char *key, lam_error *err)
 {
-    const json_t *history = sitting->model->history;
+    const json_t *history = job->model->history;
     lam_curve curve = {0};
-    lam_panel *panel = panel_for(sitting, split_key(sitting->figure, key, &curve.name));
+    lam_panel *panel = panel_for(job, split_key(job->figure, key, &curve.name));
     if (!panel)
         return true;
     float *points =
-        lam_figure_alloc(sitting->figure, json_array_size(history), 2 * sizeof *points, err);
+        lam_figure_alloc(job->figure, json_array_size(history), 2 * sizeof *points, err);
     if (!points)
         return false;
     for (size_t i = 0; i < json_array_size(history); i++) {
@@ -64,19 +64,19 @@ static bool add_curve(lam_sitting *sitting, const char *key, lam_error *err)
         points[2 * curve.count++ + 1] = (float)json_number_value(value);
     }
     /* No picture is wide enough for more, and the window redraws them in every frame. */
-    for (size_t i = 1; curve.count > MOST_POINTS && i < MOST_POINTS; i++)
-        memmove(&points[2 * i], &points[2 * (i * (curve.count - 1) / (MOST_POINTS - 1))],
+    for (size_t i = 1; curve.count > MAX_POINTS && i < MAX_POINTS; i++)
+        memmove(&points[2 * i], &points[2 * (i * (curve.count - 1) / (MAX_POINTS - 1))],
                 2 * sizeof *points);
-    curve.count = LAM_MIN(curve.count, MOST_POINTS);
+    curve.count = LAM_MIN(curve.count, MAX_POINTS);
     curve.points = points;
     panel->curves[panel->curve_count++] = curve;
     lam_panel_fit_axes(panel);
     return true;
 }
 
-static bool take_history(lam_sitting *sitting, lam_error *err)
+static bool build_history(lam_view_job *job, lam_error *err)
 {
-    const lam_model *model = sitting->model;
+    const lam_model *model = job->model;
     json_t *seen = json_pack("{snsn}", model->progress.unit, "seconds");
     bool ok = seen || lam_fail_memory(err);
     for (size_t i = 0; ok && i < json_array_size(model->history); i++) {
@@ -85,14 +85,14 @@ static bool take_history(lam_sitting *sitting, lam_error *err)
             const char *key = json_object_iter_key(at);
             if (!json_object_get(seen, key) && json_is_number(json_object_iter_value(at)))
                 ok = (json_object_set_new(seen, key, json_null()) == 0 || lam_fail_memory(err)) &&
-                     add_curve(sitting, key, err);
+                     add_curve(job, key, err);
         }
     }
     json_decref(seen);
-    sitting->figure->title = "Training curves";
-    sitting->figure->subtitle = sitting->figure->panel_count > 0 ? "The numbers of history.csv."
-                                                                 : "Nothing has been measured yet.";
+    job->figure->title = "Training curves";
+    job->figure->subtitle = job->figure->panel_count > 0 ? "The numbers of history.csv."
+                                                         : "Nothing has been measured yet.";
     return ok;
 }
 
-const lam_view lam_history_view = {.label = "Curves", .file = "curves", .take = take_history};
+const lam_view lam_history_view = {.label = "Curves", .file = "curves", .build = build_history};

@@ -4,7 +4,7 @@
 #include "layers/som/views/units.h"
 #include "views/arrangement.h"
 
-enum { LEAST_WEIGHTS = 2, MOST_WEIGHT_PANELS = 4, MOST_BARS = 64 };
+enum { MIN_WEIGHTS = 2, MAX_WEIGHT_PANELS = 4, MAX_BARS = 64 };
 
 bool lam_panel_neuron(const lam_panel *panel, uint32_t cell, lam_neuron_address *address)
 {
@@ -54,7 +54,7 @@ static bool add_numbers(lam_neuron *neuron, const lam_field *field, const lam_fi
                         lam_error *err)
 {
     const lg_view *view = &part->view;
-    size_t count = lam_view_count(view);
+    size_t count = lam_scalar_count(view);
     size_t size = lg_scalar_size(view->scalar);
     double *values = lam_figure_alloc(neuron->weights, count, sizeof *values, err);
     if (!values || !lam_block_gather(part->block, view, values, err))
@@ -74,25 +74,25 @@ static bool add_numbers(lam_neuron *neuron, const lam_field *field, const lam_fi
 }
 
 static bool add_tiles(lam_figure *figure, const lam_neuron_field *numbers,
-                      const lam_reading *reading, lam_error *err)
+                      const lam_arrangement *arrangement, lam_error *err)
 {
-    lam_shape tile = reading->tile;
+    lam_shape tile = arrangement->tile;
     size_t tile_size = lam_shape_size(tile);
-    for (size_t i = 0; i < LAM_MIN(reading->sheets * reading->used_channels, MOST_WEIGHT_PANELS);
-         i++) {
+    for (size_t i = 0;
+         i < LAM_MIN(arrangement->sheets * arrangement->used_channels, MAX_WEIGHT_PANELS); i++) {
         lam_panel *panel =
             lam_figure_add_cells(figure, (lam_grid){.width = tile.width, .height = tile.height},
                                  (lam_shape){1, 1, tile.channels}, err);
         if (!panel)
             return false;
         const double *from =
-            numbers->values + i / reading->used_channels * tile_size * reading->channels;
+            numbers->values + i / arrangement->used_channels * tile_size * arrangement->channels;
         for (size_t texel = 0; texel < tile_size; texel++)
             panel->values[texel] =
-                (float)from[texel * reading->channels + i % reading->used_channels];
+                (float)from[texel * arrangement->channels + i % arrangement->used_channels];
         panel->is_picture = true;
-        if (reading->used_channels > 1)
-            panel->title = lam_figure_text(figure, "ch. %zu", i % reading->used_channels);
+        if (arrangement->used_channels > 1)
+            panel->title = lam_figure_text(figure, "ch. %zu", i % arrangement->used_channels);
     }
     return true;
 }
@@ -131,7 +131,7 @@ static bool add_list(collector *collect, const lam_neuron_field *numbers)
     for (size_t i = 0; i < numbers->count; i++)
         panel->values[i] = (float)numbers->values[i];
     lam_panel_fit_colors(panel);
-    return numbers->count > MOST_BARS || add_bars(collect, panel);
+    return numbers->count > MAX_BARS || add_bars(collect, panel);
 }
 
 /* The first array of parameters that a neuron holds is taken to be its weights. If that is a plain
@@ -139,17 +139,17 @@ static bool add_list(collector *collect, const lam_neuron_field *numbers)
 static bool add_weights(collector *collect, const lam_field *field, const lam_neuron_field *numbers)
 {
     lam_figure *figure = collect->neuron->weights;
-    lam_reading reading = lam_field_reading(field);
-    bool has_tiles =
-        lam_reading_has_tiles(&reading) && reading.cells == collect->neuron->address.count;
-    bool is_plain = has_tiles && reading.sheets * reading.used_channels == 1;
+    lam_arrangement arrangement = lam_field_arrangement(field);
+    bool has_tiles = lam_arrangement_has_tiles(&arrangement) &&
+                     arrangement.cells == collect->neuron->address.count;
+    bool is_plain = has_tiles && arrangement.sheets * arrangement.used_channels == 1;
     size_t first = figure->panel_count;
     if (first > 0 &&
-        !(is_plain && figure->panels->title && !figure->shares_key && first < MOST_WEIGHT_PANELS))
+        !(is_plain && figure->panels->title && !figure->shares_key && first < MAX_WEIGHT_PANELS))
         return true;
     if (!has_tiles)
         return add_list(collect, numbers);
-    if (!add_tiles(figure, numbers, &reading, collect->err))
+    if (!add_tiles(figure, numbers, &arrangement, collect->err))
         return false;
     lam_panel *panel = &figure->panels[first];
     panel->color.palette = field->layer->type == &lam_som_type ? LAM_GREY : LAM_SEQUENTIAL;
@@ -180,7 +180,7 @@ static void find_neighbors(lam_neuron *neuron, const lam_neuron_field *weight)
     const double *is_used = link_member(neuron, weight, LAM_LINK_IS_USED);
     const double *x = link_member(neuron, weight, LAM_LINK_X);
     const double *y = link_member(neuron, weight, LAM_LINK_Y);
-    for (size_t i = 0; is_used && x && y && i < LAM_MIN(weight->length, LAM_MOST_NEURON_LINKS);
+    for (size_t i = 0; is_used && x && y && i < LAM_MIN(weight->length, LAM_MAX_NEURON_LINKS);
          i++) {
         double index = y[i] * neuron->address.width + x[i];
         if (is_used[i] != 0 && index >= 0 && index < neuron->address.count)
@@ -203,12 +203,12 @@ static bool collect_field(const lam_field *field, void *user)
     if (lam_field_links(field, members))
         collect->link_weights = numbers;
     else if (field->block->role == LAM_PARAMETER && !numbers->is_whole &&
-             part.view.array_rank > 0 && numbers->count >= LEAST_WEIGHTS)
+             part.view.array_rank > 0 && numbers->count >= MIN_WEIGHTS)
         collect->ok = add_weights(collect, field, numbers);
-    return collect->ok && neuron->field_count < LAM_MOST_NEURON_FIELDS;
+    return collect->ok && neuron->field_count < LAM_MAX_NEURON_FIELDS;
 }
 
-bool lam_neuron_take(lam_model *model, lam_neuron_address address, lam_neuron **neuron,
+bool lam_neuron_read(lam_model *model, lam_neuron_address address, lam_neuron **neuron,
                      lam_error *err)
 {
     *neuron = lam_alloc(1, sizeof **neuron, err);

@@ -3,7 +3,7 @@
 #include "model/run.h"
 #include "views/job.h"
 
-enum { MOST_PAGES = 4, BATCH = 16 };
+enum { MAX_PAGES = 4, BATCH = 16 };
 /* Compressing a large picture can take longer than training, so only one that is asked for is. */
 enum { QUICK_MOSAIC = 1200, FINE_MOSAIC = 4096 };
 
@@ -38,16 +38,16 @@ static bool add_pages(lam_model *model, const lam_view *view, const char *folder
                       lam_error *err)
 {
     /* A layer's pages are its channels, and the first gives the idea. */
-    uint32_t end = view->group ? 1 : MOST_PAGES;
+    uint32_t end = view->group ? 1 : MAX_PAGES;
     for (uint32_t page = 0; page < end; page++) {
         lam_figure *figure = NULL;
-        if (!lam_view_take(model, view, page, &figure, err))
+        if (!lam_view_build(model, view, page, &figure, err))
             return false;
         end = LAM_MIN(end, figure->page_count);
         if (figure->panel_count == 0) {
             if (model->run->path)
-                lam_tell(&model->listener, LAM_NOTE, "%s.png is left out. %s", view->file,
-                         figure->subtitle);
+                lam_notify(&model->listener, LAM_NOTE, "%s.png is left out. %s", view->file,
+                           figure->subtitle);
             lam_figure_destroy(&figure);
             return true;
         }
@@ -78,8 +78,8 @@ bool lam_plots_write(lam_model *model, const char *folder, lam_error *err)
 bool lam_plot_field(lam_model *model, const lam_field *field, const char *path, lam_error *err)
 {
     lam_figure *figure = NULL;
-    bool ok = lam_view_take(model, &(lam_view){.field = field->name, .take = lam_take_field}, 0,
-                            &figure, err) &&
+    bool ok = lam_view_build(model, &(lam_view){.field = field->name, .build = lam_build_field}, 0,
+                             &figure, err) &&
               lam_figure_save(figure, path, FINE_MOSAIC, err);
     lam_figure_destroy(&figure);
     return ok;

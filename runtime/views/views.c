@@ -34,31 +34,32 @@ static void add_field_view(lister *list, const lam_field *field, lam_view view)
 }
 
 /* The views that make more of a field than its bare numbers. */
-static bool add_telling_views(const lam_field *field, void *user)
+static bool add_special_views(const lam_field *field, void *user)
 {
     lister *list = user;
-    lam_reading reading = lam_field_reading(field);
+    lam_arrangement arrangement = lam_field_arrangement(field);
     lam_learning learning = field->layer->type->learning;
     bool is_map = learning == LAM_LEARNS_AS_MAP;
     lg_view members[LAM_LINK_MEMBERS];
-    if (lam_field_links(field, members) && reading.cell_axes == 2 && field->view.array_rank == 3)
+    if (lam_field_links(field, members) && arrangement.cell_axes == 2 &&
+        field->view.array_rank == 3)
         add_field_view(list, field,
                        (lam_view){.label = "Neighbour links",
                                   .file = is_map ? NULL : "links",
-                                  .take = lam_take_links});
+                                  .build = lam_build_links});
     if (is_map || list->has_weight_grids || field->block->role != LAM_PARAMETER ||
-        !lam_reading_has_tiles(&reading) || reading.cells == 0)
+        !lam_arrangement_has_tiles(&arrangement) || arrangement.cells == 0)
         return true;
     list->has_weight_grids = true;
     add_field_view(
         list, field,
-        (lam_view){.label = "Weight grids", .file = "weights", .take = lam_take_weight_grids});
-    if (learning == LAM_LEARNS_BY_OWN_PASSES && reading.tile.channels == 1 &&
-        reading.cell_axes == 2)
+        (lam_view){.label = "Weight grids", .file = "weights", .build = lam_build_weight_grids});
+    if (learning == LAM_LEARNS_BY_OWN_PASSES && arrangement.tile.channels == 1 &&
+        arrangement.cell_axes == 2)
         add_field_view(list, field,
                        (lam_view){.label = "Orientation map",
                                   .file = "orientations",
-                                  .take = lam_take_orientations});
+                                  .build = lam_build_orientations});
     return true;
 }
 
@@ -68,7 +69,8 @@ static bool add_raw_view(const lam_field *field, void *user)
     if (field->block->role == LAM_SCRATCH && !list->has_scratch)
         return true;
     const char *label = field->name + strlen(field->layer->name) + 1;
-    add_field_view(user, field, (lam_view){.label = label, .is_raw = true, .take = lam_take_field});
+    add_field_view(user, field,
+                   (lam_view){.label = label, .is_raw = true, .build = lam_build_field});
     return true;
 }
 
@@ -92,7 +94,7 @@ bool lam_views_list(lam_model *model, lam_views *views, lam_error *err)
             .views = views, .view = {.group = group, .layer = i}, .has_scratch = !is_saved};
         if (has_sample)
             lam_views_add_signals(model, i, views);
-        lam_layer_visit(layer, add_telling_views, &list);
+        lam_layer_visit(layer, add_special_views, &list);
         lam_layer_visit(layer, add_raw_view, &list);
     }
     if (curves_come_last)
@@ -110,9 +112,9 @@ void lam_views_release(lam_views *views)
     *views = (lam_views){0};
 }
 
-lam_page lam_sitting_page(lam_sitting *sitting, size_t count, size_t most)
+lam_page lam_view_page(lam_view_job *job, size_t count, size_t most)
 {
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     figure->page_count = (uint32_t)LAM_MAX(lam_divide_up(count, most), 1);
     figure->page %= figure->page_count;
     size_t size = lam_divide_up(count, figure->page_count);
@@ -120,17 +122,17 @@ lam_page lam_sitting_page(lam_sitting *sitting, size_t count, size_t most)
     return (lam_page){first, LAM_MIN(size, count - first)};
 }
 
-bool lam_view_take(lam_model *model, const lam_view *view, uint32_t page, lam_figure **figure,
-                   lam_error *err)
+bool lam_view_build(lam_model *model, const lam_view *view, uint32_t page, lam_figure **figure,
+                    lam_error *err)
 {
-    lam_sitting sitting = {model, view, lam_figure_create(err)};
-    *figure = sitting.figure;
+    lam_view_job job = {model, view, lam_figure_create(err)};
+    *figure = job.figure;
     if (!*figure)
         return false;
-    sitting.figure->page = page;
-    sitting.figure->page_count = 1;
-    if (view->take(&sitting, err) && (!sitting.figure->arena.failed || lam_fail_memory(err))) {
-        sitting.figure->page %= sitting.figure->page_count;
+    job.figure->page = page;
+    job.figure->page_count = 1;
+    if (view->build(&job, err) && (!job.figure->arena.failed || lam_fail_memory(err))) {
+        job.figure->page %= job.figure->page_count;
         return true;
     }
     lam_figure_destroy(figure);

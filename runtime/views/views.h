@@ -9,7 +9,7 @@
 #include "plot/chart.h"
 #include "plot/draw.h"
 
-typedef struct lam_sitting lam_sitting;
+typedef struct lam_view_job lam_view_job;
 
 typedef struct lam_view {
     const char *group; /* a layer's name, or NULL for a view of the whole model */
@@ -18,7 +18,7 @@ typedef struct lam_view {
     const char *field; /* as `lamina inspect` takes it; or NULL */
     bool is_raw;       /* the field as it is stored */
     size_t layer, index;
-    bool (*take)(lam_sitting *sitting, lam_error *err);
+    bool (*build)(lam_view_job *job, lam_error *err);
 } lam_view;
 
 typedef struct lam_views {
@@ -33,8 +33,8 @@ void lam_views_release(lam_views *views);
 
 /* A figure with no panels says why in its subtitle. `page` wraps round at its `page_count`.
  * A panel whose cells are a layer's neurons has the layer's index plus 1 as its owner. */
-bool lam_view_take(lam_model *model, const lam_view *view, uint32_t page, lam_figure **figure,
-                   lam_error *err);
+bool lam_view_build(lam_model *model, const lam_view *view, uint32_t page, lam_figure **figure,
+                    lam_error *err);
 
 /* The metrics so far, one panel of curves each. */
 extern const lam_view lam_history_view;
@@ -60,20 +60,20 @@ typedef struct lam_neuron_field {
     bool is_whole;
 } lam_neuron_field;
 
-enum { LAM_MOST_NEURON_FIELDS = 64, LAM_MOST_NEURON_LINKS = 32 };
+enum { LAM_MAX_NEURON_FIELDS = 64, LAM_MAX_NEURON_LINKS = 32 };
 
 typedef struct lam_neuron {
     lam_neuron_address address;
     const char *title;
     lam_figure *weights; /* may have no panels; it owns the memory of all the rest */
-    lam_neuron_field fields[LAM_MOST_NEURON_FIELDS];
+    lam_neuron_field fields[LAM_MAX_NEURON_FIELDS];
     size_t field_count;
-    uint32_t neighbors[LAM_MOST_NEURON_LINKS]; /* indices of the neurons that it links to */
+    uint32_t neighbors[LAM_MAX_NEURON_LINKS]; /* indices of the neurons that it links to */
     size_t neighbor_count;
 } lam_neuron;
 
 /* Every field of the layer that has an entry for each neuron. */
-bool lam_neuron_take(lam_model *model, lam_neuron_address address, lam_neuron **neuron,
+bool lam_neuron_read(lam_model *model, lam_neuron_address address, lam_neuron **neuron,
                      lam_error *err);
 void lam_neuron_destroy(lam_neuron **neuron);
 

@@ -25,7 +25,7 @@ typedef struct workload {
     bool backward;
 } workload;
 
-static void fill_with_noise(const workload *work, lam_flow_tensor tensor, double zeros)
+static void fill_with_noise(const workload *work, lam_packed_tensor tensor, double zeros)
 {
     size_t count = work->samples * lam_shape_size(tensor.shape);
     float *values = test_allocate(count, sizeof *values);

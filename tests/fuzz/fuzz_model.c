@@ -10,7 +10,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-enum { MOST_FEATURES = 64 };
+enum { MAX_FEATURES = 64 };
 
 /* Mutations change the header's length, so the 8 bytes that state it are mended too. */
 static void mend_length(uint8_t *bytes, size_t size)
@@ -44,13 +44,13 @@ static void mend_checksum(const char *path, uint8_t *bytes, size_t size)
 
 static void use(lam_model *model)
 {
-    static const float values[MOST_FEATURES] = {1, 2, 3};
+    static const float values[MAX_FEATURES] = {1, 2, 3};
     lam_error err;
     lam_match match;
     lam_free(lam_model_describe(model, &err));
     lam_free(lam_model_history(model, &err));
     lam_free(lam_model_fields(model, "som.neurons[0][0]", &err));
-    for (uint32_t features = 1; features <= MOST_FEATURES; features++)
+    for (uint32_t features = 1; features <= MAX_FEATURES; features++)
         if (lam_model_match(model, &(lam_rows){values, 1, features}, &match, &err))
             break;
 }

@@ -6,7 +6,7 @@
 #include "compiler/padding.h"
 #include "emit/languages.h"
 
-enum { MOST_VIEWS = 256 };
+enum { MAX_VIEWS = 256 };
 
 typedef struct walk {
     const lg_block *block;
@@ -31,7 +31,7 @@ static bool check_view(const lg_view *view, void *user)
     require(end <= lg_block_size(state->block, 1));
     lg_view found;
     require(lg_block_view(state->block, view->path, &found) && found.offset == view->offset);
-    return ++state->views < MOST_VIEWS;
+    return ++state->views < MAX_VIEWS;
 }
 
 static void check_padding(const lg_record *record)

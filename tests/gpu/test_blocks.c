@@ -116,7 +116,7 @@ static void a_runtime_array_has_its_blocks_length(void **state)
     lam_layer *layer = layer_of("words", "WordsOut", 5);
     lg_view view;
     assert_true(lam_block_view(&layer->blocks[0], "words", &view));
-    assert_int_equal(lam_view_count(&view), 5);
+    assert_int_equal(lam_scalar_count(&view), 5);
     assert_true(lam_block_view(&layer->blocks[0], "words[4]", &view));
     assert_false(lam_block_view(&layer->blocks[0], "words[5]", &view));
     lam_layer_destroy(&layer);

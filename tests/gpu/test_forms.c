@@ -6,7 +6,7 @@
 #include "gpu/preamble.h"
 #include "support/check.h"
 
-enum { MOST_IDS = 4096 };
+enum { MAX_IDS = 4096 };
 
 /* Numbers from SPV_KHR_cooperative_matrix, SPV_NV_cooperative_matrix and the core specification. */
 enum { KHR_TYPE = 4456, KHR_LOAD, KHR_STORE, KHR_MULTIPLY_ADD, KHR_LENGTH, KHR_CAPABILITY = 6022 };
@@ -23,8 +23,8 @@ enum {
 static void describe_matrices(const lam_spirv *spirv, lg_text *out)
 {
     const uint32_t bound = spirv->words[3];
-    assert_in_range(bound, 1, MOST_IDS);
-    uint32_t meaning[MOST_IDS] = {0}; /* a constant's value, a float's bits, or a matrix's use */
+    assert_in_range(bound, 1, MAX_IDS);
+    uint32_t meaning[MAX_IDS] = {0}; /* a constant's value, a float's bits, or a matrix's use */
     const uint32_t *end = spirv->words + spirv->bytes / sizeof *end;
     const uint32_t *word = spirv->words + 5;
     for (; word < end; word += *word >> 16) {

@@ -17,7 +17,7 @@ typedef struct variant {
     const char *keys;
     lam_grid_kind kind;
     lam_wrap wrap;
-    lam_neighborhood neighborhood;
+    lam_neighborhood_kind neighborhood;
     lam_distance distance;
     double sigmas[EPOCHS];
     bool is_masked, is_online;
@@ -174,7 +174,7 @@ static void assert_errors(char *report, const errors *wanted)
     lam_free(report);
 }
 
-static void present_rows(session *run, uint32_t epoch)
+static void learn_row_by_row(session *run, uint32_t epoch)
 {
     uint32_t order[ROWS];
     for (uint32_t i = 0; i < ROWS; i++)
@@ -182,9 +182,9 @@ static void present_rows(session *run, uint32_t epoch)
     lam_random random = lam_random_stream(5, "shuffle", epoch);
     lam_random_shuffle(&random, order, ROWS);
     for (uint32_t i = 0; i < ROWS; i++)
-        ref_som_present(&run->som, run->values + (size_t)order[i] * FEATURES,
-                        0.4 - 0.3 * (epoch * ROWS + i) / (EPOCHS * ROWS - 1),
-                        run->variant->sigmas[epoch]);
+        ref_som_train_online(&run->som, run->values + (size_t)order[i] * FEATURES,
+                             0.4 - 0.3 * (epoch * ROWS + i) / (EPOCHS * ROWS - 1),
+                             run->variant->sigmas[epoch]);
 }
 
 static void check_links(const session *run)
@@ -226,7 +226,7 @@ static void check_variant(const variant *chosen, const char *device)
     for (uint32_t epoch = 0; epoch < EPOCHS; epoch++) {
         errors before = measure_errors(&run);
         if (chosen->is_online)
-            present_rows(&run, epoch);
+            learn_row_by_row(&run, epoch);
         else
             ref_som_batch(&run.som, &run.rows, run.winners, chosen->sigmas[epoch]);
         assert_ok(lam_model_step(run.model, &err));

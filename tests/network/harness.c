@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "reference/network.h"
 
-enum { LEVELS = 4096, LEAST_PROBES = 12, PROBE_BUDGET = 3000000 };
+enum { LEVELS = 4096, MIN_PROBES = 12, PROBE_BUDGET = 3000000 };
 
 #define NAN_IN_EITHER_STORAGE 0x7fff7fffU
 
@@ -16,12 +16,12 @@ typedef struct layer_trial {
     const layer_case *test;
     test_stack stack;
     lam_chain *chain;
-    ref_layer references[MOST_TEST_LAYERS];
+    ref_layer references[MAX_TEST_LAYERS];
     lam_random random;
-    size_t input_size, output_size;    /* of one sample */
-    double *inputs, *outputs, *pulls;  /* of all samples */
-    double *network_inputs;            /* add_input passes no error to these */
-    double *between[MOST_TEST_LAYERS]; /* one sample after each layer */
+    size_t input_size, output_size;   /* of one sample */
+    double *inputs, *outputs, *pulls; /* of all samples */
+    double *network_inputs;           /* add_input passes no error to these */
+    double *between[MAX_TEST_LAYERS]; /* one sample after each layer */
     double tolerance, reference_work;
 } layer_trial;
 
@@ -60,7 +60,7 @@ static double *random_inputs(layer_trial *trial)
 
 static void mirror_layer(layer_trial *trial, size_t index)
 {
-    lam_flow_layer *layer = (lam_flow_layer *)trial->stack.layers[index];
+    lam_network_layer *layer = (lam_network_layer *)trial->stack.layers[index];
     ref_layer *reference = &trial->references[index];
     *reference = (ref_layer){.keys = layer->layer.keys,
                              .input = layer->layer.input,
@@ -129,7 +129,7 @@ static void check_derivatives(layer_trial *trial, const char *what, double *valu
                               const float *got, size_t count)
 {
     size_t affordable = (size_t)(PROBE_BUDGET / (trial->reference_work * trial->test->samples));
-    size_t probes = LAM_MIN(count, LAM_MAX(affordable, LEAST_PROBES));
+    size_t probes = LAM_MIN(count, LAM_MAX(affordable, MIN_PROBES));
     uint64_t *picks = test_allocate(probes, sizeof *picks);
     double *wanted = test_allocate(probes, sizeof *wanted), largest = 0;
     lam_random_sample(&trial->random, count, probes, picks);
@@ -154,7 +154,7 @@ static void check_derivatives(layer_trial *trial, const char *what, double *valu
     free(picks);
 }
 
-static float *read_tensor(layer_trial *trial, lam_flow_tensor tensor)
+static float *read_tensor(layer_trial *trial, lam_packed_tensor tensor)
 {
     uint32_t samples = trial->test->samples;
     float *values = test_allocate(samples * lam_shape_size(tensor.shape), sizeof *values);
@@ -162,7 +162,7 @@ static float *read_tensor(layer_trial *trial, lam_flow_tensor tensor)
     return values;
 }
 
-static void check_spare_lanes(layer_trial *trial, lam_flow_tensor tensor)
+static void check_spare_lanes(layer_trial *trial, lam_packed_tensor tensor)
 {
     uint32_t channels = tensor.shape.channels;
     tensor.shape.channels = 4 * lam_packs(channels);
@@ -187,17 +187,17 @@ static void check_output(layer_trial *trial)
     check_spare_lanes(trial, trial->chain->exit->input);
 }
 
-static void check_gradient(layer_trial *trial, const lam_stage *stage, size_t field)
+static void check_gradient(layer_trial *trial, const lam_op *op, size_t field)
 {
-    const lam_gradient *gradient = &stage->gradients[field];
-    const lam_learned *learned = &stage->layer->learned[field];
+    const lam_gradient *gradient = &op->gradients[field];
+    const lam_learned *learned = &op->layer->learned[field];
     float *parts = test_allocate(gradient->parts * learned->count, sizeof *parts);
-    lam_download(stage->gpu, parts, lam_whole(gradient->buffer));
-    assert_ok(lam_gpu_finish(stage->gpu, &err));
+    lam_download(op->gpu, parts, lam_whole(gradient->buffer));
+    assert_ok(lam_gpu_finish(op->gpu, &err));
     for (size_t i = learned->count; i < gradient->parts * learned->count; i++)
         parts[i % learned->count] += parts[i];
     size_t layer = 0;
-    while (trial->stack.layers[layer] != &stage->layer->layer)
+    while (trial->stack.layers[layer] != &op->layer->layer)
         layer++;
     check_derivatives(trial, learned->view.path, trial->references[layer].fields[field], parts,
                       learned->count);
@@ -207,10 +207,10 @@ static void check_gradient(layer_trial *trial, const lam_stage *stage, size_t fi
 static void check_backward(layer_trial *trial)
 {
     size_t checked = 0, learned = 0;
-    for (size_t i = 0; i < trial->chain->stage_count; i++)
+    for (size_t i = 0; i < trial->chain->op_count; i++)
         for (size_t field = 0; field < LAM_MAX_LEARNED; field++)
-            if (trial->chain->stages[i]->gradients[field].buffer) {
-                check_gradient(trial, trial->chain->stages[i], field);
+            if (trial->chain->ops[i]->gradients[field].buffer) {
+                check_gradient(trial, trial->chain->ops[i], field);
                 checked++;
             }
     for (size_t i = 0; i < trial->stack.count; i++)
@@ -265,12 +265,12 @@ static void run_on_device(layer_trial *trial, lam_gpu *gpu)
     double *other = random_values(trial, capacity * (trial->input_size + trial->output_size), 1);
     run_pass(trial, capacity, other, other);
     free(other);
-    for (size_t i = 0; i < trial->chain->stage_count; i++) {
-        lam_stage *stage = trial->chain->stages[i];
-        spoil(gpu, stage->output.buffer);
-        spoil(gpu, stage->input_errors.buffer);
+    for (size_t i = 0; i < trial->chain->op_count; i++) {
+        lam_op *op = trial->chain->ops[i];
+        spoil(gpu, op->output.buffer);
+        spoil(gpu, op->input_errors.buffer);
         for (size_t field = 0; field < LAM_MAX_LEARNED; field++)
-            spoil(gpu, stage->gradients[field].buffer);
+            spoil(gpu, op->gradients[field].buffer);
     }
     run_pass(trial, test->samples, trial->inputs, trial->pulls);
 }
@@ -281,8 +281,8 @@ static void build_stack(layer_trial *trial, lam_gpu *gpu)
     assert_ok(test_stack_create(gpu, test->layers, test->input, &trial->stack, &err));
     const lam_layer *last = trial->stack.layers[trial->stack.count - 1];
     assert_memory_equal(&last->output, &test->output, sizeof(lam_shape));
-    if (((const lam_flow_layer *)last)->activation.function != LAM_ACTIVATION_NONE) {
-        /* It takes a further stage to carry errors back through an activation. */
+    if (((const lam_network_layer *)last)->activation.function != LAM_ACTIVATION_NONE) {
+        /* It takes a further op to carry errors back through an activation. */
         char layers[1024];
         (void)snprintf(layers, sizeof layers, "%s, {type: pixel_shuffle, factor: 1}", test->layers);
         test_stack_destroy(&trial->stack);

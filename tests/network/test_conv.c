@@ -108,7 +108,7 @@ static void keeps_small_errors_on_matrices(void **state)
     lam_chain_backward(chain, 1);
 
     float weights[CHANNELS * CHANNELS], gradient[CHANNELS * CHANNELS], input_errors[CHANNELS];
-    lam_download(gpu, gradient, lam_whole(chain->stages[0]->gradients[0].buffer));
+    lam_download(gpu, gradient, lam_whole(chain->ops[0]->gradients[0].buffer));
     assert_ok(lam_chain_read(chain, chain->entry->output_errors, 0, 1, input_errors, &err));
     assert_ok(lam_block_get(lam_layer_block(stack.layers[0], "Weights"), "weights", weights, &err));
     assert_near("gradient", gradient, &(double){errors[0]}, 1, 0, 2e-3);

@@ -86,10 +86,10 @@ static float *cut_batch(lam_gpu *gpu, lam_photo *photo, float noise)
     lam_shape tile = {TILE, TILE, 3};
     assert_ok(test_stack_create(gpu, "{type: add_input}", tile, &rig.stack, &err));
     rig_start(&rig, (lam_chain_desc){.samples = 4}, LAM_LOSS_MSE);
-    lam_flow_tensor targets = {.shape = {TILE * photo->scale, TILE * photo->scale, 3}};
-    lam_stage *entry = rig.chain->entry;
-    assert_ok(lam_stage_buffer(entry, "targets", lam_stage_bytes(entry, targets.shape, 4),
-                               &targets.buffer, &err));
+    lam_packed_tensor targets = {.shape = {TILE * photo->scale, TILE * photo->scale, 3}};
+    lam_op *entry = rig.chain->entry;
+    assert_ok(lam_op_buffer(entry, "targets", lam_op_bytes(entry, targets.shape, 4),
+                            &targets.buffer, &err));
     lam_cutter *cutter = NULL;
     lam_cutter_desc desc = {rig.chain, targets, .batch = 8, .noise = noise, .turns = true};
     assert_ok(lam_cutter_create(&desc, &(lam_photos){photo, 1, 1}, &cutter, &err));
@@ -211,18 +211,18 @@ static float *read_weights(const lam_learned *field)
     return weights;
 }
 
-static mirrored_field mirror_field(lam_stage *stage, size_t index, uint32_t parts)
+static mirrored_field mirror_field(lam_op *op, size_t index, uint32_t parts)
 {
-    const lam_learned *learned = &stage->layer->learned[index];
+    const lam_learned *learned = &op->layer->learned[index];
     double *numbers = test_allocate(4 * learned->count, sizeof *numbers);
     float *weights = read_weights(learned);
     for (size_t i = 0; i < learned->count; i++)
         numbers[i] = weights[i];
     free(weights);
-    lam_buffer_destroy(&stage->gradients[index].buffer);
-    assert_ok(lam_stage_add_gradient(stage, index, parts, &err));
+    lam_buffer_destroy(&op->gradients[index].buffer);
+    assert_ok(lam_op_add_gradient(op, index, parts, &err));
     return (mirrored_field){learned,
-                            &stage->gradients[index],
+                            &op->gradients[index],
                             numbers,
                             numbers + learned->count,
                             numbers + 2 * learned->count,
@@ -269,11 +269,11 @@ static void check_optimizer(lam_gpu *gpu, lam_rule rule, uint32_t passes, uint32
         lam_schema_load("network/training/optimizer.yaml", (lg_constant[]){{0}}, &schema, &err));
     assert_ok(test_stack_create(gpu, "{type: lattice, size: [3, 11]}", (lam_shape){3, 5, 4},
                                 &rig.stack, &err));
-    lam_optimizer_lay_out((lam_flow_layer *)rig.stack.layers[0], schema, rule);
+    lam_optimizer_lay_out((lam_network_layer *)rig.stack.layers[0], schema, rule);
     assert_ok(lam_layer_allocate(rig.stack.layers[0], gpu, &err));
     rig_start(&rig, (lam_chain_desc){.samples = 1}, LAM_LOSS_MSE);
-    mirrored_field fields[] = {mirror_field(rig.chain->stages[0], 0, parts),
-                               mirror_field(rig.chain->stages[0], 1, parts)};
+    mirrored_field fields[] = {mirror_field(rig.chain->ops[0], 0, parts),
+                               mirror_field(rig.chain->ops[0], 1, parts)};
     lam_optimizer *optimizer = NULL;
     assert_ok(lam_optimizer_create(&(lam_optimizer_desc){&settings, schema, rig.chain, 0.25},
                                    &optimizer, &err));

@@ -188,7 +188,7 @@ static void panels_stay_apart_and_within_their_box(void **state)
             ->title = "A title that is far too long for the room that a small panel has";
         sheet.figure->title = "Not UTF-8: \xff\xc3, \xed\xa0\x80 and \xef\xbf\xbe";
         draw(&sheet, 1, (lam_camera){count % 2 ? 1 : 3, {0, 1}});
-        const lam_slot *slots = sheet.layout.slots;
+        const lam_panel_place *slots = sheet.layout.slots;
         for (size_t i = 0; i < count; i++)
             for (size_t j = 0; j < count; j++)
                 assert_false(overlap(slots[i].frame, slots[j].key) ||

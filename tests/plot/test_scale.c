@@ -145,7 +145,7 @@ static void ticks_stay_within_any_range(void **state)
                                .most = 1.3 * pow(10.1, power) + 0.1 * pow(10, power)};
             lam_ticks ticks;
             lam_scale_ticks(&scale, room, &ticks);
-            assert_in_range(ticks.count, 2, LAM_MIN(room, LAM_MOST_TICKS));
+            assert_in_range(ticks.count, 2, LAM_MIN(room, LAM_MAX_TICKS));
             assert_true(lam_scale_place(&scale, ticks.values[0]) > -1e-5);
             assert_true(lam_scale_place(&scale, ticks.values[ticks.count - 1]) < 1 + 1e-5);
         }

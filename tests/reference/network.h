@@ -9,7 +9,8 @@
 typedef struct ref_layer {
     lam_node *keys; /* with every default filled in */
     lam_shape input, output;
-    double *fields[4]; /* what it learns, row-major, in the order of its lam_flow_learn() calls */
+    double *fields[4]; /* what it learns, row-major, in the order of its lam_network_layer_learn()
+                          calls */
     size_t field_count;
     lam_shape network_shape;
     const double *network_input;

@@ -131,7 +131,7 @@ void ref_som_batch(ref_som *som, const lam_rows *rows, const uint32_t *winners, 
     free(pulls);
 }
 
-void ref_som_present(ref_som *som, const float *row, double rate, double sigma)
+void ref_som_train_online(ref_som *som, const float *row, double rate, double sigma)
 {
     uint32_t winner = ref_som_search(som, row).unit;
     for (uint32_t unit = 0; winner != LAM_NO_UNIT && unit < units_of(som); unit++) {

@@ -7,7 +7,7 @@
 
 typedef struct ref_som {
     lam_grid grid;
-    lam_neighborhood neighborhood;
+    lam_neighborhood_kind neighborhood;
     lam_distance distance;
     uint32_t features;
     double *weights; /* units x features; the caller's */
@@ -26,6 +26,6 @@ double ref_som_neighborhood(const ref_som *som, uint32_t unit, uint32_t winner, 
 /* One batch epoch. Near ties may fall either way, so the caller may give each row's winner. */
 void ref_som_batch(ref_som *som, const lam_rows *rows, const uint32_t *winners, double sigma);
 /* One online step. */
-void ref_som_present(ref_som *som, const float *row, double rate, double sigma);
+void ref_som_train_online(ref_som *som, const float *row, double rate, double sigma);
 
 #endif

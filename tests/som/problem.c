@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-enum { MOST_SAMPLED = 200, ONLINE_STEPS = 60 };
+enum { MAX_SAMPLED = 200, ONLINE_STEPS = 60 };
 
 static uint32_t units_of(const problem *task)
 {
@@ -94,7 +94,7 @@ map_rig problem_open(const problem *task, lam_gpu *gpu)
                             .rows = {task->rows, task->row_count, task->features},
                             .masked = task->masked,
                             .allow_half = task->allow_half,
-                            .sample_count = LAM_MIN((task->row_count + 2) / 3, MOST_SAMPLED)},
+                            .sample_count = LAM_MIN((task->row_count + 2) / 3, MAX_SAMPLED)},
                    .tuning = task->tuning,
                    .neighborhood = task->neighborhood};
     assert_ok(map_rig_open(&rig, gpu, task->weights, &err));
@@ -221,11 +221,12 @@ void check_online(problem task, lam_gpu *gpu)
     for (uint32_t step = 0; step < ONLINE_STEPS; step++) {
         order[step] = (7 * step + 1) % task.row_count;
         rates[step] = 0.3F - 0.004F * (float)step;
-        ref_som_present(&after, task.rows + (size_t)order[step] * task.features, rates[step],
-                        task.sigma);
+        ref_som_train_online(&after, task.rows + (size_t)order[step] * task.features, rates[step],
+                             task.sigma);
     }
-    lam_reach_set(&rig.reach, &task.grid, task.neighborhood, task.sigma);
-    assert_ok(rig.engine->ops->present(rig.engine, order, rates, ONLINE_STEPS, &rig.reach, &err));
+    lam_neighborhood_set(&rig.neighborhood, &task.grid, task.neighborhood, task.sigma);
+    assert_ok(rig.engine->ops->train_online(rig.engine, order, rates, ONLINE_STEPS,
+                                            &rig.neighborhood, &err));
     check_weights(&task, &rig, &before, &after);
     /* The rows are still there for a search afterwards. */
     check_epoch(&task, &rig);

@@ -23,7 +23,7 @@ typedef struct problem {
     uint32_t row_count, features;
     row_kind kind;
     lam_distance distance;
-    lam_neighborhood neighborhood;
+    lam_neighborhood_kind neighborhood;
     bool masked, allow_half;
     double sigma;
     lam_map_tuning tuning;

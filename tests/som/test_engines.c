@@ -78,7 +78,7 @@ static const problem options[] = {
 
 static void check_options(void (*check)(problem, lam_gpu *), size_t count, lam_gpu *gpu)
 {
-    const lam_neighborhood neighborhoods[] = {LAM_GAUSSIAN, LAM_BUBBLE, LAM_TRIANGLE};
+    const lam_neighborhood_kind neighborhoods[] = {LAM_GAUSSIAN, LAM_BUBBLE, LAM_TRIANGLE};
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < LAM_COUNT(neighborhoods); k++) {
             problem task = options[i];

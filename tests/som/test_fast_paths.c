@@ -177,9 +177,9 @@ static void the_same_sums_smooth_to_the_same_bytes(void **state)
     lam_copy(*state, (lam_slice){.buffer = second.desc.sums->buffer},
              (lam_slice){.buffer = first.desc.sums->buffer});
 
-    lam_reach_set(&first.reach, &task.grid, LAM_GAUSSIAN, task.sigma);
-    assert_ok(first.engine->ops->smooth(first.engine, &first.reach, &err));
-    assert_ok(second.engine->ops->smooth(second.engine, &first.reach, &err));
+    lam_neighborhood_set(&first.neighborhood, &task.grid, LAM_GAUSSIAN, task.sigma);
+    assert_ok(first.engine->ops->smooth(first.engine, &first.neighborhood, &err));
+    assert_ok(second.engine->ops->smooth(second.engine, &first.neighborhood, &err));
     float *want = map_rig_field(first.desc.codebook, "weights");
     float *got = map_rig_field(second.desc.codebook, "weights");
     size_t bytes = sizeof(float) * lam_grid_units(&task.grid) * task.features;

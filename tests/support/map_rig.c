@@ -31,7 +31,7 @@ bool map_rig_open(map_rig *rig, lam_gpu *gpu, const float *weights, lam_error *e
     lam_random random = lam_random_stream(1, "sample", 0);
     lam_random_sample(&random, desc->rows.count, desc->sample_count, rig->sample);
     if (!create_blocks(rig, gpu, err) || !lam_block_put(desc->codebook, "weights", weights, err) ||
-        !lam_reach_create(&rig->reach, &desc->grid, err))
+        !lam_neighborhood_create(&rig->reach, &desc->grid, err))
         return false;
     return gpu ? lam_vulkan_engine_create_tuned(desc, &rig->tuning, &rig->engine, err)
                : lam_native_engine_create(desc, &rig->engine, err);
@@ -41,7 +41,7 @@ void map_rig_close(map_rig *rig)
 {
     if (rig->engine)
         rig->engine->ops->destroy(rig->engine);
-    lam_reach_release(&rig->reach);
+    lam_neighborhood_release(&rig->reach);
     lam_layer_destroy(&rig->layer);
     free(rig->sample);
     free(rig->epoch.sample);
@@ -49,7 +49,7 @@ void map_rig_close(map_rig *rig)
 
 void map_rig_epoch(map_rig *rig, double sigma)
 {
-    lam_reach_set(&rig->reach, &rig->desc.grid, rig->neighborhood, sigma);
+    lam_neighborhood_set(&rig->reach, &rig->desc.grid, rig->neighborhood, sigma);
     assert_ok(rig->engine->ops->sum(rig->engine, &rig->reach, &rig->epoch, &err));
 }
 
@@ -57,7 +57,7 @@ void *map_rig_field(const lam_block *block, const char *path)
 {
     lg_view view;
     assert_true(lam_block_view(block, path, &view));
-    void *values = test_allocate(lam_view_count(&view), lg_scalar_size(view.scalar));
+    void *values = test_allocate(lam_scalar_count(&view), lg_scalar_size(view.scalar));
     assert_ok(lam_block_get(block, path, values, &err));
     return values;
 }

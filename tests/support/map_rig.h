@@ -9,11 +9,11 @@ typedef struct map_rig {
     /* The caller sets these, but for the blocks and the sample's rows. */
     lam_engine_desc desc;
     lam_map_tuning tuning;
-    lam_neighborhood neighborhood;
+    lam_neighborhood_kind neighborhood;
 
     lam_layer *layer;
     lam_engine *engine;
-    lam_reach reach;
+    lam_neighborhood reach;
     uint64_t *sample;
     lam_epoch epoch;
 } map_rig;

@@ -13,7 +13,7 @@ bool test_stack_create(lam_gpu *gpu, const char *layers, lam_shape input, test_s
     if (!ok)
         return false;
     lam_node *list = lam_key_find(lam_config_root(stack->config), "layers");
-    assert_in_range(lam_node_count(list), 1, MOST_TEST_LAYERS);
+    assert_in_range(lam_node_count(list), 1, MAX_TEST_LAYERS);
     for (size_t i = 0; i < lam_node_count(list); i++) {
         if (!lam_layer_create(lam_node_at(list, i), &stack->layers[stack->count++], err))
             return false;

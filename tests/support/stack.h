@@ -4,12 +4,12 @@
 
 #include "layers/layer.h"
 
-enum { MOST_TEST_LAYERS = 8 };
+enum { MAX_TEST_LAYERS = 8 };
 
 /* Layers laid out and initialized on a device. */
 typedef struct test_stack {
     lam_config *config;
-    lam_layer *layers[MOST_TEST_LAYERS];
+    lam_layer *layers[MAX_TEST_LAYERS];
     size_t count;
 } test_stack;
 

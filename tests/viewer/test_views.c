@@ -17,7 +17,7 @@ static lam_figure *take(lam_model *model, const char *label, uint32_t page)
     assert_ok(lam_views_list(model, &views, &err));
     for (size_t i = 0; i < views.count && !figure; i++)
         if (strcmp(views.items[i].label, label) == 0)
-            assert_ok(lam_view_take(model, &views.items[i], page, &figure, &err));
+            assert_ok(lam_view_build(model, &views.items[i], page, &figure, &err));
     lam_views_release(&views);
     if (!figure)
         fail_now(label);
@@ -103,7 +103,7 @@ static void a_neuron_knows_its_neighbors(void **state)
     lam_neuron_address address;
     lam_neuron *neuron = NULL;
     assert_true(lam_panel_neuron(figure->panels, 2 * WIDTH, &address));
-    assert_ok(lam_neuron_take(*state, address, &neuron, &err));
+    assert_ok(lam_neuron_read(*state, address, &neuron, &err));
     /* Row 2 is not shifted, and its first column touches the last. */
     uint32_t expected = 1U << 7 | 1U << 13 | 1U << 15 | 1U << 20 | 1U << 21 | 1U << 27;
     uint32_t found = 0;

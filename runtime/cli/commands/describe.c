@@ -4,12 +4,12 @@
 #include "cli/print.h"
 #include "cli/training.h"
 
-enum { MOST_LINES = 100, LINES_OF_MANY = 20 };
+enum { MAX_LINES = 100, LINES_OF_MANY = 20 };
 
 static void print_list(const json_t *items, const cli_column *columns)
 {
     const size_t count = json_array_size(items);
-    const size_t shown = count > MOST_LINES ? LINES_OF_MANY : count;
+    const size_t shown = count > MAX_LINES ? LINES_OF_MANY : count;
     json_t *rows = json_array();
     for (size_t i = 0; i < shown; i++)
         json_array_append(rows, json_array_get(items, i));

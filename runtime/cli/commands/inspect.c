@@ -8,7 +8,7 @@
 #include "cli/print.h"
 
 /* A longer field shows this many items at each end of an axis. */
-enum { MOST_SHOWN = 400, EDGE_ITEMS = 3 };
+enum { MAX_SHOWN = 400, EDGE_ITEMS = 3 };
 
 static void print_model(json_t *report)
 {
@@ -96,7 +96,7 @@ static void print_field_as_json(json_t *field, const lam_tensor *tensor)
 
 static void print_field(const json_t *field, const lam_tensor *tensor)
 {
-    const bool is_abridged = tensor->count > MOST_SHOWN;
+    const bool is_abridged = tensor->count > MAX_SHOWN;
     printf("%s", cli_format(json_object_get(field, "name")).text);
     if (tensor->rank > 0)
         printf(" (%s)", cli_format(json_object_get(field, "shape")).text);

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
-enum { MOST_EXACT_DIGITS = 19, MOST_NUMBER_LENGTH = 400, GROUP_DIGITS = 3 };
+enum { MAX_EXACT_DIGITS = 19, MAX_NUMBER_LENGTH = 400, GROUP_DIGITS = 3 };
 
 static bool is_digit(char c)
 {
@@ -55,7 +55,7 @@ static bool read_quickly(const char *text, char point, float *value)
         exponent = fraction - end;
         count -= exponent;
     }
-    if (count > MOST_EXACT_DIGITS) /* leading zeros take no room */
+    if (count > MAX_EXACT_DIGITS) /* leading zeros take no room */
         for (; *text == '0' || *text == point; text++)
             count -= *text == '0' && count > 1;
     if (*end == 'e' || *end == 'E') {
@@ -67,7 +67,7 @@ static bool read_quickly(const char *text, char point, float *value)
             return false;
         exponent += is_small ? -(ptrdiff_t)written : (ptrdiff_t)written;
     }
-    if (*end != '\0' || count == 0 || count > MOST_EXACT_DIGITS ||
+    if (*end != '\0' || count == 0 || count > MAX_EXACT_DIGITS ||
         (size_t)llabs(exponent) >= LAM_COUNT(powers))
         return false;
     double magnitude =
@@ -108,7 +108,7 @@ static const char *copy_whole_part(const char *text, const lam_notation *notatio
 static bool read_slowly(const char *text, const lam_notation *notation, float *value)
 {
     static const char *const minus_signs[] = {"-", "\u2212", NULL};
-    if (strlen(text) > MOST_NUMBER_LENGTH)
+    if (strlen(text) > MAX_NUMBER_LENGTH)
         return false;
     size_t minus = length_of_prefix(text, minus_signs);
     text += minus > 0 ? minus : *text == '+';
@@ -117,7 +117,7 @@ static bool read_slowly(const char *text, const lam_notation *notation, float *v
         return true;
     }
 
-    char plain[MOST_NUMBER_LENGTH + 2];
+    char plain[MAX_NUMBER_LENGTH + 2];
     char *end = plain;
     *end++ = minus > 0 ? '-' : '+';
     text = copy_whole_part(text, notation, &end);
@@ -143,7 +143,7 @@ bool lam_cell_is_missing(const char *text, const lam_notation *notation)
         if (strcmp(text, marks[i]) == 0)
             return true;
     const lam_read_options *options = notation->options;
-    for (size_t i = 0; options && i < LAM_MOST_MISSING_MARKS && options->missing[i]; i++)
+    for (size_t i = 0; options && i < LAM_MAX_MISSING_MARKS && options->missing[i]; i++)
         if (strcmp(text, options->missing[i]) == 0)
             return true;
     return false;
@@ -185,7 +185,7 @@ bool lam_cell_read_count(const char *text, uint64_t *count)
 {
     *count = 0;
     const char *end = take_digits(text, count);
-    if (end - text > MOST_EXACT_DIGITS)
+    if (end - text > MAX_EXACT_DIGITS)
         *count = UINT64_MAX;
     return end > text && *end == '\0';
 }

@@ -8,7 +8,7 @@
 #include "data/io/paths.h"
 
 /* Below the limit on columns, since here a few bytes can ask for any number of them. */
-enum { MOST_INDEX = 1 << 17 };
+enum { MAX_INDEX = 1 << 17 };
 
 typedef struct sparse_entry {
     uint32_t index;
@@ -77,7 +77,7 @@ static bool read_entry(lam_reader *reader, size_t word, lam_error *err)
     if (isinf(value))
         return fail_word(reader, word, LAM_E_INPUT,
                          "is infinite, or too large for float32; correct it", err);
-    if (index > MOST_INDEX)
+    if (index > MAX_INDEX)
         return fail_word(reader, word, LAM_E_LIMIT,
                          "has an index past the limit of 131072; renumber the features, "
                          "which are stored densely",
@@ -117,7 +117,7 @@ static bool name_columns(lam_reader *reader, bool has_label, lam_error *err)
         return false;
     sheet->is_sparse = true;
     for (uint32_t index = !extent->has_index_zero; index <= extent->last_index; index++) {
-        char name[LAM_MOST_DIGITS + 1] = {0};
+        char name[LAM_MAX_DIGITS + 1] = {0};
         if (!lam_sheet_add_name(sheet, name + lam_digits_write(name, index), err))
             return false;
     }

@@ -4,7 +4,7 @@
 #include "data/io/encoding.h"
 #include "data/io/json.h"
 
-enum { MOST_TILE = 1024 };
+enum { MAX_TILE = 1024 };
 
 #define NAME(name) #name,
 static const char *const format_names[] = {"auto", LAM_FORMATS(NAME) NULL};
@@ -52,22 +52,22 @@ lam_read_options lam_read_options_read(lam_node *section)
     options.skip = (uint32_t)lam_key_int(section, "skip", 0, 0, INT32_MAX);
 
     lam_node *missing = lam_key_find(section, "missing");
-    if (lam_node_count(missing) > LAM_MOST_MISSING_MARKS)
+    if (lam_node_count(missing) > LAM_MAX_MISSING_MARKS)
         lam_node_reject(missing, "data.missing has more than %d marks; list fewer",
-                        LAM_MOST_MISSING_MARKS);
+                        LAM_MAX_MISSING_MARKS);
     for (size_t i = 0; i < lam_node_count(missing); i++)
-        options.missing[i % LAM_MOST_MISSING_MARKS] = lam_node_text(lam_node_at(missing, i));
+        options.missing[i % LAM_MAX_MISSING_MARKS] = lam_node_text(lam_node_at(missing, i));
 
     options.linearize = lam_key_bool(section, "linearize", false);
     options.compensate = lam_key_bool(section, "compensate", false);
-    options.tile = (uint32_t)lam_key_int(section, "tile", 0, 1, MOST_TILE);
+    options.tile = (uint32_t)lam_key_int(section, "tile", 0, 1, MAX_TILE);
     return options;
 }
 
 json_t *lam_read_options_to_json(const lam_read_options *options)
 {
     json_t *missing = json_array();
-    for (size_t i = 0; i < LAM_MOST_MISSING_MARKS && options->missing[i]; i++)
+    for (size_t i = 0; i < LAM_MAX_MISSING_MARKS && options->missing[i]; i++)
         lam_json_append(&missing, json_string(options->missing[i]));
     return json_pack(
         "{s:s*, s:s*, s:s, s:s, s:s, s:i, s:o, s:b, s:b, s:o*}", "format", options->format,
@@ -92,7 +92,7 @@ bool lam_read_options_from_json(json_t *json, lam_read_options *options)
                     "encoding", &options->encoding, "skip", &skip, "missing", &missing, "linearize",
                     &linearize, "compensate", &compensate, "tile", &tile) != 0 ||
         delimiter < 0 || decimal < 0 || header < 0 || skip < 0 || skip > INT32_MAX || tile < 0 ||
-        tile > MOST_TILE || json_array_size(missing) > LAM_MOST_MISSING_MARKS)
+        tile > MAX_TILE || json_array_size(missing) > LAM_MAX_MISSING_MARKS)
         return false;
     options->delimiter = delimiter;
     options->decimal = decimal;

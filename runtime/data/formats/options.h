@@ -18,7 +18,7 @@ typedef enum lam_delimiter {
 typedef enum lam_decimal { LAM_DECIMAL_AUTO, LAM_DECIMAL_POINT, LAM_DECIMAL_COMMA } lam_decimal;
 typedef enum lam_header { LAM_HEADER_AUTO, LAM_HEADER_PRESENT, LAM_HEADER_ABSENT } lam_header;
 
-enum { LAM_MOST_MISSING_MARKS = 16 };
+enum { LAM_MAX_MISSING_MARKS = 16 };
 
 /* Zero leaves each choice to the file. The strings are borrowed. */
 typedef struct lam_read_options {
@@ -27,10 +27,10 @@ typedef struct lam_read_options {
     lam_delimiter delimiter;
     lam_decimal decimal;
     lam_header header;
-    uint32_t skip;                               /* lines at the top of a text file */
-    const char *missing[LAM_MOST_MISSING_MARKS]; /* further spellings of a missing value */
-    bool linearize, compensate;                  /* FCS */
-    uint32_t tile;                               /* the side of the patches of pictures */
+    uint32_t skip;                              /* lines at the top of a text file */
+    const char *missing[LAM_MAX_MISSING_MARKS]; /* further spellings of a missing value */
+    bool linearize, compensate;                 /* FCS */
+    uint32_t tile;                              /* the side of the patches of pictures */
 } lam_read_options;
 
 /* Mistakes stick to the config. */

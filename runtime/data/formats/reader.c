@@ -75,10 +75,10 @@ static bool open_format(lam_reader *reader, lam_error *err)
     reader->state = lam_alloc(1, LAM_MAX(reader->format->state_size, 1), err);
     if (!reader->state || !reader->format->open(reader, err))
         return false;
-    return reader->sheet.rows == LAM_UNKNOWN_ROWS || reader->sheet.rows <= LAM_MOST_ROWS ||
+    return reader->sheet.rows == LAM_UNKNOWN_ROWS || reader->sheet.rows <= LAM_MAX_ROWS ||
            lam_fail_in(err, LAM_E_LIMIT, reader->path,
                        "the file has %" PRIu64 " rows, past the limit of %" PRIu64 "; split it",
-                       reader->sheet.rows, LAM_MOST_ROWS);
+                       reader->sheet.rows, LAM_MAX_ROWS);
 }
 
 bool lam_reader_open(const char *path, const lam_reader_desc *desc, lam_reader **out,
@@ -156,7 +156,7 @@ static bool fail_cell(lam_reader *reader, uint32_t column, bool is_infinite, lam
 /* A mark such as -999 stands for its value, however the file spells or stores that. */
 static void blank_marked_values(const lam_read_options *options, float *values, uint32_t count)
 {
-    for (size_t mark = 0; mark < LAM_MOST_MISSING_MARKS && options->missing[mark]; mark++) {
+    for (size_t mark = 0; mark < LAM_MAX_MISSING_MARKS && options->missing[mark]; mark++) {
         float marked = NAN;
         if (lam_cell_read(options->missing[mark], &(lam_notation){0}, &marked) == LAM_CELL_NUMBER)
             for (uint32_t i = 0; i < count; i++)
@@ -196,16 +196,17 @@ const char *lam_reader_text(lam_reader *reader, uint32_t column)
     blank_marked_values(reader->desc.options, &value, 1);
     if (isnan(value))
         return NULL;
-    if (fabsf(value) >= LAM_LEAST_ROUNDED_WHOLE && !reader->has_rounded_text) {
+    if (fabsf(value) >= LAM_MIN_ROUNDED_WHOLE && !reader->has_rounded_text) {
         reader->has_rounded_text = true;
-        lam_tell(reader->desc.listener, LAM_WARNING,
-                 "%s: labels and names from %.0f on are rounded to float32, and may run together; "
-                 "give them in a CSV file, where they are text",
-                 reader->path, LAM_LEAST_ROUNDED_WHOLE);
+        lam_notify(
+            reader->desc.listener, LAM_WARNING,
+            "%s: labels and names from %.0f on are rounded to float32, and may run together; "
+            "give them in a CSV file, where they are text",
+            reader->path, LAM_MIN_ROUNDED_WHOLE);
     }
     char *text = reader->cell_text.text;
     if (value >= 0 && value < 0x1p63F && value == floorf(value)) {
-        text[LAM_MOST_DIGITS] = '\0';
+        text[LAM_MAX_DIGITS] = '\0';
         return text + lam_digits_write(text, (uint64_t)value);
     }
     reader->cell_text = lam_float_format(value);

@@ -14,11 +14,11 @@ bool lam_sheet_start(lam_sheet *sheet, uint64_t columns, const char *path, lam_e
     if (columns == 0)
         return lam_fail_in(err, LAM_E_INPUT, path,
                            "the data has no columns; check how it was made");
-    if (columns > LAM_MOST_FEATURES)
+    if (columns > LAM_MAX_FEATURES)
         return lam_fail_in(err, LAM_E_LIMIT, path,
                            "a row has %" PRIu64 " values, past the limit of %u; use fewer columns, "
                            "or cut pictures into patches with data.tile",
-                           columns, LAM_MOST_FEATURES);
+                           columns, LAM_MAX_FEATURES);
     sheet->columns = (uint32_t)columns;
     sheet->rows = LAM_UNKNOWN_ROWS;
     sheet->shape = (lam_shape){1, 1, sheet->columns};

@@ -29,7 +29,7 @@ typedef struct lam_sheet {
     lam_dictionary aliases; /* second names, and all names in lower case */
     uint32_t *alias_columns;
     size_t alias_capacity;
-    char number[LAM_MOST_DIGITS + 1];
+    char number[LAM_MAX_DIGITS + 1];
 } lam_sheet;
 
 /* Makes `columns` features, or fails past the limit. Errors name `path`, which may be NULL. */

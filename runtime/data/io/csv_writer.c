@@ -72,7 +72,7 @@ void lam_csv_integer(lam_csv_writer *writer, int64_t value)
     lam_csv_empty(writer);
     if (value < 0)
         putc_unlocked('-', writer->stream);
-    char digits[LAM_MOST_DIGITS];
+    char digits[LAM_MAX_DIGITS];
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
     for (size_t i = lam_digits_write(digits, magnitude); i < sizeof digits; i++)
         putc_unlocked(digits[i], writer->stream);

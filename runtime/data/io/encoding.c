@@ -39,7 +39,7 @@ bool lam_is_utf8(const char *text, size_t length)
 char *lam_text_to_utf8(const char *text, const char *encoding, lam_error *err)
 {
     size_t length = strlen(text);
-    size_t room = length * LAM_MOST_UTF8_GROWTH;
+    size_t room = length * LAM_MAX_UTF8_GROWTH;
     char *result = lam_alloc(room + 1, 1, err);
     iconv_t converter;
     if (result && encoding && lam_converter_open(encoding, &converter)) {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum { LAM_MOST_UTF8_GROWTH = 4 }; /* bytes out for each byte in */
+enum { LAM_MAX_UTF8_GROWTH = 4 }; /* bytes out for each byte in */
 
 /* Release it with iconv_close(). */
 bool lam_converter_open(const char *encoding, iconv_t *converter);

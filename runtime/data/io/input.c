@@ -15,8 +15,8 @@
 
 enum {
     WINDOW_SIZE = 1 << 17,
-    MOST_DEFLATE_RATIO = 1032,
-    MOST_INFLATED_AT_ONCE = 64 << 20,
+    MAX_DEFLATE_RATIO = 1032,
+    MAX_INFLATED_AT_ONCE = 64 << 20,
     GZIP_SIZE_BYTES = 4
 };
 
@@ -66,12 +66,12 @@ static bool fill_window(lam_input *input, size_t wanted, lam_error *err)
 static void inflate_at_once(lam_input *input, size_t packed_size)
 {
     uint8_t trailer[GZIP_SIZE_BYTES];
-    if (packed_size < sizeof trailer || packed_size > MOST_INFLATED_AT_ONCE ||
+    if (packed_size < sizeof trailer || packed_size > MAX_INFLATED_AT_ONCE ||
         pread(input->descriptor, trailer, sizeof trailer, (off_t)(packed_size - sizeof trailer)) !=
             sizeof trailer)
         return;
     size_t size = lam_unsigned_read(trailer, sizeof trailer, false);
-    if (size > MOST_INFLATED_AT_ONCE || size > input->most_bytes)
+    if (size > MAX_INFLATED_AT_ONCE || size > input->most_bytes)
         return;
 
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
@@ -108,7 +108,7 @@ static bool open_file(lam_input *input, lam_error *err)
     input->is_plain = pread(input->descriptor, magic, sizeof magic, 0) != sizeof magic ||
                       memcmp(magic, "\x1f\x8b", sizeof magic) != 0;
     if (!input->is_plain) {
-        input->most_bytes *= MOST_DEFLATE_RATIO;
+        input->most_bytes *= MAX_DEFLATE_RATIO;
         inflate_at_once(input, (size_t)status.st_size);
         if (input->is_whole)
             return true;

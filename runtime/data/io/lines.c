@@ -40,7 +40,7 @@ static bool fail_encoding(const lam_lines *lines, lam_error *err)
 static bool convert_chunk(lam_lines *lines, size_t size, lam_error *err)
 {
     char *to = lines->buffer + lines->end;
-    size_t room = (size_t)CHUNK_SIZE * LAM_MOST_UTF8_GROWTH;
+    size_t room = (size_t)CHUNK_SIZE * LAM_MAX_UTF8_GROWTH;
     char *from = to + room;
     size_t left = size;
     iconv(lines->converter, &from, &left, &to, &room);
@@ -54,13 +54,13 @@ static bool refill(lam_lines *lines, lam_error *err)
     lines->end -= lines->start;
     memmove(lines->buffer, lines->buffer + lines->start, lines->start > 0 ? lines->end : 0);
     lines->start = 0;
-    if (lines->end > LAM_MOST_LINE_SIZE) {
+    if (lines->end > LAM_MAX_LINE_SIZE) {
         lam_place place = {.file = lines->input->path, .line = lines->number + 1};
         return lam_fail_at(err, LAM_E_LIMIT, place,
                            "the line is longer than the limit of %d MiB; save such data as .npy",
-                           LAM_MOST_LINE_SIZE >> 20);
+                           LAM_MAX_LINE_SIZE >> 20);
     }
-    size_t landing = lines->end + (lines->encoding ? CHUNK_SIZE * LAM_MOST_UTF8_GROWTH : 0);
+    size_t landing = lines->end + (lines->encoding ? CHUNK_SIZE * LAM_MAX_UTF8_GROWTH : 0);
     size_t got = 0;
     if (!lam_reserve(&lines->buffer, &lines->capacity, landing + CHUNK_SIZE + 1, 1, err) ||
         !lam_input_read_some(lines->input, lines->buffer + landing, CHUNK_SIZE, &got, err))

@@ -5,7 +5,7 @@
 #include "data/io/encoding.h"
 #include "data/io/input.h"
 
-enum { LAM_MOST_LINE_SIZE = 64 << 20 };
+enum { LAM_MAX_LINE_SIZE = 64 << 20 };
 
 #define LAM_BYTE_ORDER_MARK "\xef\xbb\xbf"
 

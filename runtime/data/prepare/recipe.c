@@ -163,7 +163,7 @@ static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
                     "is_named", &is_named, "columns", &columns, "label", &label, "label_column",
                     &label_column, "labels", &labels, "row_names", &row_names, "reading",
                     &options) != 0 ||
-        normalize < 0 || columns < recipe->features || columns > LAM_MOST_FEATURES ||
+        normalize < 0 || columns < recipe->features || columns > LAM_MAX_FEATURES ||
         label_column < -1 || label_column >= (label ? columns : 0) ||
         !lam_read_options_from_json(options, &(lam_read_options){0}))
         return false;
@@ -196,7 +196,7 @@ bool lam_recipe_from_json(json_t *json, const char *path, lam_recipe **out, lam_
     lam_recipe *recipe = NULL;
     if (json_unpack(json, "{s:[III!]}", "shape", &height, &width, &channels) == 0 && height > 0 &&
         width > 0 && channels > 0 &&
-        (double)height * (double)width * (double)channels <= LAM_MOST_FEATURES)
+        (double)height * (double)width * (double)channels <= LAM_MAX_FEATURES)
         recipe = lam_recipe_create((uint32_t)(height * width * channels), &problem);
     if (!recipe || !fill_from_json(json, recipe, &problem)) {
         if (errno == ENOMEM) /* json_unpack() allocates too */

@@ -8,15 +8,15 @@
 
 #include "base/memory.h"
 
-#define LEAST_FACTOR 1e-30
-#define MOST_FACTOR 1e30
+#define MIN_FACTOR 1e-30
+#define MAX_FACTOR 1e30
 
 static void read_transform(lam_node *node, lam_scaling *scaling)
 {
     if (lam_node_kind_of(node) == LAM_MAPPING) {
         scaling->transform = LAM_TRANSFORM_ASINH;
         scaling->cofactor =
-            lam_node_number(lam_key_require(node, "asinh", "150"), LEAST_FACTOR, MOST_FACTOR);
+            lam_node_number(lam_key_require(node, "asinh", "150"), MIN_FACTOR, MAX_FACTOR);
         return;
     }
     scaling->transform = lam_node_choice(node, lam_transform_names);
@@ -32,7 +32,7 @@ static const char *read_entry(lam_node *transform, size_t index, lam_scaling *sc
     lam_node *value = lam_node_at(transform, index);
     if (strcasecmp(key, "asinh") == 0) {
         scaling->transform = LAM_TRANSFORM_ASINH;
-        scaling->cofactor = lam_node_number(value, LEAST_FACTOR, MOST_FACTOR);
+        scaling->cofactor = lam_node_number(value, MIN_FACTOR, MAX_FACTOR);
         return NULL;
     }
     read_transform(value, scaling);
@@ -41,7 +41,7 @@ static const char *read_entry(lam_node *transform, size_t index, lam_scaling *sc
 
 static double read_weight(lam_node *weights, size_t index)
 {
-    return lam_node_number(lam_node_at(weights, index), LEAST_FACTOR, MOST_FACTOR);
+    return lam_node_number(lam_node_at(weights, index), MIN_FACTOR, MAX_FACTOR);
 }
 
 static size_t count_entries(const lam_node *node)

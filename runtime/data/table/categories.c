@@ -12,7 +12,7 @@ bool lam_category_of(lam_category_builder *builder, const char *name, uint32_t *
     *category = LAM_NO_CATEGORY;
     if (!name)
         return true;
-    char whole[LAM_MOST_DIGITS + 1] = {0};
+    char whole[LAM_MAX_DIGITS + 1] = {0};
     size_t length = strspn(name, "-0123456789");
     const char *fraction = name + length;
     if (length > 0 && length < sizeof whole && strncmp(fraction, ".0", 2) == 0 &&

@@ -99,11 +99,11 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
                     const float *features, lam_error *err)
 {
     lam_table *table = collector->table;
-    if (table->total_rows == LAM_MOST_ROWS)
+    if (table->total_rows == LAM_MAX_ROWS)
         return lam_fail_in(err, LAM_E_LIMIT, reader->path,
                            "the data has more than %" PRIu64
                            " rows; sample it with data.rows_per_file",
-                           LAM_MOST_ROWS);
+                           LAM_MAX_ROWS);
     bool is_kept = table->total_rows >= table->first_row && table->total_rows < collector->end_row;
     table->total_rows++;
     if (selection->label != LAM_NOT_FOUND &&

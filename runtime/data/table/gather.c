@@ -186,8 +186,8 @@ static bool read_file(gathering *state, size_t file, lam_error *err)
               select_columns(state, file, reader, &selection, err) &&
               collect(state, file, reader, &selection, err);
     if (ok && state->stored_rows[file] == 0 && state->table->files.count > 1)
-        lam_tell(state->desc->load->listener, LAM_WARNING, "%s: the file gives no rows",
-                 reader->path);
+        lam_notify(state->desc->load->listener, LAM_WARNING, "%s: the file gives no rows",
+                   reader->path);
     state->holds_pictures = ok && reader->format == &lam_picture_format;
     state->table->file_ends[file] = state->table->total_rows;
     free(selection.features);
@@ -213,8 +213,8 @@ static bool add_other_labels(gathering *state, lam_error *err)
     bool ok = files.paths->count > 0 ||
               lam_labels_find_beside(&table->files, !desc->source, &beside, err);
     if (ok && beside.count > 0)
-        lam_tell(desc->load->listener, LAM_NOTE, "the labels come from %s%s",
-                 lam_strings_at(&beside, 0), beside.count > 1 ? " and its like" : "");
+        lam_notify(desc->load->listener, LAM_NOTE, "the labels come from %s%s",
+                   lam_strings_at(&beside, 0), beside.count > 1 ? " and its like" : "");
     if (ok && files.paths->count > 0)
         ok = lam_labels_from_files(&files, table, &state->collector.labels, err);
     else if (ok && state->holds_pictures)

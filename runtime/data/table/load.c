@@ -30,14 +30,14 @@ static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc,
     lam_table_take_fingerprint(table);
     if (!lam_table_check(table, &desc->share, err))
         return false;
-    lam_tell_of_narrow_columns(table, desc->listener);
+    lam_note_narrow_columns(table, desc->listener);
     if (!lam_table_fit(table, recipe, &desc->share, err))
         return false;
     if (table->missing == table->total_rows * table->features)
         return lam_fail_in(err, LAM_E_INPUT,
                            table->files.count > 0 ? lam_strings_at(&table->files, 0) : NULL,
                            "every value of the data is missing; check how it was made");
-    lam_tell_of_missing(table, desc->listener);
+    lam_note_missing(table, desc->listener);
     return true;
 }
 
@@ -77,9 +77,9 @@ static bool borrow_rows(lam_table *table, const lam_recipe *recipe, lam_rows row
                         "the rows have %u features, but the model has %u; give it the "
                         "features of its training, in their order",
                         rows.features, recipe->features);
-    if (rows.count > LAM_MOST_ROWS || (rows.count > 0 && !rows.values))
+    if (rows.count > LAM_MAX_ROWS || (rows.count > 0 && !rows.values))
         return lam_fail(err, LAM_E_INPUT, "the rows have no values, or are more than %" PRIu64,
-                        LAM_MOST_ROWS);
+                        LAM_MAX_ROWS);
     table->values = rows.values;
     table->rows = table->total_rows = rows.count;
     return lam_table_adopt_features(table, recipe, err);
@@ -133,9 +133,9 @@ static bool gather_new_data(const lam_recipe *recipe, const lam_new_data *data,
     lam_gather_desc gather = {.recipe = recipe, .label_files = &label_files, .load = desc};
     lam_read_options_from_json(recipe->options, &gather.options);
     if (gather.options.skip > 0)
-        lam_tell(desc->listener, LAM_NOTE,
-                 "data.skip is %u, so text files are read from line %u on", gather.options.skip,
-                 gather.options.skip + 1);
+        lam_notify(desc->listener, LAM_NOTE,
+                   "data.skip is %u, so text files are read from line %u on", gather.options.skip,
+                   gather.options.skip + 1);
     bool ok = lam_data_files_find(data->patterns, data->pattern_count, &table->files, err) &&
               (!data->labels || lam_data_files_find(&data->labels, 1, &label_files, err)) &&
               lam_gather(&gather, table, NULL, err);
@@ -153,7 +153,7 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
          (data->unscaled ? lam_table_check(table, &desc->share, err)
                          : lam_table_scale(table, recipe, &desc->share, err));
     if (ok)
-        lam_tell_of_missing(table, desc->listener);
+        lam_note_missing(table, desc->listener);
     return deliver(ok, table, table_out, NULL, NULL);
 }
 

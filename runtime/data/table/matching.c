@@ -90,8 +90,8 @@ bool lam_selection_match(const lam_recipe *recipe, lam_sheet *sheet, const char 
                      : match_by_position(recipe, sheet, path, selection, err)))
         return false;
     if (recipe->is_named && !is_by_name)
-        lam_tell(listener, LAM_NOTE,
-                 "%s: the columns have no names, so they are matched by position", path);
+        lam_notify(listener, LAM_NOTE,
+                   "%s: the columns have no names, so they are matched by position", path);
     if (selection->row_name == selection->label)
         selection->row_name = LAM_NOT_FOUND;
 

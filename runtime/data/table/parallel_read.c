@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { PART_SIZE = 64 << 10, PARTS_PER_THREAD = 8, MOST_PARTS = 128, TEXT_COLUMNS = 2 };
+enum { PART_SIZE = 64 << 10, PARTS_PER_THREAD = 8, MAX_PARTS = 128, TEXT_COLUMNS = 2 };
 
 typedef struct table_part {
     size_t start, end; /* in the reader's buffer */
@@ -21,7 +21,7 @@ typedef struct table_part {
 
 typedef struct table_stretch {
     size_t count;
-    table_part parts[MOST_PARTS];
+    table_part parts[MAX_PARTS];
 } table_stretch;
 
 struct lam_parts {
@@ -46,7 +46,7 @@ lam_parts *lam_parts_create(const lam_parts_desc *desc, lam_error *err)
 
 void lam_parts_destroy(lam_parts **parts)
 {
-    for (size_t i = 0; *parts && i < 2 * MOST_PARTS; i++) {
+    for (size_t i = 0; *parts && i < 2 * MAX_PARTS; i++) {
         table_part *part = &(*parts)->stretches[i % 2].parts[i / 2];
         free(part->values);
         free(part->text);
@@ -165,7 +165,7 @@ bool lam_parts_read(lam_parts *parts, lam_error *err)
     lam_lines *lines = &parts->desc->reader->lines;
     if (lines->input->position <= parts->resume_after || omp_get_max_threads() == 1)
         return true;
-    const size_t wanted = LAM_MIN(omp_get_max_threads() * PARTS_PER_THREAD, MOST_PARTS);
+    const size_t wanted = LAM_MIN(omp_get_max_threads() * PARTS_PER_THREAD, MAX_PARTS);
     parts->stretches[1].count = 0;
     for (size_t turn = 0;; turn++) {
         table_stretch *stretch = &parts->stretches[turn % 2];

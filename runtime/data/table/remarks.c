@@ -6,9 +6,9 @@
 #include "base/number.h"
 
 /* With this many steps of float32 to a standard deviation, rounding adds 1% of it as noise. */
-enum { LEAST_STEPS_PER_DEVIATION = 30 };
+enum { MIN_STEPS_PER_DEVIATION = 30 };
 
-void lam_tell_of_missing(const lam_table *table, const lam_listener *listener)
+void lam_note_missing(const lam_table *table, const lam_listener *listener)
 {
     uint32_t columns = 0;
     uint32_t worst = 0;
@@ -18,14 +18,14 @@ void lam_tell_of_missing(const lam_table *table, const lam_listener *listener)
             worst = feature;
     }
     if (columns == 1)
-        lam_tell(listener, LAM_NOTE, "%" PRIu64 " missing value%s, in the column '%s'",
-                 table->missing, table->missing == 1 ? "" : "s",
-                 lam_strings_at(&table->feature_names, worst));
+        lam_notify(listener, LAM_NOTE, "%" PRIu64 " missing value%s, in the column '%s'",
+                   table->missing, table->missing == 1 ? "" : "s",
+                   lam_strings_at(&table->feature_names, worst));
     else if (columns > 1)
-        lam_tell(listener, LAM_NOTE,
-                 "%" PRIu64 " missing values in %u columns, most in '%s' (%" PRIu64 ")",
-                 table->missing, columns, lam_strings_at(&table->feature_names, worst),
-                 table->summaries[worst].missing);
+        lam_notify(listener, LAM_NOTE,
+                   "%" PRIu64 " missing values in %u columns, most in '%s' (%" PRIu64 ")",
+                   table->missing, columns, lam_strings_at(&table->feature_names, worst),
+                   table->summaries[worst].missing);
 }
 
 static double step_at(double value)
@@ -36,14 +36,14 @@ static double step_at(double value)
 
 static bool has_long_numbers(const lam_summary *column)
 {
-    return fmax(column->most, -column->least) >= LAM_LEAST_ROUNDED_WHOLE;
+    return fmax(column->most, -column->least) >= LAM_MIN_ROUNDED_WHOLE;
 }
 
 /* A constant this large may be all that is left of a spread. */
 static bool is_blurred(const lam_summary *column)
 {
     return column->deviation > 0
-               ? column->deviation < LEAST_STEPS_PER_DEVIATION * step_at(column->mean)
+               ? column->deviation < MIN_STEPS_PER_DEVIATION * step_at(column->mean)
                : has_long_numbers(column);
 }
 
@@ -74,31 +74,32 @@ static finding find_columns(const lam_table *table, bool (*test)(const lam_summa
     return found;
 }
 
-void lam_tell_of_narrow_columns(const lam_table *table, const lam_listener *listener)
+void lam_note_narrow_columns(const lam_table *table, const lam_listener *listener)
 {
     if (table->total_rows < 2 || lam_shape_is_picture(table->shape))
         return;
     finding blurred = find_columns(table, is_blurred);
     if (blurred.first)
-        lam_tell(listener, LAM_WARNING,
-                 "float32 cannot hold the differences within %s: near %s it rounds to steps of %s, "
-                 "and the standard deviation is then %s; subtract a common offset before saving "
-                 "the data, or leave time stamps and identifiers out with data.ignore",
-                 blurred.names, lam_number_format(blurred.first->mean, 7).text,
-                 lam_number_format(step_at(blurred.first->mean), 3).text,
-                 lam_number_format(blurred.first->deviation, 3).text);
+        lam_notify(
+            listener, LAM_WARNING,
+            "float32 cannot hold the differences within %s: near %s it rounds to steps of %s, "
+            "and the standard deviation is then %s; subtract a common offset before saving "
+            "the data, or leave time stamps and identifiers out with data.ignore",
+            blurred.names, lam_number_format(blurred.first->mean, 7).text,
+            lam_number_format(step_at(blurred.first->mean), 3).text,
+            lam_number_format(blurred.first->deviation, 3).text);
     finding constant = find_columns(table, is_constant);
     if (constant.first)
-        lam_tell(listener, LAM_NOTE, "the same in every row, to float32's seven digits: %s",
-                 constant.names);
+        lam_notify(listener, LAM_NOTE, "the same in every row, to float32's seven digits: %s",
+                   constant.names);
 }
 
-void lam_tell_of_long_numbers(const lam_table *table, const lam_listener *listener)
+void lam_note_long_numbers(const lam_table *table, const lam_listener *listener)
 {
     finding found = find_columns(table, has_long_numbers);
     if (found.first)
-        lam_tell(listener, LAM_WARNING,
-                 "the values of %s are written to float32's seven digits; take only the filled "
-                 "gaps from the output, or subtract a common offset before training",
-                 found.names);
+        lam_notify(listener, LAM_WARNING,
+                   "the values of %s are written to float32's seven digits; take only the filled "
+                   "gaps from the output, or subtract a common offset before training",
+                   found.names);
 }

@@ -4,14 +4,14 @@
 
 #include "data/table/table.h"
 
-void lam_tell_of_missing(const lam_table *table, const lam_listener *listener);
+void lam_note_missing(const lam_table *table, const lam_listener *listener);
 
 /* Columns that are constant, or whose spread float32 cannot resolve. The table is not yet scaled.
  */
-void lam_tell_of_narrow_columns(const lam_table *table, const lam_listener *listener);
+void lam_note_narrow_columns(const lam_table *table, const lam_listener *listener);
 
 /* For an unscaled table that is to be written out again: columns whose whole numbers are rounded.
  */
-void lam_tell_of_long_numbers(const lam_table *table, const lam_listener *listener);
+void lam_note_long_numbers(const lam_table *table, const lam_listener *listener);
 
 #endif

@@ -6,13 +6,13 @@
 #include "base/number.h"
 #include "support/suggest.h"
 
-enum { MOST_NAMES_SHOWN = 12, LIST_SIZE = 1024 };
+enum { MAX_NAMES_SHOWN = 12, LIST_SIZE = 1024 };
 
 static void add_to_list(lg_text *list, size_t *count, const char *name)
 {
-    if (*count < MOST_NAMES_SHOWN)
+    if (*count < MAX_NAMES_SHOWN)
         lg_text_add(list, "%s'%.60s'", *count > 0 ? ", " : "", name);
-    else if (*count == MOST_NAMES_SHOWN)
+    else if (*count == MAX_NAMES_SHOWN)
         lg_text_add(list, " and more");
     ++*count;
 }
@@ -172,8 +172,8 @@ bool lam_recipe_choose(const lam_source *source, lam_sheet *sheet, const char *p
     return ok;
 }
 
-static void tell_of_left_out(lam_sheet *sheet, const bool *is_accounted_for,
-                             const lam_listener *listener)
+static void note_left_out(lam_sheet *sheet, const bool *is_accounted_for,
+                          const lam_listener *listener)
 {
     static const struct {
         lam_role first, last;
@@ -193,7 +193,7 @@ static void tell_of_left_out(lam_sheet *sheet, const bool *is_accounted_for,
                 sheet->roles[column] <= kinds[kind].last)
                 add_to_list(&list, &count, lam_sheet_name(sheet, column));
         if (count > 0)
-            lam_tell(listener, LAM_NOTE, "left out of training %s: %s", kinds[kind].reason, text);
+            lam_notify(listener, LAM_NOTE, "left out of training %s: %s", kinds[kind].reason, text);
     }
 }
 
@@ -228,7 +228,7 @@ bool lam_selection_list_ignored(const lam_recipe *recipe, const lam_selection *s
          mark_listed(sheet, source->names, is_used, err) &&
          mark_listed(sheet, source->color_by, is_used, err);
     if (ok && !source->columns)
-        tell_of_left_out(sheet, is_used, listener);
+        note_left_out(sheet, is_used, listener);
     free(is_used);
     return ok;
 }

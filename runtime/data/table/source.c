@@ -26,7 +26,7 @@ lam_source lam_source_read(lam_node *section)
     lam_source source = {.section = section};
     source.train = read_list(section, "train", lam_node_path);
     source.labels = read_list(section, "labels", lam_node_path);
-    source.rows_per_file = (uint64_t)lam_key_int(section, "rows_per_file", 0, 1, LAM_MOST_ROWS);
+    source.rows_per_file = (uint64_t)lam_key_int(section, "rows_per_file", 0, 1, LAM_MAX_ROWS);
     source.label = read_column(section, "label");
     source.names = read_column(section, "names");
     source.ignore = read_list(section, "ignore", lam_node_text);

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
-enum { MOST_PARTS = 16, LEAST_PART_ROWS = 1024 };
+enum { MAX_PARTS = 16, MIN_PART_ROWS = 1024 };
 
 /* Of some rows, one item per feature. Sums are of the distance from a value of the same column,
  * which keeps the variance of data far from the origin exact. */
@@ -94,7 +94,7 @@ static bool measure_share(const lam_table *table, double *const moments[MOMENT_C
                           lam_error *err)
 {
     size_t features = table->features;
-    size_t parts = LAM_MIN(MOST_PARTS, table->rows / LEAST_PART_ROWS + 1);
+    size_t parts = LAM_MIN(MAX_PARTS, table->rows / MIN_PART_ROWS + 1);
     float *pivots = lam_alloc(features, sizeof *pivots, err);
     column_sums all = {
         lam_alloc(parts * features, sizeof(double), err),

@@ -5,11 +5,12 @@
 #include "base/shape.h"
 #include "base/string_list.h"
 
-#define LAM_MOST_FEATURES ((uint32_t)1 << 20)
-#define LAM_MOST_ROWS ((uint64_t)UINT32_MAX - 1)
+#define LAM_MAX_FEATURES ((uint32_t)1 << 20)
+#define LAM_MAX_ROWS ((uint64_t)UINT32_MAX - 1)
 #define LAM_NO_CATEGORY UINT32_MAX
-#define LAM_LEAST_ROUNDED_WHOLE                                                                    \
-    0x1p24 /* from here on, one float stands for several whole numbers */
+#define LAM_MIN_ROUNDED_WHOLE                                                                      \
+    0x1p24 /* from here on, one float stands for several whole numbers                             \
+            */
 
 /* A column of texts, each distinct one stored once. */
 typedef struct lam_categories {

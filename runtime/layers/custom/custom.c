@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "layers/custom/internal.h"
 
-enum { MOST_REPEATS = 10000 };
+enum { MAX_REPEATS = 10000 };
 
 /* The mapping under `key`, whose keys the user names; NULL if there is none. */
 static lam_node *read_mapping(lam_node *keys, const char *key, const char *example, size_t most)
@@ -106,7 +106,7 @@ static void read_pass(lam_pass *pass, lam_node *keys)
     lam_node_text(pass->over);
     pass->read_names = read_texts(keys, "reads", LAM_MAX_PASS_BLOCKS);
     pass->write_names = read_texts(keys, "writes", LAM_MAX_PASS_BLOCKS);
-    pass->repeats = (uint32_t)lam_key_int(keys, "repeat", 1, 1, MOST_REPEATS);
+    pass->repeats = (uint32_t)lam_key_int(keys, "repeat", 1, 1, MAX_REPEATS);
     if (lam_node_count(pass->write_names) == 0)
         lam_node_reject(keys, "this pass writes nothing; list its blocks, as in `writes: [Gas]`");
 }

@@ -129,7 +129,7 @@ static bool resolve_field(lam_custom *custom, lam_named_field *field, const lg_s
 /* Two axes are a picture's, and a third its channels. */
 static lam_shape shape_of_row(const lg_view *view)
 {
-    const uint32_t size = (uint32_t)(lam_view_count(view) / view->shape[0]);
+    const uint32_t size = (uint32_t)(lam_scalar_count(view) / view->shape[0]);
     if (view->rank != 3 && view->rank != 4)
         return (lam_shape){1, 1, size};
     const uint32_t height = (uint32_t)view->shape[1];

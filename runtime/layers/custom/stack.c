@@ -4,7 +4,7 @@
 #include "layers/network/chain/chain.h"
 
 /* One workgroup adds up a metric, within a software device's budget of loop turns. */
-enum { MOST_METRIC_VALUES = 128 * LAM_LOOP_BUDGET };
+enum { MAX_METRIC_VALUES = 128 * LAM_LOOP_BUDGET };
 
 /* The kernels that read any field know words alone. */
 static bool check_readable(const lam_named_field *field, const char *use, lam_error *err)
@@ -25,11 +25,11 @@ static bool add_metrics(lam_stack *stack, lam_custom *custom, bool is_alone, lam
         if (!check_readable(field, "a metric", err))
             return false;
         if (stack->metric_count == CUSTOM_MAX_METRICS ||
-            lam_view_count(&field->view) > MOST_METRIC_VALUES)
+            lam_scalar_count(&field->view) > MAX_METRIC_VALUES)
             return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(field->node),
                                "a model has at most %d metrics of %d values each; have a pass sum "
                                "them up first",
-                               CUSTOM_MAX_METRICS, MOST_METRIC_VALUES);
+                               CUSTOM_MAX_METRICS, MAX_METRIC_VALUES);
         lam_metric *metric = &stack->metrics[stack->metric_count++];
         *metric = (lam_metric){.owner = custom, .field = field};
         snprintf(metric->name, sizeof metric->name, "%s%s%.63s", is_alone ? "" : custom->layer.name,
@@ -114,7 +114,7 @@ void lam_stack_release(lam_stack *stack)
 static CustomParams describe_field(const lam_named_field *field, uint32_t rows)
 {
     const lg_view *view = &field->view;
-    const uint64_t count = lam_view_count(view);
+    const uint64_t count = lam_scalar_count(view);
     CustomParams params = {
         .count = (uint32_t)(field->is_per_row ? count / view->shape[0] * rows : count),
         .is_float = view->scalar == LG_FLOAT32,

@@ -8,18 +8,18 @@
 #include "base/memory.h"
 #include "model/reload.h"
 
-enum { MOST_EPOCHS = 1000000, MOST_BATCH = 1 << 24 };
+enum { MAX_EPOCHS = 1000000, MAX_BATCH = 1 << 24 };
 
 static void configure(lam_trainer *trainer, lam_node *data, lam_node *train)
 {
     lam_custom_trainer *self = (lam_custom_trainer *)trainer;
     self->source = lam_source_read(data);
-    self->epochs = (uint32_t)lam_key_int(train, "epochs", 20, 1, MOST_EPOCHS);
-    self->batch = (uint32_t)lam_key_int(train, "batch", 256, 1, MOST_BATCH);
+    self->epochs = (uint32_t)lam_key_int(train, "epochs", 20, 1, MAX_EPOCHS);
+    self->batch = (uint32_t)lam_key_int(train, "batch", 256, 1, MAX_BATCH);
     self->shuffles = lam_key_bool(train, "shuffle", true);
     self->own_rows = lam_key_find(train, "rows");
     if (self->own_rows)
-        self->rows = (uint32_t)lam_node_int(self->own_rows, 1, LAM_MOST_ROWS);
+        self->rows = (uint32_t)lam_node_int(self->own_rows, 1, LAM_MAX_ROWS);
     if (self->own_rows && self->source.train)
         lam_node_reject(self->own_rows, "train.rows is for passes that make their own input; "
                                         "remove it, or remove data.train");

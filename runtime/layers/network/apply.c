@@ -150,10 +150,10 @@ static bool shape_array(const lam_model *model, const lam_array *array, sample_s
                            rank, (unsigned long long)array->count);
     for (uint32_t axis = 0; axis < rank; axis++)
         lengths[rank == 2 && axis == 0 ? 0 : 4 - rank + axis] = given[axis];
-    if (LAM_MAX(lengths[1], lengths[2]) > LAM_MOST_FLOW_SIDE || lengths[3] > LAM_MOST_FEATURES)
+    if (LAM_MAX(lengths[1], lengths[2]) > LAM_MAX_SIDE || lengths[3] > LAM_MAX_FEATURES)
         return lam_fail_in(err, LAM_E_LIMIT, set->path,
                            "a sample may be %u cells across and have %u channels; split the array",
-                           LAM_MOST_FLOW_SIDE, LAM_MOST_FEATURES);
+                           LAM_MAX_SIDE, LAM_MAX_FEATURES);
     set->count = lengths[0];
     set->is_flat = rank <= 2;
     set->first =

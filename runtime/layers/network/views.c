@@ -5,7 +5,7 @@
 #include "layers/network/training/probe.h"
 #include "views/job.h"
 
-enum { MOST_BARS = 40 };
+enum { MAX_BARS = 40 };
 
 static const char no_sample[] = "A sample shows here after the first step.";
 
@@ -14,11 +14,11 @@ static bool is_picture(lam_shape shape)
     return shape.width > 1 || shape.height > 1;
 }
 
-static bool add_bars(lam_sitting *sitting, const char *title, const lam_probe_field *field,
+static bool add_bars(lam_view_job *job, const char *title, const lam_probe_field *field,
                      lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
-    const lam_recipe *recipe = sitting->model->recipe;
+    lam_figure *figure = job->figure;
+    const lam_recipe *recipe = job->model->recipe;
     lam_panel *panel = lam_figure_add(figure, LAM_BARS);
     panel->title = title;
     panel->count = field->shape.channels;
@@ -80,12 +80,12 @@ static bool add_folded(lam_figure *figure, const char *title, const lam_probe_fi
     return panel->values != NULL;
 }
 
-static bool add_sample(lam_sitting *sitting, const lam_probe *probe, lam_error *err)
+static bool add_sample(lam_view_job *job, const lam_probe *probe, lam_error *err)
 {
     static const char *const titles[] = {"Input", "Output", "Target", "Error"};
     const lam_probe_field *fields[] = {&probe->input, &probe->output, &probe->target,
                                        &probe->error};
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     figure->title = "Sample";
     figure->subtitle = no_sample;
     for (size_t i = 0; i < LAM_COUNT(fields); i++) {
@@ -95,10 +95,10 @@ static bool add_sample(lam_sitting *sitting, const lam_probe *probe, lam_error *
             continue;
         if (is_picture(field->shape))
             ok = add_picture(figure, titles[i], field, field == &probe->error, err);
-        else if (field == &probe->input || field->shape.channels > MOST_BARS)
+        else if (field == &probe->input || field->shape.channels > MAX_BARS)
             ok = add_folded(figure, titles[i], field, err);
         else
-            ok = add_bars(sitting, titles[i], field, err);
+            ok = add_bars(job, titles[i], field, err);
         if (!ok)
             return false;
         figure->subtitle = "One of the latest batch. The error is output minus target.";
@@ -106,14 +106,14 @@ static bool add_sample(lam_sitting *sitting, const lam_probe *probe, lam_error *
     return true;
 }
 
-static bool add_signal(lam_sitting *sitting, const lam_probe *probe, lam_error *err)
+static bool add_signal(lam_view_job *job, const lam_probe *probe, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
-    size_t layer = sitting->view->layer;
-    bool is_error = sitting->view->index == 1;
+    lam_figure *figure = job->figure;
+    size_t layer = job->view->layer;
+    bool is_error = job->view->index == 1;
     const lam_probe_field *field = is_error ? &probe->errors[layer] : &probe->values[layer];
     lam_shape shape = field->shape;
-    figure->title = lam_figure_text(figure, "%s of %s", sitting->view->label, sitting->view->group);
+    figure->title = lam_figure_text(figure, "%s of %s", job->view->label, job->view->group);
     if (!field->values) {
         figure->subtitle = probe->input.values ? "No errors flow back to this layer." : no_sample;
         return true;
@@ -121,7 +121,7 @@ static bool add_signal(lam_sitting *sitting, const lam_probe *probe, lam_error *
     figure->subtitle = lam_figure_text(
         figure, "%u × %u × %u. %s", shape.height, shape.width, shape.channels,
         is_error ? "The loss's derivative at each neuron." : "The layer's output for the sample.");
-    if (!(is_picture(shape) ? lam_sitting_add_channels(sitting, field->values, shape, err)
+    if (!(is_picture(shape) ? lam_view_add_channels(job, field->values, shape, err)
                             : add_folded(figure, NULL, field, err)))
         return false;
     figure->panels[0].color = (lam_scale){.label = is_error ? "error" : "value",
@@ -135,37 +135,37 @@ static bool add_signal(lam_sitting *sitting, const lam_probe *probe, lam_error *
     return true;
 }
 
-static void explain_absence(lam_sitting *sitting, const lam_error *reason)
+static void explain_absence(lam_view_job *job, const lam_error *reason)
 {
     static const char marker[] = "error: ";
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     const char *text = reason->message, *at = strstr(text, marker);
     int place = at ? (int)(at - text) : 0;
     const char *what = at ? at + strlen(marker) : text;
-    figure->title = lam_figure_text(figure, "%s", sitting->view->label);
+    figure->title = lam_figure_text(figure, "%s", job->view->label);
     figure->subtitle = lam_figure_text(
         figure,
         "No sample can be shown, for a saved network takes it from its training data.\n%.*s%.*s",
         place, text, (int)strcspn(what, ";\n"), what);
 }
 
-static bool take_probed(lam_sitting *sitting, lam_error *err)
+static bool build_probed(lam_view_job *job, lam_error *err)
 {
     lam_error reason;
-    if (!lam_network_recall(sitting->model, &reason)) {
-        explain_absence(sitting, &reason);
+    if (!lam_network_recall(job->model, &reason)) {
+        explain_absence(job, &reason);
         return true;
     }
     lam_probe probe = {0};
-    bool ok = lam_network_probe(sitting->model, &probe, err) &&
-              (sitting->view->group ? add_signal : add_sample)(sitting, &probe, err);
+    bool ok = lam_network_probe(job->model, &probe, err) &&
+              (job->view->group ? add_signal : add_sample)(job, &probe, err);
     lam_probe_free(&probe);
     return ok;
 }
 
 void lam_views_add_sample(lam_views *views)
 {
-    lam_views_add(views, (lam_view){.label = "Sample", .file = "sample", .take = take_probed});
+    lam_views_add(views, (lam_view){.label = "Sample", .file = "sample", .build = build_probed});
 }
 
 void lam_views_add_signals(const lam_model *model, size_t layer, lam_views *views)
@@ -177,5 +177,5 @@ void lam_views_add_signals(const lam_model *model, size_t layer, lam_views *view
                                         .label = labels[i],
                                         .layer = layer,
                                         .index = i,
-                                        .take = take_probed});
+                                        .build = build_probed});
 }

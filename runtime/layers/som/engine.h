@@ -50,12 +50,13 @@ typedef struct lam_engine lam_engine;
 typedef struct lam_engine_ops {
     /* Stage one. Reports on this engine's rows. With `then_smooth`, stage three follows at once,
      * and keeps a device busy while the host reads the report. */
-    bool (*sum)(lam_engine *engine, const lam_reach *then_smooth, lam_epoch *epoch, lam_error *err);
+    bool (*sum)(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epoch *epoch,
+                lam_error *err);
     /* Stage three, from SomSums as it then stands. A device starts it and does not wait. */
-    bool (*smooth)(lam_engine *engine, const lam_reach *reach, lam_error *err);
+    bool (*smooth)(lam_engine *engine, const lam_neighborhood *neighborhood, lam_error *err);
     /* Online training: for each row of `order` in turn, w += rates[i] h (x - w). */
-    bool (*present)(lam_engine *engine, const uint32_t *order, const float *rates, uint32_t count,
-                    const lam_reach *reach, lam_error *err);
+    bool (*train_online)(lam_engine *engine, const uint32_t *order, const float *rates,
+                         uint32_t count, const lam_neighborhood *neighborhood, lam_error *err);
     /* The exact winners of all the rows. */
     bool (*search)(lam_engine *engine, lam_winner *winners, lam_error *err);
     /* Names the search that `sum` runs, for metrics.json. */

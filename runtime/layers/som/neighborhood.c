@@ -8,7 +8,7 @@ static const double least_factor = 1e-6;
 /* Hex neighbours are exactly 1 apart, which rounding must not put outside a bubble of radius 1. */
 static const double bubble_margin = 1e-9;
 
-static double strength(lam_neighborhood kind, double distance, double sigma)
+static double strength(lam_neighborhood_kind kind, double distance, double sigma)
 {
     if (kind == LAM_BUBBLE)
         return distance <= sigma + bubble_margin;
@@ -18,22 +18,23 @@ static double strength(lam_neighborhood kind, double distance, double sigma)
     return factor < least_factor ? 0 : factor;
 }
 
-bool lam_reach_create(lam_reach *reach, const lam_grid *grid, lam_error *err)
+bool lam_neighborhood_create(lam_neighborhood *neighborhood, const lam_grid *grid, lam_error *err)
 {
-    *reach = (lam_reach){
+    *neighborhood = (lam_neighborhood){
         .across = lam_alloc(2 * (uint64_t)grid->width, sizeof(float), err),
         .down = lam_alloc(grid->height, sizeof(float), err),
         .table = lam_alloc(2 * (uint64_t)lam_grid_units(grid), sizeof(float), err),
     };
-    if (reach->across && reach->down && reach->table)
+    if (neighborhood->across && neighborhood->down && neighborhood->table)
         return true;
-    lam_reach_release(reach);
+    lam_neighborhood_release(neighborhood);
     return false;
 }
 
-static void fill_table(lam_reach *reach, const lam_grid *grid, lam_neighborhood kind, double sigma)
+static void fill_table(lam_neighborhood *neighborhood, const lam_grid *grid,
+                       lam_neighborhood_kind kind, double sigma)
 {
-    float *entry = reach->table;
+    float *entry = neighborhood->table;
     for (uint32_t down = 0; down < grid->height; down++) {
         for (uint32_t across = 0; across < 2 * grid->width; across++) {
             lam_point span = lam_grid_span(grid, (lam_steps){across, down});
@@ -42,27 +43,28 @@ static void fill_table(lam_reach *reach, const lam_grid *grid, lam_neighborhood 
     }
 }
 
-void lam_reach_set(lam_reach *reach, const lam_grid *grid, lam_neighborhood kind, double sigma)
+void lam_neighborhood_set(lam_neighborhood *neighborhood, const lam_grid *grid,
+                          lam_neighborhood_kind kind, double sigma)
 {
-    reach->separable = kind == LAM_GAUSSIAN;
-    reach->columns = reach->rows = 0;
+    neighborhood->separable = kind == LAM_GAUSSIAN;
+    neighborhood->columns = neighborhood->rows = 0;
     uint32_t most_columns = grid->wrap == LAM_WRAP_NONE ? grid->width - 1 : grid->width / 2;
     for (uint32_t across = 0; across < 2 * grid->width; across++) {
         double span = lam_grid_span(grid, (lam_steps){.across = across}).x;
-        reach->across[across] = (float)strength(kind, span, sigma);
+        neighborhood->across[across] = (float)strength(kind, span, sigma);
         uint32_t columns = (uint32_t)(grid->kind == LAM_GRID_HEX ? ceil(span) : span);
-        if (reach->across[across] > 0)
-            reach->columns = LAM_MAX(reach->columns, LAM_MIN(columns, most_columns));
+        if (neighborhood->across[across] > 0)
+            neighborhood->columns = LAM_MAX(neighborhood->columns, LAM_MIN(columns, most_columns));
     }
     uint32_t most_rows = grid->wrap == LAM_WRAP_TORUS ? grid->height / 2 : grid->height - 1;
     for (uint32_t down = 0; down < grid->height; down++) {
         double span = lam_grid_span(grid, (lam_steps){.down = down}).y;
-        reach->down[down] = (float)strength(kind, span, sigma);
-        if (reach->down[down] > 0 && down <= most_rows)
-            reach->rows = down;
+        neighborhood->down[down] = (float)strength(kind, span, sigma);
+        if (neighborhood->down[down] > 0 && down <= most_rows)
+            neighborhood->rows = down;
     }
-    if (!reach->separable)
-        fill_table(reach, grid, kind, sigma);
+    if (!neighborhood->separable)
+        fill_table(neighborhood, grid, kind, sigma);
 }
 
 static lam_stretch stretch_around(uint32_t center, uint32_t radius, uint32_t size, bool wraps)
@@ -73,20 +75,22 @@ static lam_stretch stretch_around(uint32_t center, uint32_t radius, uint32_t siz
     return (lam_stretch){first, LAM_MIN(center + radius + 1, size) - first, size};
 }
 
-lam_stretch lam_reach_columns(const lam_reach *reach, const lam_grid *grid, uint32_t column)
+lam_stretch lam_neighborhood_columns(const lam_neighborhood *neighborhood, const lam_grid *grid,
+                                     uint32_t column)
 {
-    return stretch_around(column, reach->columns, grid->width, grid->wrap != LAM_WRAP_NONE);
+    return stretch_around(column, neighborhood->columns, grid->width, grid->wrap != LAM_WRAP_NONE);
 }
 
-lam_stretch lam_reach_rows(const lam_reach *reach, const lam_grid *grid, uint32_t row)
+lam_stretch lam_neighborhood_rows(const lam_neighborhood *neighborhood, const lam_grid *grid,
+                                  uint32_t row)
 {
-    return stretch_around(row, reach->rows, grid->height, grid->wrap == LAM_WRAP_TORUS);
+    return stretch_around(row, neighborhood->rows, grid->height, grid->wrap == LAM_WRAP_TORUS);
 }
 
-void lam_reach_release(lam_reach *reach)
+void lam_neighborhood_release(lam_neighborhood *neighborhood)
 {
-    free(reach->across);
-    free(reach->down);
-    free(reach->table);
-    *reach = (lam_reach){0};
+    free(neighborhood->across);
+    free(neighborhood->down);
+    free(neighborhood->table);
+    *neighborhood = (lam_neighborhood){0};
 }

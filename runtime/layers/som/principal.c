@@ -12,10 +12,10 @@
 
 enum {
     SAMPLE_VALUES = 1 << 21,
-    LEAST_SAMPLE = 256,
-    MOST_SAMPLE = 4096,
+    MIN_SAMPLE = 256,
+    MAX_SAMPLE = 4096,
     DEFAULT_PASSES = 6,
-    MOST_SWEEPS = 30
+    MAX_SWEEPS = 30
 };
 
 /* The basis has spare vectors, up to a whole number of lanes, which speed the leading ones along.
@@ -37,7 +37,7 @@ typedef struct iteration {
 
 uint32_t lam_principal_sample_size(uint32_t features)
 {
-    return LAM_MIN(LAM_MAX(SAMPLE_VALUES / features, LEAST_SAMPLE), MOST_SAMPLE);
+    return LAM_MIN(LAM_MAX(SAMPLE_VALUES / features, MIN_SAMPLE), MAX_SAMPLE);
 }
 
 static bool find_center(const iteration *work, lam_rows rows, const uint64_t *picks, float *center,
@@ -172,7 +172,7 @@ static void diagonalize(double *matrix, double *rotation, size_t size)
     for (size_t i = 0; i < size; i++)
         rotation[i * size + i] = 1;
     bool has_turned = true;
-    for (int sweep = 0; has_turned && sweep < MOST_SWEEPS; sweep++) {
+    for (int sweep = 0; has_turned && sweep < MAX_SWEEPS; sweep++) {
         has_turned = false;
         for (size_t p = 0; p < size; p++) {
             for (size_t q = p + 1; q < size; q++) {
@@ -270,7 +270,7 @@ bool lam_principal_find(const lam_principal_desc *desc, lam_principal *principal
     iteration work = {.kernels = lam_cpu_kernels_at(0),
                       .rows = (uint32_t)LAM_MIN(desc->rows.count, most_rows),
                       .features = features,
-                      .width = (uint32_t)lam_round_up(desc->count, LAM_MOST_LANES),
+                      .width = (uint32_t)lam_round_up(desc->count, LAM_MAX_LANES),
                       .random = lam_random_stream(desc->seed, "principal axes", 0)};
     work.rank = LAM_MIN(work.width, features);
     work.threads = lam_threads_for((double)work.rows * features * work.width / 16);

@@ -11,7 +11,7 @@
 #include "data/formats/arrays/npy.h"
 #include "layers/som/neurons.h"
 
-enum { MOST_SIDE = 1 << 16, MOST_UNITS = 1 << 22, MOST_CHOSEN_UNITS = 4096, MOST_CLUSTERS = 4096 };
+enum { MAX_SIDE = 1 << 16, MAX_UNITS = 1 << 22, MAX_CHOSEN_UNITS = 4096, MAX_CLUSTERS = 4096 };
 
 static const char *const grid_names[] = {"rect", "hex", NULL};
 static const char *const wrap_names[] = {"none", "cylinder", "torus", NULL};
@@ -47,10 +47,10 @@ static void read_size(lam_som *som)
 {
     lam_node *keys = som->layer.keys;
     int64_t size[2] = {1, 1};
-    lam_key_int_pair(keys, "size", size, 1, MOST_SIDE);
+    lam_key_int_pair(keys, "size", size, 1, MAX_SIDE);
     lam_node *node = lam_key_find(keys, "size");
-    if (size[0] * size[1] > MOST_UNITS) {
-        lam_node_reject(node, "a map has at most %d units; choose a smaller size", MOST_UNITS);
+    if (size[0] * size[1] > MAX_UNITS) {
+        lam_node_reject(node, "a map has at most %d units; choose a smaller size", MAX_UNITS);
         size[0] = size[1] = 1;
     }
     som->grid.width = (uint32_t)size[0];
@@ -86,7 +86,7 @@ static uint32_t read_clusters(lam_node *node)
     if (!node)
         return 0;
     if (lam_node_is_number(node))
-        return (uint32_t)lam_node_int(node, 1, MOST_CLUSTERS);
+        return (uint32_t)lam_node_int(node, 1, MAX_CLUSTERS);
     if (lam_node_kind_of(node) != LAM_SCALAR || strcasecmp(lam_node_text(node), "auto") != 0)
         lam_node_reject(node,
                         "clusters is a number or auto; write `clusters: 5` or `clusters: auto`");
@@ -98,8 +98,8 @@ static void configure(lam_layer *layer, lam_node *keys)
     lam_som *som = (lam_som *)layer;
     som->grid.kind = (lam_grid_kind)lam_key_choice(keys, "grid", grid_names, LAM_GRID_RECT);
     som->grid.wrap = (lam_wrap)lam_key_choice(keys, "wrap", wrap_names, LAM_WRAP_NONE);
-    som->neighborhood =
-        (lam_neighborhood)lam_key_choice(keys, "neighborhood", neighborhood_names, LAM_GAUSSIAN);
+    som->neighborhood = (lam_neighborhood_kind)lam_key_choice(keys, "neighborhood",
+                                                              neighborhood_names, LAM_GAUSSIAN);
     som->distance = (lam_distance)lam_key_choice(keys, "distance", distance_names, LAM_EUCLIDEAN);
     som->decay = (lam_decay)lam_key_choice(keys, "decay", decay_names, LAM_DECAY_EXPONENTIAL);
     read_init(som, keys);
@@ -131,7 +131,7 @@ bool lam_som_set_size(lam_som *som, uint64_t width, uint64_t height, lam_error *
 bool lam_som_choose_size(lam_som *som, uint64_t rows, lam_error *err)
 {
     /* The customary 5 sqrt(rows) units. Data is seldom round, so the map is a little oblong. */
-    double units = fmin(5 * sqrt((double)rows), MOST_CHOSEN_UNITS);
+    double units = fmin(5 * sqrt((double)rows), MAX_CHOSEN_UNITS);
     if (som->clusters != LAM_AUTO_CLUSTERS)
         units = fmax(units, 2.0 * som->clusters);
     uint64_t height = (uint64_t)fmax(2, round(sqrt(units * 3 / 4)));

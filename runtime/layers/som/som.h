@@ -17,7 +17,7 @@ enum { LAM_SOM_ROW, LAM_SOM_COLUMN, LAM_SOM_DISTANCE, LAM_SOM_OUTPUTS };
 typedef struct lam_som {
     lam_layer layer;
     lam_grid grid; /* 0 x 0 until the `size` key or lam_som_choose_size() settles it */
-    lam_neighborhood neighborhood;
+    lam_neighborhood_kind neighborhood;
     lam_distance distance;
     lam_decay decay;
     double sigma[2]; /* in the first and the last epoch */

@@ -9,11 +9,11 @@
 /* Every size of tile needs kernels of its own, so a folder of pictures shares these few. */
 static const uint32_t tile_sides[] = {32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048};
 
-enum { MOST_TILES_AT_ONCE = 256, MOST_PERIOD = 1 << 16 };
+enum { MAX_TILES_AT_ONCE = 256, MAX_PERIOD = 1 << 16 };
 
 /* Compiling kernels takes about as long as running this many pixels. */
 #define COMPILE_PIXELS 1e6
-#define MOST_BAND_BYTES (128 * LAM_MIB)
+#define MAX_BAND_BYTES (128 * LAM_MIB)
 
 static lam_shape last_output(const lam_tiler *tiler)
 {
@@ -37,7 +37,7 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
     uint64_t period = 1, gain = 1, reached = length;
     double margin = 0;
     for (size_t i = 0; i < tiler->layer_count; i++) {
-        const lam_flow_layer *layer = (const lam_flow_layer *)tiler->layers[i];
+        const lam_network_layer *layer = (const lam_network_layer *)tiler->layers[i];
         lam_window window = layer->window;
         uint32_t scale = LAM_MAX(layer->scale, 1);
         bool is_centred = window.padding == LAM_PADDING_SAME && window.stride == 1;
@@ -48,8 +48,7 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
         reached = (uint64_t)lam_window_places(window, (uint32_t)reached) * scale;
         /* add_input stretches the whole input, which a tile can match only in proportion. */
         bool adds_input = layer->layer.type == &lam_add_input_type;
-        if (LAM_MAX(period, gain) > MOST_PERIOD ||
-            (adds_input && reached * period != length * gain))
+        if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && reached * period != length * gain))
             return (lam_axis_rule){0};
         margin = adds_input ? fmax(margin, 1) : margin;
     }
@@ -63,11 +62,11 @@ static uint32_t ratio_period(const lam_tiler *tiler)
 {
     uint64_t period = 1, gain = 1;
     for (size_t i = 0; i < tiler->layer_count; i++) {
-        const lam_flow_layer *layer = (const lam_flow_layer *)tiler->layers[i];
+        const lam_network_layer *layer = (const lam_network_layer *)tiler->layers[i];
         lam_window window = layer->window;
         period *= window.stride;
         gain *= LAM_MAX(layer->scale, 1);
-        if (LAM_MAX(period, gain) > MOST_PERIOD ||
+        if (LAM_MAX(period, gain) > MAX_PERIOD ||
             (window.padding == LAM_PADDING_VALID && window.size > window.stride))
             return 0;
     }
@@ -78,7 +77,7 @@ static uint32_t ratio_period(const lam_tiler *tiler)
 bool lam_tiler_is_fixed(const lam_tiler *tiler)
 {
     for (size_t i = 0; i < tiler->layer_count; i++)
-        if (((const lam_flow_layer *)tiler->layers[i])->window.size == 0)
+        if (((const lam_network_layer *)tiler->layers[i])->window.size == 0)
             return true;
     return tiler->keeps_ratio && ratio_period(tiler) == 0;
 }
@@ -138,7 +137,7 @@ static bool plan_grid(const lam_tiler *tiler, const lam_axis_rule rules[2], lam_
         (double)grid->down.count * grid->across.count * grid->down.tile * grid->across.tile;
     grid->cost += find_chain(tiler, grid->tile) ? 0 : COMPILE_PIXELS;
     if (largest > lam_chain_comfortable_bytes(tiler->gpu, tiler->layer_count) ||
-        lam_shape_size(output) * grid->across.count * sizeof(float) > MOST_BAND_BYTES)
+        lam_shape_size(output) * grid->across.count * sizeof(float) > MAX_BAND_BYTES)
         grid->cost = INFINITY;
     return true;
 }
@@ -194,9 +193,9 @@ static bool ready_chain(lam_tiler *tiler, const tile_grid *grid, lam_chain **cha
     }
     lam_chain **slot = &tiler->chains[tiler->chains_made++ % LAM_TILER_CHAINS];
     lam_chain_destroy(slot);
-    uint32_t count = LAM_MIN(grid->across.count, MOST_TILES_AT_ONCE);
+    uint32_t count = LAM_MIN(grid->across.count, MAX_TILES_AT_ONCE);
     if (lam_tiler_is_fixed(tiler))
-        count = MOST_TILES_AT_ONCE;
+        count = MAX_TILES_AT_ONCE;
     if (!lam_chain_create_for(lam_tiler_describe(tiler, grid->tile), count, slot, err))
         return false;
     *chain = *slot;

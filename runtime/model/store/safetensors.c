@@ -13,7 +13,7 @@
 #include "layers/block.h"
 #include "model/report.h"
 
-enum { LENGTH_BYTES = 8, MOST_HEADER_BYTES = 100000000 /* the format's own limit */ };
+enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100000000 /* the format's own limit */ };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors files are little-endian");
 
@@ -25,7 +25,7 @@ static const char *const dtypes[] = {
 
 static uint64_t bytes_of(const lg_view *view)
 {
-    return lam_view_count(view) * lg_scalar_size(view->scalar);
+    return lam_scalar_count(view) * lg_scalar_size(view->scalar);
 }
 
 static uint32_t extend_crc(uint32_t crc, const void *bytes, size_t size)
@@ -93,12 +93,12 @@ static bool write_header(lam_tensor_writer *writer, lam_error *err)
     if (!text)
         return lam_fail_memory(err);
     const uint64_t length = lam_round_up(strlen(text), LENGTH_BYTES);
-    if (length <= MOST_HEADER_BYTES) {
+    if (length <= MAX_HEADER_BYTES) {
         (void)fwrite(&length, LENGTH_BYTES, 1, writer->output.stream);
         (void)fprintf(writer->output.stream, "%-*s", (int)length, text);
     }
     free(text);
-    return length <= MOST_HEADER_BYTES ||
+    return length <= MAX_HEADER_BYTES ||
            lam_fail_in(err, LAM_E_LIMIT, writer->output.path,
                        "the model's names and history pass the format's limit of 100 MB; use "
                        "fewer columns or labels");
@@ -223,7 +223,7 @@ bool lam_tensor_file_open(const char *path, lam_tensor_file *file, lam_error *er
     const char *text = (const char *)file->mapping + LENGTH_BYTES;
     uint64_t length = 0;
     memcpy(&length, file->mapping, LENGTH_BYTES);
-    if (length > MOST_HEADER_BYTES || text[0] != '{')
+    if (length > MAX_HEADER_BYTES || text[0] != '{')
         return fail_foreign(file, err);
     if (length > file->size - LENGTH_BYTES)
         return lam_fail_damaged(err, file, "it is cut short");

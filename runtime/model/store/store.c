@@ -64,7 +64,7 @@ static bool write_field(const lam_field *field, void *user)
             (block->buffer && !lam_block_read(block, 0, block->bytes, job->copy.host, job->err)))
             return false;
     }
-    const uint64_t count = lam_view_count(&field->view);
+    const uint64_t count = lam_scalar_count(&field->view);
     const size_t size = lg_scalar_size(field->view.scalar);
     void *values = lam_alloc(count, size, job->err);
     const bool ok = values && lam_block_get(&job->copy, field->view.path, values, job->err);
@@ -184,8 +184,8 @@ bool lam_store_borrow_parameters(const lam_tensor_file *file, lam_model *model, 
         if (lam_layer_visit(layer, is_not_learned, NULL))
             continue;
         if (lam_layer_visit(layer, is_absent, &job)) {
-            lam_tell(&model->listener, LAM_NOTE, "%s has no layer '%s', so it starts afresh",
-                     file->path, layer->name);
+            lam_notify(&model->listener, LAM_NOTE, "%s has no layer '%s', so it starts afresh",
+                       file->path, layer->name);
             continue;
         }
         found = true;

@@ -6,12 +6,12 @@
 // that input. Clamps it, and clears the spare lanes whatever they held.
 void store_input_error(uint index, vec4 error)
 {
-    if (STAGE_INPUT_ACTIVATION != NO_ACTIVATION) {
-        float alpha = uintBitsToFloat(uint(STAGE_INPUT_ALPHA_BITS));
-        error *= activation_slope(STAGE_INPUT_ACTIVATION, alpha, load_input(index));
+    if (OP_INPUT_ACTIVATION != NO_ACTIVATION) {
+        float alpha = uintBitsToFloat(uint(OP_INPUT_ALPHA_BITS));
+        error *= activation_slope(OP_INPUT_ACTIVATION, alpha, load_input(index));
     }
-    if (STAGE_ERROR_LIMIT_BITS != 0) {
-        float limit = uintBitsToFloat(uint(STAGE_ERROR_LIMIT_BITS));
+    if (OP_ERROR_LIMIT_BITS != 0) {
+        float limit = uintBitsToFloat(uint(OP_ERROR_LIMIT_BITS));
         error = clamp(error, -limit, limit);
     }
     if (IN_CHANNELS % 4 != 0)

@@ -1,4 +1,4 @@
-# The tensors of one stage, stored as float16. float32.yaml has the same blocks.
+# The tensors of one op, stored as float16. float32.yaml has the same blocks.
 name: float16
 blocks:
   Input: {binding: 0, instance: inputs, fields: {packs: "f16vec4[]"}}

@@ -1,4 +1,4 @@
-# The tensors of one stage, stored as float32. float16.yaml has the same blocks.
+# The tensors of one op, stored as float32. float16.yaml has the same blocks.
 name: float32
 blocks:
   Input: {binding: 0, instance: inputs, fields: {packs: "vec4[]"}}

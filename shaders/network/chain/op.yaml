@@ -1,5 +1,5 @@
-# What every kernel of a stage knows when it is compiled. The stage gives the constants their values.
-name: stage
+# What every kernel of an op knows when it is compiled. The op gives the constants their values.
+name: op
 constants:
   IN_HEIGHT: 1
   IN_WIDTH: 1

@@ -1,7 +1,7 @@
 // The softmax of the input's pixel whose packs start at `first`.
 #include "network/chain/tensor.glsl"
 
-const float LEAST_FLOAT = -3.4e38;
+const float MIN_FLOAT = -3.4e38;
 
 struct Softmax {
     float peak, total;
@@ -9,12 +9,12 @@ struct Softmax {
 
 vec4 logits_at(uint first, uint pack)
 {
-    return mix(vec4(LEAST_FLOAT), load_input(first + pack), used_lanes(pack, IN_CHANNELS));
+    return mix(vec4(MIN_FLOAT), load_input(first + pack), used_lanes(pack, IN_CHANNELS));
 }
 
 Softmax softmax_of(uint first)
 {
-    vec4 peaks = vec4(LEAST_FLOAT), totals = vec4(0);
+    vec4 peaks = vec4(MIN_FLOAT), totals = vec4(0);
     for (uint pack = 0; pack < IN_PACKS; pack++)
         peaks = max(peaks, logits_at(first, pack));
     float peak = max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));

@@ -1,4 +1,4 @@
-// Reading a stage's tensors in either storage. Indices count packs.
+// Reading an op's tensors in either storage. Indices count packs.
 #ifndef NETWORK_CHAIN_TENSOR_GLSL
 #define NETWORK_CHAIN_TENSOR_GLSL
 

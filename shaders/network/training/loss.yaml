@@ -1,4 +1,4 @@
-# A loss is the last stage of a chain. Its Input is the network's output, its Output the targets.
+# A loss is the last op of a chain. Its Input is the network's output, its Output the targets.
 name: loss
 constants:
   GROUP_SIZE: 256

@@ -5,11 +5,11 @@
 #include "data/formats/element.h"
 #include "data/io/input.h"
 
-enum { LAM_MOST_DIMENSIONS = 32 };
+enum { LAM_MAX_DIMENSIONS = 32 };
 
 typedef struct lam_dimensions {
     uint32_t rank;
-    uint64_t lengths[LAM_MOST_DIMENSIONS]; /* outermost first */
+    uint64_t lengths[LAM_MAX_DIMENSIONS]; /* outermost first */
 } lam_dimensions;
 
 typedef struct lam_array_header {

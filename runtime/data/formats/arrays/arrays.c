@@ -102,7 +102,7 @@ static bool open_idx(lam_reader *reader, lam_error *err)
         return false;
     header.shape.rank = word[3];
     if (!find_idx_type(reader->input, &header.type) || header.shape.rank == 0 ||
-        header.shape.rank > LAM_MOST_DIMENSIONS)
+        header.shape.rank > LAM_MAX_DIMENSIONS)
         return lam_fail_in(err, LAM_E_INPUT, reader->path,
                            "this is no IDX header; check data.format, or copy the file again");
     for (uint32_t axis = 0; axis < header.shape.rank; axis++) {

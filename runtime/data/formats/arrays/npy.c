@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/string_list.h"
 
-enum { VERSION_SIZE = 2, MOST_HEADER_SIZE = 1 << 16, HEADER_ALIGNMENT = 64 };
+enum { VERSION_SIZE = 2, MAX_HEADER_SIZE = 1 << 16, HEADER_ALIGNMENT = 64 };
 
 #define BLANKS " \t\r\n"
 
@@ -42,7 +42,7 @@ static bool parse_shape(const char *text, lam_dimensions *shape)
     if (*text != '(')
         return false;
     text += 1 + strspn(text + 1, BLANKS);
-    for (shape->rank = 0; isdigit((unsigned char)*text) && shape->rank < LAM_MOST_DIMENSIONS;) {
+    for (shape->rank = 0; isdigit((unsigned char)*text) && shape->rank < LAM_MAX_DIMENSIONS;) {
         char *end = NULL;
         shape->lengths[shape->rank++] = strtoull(text, &end, 10);
         text = end + strspn(end, "L," BLANKS);
@@ -78,7 +78,7 @@ bool lam_npy_read_header(lam_input *input, lam_array_header *header, lam_error *
         !lam_input_read(input, length_bytes, version[0] == 1 ? 2 : 4, err))
         return false;
     size_t length = lam_unsigned_read(length_bytes, sizeof length_bytes, false);
-    if (version[0] < 1 || version[0] > 3 || length > MOST_HEADER_SIZE)
+    if (version[0] < 1 || version[0] > 3 || length > MAX_HEADER_SIZE)
         return parse_header(input->path, "", header, err);
 
     char *dictionary = lam_alloc(length + 1, 1, err);
@@ -127,8 +127,8 @@ bool lam_npy_read(const char *path, lam_array *array, lam_error *err)
 
 void lam_npy_write_header(FILE *stream, lam_element type, const lam_dimensions *shape)
 {
-    enum { PREFIX_SIZE = 10, MOST_FIXED_TEXT = 64 };
-    size_t most_text = MOST_FIXED_TEXT + shape->rank * (LAM_MOST_DIGITS + strlen(", "));
+    enum { PREFIX_SIZE = 10, MAX_FIXED_TEXT = 64 };
+    size_t most_text = MAX_FIXED_TEXT + shape->rank * (LAM_MAX_DIGITS + strlen(", "));
     int length = (int)lam_round_up(PREFIX_SIZE + most_text, HEADER_ALIGNMENT) - PREFIX_SIZE;
     fprintf(stream, LAM_NPY_MAGIC "%c%c%c%c", 1, 0, length & 0xff, length >> 8);
 

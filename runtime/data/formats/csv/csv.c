@@ -8,7 +8,7 @@
 #include "data/formats/csv/outline.h"
 #include "data/formats/reader.h"
 
-enum { MOST_CATEGORIES = 50 };
+enum { MAX_CATEGORIES = 50 };
 
 typedef struct delimited_state {
     size_t least_cells; /* a row may stop short of the empty columns at the end */
@@ -96,14 +96,14 @@ static bool next_row(lam_reader *reader, lam_error *err)
         return true;
     }
     if (state->empty_rows > 0)
-        lam_tell(reader->desc.listener, LAM_NOTE,
-                 "%s: left out %" PRIu64 " row%s with only empty cells", reader->path,
-                 state->empty_rows, state->empty_rows == 1 ? "" : "s");
+        lam_notify(reader->desc.listener, LAM_NOTE,
+                   "%s: left out %" PRIu64 " row%s with only empty cells", reader->path,
+                   state->empty_rows, state->empty_rows == 1 ? "" : "s");
     if (state->totals_line > 0)
-        lam_tell(reader->desc.listener, LAM_WARNING,
-                 "%s:%" PRIu64 ": the last row is read as data, but looks like totals; if it is, "
-                 "delete it",
-                 reader->path, state->totals_line);
+        lam_notify(reader->desc.listener, LAM_WARNING,
+                   "%s:%" PRIu64 ": the last row is read as data, but looks like totals; if it is, "
+                   "delete it",
+                   reader->path, state->totals_line);
     return true;
 }
 
@@ -140,10 +140,10 @@ static bool find_text_role(const lam_sample *sample, size_t first_row, size_t co
     }
     size_t count = distinct.words.count;
     lam_dictionary_free(&distinct);
-    bool is_sample_whole = sample->row_count < LAM_MOST_SAMPLE_ROWS;
+    bool is_sample_whole = sample->row_count < LAM_MAX_SAMPLE_ROWS;
     if (count == text_count && count * 2 > sample->row_count - first_row)
         *role = LAM_ROLE_ROW_NAME;
-    else if ((count > 1 || !is_sample_whole) && count <= MOST_CATEGORIES && count < text_count)
+    else if ((count > 1 || !is_sample_whole) && count <= MAX_CATEGORIES && count < text_count)
         *role = LAM_ROLE_CATEGORY;
     else
         *role = LAM_ROLE_TEXT;

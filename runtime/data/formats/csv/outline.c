@@ -146,18 +146,19 @@ static bool is_header_of_numbers(const outliner *finder, size_t index)
         is_above_fractions &= !other.is_whole;
     }
     if (run.counts_from_zero && (is_above_fractions || !*lam_sample_text(sample, row, 0))) {
-        lam_tell(finder->listener, LAM_NOTE,
-                 "%s:%" PRIu64 ": this line counts the columns, so it is read as the header; if it "
-                 "is data, set data.header to false",
-                 finder->path, row->line);
+        lam_notify(finder->listener, LAM_NOTE,
+                   "%s:%" PRIu64
+                   ": this line counts the columns, so it is read as the header; if it "
+                   "is data, set data.header to false",
+                   finder->path, row->line);
         return true;
     }
     if (is_above_fractions || (run.count >= FEW && rows_below >= RARE && rising == 0))
-        lam_tell(finder->listener, LAM_WARNING,
-                 "%s:%" PRIu64
-                 ": this line is read as data, but its numbers rise like the names of "
-                 "columns; set data.header to true or false",
-                 finder->path, row->line);
+        lam_notify(finder->listener, LAM_WARNING,
+                   "%s:%" PRIu64
+                   ": this line is read as data, but its numbers rise like the names of "
+                   "columns; set data.header to true or false",
+                   finder->path, row->line);
     return false;
 }
 
@@ -211,10 +212,10 @@ static void pass_units(const outliner *finder, size_t full_row, lam_outline *out
 {
     const lam_sample_row *row = &finder->sample->rows[outline->first_row];
     if (outline->first_row < full_row && row->numbers == 0 && is_wordy(finder, row)) {
-        lam_tell(finder->listener, LAM_WARNING,
-                 "%s:%" PRIu64 ": this line has no number and is left out, as units or more "
-                 "names; if it is data, set data.header to true",
-                 finder->path, row->line);
+        lam_notify(finder->listener, LAM_WARNING,
+                   "%s:%" PRIu64 ": this line has no number and is left out, as units or more "
+                   "names; if it is data, set data.header to true",
+                   finder->path, row->line);
         outline->first_row++;
     }
 }
@@ -265,17 +266,17 @@ static bool align_header(const outliner *finder, lam_outline *outline, lam_error
                        header->count, sample->width, header->last_line);
 }
 
-static void tell_of_title(const outliner *finder, const lam_outline *outline)
+static void note_title(const outliner *finder, const lam_outline *outline)
 {
     const lam_sample *sample = finder->sample;
     const lam_sample_row *top =
         outline->header ? outline->header : &sample->rows[outline->first_row];
     for (const lam_sample_row *row = sample->rows; row < top; row++) {
         if (!row->is_remark && *lam_sample_text(sample, row, 0) != '#') {
-            lam_tell(finder->listener, LAM_NOTE,
-                     "%s: the table starts in line %" PRIu64 "; data.skip and data.header can "
-                     "start it elsewhere",
-                     finder->path, top->line);
+            lam_notify(finder->listener, LAM_NOTE,
+                       "%s: the table starts in line %" PRIu64 "; data.skip and data.header can "
+                       "start it elsewhere",
+                       finder->path, top->line);
             return;
         }
     }
@@ -301,7 +302,7 @@ bool lam_outline_find(const lam_sample *sample, lam_header header, bool expects_
     bool ok = (header != LAM_HEADER_AUTO || guess_outline(&finder, expects_text, outline, err)) &&
               (!outline->header || align_header(&finder, outline, err));
     if (ok) {
-        tell_of_title(&finder, outline);
+        note_title(&finder, outline);
         /* A row with a misplaced quote is not in the sample, but must still be read and refused. */
         outline->first_line = outline->first_row > 0
                                   ? sample->rows[outline->first_row - 1].last_line + 1

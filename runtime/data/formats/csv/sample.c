@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { ENOUGH_LINES = 8, ENOUGH_BYTES = 1 << 18, MOST_BYTES = 16 << 20 };
+enum { ENOUGH_LINES = 8, ENOUGH_BYTES = 1 << 18, MAX_BYTES = 16 << 20 };
 
 static const char delimiter_characters[] = {
     [LAM_DELIMITER_AUTO] = '\0', [LAM_DELIMITER_COMMA] = ',', [LAM_DELIMITER_SEMICOLON] = ';',
@@ -21,7 +21,7 @@ typedef struct top_lines {
 static bool read_top(lam_lines *lines, top_lines *top, char *delimiter, lam_error *err)
 {
     const lam_strings *texts = &top->texts;
-    for (size_t filled = 0; filled < LAM_MOST_SAMPLE_ROWS && texts->text_size < MOST_BYTES &&
+    for (size_t filled = 0; filled < LAM_MAX_SAMPLE_ROWS && texts->text_size < MAX_BYTES &&
                             (filled < ENOUGH_LINES || texts->text_size < ENOUGH_BYTES);) {
         if (!(texts->count == 0 ? lam_lines_next_filled(lines, 0, err)
                                 : lam_lines_next(lines, err)))
@@ -37,7 +37,7 @@ static bool read_top(lam_lines *lines, top_lines *top, char *delimiter, lam_erro
         if (texts->count == 0)
             top->first_number = lines->number;
         /* Only a remark at the very end of a long run of them can be a header. */
-        if (filled == 0 && texts->count > LAM_MOST_SAMPLE_ROWS) {
+        if (filled == 0 && texts->count > LAM_MAX_SAMPLE_ROWS) {
             lam_strings_clear(&top->texts);
             top->first_number = lines->number;
         }

@@ -5,7 +5,7 @@
 #include "data/formats/cell.h"
 #include "data/formats/csv/splitter.h"
 
-enum { LAM_MOST_SAMPLE_ROWS = 1000 };
+enum { LAM_MAX_SAMPLE_ROWS = 1000 };
 
 typedef struct lam_sample_row {
     uint64_t line, last_line;

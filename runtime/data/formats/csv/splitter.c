@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "data/table/table.h"
 
-enum { MOST_CELLS = 2 * LAM_MOST_FEATURES, PARSER_BLOCK_SIZE = 1 << 16 };
+enum { MAX_CELLS = 2 * LAM_MAX_FEATURES, PARSER_BLOCK_SIZE = 1 << 16 };
 
 static bool is_blank(char c)
 {
@@ -32,13 +32,13 @@ static bool fail_cell_count(lam_error *err)
     return lam_fail(err, LAM_E_LIMIT,
                     "a row has more cells than the limit of %u columns; is the "
                     "table transposed?",
-                    LAM_MOST_FEATURES);
+                    LAM_MAX_FEATURES);
 }
 
 bool lam_splitter_add(lam_splitter *splitter, char *text, lam_error *err)
 {
     if (splitter->count == splitter->cell_capacity) {
-        if (splitter->count > MOST_CELLS)
+        if (splitter->count > MAX_CELLS)
             return fail_cell_count(err);
         if (!lam_reserve((void *)&splitter->cells, &splitter->cell_capacity, splitter->count + 1,
                          sizeof *splitter->cells, err))
@@ -90,7 +90,7 @@ static void keep_cell(void *text, size_t length, void *user)
     lam_splitter *splitter = user;
     if (splitter->has_failed || (!text && splitter->delimiter == LAM_BLANKS))
         return;
-    splitter->has_failed = splitter->quoted_cells.count > MOST_CELLS
+    splitter->has_failed = splitter->quoted_cells.count > MAX_CELLS
                                ? !fail_cell_count(splitter->err)
                                : !lam_strings_add_span(&splitter->quoted_cells, text ? text : "",
                                                        length, splitter->err);
@@ -125,7 +125,7 @@ static lam_split split_quoted(lam_splitter *splitter, size_t length, lam_error *
     splitter->quoted_size += length;
     if (csv_parse(&splitter->parser, splitter->copy, length, keep_cell, end_record, splitter) <
             length ||
-        splitter->quoted_size > LAM_MOST_LINE_SIZE) {
+        splitter->quoted_size > LAM_MAX_LINE_SIZE) {
         if (csv_error(&splitter->parser) == CSV_ENOMEM) {
             (void)lam_fail_memory(err);
             return LAM_SPLIT_FAILED;

@@ -10,7 +10,7 @@
 #include "data/formats/fcs/spillover.h"
 #include "data/formats/reader.h"
 
-enum { HEADER_SIZE = 58, FIRST_OFFSET = 10, OFFSET_DIGITS = 8, MOST_OFFSET = 99999999 };
+enum { HEADER_SIZE = 58, FIRST_OFFSET = 10, OFFSET_DIGITS = 8, MAX_OFFSET = 99999999 };
 enum { TEXT_FIRST, TEXT_LAST, DATA_FIRST, DATA_LAST };
 enum { FLOW_COFACTOR = 150, MASS_COFACTOR = 5 };
 
@@ -203,15 +203,15 @@ static void place_data(const lam_reader *reader, uint64_t *first, uint64_t *last
     uint64_t last_in_text = count_of(reader->state, "$ENDDATA");
     *first = header_offset(reader->input, DATA_FIRST);
     *last = header_offset(reader->input, DATA_LAST);
-    if (*first == 0 || *last == 0 || (*last == MOST_OFFSET && last_in_text > MOST_OFFSET)) {
+    if (*first == 0 || *last == 0 || (*last == MAX_OFFSET && last_in_text > MAX_OFFSET)) {
         *first = first_in_text;
         *last = last_in_text;
     } else if (first_in_text != 0 && first_in_text != *first) {
-        lam_tell(reader->desc.listener, LAM_WARNING,
-                 "%s: the events are read from byte %" PRIu64 ", as the header says, but "
-                 "$BEGINDATA is %" PRIu64
-                 "; if `lamina data` shows nonsense, export the file again",
-                 reader->path, *first, first_in_text);
+        lam_notify(reader->desc.listener, LAM_WARNING,
+                   "%s: the events are read from byte %" PRIu64 ", as the header says, but "
+                   "$BEGINDATA is %" PRIu64
+                   "; if `lamina data` shows nonsense, export the file again",
+                   reader->path, *first, first_in_text);
     }
 }
 
@@ -230,10 +230,11 @@ static bool find_events(lam_reader *reader, lam_error *err)
         if (events > (size + is_placed) / state->event_size)
             return fail_keyword(reader, "$TOT", "no more events than the DATA segment holds", err);
         if (size > (events + 1) * state->event_size)
-            lam_tell(reader->desc.listener, LAM_WARNING,
-                     "%s: %" PRIu64 " events are read, as $TOT says, but the DATA segment has room "
-                     "for %" PRIu64 "; if some are lacking, export the file again",
-                     reader->path, events, size / state->event_size);
+            lam_notify(reader->desc.listener, LAM_WARNING,
+                       "%s: %" PRIu64
+                       " events are read, as $TOT says, but the DATA segment has room "
+                       "for %" PRIu64 "; if some are lacking, export the file again",
+                       reader->path, events, size / state->event_size);
     }
     reader->sheet.rows = events;
     reader->input->position = is_placed ? first : 0;
@@ -248,8 +249,8 @@ static bool read_spillover(lam_reader *reader, lam_error *err)
     for (size_t i = 0; !*value && i < LAM_COUNT(keys); i++)
         value = lam_keyword(&state->keywords, keys[i]);
     if (!*value) {
-        lam_tell(reader->desc.listener, LAM_NOTE,
-                 "%s: the file has no spillover matrix, so it is not compensated", reader->path);
+        lam_notify(reader->desc.listener, LAM_NOTE,
+                   "%s: the file has no spillover matrix, so it is not compensated", reader->path);
         return true;
     }
     char *text = lam_text_to_utf8(value, reader->desc.options->encoding, err);
@@ -274,15 +275,16 @@ static bool open_fcs(lam_reader *reader, lam_error *err)
         (reader->desc.options->compensate && !read_spillover(reader, err)))
         return false;
     if (state->has_logarithmic_floats)
-        lam_tell(reader->desc.listener, LAM_NOTE,
-                 "%s: $PnE claims a log scale, which floats cannot have; those columns are read "
-                 "as stored",
-                 reader->path);
+        lam_notify(reader->desc.listener, LAM_NOTE,
+                   "%s: $PnE claims a log scale, which floats cannot have; those columns are read "
+                   "as stored",
+                   reader->path);
     if (count_of(state, "$NEXTDATA") != 0)
-        lam_tell(reader->desc.listener, LAM_WARNING,
-                 "%s: only the first of the file's data sets is read; export each to a file of its "
-                 "own to use the others",
-                 reader->path);
+        lam_notify(
+            reader->desc.listener, LAM_WARNING,
+            "%s: only the first of the file's data sets is read; export each to a file of its "
+            "own to use the others",
+            reader->path);
     const char *instrument = lam_keyword(&state->keywords, "$CYT");
     bool is_mass_cytometer = strcasestr(instrument, "cytof") || strcasestr(instrument, "helios");
     reader->usual_cofactor = is_mass_cytometer ? MASS_COFACTOR : FLOW_COFACTOR;

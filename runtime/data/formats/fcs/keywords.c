@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TEXT_SIZE = 16 << 20 };
+enum { MAX_TEXT_SIZE = 16 << 20 };
 
 /* Cuts the word at `*at` out in place. A doubled delimiter stands for itself, unless it is a
  * writer's way with an empty value: that is so after a standard key, and before one. */
@@ -50,11 +50,11 @@ static bool add_keywords(lam_keywords *keywords, char *text, size_t size, lam_er
 bool lam_keywords_read(lam_keywords *keywords, lam_input *input, uint64_t first, uint64_t last,
                        lam_error *err)
 {
-    if (last <= first || last - first >= MOST_TEXT_SIZE)
+    if (last <= first || last - first >= MAX_TEXT_SIZE)
         return lam_fail_in(err, LAM_E_INPUT, input->path,
                            "the FCS header is damaged: its TEXT segment is empty or past the limit "
                            "of %d MiB; export the file again",
-                           MOST_TEXT_SIZE >> 20);
+                           MAX_TEXT_SIZE >> 20);
     size_t size = last - first + 1;
     size_t got = 0;
     char *text = NULL;

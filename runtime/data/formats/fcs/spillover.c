@@ -7,9 +7,9 @@
 #include "base/number.h"
 #include "data/formats/cell.h"
 
-enum { MOST_DETECTORS = 512 };
+enum { MAX_DETECTORS = 512 };
 
-#define LEAST_PIVOT 1e-12
+#define MIN_PIVOT 1e-12
 
 static void swap_rows(double *matrix, size_t count, size_t a, size_t b)
 {
@@ -33,7 +33,7 @@ static bool invert(double *matrix, double *inverse, size_t count)
         swap_rows(matrix, count, step, best);
         swap_rows(inverse, count, step, best);
         double pivot = matrix[step * count + step];
-        if (!(fabs(pivot) > LEAST_PIVOT))
+        if (!(fabs(pivot) > MIN_PIVOT))
             return false;
         for (size_t i = 0; i < count; i++) {
             matrix[step * count + i] /= pivot;
@@ -99,7 +99,7 @@ bool lam_compensation_read(lam_compensation *compensation, char *keyword, const 
 {
     uint64_t count = 0;
     if (!lam_cell_read_count(take_item(&keyword), &count) ||
-        count > LAM_MIN(sheet->columns, MOST_DETECTORS))
+        count > LAM_MIN(sheet->columns, MAX_DETECTORS))
         return fail_matrix(path, "does not start with a possible number of detectors", err);
     compensation->count = (uint32_t)count;
     compensation->columns = lam_alloc(count, sizeof *compensation->columns, err);

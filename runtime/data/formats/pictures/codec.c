@@ -38,13 +38,13 @@ bool lam_upright_start(lam_upright *upright, const lam_input *input, const lam_p
                        const uint8_t *exif, size_t exif_size, lam_error *err)
 {
     uint64_t pixels = (uint64_t)stored->width * stored->height;
-    if (LAM_MAX(stored->width, stored->height) > LAM_MOST_PICTURE_SIDE ||
-        pixels > LAM_MOST_PICTURE_PIXELS)
+    if (LAM_MAX(stored->width, stored->height) > LAM_MAX_PICTURE_SIDE ||
+        pixels > LAM_MAX_PICTURE_PIXELS)
         return lam_fail_in(err, LAM_E_LIMIT, input->path,
                            "the picture is %u x %u, past the limit of %u a side and %" PRIu64
                            " pixels; cut it into parts",
-                           stored->width, stored->height, LAM_MOST_PICTURE_SIDE,
-                           LAM_MOST_PICTURE_PIXELS);
+                           stored->width, stored->height, LAM_MAX_PICTURE_SIDE,
+                           LAM_MAX_PICTURE_PIXELS);
 
     picture_turn turn = turn_of_exif(exif, exif_size);
     lam_picture *picture = upright->picture;

@@ -11,9 +11,9 @@
 enum {
     QUALITY = 95,
     EXIF_MARKER = JPEG_APP0 + 1,
-    MOST_SCANS = 256, /* each scan of a progressive file may visit every pixel */
-    MOST_PIXELS_PER_BYTE = 1024,
-    MOST_FILE_SIZE = 1 << 30
+    MAX_SCANS = 256, /* each scan of a progressive file may visit every pixel */
+    MAX_PIXELS_PER_BYTE = 1024,
+    MAX_FILE_SIZE = 1 << 30
 };
 
 static const char exif_prefix[] = "Exif\0";
@@ -65,8 +65,8 @@ typedef struct jpeg_decoder {
 
 static void limit_scans(j_common_ptr codec)
 {
-    if (((j_decompress_ptr)codec)->input_scan_number > MOST_SCANS)
-        ERREXIT1(codec, JERR_BAD_SCAN_SCRIPT, MOST_SCANS);
+    if (((j_decompress_ptr)codec)->input_scan_number > MAX_SCANS)
+        ERREXIT1(codec, JERR_BAD_SCAN_SCRIPT, MAX_SCANS);
 }
 
 static bool start_upright(jpeg_decoder *decoder, lam_error *err)
@@ -75,7 +75,7 @@ static bool start_upright(jpeg_decoder *decoder, lam_error *err)
     lam_picture_desc stored = {.width = jpeg->image_width,
                                .height = jpeg->image_height,
                                .is_grey = jpeg->num_components == 1};
-    if ((uint64_t)stored.width * stored.height / MOST_PIXELS_PER_BYTE > decoder->size) {
+    if ((uint64_t)stored.width * stored.height / MAX_PIXELS_PER_BYTE > decoder->size) {
         lam_picture_report_damage(decoder->input, "too short for the size in its header", err);
         return false;
     }
@@ -141,7 +141,7 @@ static bool decode(lam_input *input, lam_picture *picture, lam_error *err)
 {
     jpeg_decoder decoder = {.input = input, .upright.picture = picture};
     decoder.jpeg.err = set_trap(&decoder.trap);
-    bool ok = lam_input_read_block(input, MOST_FILE_SIZE, &decoder.bytes, &decoder.size, err) &&
+    bool ok = lam_input_read_block(input, MAX_FILE_SIZE, &decoder.bytes, &decoder.size, err) &&
               read_guarded(&decoder, err);
     jpeg_destroy_decompress(&decoder.jpeg);
     free(decoder.bytes);

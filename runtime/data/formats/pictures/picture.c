@@ -64,11 +64,11 @@ bool lam_picture_writer_open(const char *path, const lam_picture_desc *desc,
                              lam_picture_writer **out, lam_error *err)
 {
     if (LAM_MIN(desc->width, desc->height) == 0 ||
-        LAM_MAX(desc->width, desc->height) > LAM_MOST_PICTURE_SIDE)
+        LAM_MAX(desc->width, desc->height) > LAM_MAX_PICTURE_SIDE)
         return lam_fail_in(err, LAM_E_LIMIT, path,
                            "the picture would be %u x %u, but a side must be 1 to %u pixels; work "
                            "on it in parts",
-                           desc->width, desc->height, LAM_MOST_PICTURE_SIDE);
+                           desc->width, desc->height, LAM_MAX_PICTURE_SIDE);
     lam_picture_writer *writer = lam_alloc(1, sizeof *writer, err);
     if (!writer)
         return false;

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 
-#define LAM_MOST_PICTURE_SIDE 65500U
-#define LAM_MOST_PICTURE_PIXELS ((uint64_t)1 << 28) /* on reading */
+#define LAM_MAX_PICTURE_SIDE 65500U
+#define LAM_MAX_PICTURE_PIXELS ((uint64_t)1 << 28) /* on reading */
 
 typedef struct lam_picture {
     uint32_t width, height;

@@ -1,9 +1,9 @@
 #include "layers/network/chain/chain.h"
 
-#include "layers/network/chain/op_internal.h"
+#include "layers/network/chain/op_lifetime.h"
 
 /* Kernels index scalars with 32 bits, whatever a binding could hold. */
-#define MOST_TENSOR_BYTES ((uint64_t)1 << 31)
+#define MAX_TENSOR_BYTES ((uint64_t)1 << 31)
 #define PACK_BYTES (4 * sizeof(float))
 
 bool lam_chain_measure(const lam_chain_desc *desc, lam_shape *output, uint64_t *largest,
@@ -12,7 +12,7 @@ bool lam_chain_measure(const lam_chain_desc *desc, lam_shape *output, uint64_t *
     *output = desc->input;
     *largest = lam_shape_packs(*output) * PACK_BYTES;
     for (size_t i = 0; i < desc->layer_count; i++) {
-        if (!lam_flow_output_shape((const lam_flow_layer *)desc->layers[i], *output, output, err))
+        if (!lam_layer_output_for((const lam_network_layer *)desc->layers[i], *output, output, err))
             return false;
         *largest = LAM_MAX(*largest, lam_shape_packs(*output) * PACK_BYTES);
     }
@@ -25,7 +25,7 @@ static bool choose_capacity(const lam_chain_desc *desc, uint32_t *capacity, lam_
     uint64_t largest = 0;
     if (!lam_chain_measure(desc, &output, &largest, err))
         return false;
-    uint64_t room = LAM_MIN(lam_gpu_describe(desc->gpu)->binding_bytes, MOST_TENSOR_BYTES);
+    uint64_t room = LAM_MIN(lam_gpu_describe(desc->gpu)->binding_bytes, MAX_TENSOR_BYTES);
     if (largest > room)
         return lam_fail(err, LAM_E_LIMIT,
                         "one sample takes %.1f MiB in a layer, and this device binds %.1f MiB; use "
@@ -33,93 +33,92 @@ static bool choose_capacity(const lam_chain_desc *desc, uint32_t *capacity, lam_
                         (double)largest / LAM_MIB, (double)room / LAM_MIB);
     uint64_t most = room / largest;
     if (desc->direction != LAM_FORWARD_ONLY)
-        most = LAM_MIN(most, LAM_MOST_BACKWARD_SAMPLES);
+        most = LAM_MIN(most, LAM_MAX_BACKWARD_SAMPLES);
     /* Passes of equal size need the least memory. */
     *capacity = (uint32_t)lam_divide_up(desc->samples, lam_divide_up(desc->samples, most));
     return true;
 }
 
-/* A stage that takes up where `before` leaves off. The caller sets what it puts out. */
-static lam_stage *follow(const lam_stage *before, const lam_flow_ops *ops, lam_error *err)
+/* An op that takes up where `before` leaves off. The caller sets what it puts out. */
+static lam_op *follow(const lam_op *before, const lam_op_type *type, lam_error *err)
 {
-    lam_stage *stage = lam_alloc(1, ops ? ops->stage_size : sizeof *stage, err);
-    if (stage)
-        *stage = (lam_stage){.ops = ops,
-                             .gpu = before->gpu,
-                             .capacity = before->capacity,
-                             .half = before->half,
-                             .exact = before->exact,
-                             .error_limit = before->error_limit,
-                             .network_input = before->network_input,
-                             .input = before->output,
-                             .input_errors = before->output_errors,
-                             .input_activation = before->activation,
-                             .output = {.shape = before->output.shape}};
-    return stage;
+    lam_op *op = lam_alloc(1, type ? type->size : sizeof *op, err);
+    if (op)
+        *op = (lam_op){.type = type,
+                       .gpu = before->gpu,
+                       .capacity = before->capacity,
+                       .half = before->half,
+                       .exact = before->exact,
+                       .error_limit = before->error_limit,
+                       .network_input = before->network_input,
+                       .input = before->output,
+                       .input_errors = before->output_errors,
+                       .input_activation = before->activation,
+                       .output = {.shape = before->output.shape}};
+    return op;
 }
 
-static bool make_outputs(lam_stage *stage, bool has_errors, lam_error *err)
+static bool make_outputs(lam_op *op, bool has_errors, lam_error *err)
 {
-    uint64_t pack_bytes = stage->half ? PACK_BYTES / 2 : PACK_BYTES;
-    uint64_t bytes = stage->capacity * lam_shape_packs(stage->output.shape) * pack_bytes;
-    stage->output_errors.shape = stage->output.shape;
-    return lam_stage_buffer(stage, "activations", bytes, &stage->output.buffer, err) &&
-           (!has_errors ||
-            lam_stage_buffer(stage, "errors", bytes, &stage->output_errors.buffer, err));
+    uint64_t pack_bytes = op->half ? PACK_BYTES / 2 : PACK_BYTES;
+    uint64_t bytes = op->capacity * lam_shape_packs(op->output.shape) * pack_bytes;
+    op->output_errors.shape = op->output.shape;
+    return lam_op_buffer(op, "activations", bytes, &op->output.buffer, err) &&
+           (!has_errors || lam_op_buffer(op, "errors", bytes, &op->output_errors.buffer, err));
 }
 
-static lam_stage *last_stage(const lam_chain *chain)
+static lam_op *last_op(const lam_chain *chain)
 {
-    return chain->stage_count > 0 ? chain->stages[chain->stage_count - 1] : chain->entry;
+    return chain->op_count > 0 ? chain->ops[chain->op_count - 1] : chain->entry;
 }
 
-static bool add_stage(lam_chain *chain, lam_flow_layer *layer, const lam_flow_ops *ops,
-                      bool is_training, lam_error *err)
+static bool add_op(lam_chain *chain, lam_network_layer *layer, const lam_op_type *type,
+                   bool is_training, lam_error *err)
 {
-    lam_stage *stage = follow(last_stage(chain), ops, err);
-    if (!stage)
+    lam_op *op = follow(last_op(chain), type, err);
+    if (!op)
         return false;
-    chain->stages[chain->stage_count++] = stage;
-    stage->layer = layer;
+    chain->ops[chain->op_count++] = op;
+    op->layer = layer;
     if (layer->activation.function != LAM_ACTIVATION_PRELU)
-        stage->activation = layer->activation;
-    if (ops != &lam_prelu_ops &&
-        !lam_flow_output_shape(layer, stage->input.shape, &stage->output.shape, err))
+        op->activation = layer->activation;
+    if (type != &lam_prelu_op_type &&
+        !lam_layer_output_for(layer, op->input.shape, &op->output.shape, err))
         return false;
-    bool has_errors = stage->input_errors.buffer || (is_training && layer->learned_count > 0);
-    return make_outputs(stage, has_errors, err) && lam_stage_prepare(stage, err);
+    bool has_errors = op->input_errors.buffer || (is_training && layer->learned_count > 0);
+    return make_outputs(op, has_errors, err) && lam_op_prepare(op, err);
 }
 
 static bool add_entry(lam_chain *chain, const lam_chain_desc *desc, lam_error *err)
 {
-    lam_stage outside = {.gpu = desc->gpu,
-                         .capacity = chain->capacity,
-                         .half = desc->half,
-                         .exact = desc->exact,
-                         .error_limit = desc->error_limit,
-                         .output = {.shape = desc->input}};
-    lam_stage *entry = chain->entry = follow(&outside, NULL, err);
+    lam_op outside = {.gpu = desc->gpu,
+                      .capacity = chain->capacity,
+                      .half = desc->half,
+                      .exact = desc->exact,
+                      .error_limit = desc->error_limit,
+                      .output = {.shape = desc->input}};
+    lam_op *entry = chain->entry = follow(&outside, NULL, err);
     if (!entry || !make_outputs(entry, desc->direction == LAM_BACK_TO_INPUT, err))
         return false;
     entry->network_input = entry->output;
-    return lam_stage_prepare(entry, err);
+    return lam_op_prepare(entry, err);
 }
 
 static bool build(lam_chain *chain, const lam_chain_desc *desc, lam_error *err)
 {
-    chain->stages = lam_alloc(2 * desc->layer_count, sizeof(lam_stage *), err);
-    if (!chain->stages || !choose_capacity(desc, &chain->capacity, err) ||
+    chain->ops = lam_alloc(2 * desc->layer_count, sizeof(lam_op *), err);
+    if (!chain->ops || !choose_capacity(desc, &chain->capacity, err) ||
         !add_entry(chain, desc, err))
         return false;
     bool is_training = desc->direction != LAM_FORWARD_ONLY;
     for (size_t i = 0; i < desc->layer_count; i++) {
-        lam_flow_layer *layer = (lam_flow_layer *)desc->layers[i];
-        if (!add_stage(chain, layer, layer->layer.type->flow, is_training, err) ||
-            (layer->slope && !add_stage(chain, layer, &lam_prelu_ops, is_training, err)))
+        lam_network_layer *layer = (lam_network_layer *)desc->layers[i];
+        if (!add_op(chain, layer, layer->layer.type->flow, is_training, err) ||
+            (layer->slope && !add_op(chain, layer, &lam_prelu_op_type, is_training, err)))
             return false;
     }
-    chain->exit = follow(last_stage(chain), NULL, err);
-    return chain->exit && lam_stage_prepare(chain->exit, err);
+    chain->exit = follow(last_op(chain), NULL, err);
+    return chain->exit && lam_op_prepare(chain->exit, err);
 }
 
 bool lam_chain_create(const lam_chain_desc *desc, lam_chain **chain, lam_error *err)
@@ -138,39 +137,39 @@ void lam_chain_destroy(lam_chain **handle)
     lam_chain *chain = *handle;
     if (!chain)
         return;
-    lam_stage_destroy(&chain->exit);
-    while (chain->stage_count > 0)
-        lam_stage_destroy(&chain->stages[--chain->stage_count]);
-    lam_stage_destroy(&chain->entry);
+    lam_op_destroy(&chain->exit);
+    while (chain->op_count > 0)
+        lam_op_destroy(&chain->ops[--chain->op_count]);
+    lam_op_destroy(&chain->entry);
     lam_buffer_destroy(&chain->unpacked);
-    free((void *)chain->stages);
+    free((void *)chain->ops);
     free(chain);
     *handle = NULL;
 }
 
 void lam_chain_repack(lam_chain *chain)
 {
-    for (size_t i = 0; i < chain->stage_count; i++)
-        if (chain->stages[i]->ops->repack)
-            chain->stages[i]->ops->repack(chain->stages[i]);
+    for (size_t i = 0; i < chain->op_count; i++)
+        if (chain->ops[i]->type->repack)
+            chain->ops[i]->type->repack(chain->ops[i]);
 }
 
 void lam_chain_forward(lam_chain *chain, uint32_t samples)
 {
-    for (size_t i = 0; i < chain->stage_count; i++)
-        chain->stages[i]->ops->forward(chain->stages[i], samples);
+    for (size_t i = 0; i < chain->op_count; i++)
+        chain->ops[i]->type->forward(chain->ops[i], samples);
 }
 
 void lam_chain_backward(lam_chain *chain, uint32_t samples)
 {
-    for (size_t i = chain->stage_count; i > 0 && chain->stages[i - 1]->output_errors.buffer; i--)
-        chain->stages[i - 1]->ops->backward(chain->stages[i - 1], samples);
+    for (size_t i = chain->op_count; i > 0 && chain->ops[i - 1]->output_errors.buffer; i--)
+        chain->ops[i - 1]->type->backward(chain->ops[i - 1], samples);
 }
 
-lam_stage *lam_chain_stage_of(const lam_chain *chain, const lam_layer *layer)
+lam_op *lam_chain_op_of(const lam_chain *chain, const lam_layer *layer)
 {
-    for (size_t i = chain->stage_count; i > 0; i--)
-        if (&chain->stages[i - 1]->layer->layer == layer)
-            return chain->stages[i - 1];
+    for (size_t i = chain->op_count; i > 0; i--)
+        if (&chain->ops[i - 1]->layer->layer == layer)
+            return chain->ops[i - 1];
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* A chain is a row of layers made ready to run on one size of input: their stages, and the tensors
+/* A chain is a row of layers made ready to run on one size of input: their ops, and the tensors
  * between them. The layers' blocks must be on the device, and the layers must outlive the chain. */
 #ifndef LAM_LAYERS_NETWORK_CHAIN_CHAIN_H
 #define LAM_LAYERS_NETWORK_CHAIN_CHAIN_H
@@ -17,18 +17,18 @@ typedef struct lam_chain_desc {
     size_t layer_count;
     lam_shape input;
     uint32_t samples; /* wanted per pass; the chain's capacity may be lower */
-    bool half, exact; /* see lam_stage */
+    bool half, exact; /* see lam_op */
     lam_direction direction;
     float error_limit; /* 0: none */
 } lam_chain_desc;
 
 typedef struct lam_chain {
     uint32_t capacity;
-    /* Stages with no layer, for the kernels at both ends. The entry's output is the chain's input.
+    /* Ops with no layer, for the kernels at both ends. The entry's output is the chain's input.
      * The exit's input is the chain's output, and a loss writes the exit's input errors. */
-    lam_stage *entry, *exit;
-    lam_stage **stages; /* between them, in order; a layer with prelu has two */
-    size_t stage_count;
+    lam_op *entry, *exit;
+    lam_op **ops; /* between them, in order; a layer with prelu has two */
+    size_t op_count;
     lam_kernel *pack, *unpack;
     lam_buffer *unpacked; /* grows to the largest transfer */
 } lam_chain;
@@ -50,13 +50,13 @@ void lam_chain_repack(lam_chain *chain); /* after the weights have changed */
 void lam_chain_forward(lam_chain *chain, uint32_t samples);
 void lam_chain_backward(lam_chain *chain, uint32_t samples);
 
-/* The stage whose output is this layer's, or NULL. */
-lam_stage *lam_chain_stage_of(const lam_chain *chain, const lam_layer *layer);
+/* The op whose output is this layer's, or NULL. */
+lam_op *lam_chain_op_of(const lam_chain *chain, const lam_layer *layer);
 
 /* Move unpacked float32 samples to and from any tensor of the chain. Reading waits. */
-bool lam_chain_write(lam_chain *chain, lam_flow_tensor tensor, uint32_t samples,
+bool lam_chain_write(lam_chain *chain, lam_packed_tensor tensor, uint32_t samples,
                      const float *values, lam_error *err);
-bool lam_chain_read(lam_chain *chain, lam_flow_tensor tensor, uint32_t first, uint32_t samples,
+bool lam_chain_read(lam_chain *chain, lam_packed_tensor tensor, uint32_t first, uint32_t samples,
                     float *values, lam_error *err);
 
 /* Takes `count` unpacked samples from end to end, in as many passes as that needs. */

@@ -4,24 +4,24 @@
 
 const char *const lam_padding_names[] = {"valid", "same", NULL};
 
-void lam_flow_learn(lam_flow_layer *layer, lam_block *block, const char *path)
+void lam_network_layer_learn(lam_network_layer *layer, lam_block *block, const char *path)
 {
     assert(layer->learned_count < LAM_MAX_LEARNED);
     lam_learned *field = &layer->learned[layer->learned_count++];
     field->block = block;
     if (lam_block_view(block, path, &field->view))
-        field->count = lam_view_count(&field->view);
+        field->count = lam_scalar_count(&field->view);
     assert(field->count > 0 && field->view.scalar == LG_FLOAT32);
 }
 
-void lam_flow_learn_slope(lam_flow_layer *layer, lam_block *block, const char *path)
+void lam_network_layer_learn_slope(lam_network_layer *layer, lam_block *block, const char *path)
 {
     layer->slope = &layer->learned[layer->learned_count];
-    lam_flow_learn(layer, block, path);
+    lam_network_layer_learn(layer, block, path);
 }
 
-bool lam_flow_output_shape(const lam_flow_layer *layer, lam_shape input, lam_shape *output,
-                           lam_error *err)
+bool lam_layer_output_for(const lam_network_layer *layer, lam_shape input, lam_shape *output,
+                          lam_error *err)
 {
     const lam_layer *base = &layer->layer;
     lam_place place = lam_node_place(base->keys);
@@ -42,10 +42,10 @@ bool lam_flow_output_shape(const lam_flow_layer *layer, lam_shape input, lam_sha
                            "the window of layer '%s' is %u wide, but its input is only %u x %u; "
                            "use a smaller size, a larger input or 'padding: same'",
                            base->name, layer->window.size, input.width, input.height);
-    if (LAM_MAX(height, width) > LAM_MOST_FLOW_SIDE)
+    if (LAM_MAX(height, width) > LAM_MAX_SIDE)
         return lam_fail_at(err, LAM_E_LIMIT, place,
                            "layer '%s' would be more than %u cells across; enlarge less",
-                           base->name, LAM_MOST_FLOW_SIDE);
+                           base->name, LAM_MAX_SIDE);
     *output = (lam_shape){(uint32_t)height, (uint32_t)width, base->output.channels};
     return true;
 }

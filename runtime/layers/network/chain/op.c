@@ -1,4 +1,4 @@
-#include "layers/network/chain/op_internal.h"
+#include "layers/network/chain/op_lifetime.h"
 
 #include <assert.h>
 #include <string.h>
@@ -10,12 +10,12 @@ static int64_t float_bits(float value)
     return bits & INT32_MAX; /* only -0 has a sign to lose */
 }
 
-static bool load_sizes(lam_stage *stage, lam_error *err)
+static bool load_sizes(lam_op *op, lam_error *err)
 {
-    lam_shape input = stage->input.shape, output = stage->output.shape;
+    lam_shape input = op->input.shape, output = op->output.shape;
     lam_window window = {.size = 1, .stride = 1};
-    if (stage->layer && stage->layer->window.size > 0)
-        window = stage->layer->window;
+    if (op->layer && op->layer->window.size > 0)
+        window = op->layer->window;
     const lg_constant sizes[] = {
         {"IN_HEIGHT", input.height},
         {"IN_WIDTH", input.width},
@@ -27,43 +27,42 @@ static bool load_sizes(lam_stage *stage, lam_error *err)
         {"STRIDE", window.stride},
         {"PAD_TOP", lam_window_lead(window, input.height)},
         {"PAD_LEFT", lam_window_lead(window, input.width)},
-        {"ACTIVATION", stage->activation.function},
-        {"INPUT_ACTIVATION", stage->input_activation.function},
-        {"ALPHA_BITS", float_bits(stage->activation.alpha)},
-        {"INPUT_ALPHA_BITS", float_bits(stage->input_activation.alpha)},
-        {"ERROR_LIMIT_BITS", float_bits(stage->error_limit)},
+        {"ACTIVATION", op->activation.function},
+        {"INPUT_ACTIVATION", op->input_activation.function},
+        {"ALPHA_BITS", float_bits(op->activation.alpha)},
+        {"INPUT_ALPHA_BITS", float_bits(op->input_activation.alpha)},
+        {"ERROR_LIMIT_BITS", float_bits(op->error_limit)},
         {0},
     };
-    return lam_schema_load("network/chain/op.yaml", sizes, &stage->sizes, err);
+    return lam_schema_load("network/chain/op.yaml", sizes, &op->sizes, err);
 }
 
-bool lam_stage_prepare(lam_stage *stage, lam_error *err)
+bool lam_op_prepare(lam_op *op, lam_error *err)
 {
-    const char *storage = stage->half ? "network/chain/float16.yaml" : "network/chain/float32.yaml";
-    return lam_schema_load(storage, (lg_constant[]){{0}}, &stage->storage, err) &&
-           load_sizes(stage, err) && (!stage->ops || stage->ops->prepare(stage, err));
+    const char *storage = op->half ? "network/chain/float16.yaml" : "network/chain/float32.yaml";
+    return lam_schema_load(storage, (lg_constant[]){{0}}, &op->storage, err) &&
+           load_sizes(op, err) && (!op->type || op->type->prepare(op, err));
 }
 
-void lam_stage_destroy(lam_stage **handle)
+void lam_op_destroy(lam_op **handle)
 {
-    lam_stage *stage = *handle;
-    if (!stage)
+    lam_op *op = *handle;
+    if (!op)
         return;
-    if (stage->ops && stage->ops->release)
-        stage->ops->release(stage);
-    for (size_t i = 0; i < stage->owned_count; i++)
-        lam_buffer_destroy(&stage->owned[i]);
+    if (op->type && op->type->release)
+        op->type->release(op);
+    for (size_t i = 0; i < op->owned_count; i++)
+        lam_buffer_destroy(&op->owned[i]);
     for (size_t i = 0; i < LAM_MAX_LEARNED; i++)
-        lam_buffer_destroy(&stage->gradients[i].buffer);
-    lg_schema_destroy(&stage->own_schema);
-    lg_schema_destroy(&stage->sizes);
-    lg_schema_destroy(&stage->storage);
-    free(stage);
+        lam_buffer_destroy(&op->gradients[i].buffer);
+    lg_schema_destroy(&op->own_schema);
+    lg_schema_destroy(&op->sizes);
+    lg_schema_destroy(&op->storage);
+    free(op);
     *handle = NULL;
 }
 
-bool lam_stage_kernel(lam_stage *stage, const lam_kernel_desc *desc, lam_kernel **kernel,
-                      lam_error *err)
+bool lam_op_kernel(lam_op *op, const lam_kernel_desc *desc, lam_kernel **kernel, lam_error *err)
 {
     lam_kernel_desc full = *desc;
     size_t schemas = 0, defines = 0;
@@ -72,51 +71,49 @@ bool lam_stage_kernel(lam_stage *stage, const lam_kernel_desc *desc, lam_kernel 
     while (full.defines[defines].name)
         defines++;
     assert(schemas + 3 <= LAM_MAX_SCHEMAS && defines < LAM_MAX_DEFINES);
-    full.schemas[schemas++] = stage->storage;
-    full.schemas[schemas++] = stage->sizes;
-    if (stage->own_schema)
-        full.schemas[schemas] = stage->own_schema;
-    else if (stage->layer)
-        full.schemas[schemas] = stage->layer->layer.schema;
-    full.defines[defines] = (lg_constant){"HALF_STORAGE", stage->half};
-    return lam_kernel_load(stage->gpu, &full, kernel, err);
+    full.schemas[schemas++] = op->storage;
+    full.schemas[schemas++] = op->sizes;
+    if (op->own_schema)
+        full.schemas[schemas] = op->own_schema;
+    else if (op->layer)
+        full.schemas[schemas] = op->layer->layer.schema;
+    full.defines[defines] = (lg_constant){"HALF_STORAGE", op->half};
+    return lam_kernel_load(op->gpu, &full, kernel, err);
 }
 
-bool lam_stage_load_schema(lam_stage *stage, const char *path, const lg_constant *constants,
-                           lam_error *err)
+bool lam_op_load_schema(lam_op *op, const char *path, const lg_constant *constants, lam_error *err)
 {
-    lg_schema_destroy(&stage->own_schema);
-    return lam_schema_load(path, constants ? constants : (lg_constant[]){{0}}, &stage->own_schema,
+    lg_schema_destroy(&op->own_schema);
+    return lam_schema_load(path, constants ? constants : (lg_constant[]){{0}}, &op->own_schema,
                            err);
 }
 
-bool lam_stage_buffer(lam_stage *stage, const char *label, uint64_t bytes, lam_buffer **buffer,
-                      lam_error *err)
+bool lam_op_buffer(lam_op *op, const char *label, uint64_t bytes, lam_buffer **buffer,
+                   lam_error *err)
 {
-    assert(stage->owned_count < LAM_MAX_STAGE_BUFFERS);
-    if (!lam_buffer_create(stage->gpu, &(lam_buffer_desc){label, bytes}, buffer, err))
+    assert(op->owned_count < LAM_MAX_OP_BUFFERS);
+    if (!lam_buffer_create(op->gpu, &(lam_buffer_desc){label, bytes}, buffer, err))
         return false;
-    stage->owned[stage->owned_count++] = *buffer;
+    op->owned[op->owned_count++] = *buffer;
     return true;
 }
 
-bool lam_stage_add_gradient(lam_stage *stage, size_t field, uint32_t parts, lam_error *err)
+bool lam_op_add_gradient(lam_op *op, size_t field, uint32_t parts, lam_error *err)
 {
-    lam_gradient *gradient = &stage->gradients[field];
-    lam_buffer_desc desc = {"gradients",
-                            parts * stage->layer->learned[field].count * sizeof(float)};
-    assert(parts == 1 || desc.bytes <= lam_gpu_describe(stage->gpu)->binding_bytes);
+    lam_gradient *gradient = &op->gradients[field];
+    lam_buffer_desc desc = {"gradients", parts * op->layer->learned[field].count * sizeof(float)};
+    assert(parts == 1 || desc.bytes <= lam_gpu_describe(op->gpu)->binding_bytes);
     gradient->parts = parts;
-    return lam_buffer_create(stage->gpu, &desc, &gradient->buffer, err);
+    return lam_buffer_create(op->gpu, &desc, &gradient->buffer, err);
 }
 
-uint64_t lam_stage_bytes(const lam_stage *stage, lam_shape shape, uint64_t samples)
+uint64_t lam_op_bytes(const lam_op *op, lam_shape shape, uint64_t samples)
 {
-    return lg_block_size(lg_block_find(stage->storage, "Input"), samples * lam_shape_packs(shape));
+    return lg_block_size(lg_block_find(op->storage, "Input"), samples * lam_shape_packs(shape));
 }
 
-double lam_stage_traffic(const lam_stage *stage, uint32_t samples)
+double lam_op_traffic(const lam_op *op, uint32_t samples)
 {
-    return (double)(lam_stage_bytes(stage, stage->input.shape, samples) +
-                    lam_stage_bytes(stage, stage->output.shape, samples));
+    return (double)(lam_op_bytes(op, op->input.shape, samples) +
+                    lam_op_bytes(op, op->output.shape, samples));
 }

@@ -1,14 +1,14 @@
 /* What a layer implements so that activations flow through it, and errors flow back.
  *
- * A layer holds weights. A stage is that layer made ready for one picture size, storage and number
- * of samples; one layer may stand in several stages at once, for training and for validation.
+ * A layer holds weights. An op is that layer made ready for one picture size, storage and number
+ * of samples; one layer may stand in several ops at once, for training and for validation.
  *
  * Errors are derivatives of the loss with respect to a layer's sums, BEFORE its activation: the
- * stage that writes them applies the activation's derivative as it stores (store_input_error), so
+ * op that writes them applies the activation's derivative as it stores (store_input_error), so
  * no backward kernel undoes its own activation. Errors and gradients are summed over the samples
  * and never averaged, which keeps them in float16's range; the optimizer divides.
  *
- * No stage sees a tensor that would outgrow a binding as float32: a larger batch takes several
+ * No op sees a tensor that would outgrow a binding as float32: a larger batch takes several
  * passes, whose gradients the optimizer adds up, and a larger picture goes through in tiles. */
 #ifndef LAM_LAYERS_NETWORK_CHAIN_OP_H
 #define LAM_LAYERS_NETWORK_CHAIN_OP_H
@@ -19,7 +19,7 @@
 
 /* Layers */
 
-enum { LAM_MAX_LEARNED = 4, LAM_MOST_FLOW_SIDE = 1 << 22 };
+enum { LAM_MAX_LEARNED = 4, LAM_MAX_SIDE = 1 << 22 };
 
 /* A float field of a parameter block that learns by gradient. It may lie strided in structs. */
 typedef struct lam_learned {
@@ -29,7 +29,7 @@ typedef struct lam_learned {
 } lam_learned;
 
 /* The first member of every layer type that has `flow`. */
-typedef struct lam_flow_layer {
+typedef struct lam_network_layer {
     lam_layer layer;
     lam_activation activation;
     /* How the output's size follows from the input's: the window's places, times `scale`. A window
@@ -39,26 +39,26 @@ typedef struct lam_flow_layer {
     lam_learned learned[LAM_MAX_LEARNED];
     size_t learned_count;
     const lam_learned *slope; /* prelu's, among `learned` */
-} lam_flow_layer;
+} lam_network_layer;
 
 /* For `lay_out`. Declares a field, such as "neurons.weights", as the next of `learned`. */
-void lam_flow_learn(lam_flow_layer *layer, lam_block *block, const char *path);
+void lam_network_layer_learn(lam_network_layer *layer, lam_block *block, const char *path);
 /* Under prelu only, after the other fields: the one float that holds the slope. The layer
- * initializes it to `activation.alpha`; all else about prelu is done in a stage of its own. */
-void lam_flow_learn_slope(lam_flow_layer *layer, lam_block *block, const char *path);
+ * initializes it to `activation.alpha`; all else about prelu is done in an op of its own. */
+void lam_network_layer_learn_slope(lam_network_layer *layer, lam_block *block, const char *path);
 
 /* The output for an input of another size. Fails where a window does not fit. A layer with a window
  * calls it from `lay_out`, once it has set `output.channels`. */
-bool lam_flow_output_shape(const lam_flow_layer *layer, lam_shape input, lam_shape *output,
-                           lam_error *err);
+bool lam_layer_output_for(const lam_network_layer *layer, lam_shape input, lam_shape *output,
+                          lam_error *err);
 
-/* Stages */
+/* Ops */
 
 /* samples x height x width x packs of four channels. The last pack's spare lanes are zero. */
-typedef struct lam_flow_tensor {
+typedef struct lam_packed_tensor {
     lam_shape shape;
     lam_buffer *buffer;
-} lam_flow_tensor;
+} lam_packed_tensor;
 
 static inline uint32_t lam_packs(uint32_t channels)
 {
@@ -83,68 +83,66 @@ typedef struct lam_gradient {
     uint32_t parts;
 } lam_gradient;
 
-enum { LAM_MAX_STAGE_BUFFERS = 12 };
+enum { LAM_MAX_OP_BUFFERS = 12 };
 
 /* Where errors flow back, a pass has no more samples than this, so a kernel may loop over them. */
-enum { LAM_MOST_BACKWARD_SAMPLES = 1024 };
+enum { LAM_MAX_BACKWARD_SAMPLES = 1024 };
 
-/* The first member of a layer type's own stage struct, which starts zeroed. */
-typedef struct lam_stage {
-    const lam_flow_ops *ops;
-    lam_flow_layer *layer;
+/* The first member of a layer type's own op struct, which starts zeroed. */
+typedef struct lam_op {
+    const lam_op_type *type;
+    lam_network_layer *layer;
     lam_gpu *gpu;
     uint32_t capacity; /* the most samples in a pass */
     bool half;         /* tensors are stored as float16 */
     bool exact;        /* products must keep float32's precision: no matrix units */
 
-    lam_flow_tensor input, output, network_input;
-    lam_flow_tensor output_errors;               /* no buffer: `backward` is never called */
-    lam_flow_tensor input_errors;                /* no buffer: nothing before this stage learns */
+    lam_packed_tensor input, output, network_input;
+    lam_packed_tensor output_errors;             /* no buffer: `backward` is never called */
+    lam_packed_tensor input_errors;              /* no buffer: nothing before this op learns */
     lam_activation activation, input_activation; /* what the stores apply; never prelu */
     float error_limit;                           /* 0: errors are not clamped */
     lam_gradient gradients[LAM_MAX_LEARNED];     /* in the order of `learned` */
 
     lg_schema *storage, *sizes; /* network/chain/float32.yaml or network/chain/float16.yaml, and
                                    network/chain/op.yaml */
-    lg_schema *own_schema;      /* see lam_stage_load_schema() */
-    lam_buffer *owned[LAM_MAX_STAGE_BUFFERS];
+    lg_schema *own_schema;      /* see lam_op_load_schema() */
+    lam_buffer *owned[LAM_MAX_OP_BUFFERS];
     size_t owned_count;
-} lam_stage;
+} lam_op;
 
 /* `samples` is at most the capacity. Only `prepare` and `observe` may wait for the device. */
-struct lam_flow_ops {
-    size_t stage_size;
-    /* Loads kernels and makes buffers. With `output_errors`, it calls lam_stage_add_gradient() for
+struct lam_op_type {
+    size_t size;
+    /* Loads kernels and makes buffers. With `output_errors`, it calls lam_op_add_gradient() for
      * each learned field but the slope. */
-    bool (*prepare)(lam_stage *stage, lam_error *err);
-    /* Optional: rebuilds the stage's own copies of the weights. It is called before the first
+    bool (*prepare)(lam_op *op, lam_error *err);
+    /* Optional: rebuilds the op's own copies of the weights. It is called before the first
      * `forward` and after each change of the weights. */
-    void (*repack)(lam_stage *stage);
-    void (*forward)(lam_stage *stage, uint32_t samples);
+    void (*repack)(lam_op *op);
+    void (*forward)(lam_op *op, uint32_t samples);
     /* Follows `forward` on the same samples. Overwrites every part of every gradient, whatever the
      * number of samples, and `input_errors` if it has a buffer. */
-    void (*backward)(lam_stage *stage, uint32_t samples);
+    void (*backward)(lam_op *op, uint32_t samples);
     /* Optional: copies one sample's unpacked values and errors into the layer's own blocks. */
     bool (*observe)(lam_layer *layer, const float *values, const float *errors, lam_error *err);
     /* Optional: frees what `prepare` made, other than by the functions below. */
-    void (*release)(lam_stage *stage);
+    void (*release)(lam_op *op);
 };
 
-/* lam_kernel_load(), with the stage's two schemas and the layer's own added to those in `desc`, and
+/* lam_kernel_load(), with the op's two schemas and the layer's own added to those in `desc`, and
  * HALF_STORAGE defined as 0 or 1. */
-bool lam_stage_kernel(lam_stage *stage, const lam_kernel_desc *desc, lam_kernel **kernel,
-                      lam_error *err);
-/* Compiles an embedded schema that takes the place of the layer's in lam_stage_kernel(). */
-bool lam_stage_load_schema(lam_stage *stage, const char *path, const lg_constant *constants,
-                           lam_error *err);
-/* A zeroed buffer that lives as long as the stage. */
-bool lam_stage_buffer(lam_stage *stage, const char *label, uint64_t bytes, lam_buffer **buffer,
-                      lam_error *err);
+bool lam_op_kernel(lam_op *op, const lam_kernel_desc *desc, lam_kernel **kernel, lam_error *err);
+/* Compiles an embedded schema that takes the place of the layer's in lam_op_kernel(). */
+bool lam_op_load_schema(lam_op *op, const char *path, const lg_constant *constants, lam_error *err);
+/* A zeroed buffer that lives as long as the op. */
+bool lam_op_buffer(lam_op *op, const char *label, uint64_t bytes, lam_buffer **buffer,
+                   lam_error *err);
 /* Makes `gradients[field]`. With more than one part, all of them must fit in a binding. */
-bool lam_stage_add_gradient(lam_stage *stage, size_t field, uint32_t parts, lam_error *err);
-/* Of `samples` samples of this shape, in the stage's storage. */
-uint64_t lam_stage_bytes(const lam_stage *stage, lam_shape shape, uint64_t samples);
+bool lam_op_add_gradient(lam_op *op, size_t field, uint32_t parts, lam_error *err);
+/* Of `samples` samples of this shape, in the op's storage. */
+uint64_t lam_op_bytes(const lam_op *op, lam_shape shape, uint64_t samples);
 /* The bytes of a pass's input and output together, for a dispatch's estimate. */
-double lam_stage_traffic(const lam_stage *stage, uint32_t samples);
+double lam_op_traffic(const lam_op *op, uint32_t samples);
 
 #endif

@@ -10,7 +10,7 @@ static bool load_kernel(lam_chain *chain, lam_kernel_desc desc, lam_kernel **ker
 {
     lg_schema *schema = NULL;
     bool ok = lam_schema_load("network/chain/transfer.yaml", (lg_constant[]){{0}}, &schema, err);
-    /* Without the stage's sizes, every chain shares these kernels. */
+    /* Without the op's sizes, every chain shares these kernels. */
     desc.schemas[0] = schema;
     desc.schemas[1] = chain->entry->storage;
     desc.params = "Transfer";
@@ -47,7 +47,7 @@ static void convert(lam_gpu *gpu, const lam_kernel *kernel, lam_slice from, lam_
                                       .bytes = 8.0 * samples * (double)lam_shape_size(shape)});
 }
 
-bool lam_chain_write(lam_chain *chain, lam_flow_tensor tensor, uint32_t samples,
+bool lam_chain_write(lam_chain *chain, lam_packed_tensor tensor, uint32_t samples,
                      const float *values, lam_error *err)
 {
     lam_gpu *gpu = chain->entry->gpu;
@@ -62,7 +62,7 @@ bool lam_chain_write(lam_chain *chain, lam_flow_tensor tensor, uint32_t samples,
     return true;
 }
 
-bool lam_chain_read(lam_chain *chain, lam_flow_tensor tensor, uint32_t first, uint32_t samples,
+bool lam_chain_read(lam_chain *chain, lam_packed_tensor tensor, uint32_t first, uint32_t samples,
                     float *values, lam_error *err)
 {
     lam_gpu *gpu = chain->entry->gpu;
@@ -80,7 +80,7 @@ bool lam_chain_read(lam_chain *chain, lam_flow_tensor tensor, uint32_t first, ui
 bool lam_chain_run(lam_chain *chain, const float *inputs, uint64_t count, float *outputs,
                    lam_error *err)
 {
-    lam_flow_tensor input = chain->entry->output, output = chain->exit->input;
+    lam_packed_tensor input = chain->entry->output, output = chain->exit->input;
     for (uint64_t done = 0; done < count; done += chain->capacity) {
         uint32_t samples = (uint32_t)LAM_MIN(count - done, chain->capacity);
         if (!lam_chain_write(chain, input, samples, inputs + done * lam_shape_size(input.shape),

@@ -37,19 +37,19 @@ void lam_weighted_configure(lam_weighted_layer *layer, lam_node *keys)
 bool lam_weighted_add_blocks(lam_weighted_layer *layer, const char *schema,
                              const lg_constant *constants, lam_error *err)
 {
-    lam_flow_layer *flow = &layer->flow;
+    lam_network_layer *flow = &layer->flow;
     if (!lam_schema_load(schema, constants, &flow->layer.schema, err))
         return false;
 
     layer->weights = lam_layer_add_block(&flow->layer, "Weights", LAM_PARAMETER, 0);
-    lam_flow_learn(flow, layer->weights, "weights");
+    lam_network_layer_learn(flow, layer->weights, "weights");
     if (layer->has_bias) {
         layer->bias = lam_layer_add_block(&flow->layer, "Bias", LAM_PARAMETER, 0);
-        lam_flow_learn(flow, layer->bias, "bias");
+        lam_network_layer_learn(flow, layer->bias, "bias");
     }
     if (flow->activation.function == LAM_ACTIVATION_PRELU) {
         lam_block *slope = lam_layer_add_block(&flow->layer, "Slope", LAM_PARAMETER, 0);
-        lam_flow_learn_slope(flow, slope, "slope");
+        lam_network_layer_learn_slope(flow, slope, "slope");
     }
     return true;
 }
@@ -120,34 +120,33 @@ static bool draw_weights(lam_weighted_layer *layer, uint64_t seed, lam_error *er
 bool lam_weighted_initialize(lam_layer *layer, uint64_t seed, lam_error *err)
 {
     lam_weighted_layer *weighted = (lam_weighted_layer *)layer;
-    const lam_flow_layer *flow = &weighted->flow;
+    const lam_network_layer *flow = &weighted->flow;
     if (flow->slope && !lam_block_put(flow->slope->block, "slope", &flow->activation.alpha, err))
         return false;
     return weighted->init ? read_weights(weighted, err) : draw_weights(weighted, seed, err);
 }
 
-bool lam_weighted_add_gradients(lam_stage *stage, uint32_t parts, lam_error *err)
+bool lam_weighted_add_gradients(lam_op *op, uint32_t parts, lam_error *err)
 {
-    const lam_weighted_layer *layer = lam_weighted_of(stage);
-    return lam_stage_add_gradient(stage, LAM_LEARNED_WEIGHTS, parts, err) &&
-           (!layer->bias || lam_stage_add_gradient(stage, LAM_LEARNED_BIAS, parts, err));
+    const lam_weighted_layer *layer = lam_weighted_of(op);
+    return lam_op_add_gradient(op, LAM_LEARNED_WEIGHTS, parts, err) &&
+           (!layer->bias || lam_op_add_gradient(op, LAM_LEARNED_BIAS, parts, err));
 }
 
-uint64_t lam_weighted_most_parts(const lam_stage *stage)
+uint64_t lam_weighted_most_parts(const lam_op *op)
 {
-    const lam_weighted_layer *layer = lam_weighted_of(stage);
-    uint64_t room = LAM_MIN(lam_gpu_describe(stage->gpu)->binding_bytes, 128 * LAM_MIB);
+    const lam_weighted_layer *layer = lam_weighted_of(op);
+    uint64_t room = LAM_MIN(lam_gpu_describe(op->gpu)->binding_bytes, 128 * LAM_MIB);
     return LAM_MAX(room / layer->weights->bytes, 1);
 }
 
-lam_slice lam_weighted_bias(const lam_stage *stage)
+lam_slice lam_weighted_bias(const lam_op *op)
 {
-    const lam_block *bias = lam_weighted_of(stage)->bias;
+    const lam_block *bias = lam_weighted_of(op)->bias;
     return lam_whole(bias ? bias->buffer : NULL);
 }
 
-lam_slice lam_weighted_bias_gradient(const lam_stage *stage)
+lam_slice lam_weighted_bias_gradient(const lam_op *op)
 {
-    return lam_whole(lam_weighted_of(stage)->bias ? stage->gradients[LAM_LEARNED_BIAS].buffer
-                                                  : NULL);
+    return lam_whole(lam_weighted_of(op)->bias ? op->gradients[LAM_LEARNED_BIAS].buffer : NULL);
 }

@@ -4,11 +4,11 @@
 
 #include "layers/network/chain/op.h"
 
-/* Places in `learned` and in a stage's `gradients`. */
+/* Places in `learned` and in an op's `gradients`. */
 enum { LAM_LEARNED_WEIGHTS, LAM_LEARNED_BIAS };
 
 typedef struct lam_weighted_layer {
-    lam_flow_layer flow;
+    lam_network_layer flow;
     uint32_t rows; /* channels or units */
     bool has_bias;
     double gain;    /* the deviation of random weights, times the root of a sum's number of terms */
@@ -26,19 +26,19 @@ bool lam_weighted_add_blocks(lam_weighted_layer *layer, const char *schema,
 /* A layer type's `initialize`. Biases start at zero. */
 bool lam_weighted_initialize(lam_layer *layer, uint64_t seed, lam_error *err);
 
-static inline const lam_weighted_layer *lam_weighted_of(const lam_stage *stage)
+static inline const lam_weighted_layer *lam_weighted_of(const lam_op *op)
 {
-    return (const lam_weighted_layer *)stage->layer;
+    return (const lam_weighted_layer *)op->layer;
 }
 
 /* Makes the gradients of the weights and the bias. */
-bool lam_weighted_add_gradients(lam_stage *stage, uint32_t parts, lam_error *err);
+bool lam_weighted_add_gradients(lam_op *op, uint32_t parts, lam_error *err);
 
 /* The most parts that the weights' gradient may have; at least 1. */
-uint64_t lam_weighted_most_parts(const lam_stage *stage);
+uint64_t lam_weighted_most_parts(const lam_op *op);
 
 /* Without a bias these have no buffer, which ends a dispatch's list. */
-lam_slice lam_weighted_bias(const lam_stage *stage);
-lam_slice lam_weighted_bias_gradient(const lam_stage *stage);
+lam_slice lam_weighted_bias(const lam_op *op);
+lam_slice lam_weighted_bias_gradient(const lam_op *op);
 
 #endif

@@ -1,7 +1,7 @@
 #include "layers/network/conv/conv.h"
 
 /* One window of one pack has to fit in the least shared memory that a device may have. */
-enum { MOST_SIZE = 31, MOST_CHANNELS = 65536 };
+enum { MAX_SIZE = 31, MAX_CHANNELS = 65536 };
 
 static void configure(lam_layer *layer, lam_node *keys)
 {
@@ -9,18 +9,18 @@ static void configure(lam_layer *layer, lam_node *keys)
     lam_window *window = &conv->weighted.flow.window;
     lam_node *channels = lam_key_require(keys, "channels", "32");
 
-    conv->weighted.rows = (uint32_t)lam_node_int(channels, 1, MOST_CHANNELS);
-    window->size = (uint32_t)lam_key_int(keys, "size", 3, 1, MOST_SIZE);
-    window->stride = (uint32_t)lam_key_int(keys, "stride", 1, 1, MOST_SIZE);
+    conv->weighted.rows = (uint32_t)lam_node_int(channels, 1, MAX_CHANNELS);
+    window->size = (uint32_t)lam_key_int(keys, "size", 3, 1, MAX_SIZE);
+    window->stride = (uint32_t)lam_key_int(keys, "stride", 1, 1, MAX_SIZE);
     window->padding = lam_key_choice(keys, "padding", lam_padding_names, LAM_PADDING_SAME);
-    conv->groups = (uint32_t)lam_key_int(keys, "groups", 1, 1, MOST_CHANNELS);
+    conv->groups = (uint32_t)lam_key_int(keys, "groups", 1, 1, MAX_CHANNELS);
     lam_weighted_configure(&conv->weighted, keys);
 }
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     lam_conv *conv = (lam_conv *)layer;
-    lam_flow_layer *flow = &conv->weighted.flow;
+    lam_network_layer *flow = &conv->weighted.flow;
     uint32_t inputs = layer->input.channels, filters = conv->weighted.rows;
     if (inputs % conv->groups != 0 || filters % conv->groups != 0)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(lam_key_find(layer->keys, "groups")),
@@ -28,7 +28,7 @@ static bool lay_out(lam_layer *layer, lam_error *err)
                            "of groups that divides both",
                            inputs, filters, conv->groups);
     layer->output.channels = filters;
-    if (!lam_flow_output_shape(flow, layer->input, &layer->output, err))
+    if (!lam_layer_output_for(flow, layer->input, &layer->output, err))
         return false;
 
     uint32_t size = flow->window.size, depth = inputs / conv->groups;

@@ -9,11 +9,11 @@ typedef struct lam_conv {
     uint32_t groups;
 } lam_conv;
 
-extern const lam_flow_ops lam_conv_flow;
+extern const lam_op_type lam_conv_flow;
 
-/* One direction through a stage, as shaders/network/conv/sweep.glsl describes it. */
+/* One direction through an op, as shaders/network/conv/sweep.glsl describes it. */
 typedef struct lam_conv_sweep {
-    const lam_stage *stage;
+    const lam_op *op;
     const lam_gpu_info *device;
     bool is_backward, has_bias;
     lam_shape source, target;

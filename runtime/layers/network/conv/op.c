@@ -10,33 +10,33 @@ typedef struct conv_pass {
     lam_buffer *packed_weights;
 } conv_pass;
 
-typedef struct conv_stage {
-    lam_stage stage;
+typedef struct conv_op {
+    lam_op op;
     lg_schema *scratch;
     conv_pass forward, backward, gradient;
-} conv_stage;
+} conv_op;
 
-static lam_conv_sweep describe_sweep(const lam_stage *stage, bool is_backward)
+static lam_conv_sweep describe_sweep(const lam_op *op, bool is_backward)
 {
-    const lam_conv *conv = (const lam_conv *)stage->layer;
+    const lam_conv *conv = (const lam_conv *)op->layer;
     return (lam_conv_sweep){
-        .stage = stage,
-        .device = lam_gpu_describe(stage->gpu),
+        .op = op,
+        .device = lam_gpu_describe(op->gpu),
         .is_backward = is_backward,
         .has_bias = conv->weighted.has_bias && !is_backward,
-        .source = is_backward ? stage->output.shape : stage->input.shape,
-        .target = is_backward ? stage->input.shape : stage->output.shape,
-        .window = stage->layer->window.size,
-        .step = is_backward ? 1 : stage->layer->window.stride,
+        .source = is_backward ? op->output.shape : op->input.shape,
+        .target = is_backward ? op->input.shape : op->output.shape,
+        .window = op->layer->window.size,
+        .step = is_backward ? 1 : op->layer->window.stride,
         .groups = conv->groups,
     };
 }
 
-static bool check_plan(const lam_stage *stage, const lam_conv_plan *plan, lam_error *err)
+static bool check_plan(const lam_op *op, const lam_conv_plan *plan, lam_error *err)
 {
-    const lam_gpu_info *device = lam_gpu_describe(stage->gpu);
-    const lam_layer *layer = &stage->layer->layer;
-    uint64_t bytes = LAM_MAX(plan->packed_bytes, lam_weighted_of(stage)->weights->bytes);
+    const lam_gpu_info *device = lam_gpu_describe(op->gpu);
+    const lam_layer *layer = &op->layer->layer;
+    uint64_t bytes = LAM_MAX(plan->packed_bytes, lam_weighted_of(op)->weights->bytes);
     if (bytes <= device->binding_bytes &&
         (!device->software || plan->loop_turns <= LAM_LOOP_BUDGET))
         return true;
@@ -46,18 +46,17 @@ static bool check_plan(const lam_stage *stage, const lam_conv_plan *plan, lam_er
                        layer->name, device->name);
 }
 
-static bool load_kernel(conv_stage *conv, const lam_conv_plan *plan, lam_kernel_desc desc,
+static bool load_kernel(conv_op *conv, const lam_conv_plan *plan, lam_kernel_desc desc,
                         lam_kernel **kernel, lam_error *err)
 {
     desc.schemas[0] = conv->scratch;
     memcpy(desc.defines, plan->defines, sizeof desc.defines);
-    return check_plan(&conv->stage, plan, err) &&
-           lam_stage_kernel(&conv->stage, &desc, kernel, err);
+    return check_plan(&conv->op, plan, err) && lam_op_kernel(&conv->op, &desc, kernel, err);
 }
 
-static bool prepare_sweep(conv_stage *conv, bool is_backward, conv_pass *pass, lam_error *err)
+static bool prepare_sweep(conv_op *conv, bool is_backward, conv_pass *pass, lam_error *err)
 {
-    lam_conv_sweep sweep = describe_sweep(&conv->stage, is_backward);
+    lam_conv_sweep sweep = describe_sweep(&conv->op, is_backward);
     if (!lam_conv_plan_matrix_sweep(&sweep, &pass->plan))
         pass->plan = lam_conv_plan_sweep(&sweep);
 
@@ -76,13 +75,13 @@ static bool prepare_sweep(conv_stage *conv, bool is_backward, conv_pass *pass, l
     };
     return load_kernel(conv, plan, pack, &pass->pack, err) &&
            load_kernel(conv, plan, convolve, &pass->kernel, err) &&
-           lam_stage_buffer(&conv->stage, "packed weights", plan->packed_bytes,
-                            &pass->packed_weights, err);
+           lam_op_buffer(&conv->op, "packed weights", plan->packed_bytes, &pass->packed_weights,
+                         err);
 }
 
-static bool prepare_gradient(conv_stage *conv, lam_error *err)
+static bool prepare_gradient(conv_op *conv, lam_error *err)
 {
-    lam_conv_sweep sweep = describe_sweep(&conv->stage, false);
+    lam_conv_sweep sweep = describe_sweep(&conv->op, false);
     if (!lam_conv_plan_matrix_gradient(&sweep, &conv->gradient.plan))
         conv->gradient.plan = lam_conv_plan_gradient(&sweep);
 
@@ -94,23 +93,23 @@ static bool prepare_gradient(conv_stage *conv, lam_error *err)
         .params = "Pass",
     };
     return load_kernel(conv, plan, gradient, &conv->gradient.kernel, err) &&
-           lam_weighted_add_gradients(&conv->stage, plan->parts, err);
+           lam_weighted_add_gradients(&conv->op, plan->parts, err);
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    conv_stage *conv = (conv_stage *)stage;
+    conv_op *conv = (conv_op *)op;
     return lam_schema_load("network/conv/scratch.yaml", (lg_constant[]){{0}}, &conv->scratch,
                            err) &&
            prepare_sweep(conv, false, &conv->forward, err) &&
-           (!stage->output_errors.buffer || prepare_gradient(conv, err)) &&
-           (!stage->input_errors.buffer || prepare_sweep(conv, true, &conv->backward, err));
+           (!op->output_errors.buffer || prepare_gradient(conv, err)) &&
+           (!op->input_errors.buffer || prepare_sweep(conv, true, &conv->backward, err));
 }
 
-static void pack_weights(const lam_stage *stage, const conv_pass *pass)
+static void pack_weights(const lam_op *op, const conv_pass *pass)
 {
-    const lam_block *weights = lam_weighted_of(stage)->weights;
-    lam_dispatch(stage->gpu, pass->pack,
+    const lam_block *weights = lam_weighted_of(op)->weights;
+    lam_dispatch(op->gpu, pass->pack,
                  &(lam_dispatch_desc){
                      .reads = {lam_block_slice(weights)},
                      .writes = {lam_whole(pass->packed_weights)},
@@ -119,65 +118,65 @@ static void pack_weights(const lam_stage *stage, const conv_pass *pass)
                  });
 }
 
-static void repack(lam_stage *stage)
+static void repack(lam_op *op)
 {
-    const conv_stage *conv = (const conv_stage *)stage;
-    pack_weights(stage, &conv->forward);
+    const conv_op *conv = (const conv_op *)op;
+    pack_weights(op, &conv->forward);
     if (conv->backward.kernel)
-        pack_weights(stage, &conv->backward);
+        pack_weights(op, &conv->backward);
 }
 
 /* All three passes do the same arithmetic, and touch about the same memory. */
-static void run_pass(const lam_stage *stage, const conv_pass *pass, uint32_t samples,
+static void run_pass(const lam_op *op, const conv_pass *pass, uint32_t samples,
                      lam_dispatch_desc dispatch)
 {
-    double pixels = (double)samples * stage->output.shape.height * stage->output.shape.width;
+    double pixels = (double)samples * op->output.shape.height * op->output.shape.width;
     Pass params = {.samples = samples};
     dispatch.params = &params;
     dispatch.groups = pass->plan.workgroups * (pass->plan.parts ? 1 : samples);
-    dispatch.flops = 2 * pixels * (double)stage->layer->learned[LAM_LEARNED_WEIGHTS].count;
-    dispatch.bytes = lam_stage_traffic(stage, samples);
-    lam_dispatch(stage->gpu, pass->kernel, &dispatch);
+    dispatch.flops = 2 * pixels * (double)op->layer->learned[LAM_LEARNED_WEIGHTS].count;
+    dispatch.bytes = lam_op_traffic(op, samples);
+    lam_dispatch(op->gpu, pass->kernel, &dispatch);
 }
 
-static void forward(lam_stage *stage, uint32_t samples)
+static void forward(lam_op *op, uint32_t samples)
 {
-    const conv_pass *pass = &((const conv_stage *)stage)->forward;
-    run_pass(stage, pass, samples,
+    const conv_pass *pass = &((const conv_op *)op)->forward;
+    run_pass(op, pass, samples,
              (lam_dispatch_desc){
-                 .reads = {lam_whole(stage->input.buffer), lam_whole(pass->packed_weights),
-                           lam_weighted_bias(stage)},
-                 .writes = {lam_whole(stage->output.buffer)},
+                 .reads = {lam_whole(op->input.buffer), lam_whole(pass->packed_weights),
+                           lam_weighted_bias(op)},
+                 .writes = {lam_whole(op->output.buffer)},
              });
 }
 
-static void backward(lam_stage *stage, uint32_t samples)
+static void backward(lam_op *op, uint32_t samples)
 {
-    const conv_stage *conv = (const conv_stage *)stage;
-    lam_slice input = lam_whole(stage->input.buffer);
-    lam_slice errors = lam_whole(stage->output_errors.buffer);
+    const conv_op *conv = (const conv_op *)op;
+    lam_slice input = lam_whole(op->input.buffer);
+    lam_slice errors = lam_whole(op->output_errors.buffer);
 
-    run_pass(stage, &conv->gradient, samples,
+    run_pass(op, &conv->gradient, samples,
              (lam_dispatch_desc){
                  .reads = {input, errors},
-                 .writes = {lam_whole(stage->gradients[LAM_LEARNED_WEIGHTS].buffer),
-                            lam_weighted_bias_gradient(stage)},
+                 .writes = {lam_whole(op->gradients[LAM_LEARNED_WEIGHTS].buffer),
+                            lam_weighted_bias_gradient(op)},
              });
     if (conv->backward.kernel)
-        run_pass(stage, &conv->backward, samples,
+        run_pass(op, &conv->backward, samples,
                  (lam_dispatch_desc){
                      .reads = {input, lam_whole(conv->backward.packed_weights), errors},
-                     .writes = {lam_whole(stage->input_errors.buffer)},
+                     .writes = {lam_whole(op->input_errors.buffer)},
                  });
 }
 
-static void release(lam_stage *stage)
+static void release(lam_op *op)
 {
-    lg_schema_destroy(&((conv_stage *)stage)->scratch);
+    lg_schema_destroy(&((conv_op *)op)->scratch);
 }
 
-const lam_flow_ops lam_conv_flow = {
-    .stage_size = sizeof(conv_stage),
+const lam_op_type lam_conv_flow = {
+    .size = sizeof(conv_op),
     .prepare = prepare,
     .repack = repack,
     .forward = forward,

@@ -4,15 +4,15 @@
 enum {
     PACK_BYTES = 4 * sizeof(float),
     INVOCATIONS = 128, /* what every device allows in a workgroup */
-    MOST_TAPS = 5,     /* longer strips take too many registers */
+    MAX_TAPS = 5,      /* longer strips take too many registers */
 };
 
 /* Chosen by timing. A software device pays far more for a load than for arithmetic, so its
  * invocations hold more sums. */
 enum {
-    MOST_RUN = 8,
-    MOST_BLOCK_PACKS = 4,
-    MOST_CHUNK_PACKS = 8,
+    MAX_RUN = 8,
+    MAX_BLOCK_PACKS = 4,
+    MAX_CHUNK_PACKS = 8,
     SWEEP_HELD_PACKS = 1,
     GRADIENT_HELD_PACKS = 1,
     GRADIENT_RUNS = 8,
@@ -65,8 +65,8 @@ static tiling choose_block(const lam_conv_sweep *sweep, uint32_t most_held, uint
 {
     uint32_t packs = lam_even_piece(lam_packs(sweep->target.channels / sweep->groups), most_packs);
     tiling tile = {
-        .run = lam_even_piece(sweep->target.width, sweep->step == 1 ? MOST_RUN : MOST_RUN / 2),
-        .taps = sweep->window <= MOST_TAPS ? sweep->window : 1,
+        .run = lam_even_piece(sweep->target.width, sweep->step == 1 ? MAX_RUN : MAX_RUN / 2),
+        .taps = sweep->window <= MAX_TAPS ? sweep->window : 1,
         .held_packs = lam_even_piece(packs, most_held),
     };
     tile.pack_lanes = (uint32_t)lam_divide_up(packs, tile.held_packs);
@@ -125,9 +125,9 @@ lam_conv_plan lam_conv_plan_sweep(const lam_conv_sweep *sweep)
 {
     bool software = sweep->device->software;
     tiling tile =
-        choose_block(sweep, software ? SOFTWARE_HELD_PACKS : SWEEP_HELD_PACKS, MOST_BLOCK_PACKS);
+        choose_block(sweep, software ? SOFTWARE_HELD_PACKS : SWEEP_HELD_PACKS, MAX_BLOCK_PACKS);
     choose_size(sweep, &tile, INVOCATIONS / tile.pack_lanes);
-    tile.chunk_packs = LAM_MIN(tile.reach_packs, MOST_CHUNK_PACKS);
+    tile.chunk_packs = LAM_MIN(tile.reach_packs, MAX_CHUNK_PACKS);
     shrink(sweep, &tile, false);
 
     uint64_t blocks = count_blocks(sweep, &tile);
@@ -150,16 +150,16 @@ lam_conv_plan lam_conv_plan_gradient(const lam_conv_sweep *sweep)
 {
     bool software = sweep->device->software;
     tiling tile =
-        choose_block(sweep, software ? SOFTWARE_HELD_PACKS : GRADIENT_HELD_PACKS, MOST_BLOCK_PACKS);
+        choose_block(sweep, software ? SOFTWARE_HELD_PACKS : GRADIENT_HELD_PACKS, MAX_BLOCK_PACKS);
     uint32_t strips = count_strips(sweep, &tile);
     uint32_t strip_lanes = lam_even_piece(strips, INVOCATIONS / tile.pack_lanes);
     tile.chunk_packs = LAM_MIN(tile.reach_packs, INVOCATIONS / (tile.pack_lanes * strip_lanes));
-    tile.chunk_packs = LAM_MIN(tile.chunk_packs, MOST_CHUNK_PACKS);
+    tile.chunk_packs = LAM_MIN(tile.chunk_packs, MAX_CHUNK_PACKS);
     choose_size(sweep, &tile, GRADIENT_RUNS);
     shrink(sweep, &tile, true);
 
     /* A small layer has few weights to go round, so its invocations divide the runs as well. */
-    uint64_t most_parts = lam_weighted_most_parts(sweep->stage);
+    uint64_t most_parts = lam_weighted_most_parts(sweep->op);
     uint32_t weight_lanes = tile.chunk_packs * tile.pack_lanes * strip_lanes;
     uint32_t runs = tile.rows * tile.runs;
     uint32_t run_lanes =
@@ -171,8 +171,7 @@ lam_conv_plan lam_conv_plan_gradient(const lam_conv_sweep *sweep)
                           lam_divide_up(runs, run_lanes) + 4;
     uint64_t pieces = count_blocks(sweep, &tile) * (tile.reach_packs / tile.chunk_packs) *
                       lam_divide_up(strips, strip_lanes);
-    uint64_t tiles =
-        lam_conv_tiles(sweep, tile.run * tile.runs, tile.rows) * sweep->stage->capacity;
+    uint64_t tiles = lam_conv_tiles(sweep, tile.run * tile.runs, tile.rows) * sweep->op->capacity;
     uint64_t shares =
         LAM_MAX(lam_divide_up(software ? SOFTWARE_WORKGROUPS : GRADIENT_WORKGROUPS, pieces),
                 lam_divide_up(tiles, LAM_LOOP_BUDGET / tile_turns));

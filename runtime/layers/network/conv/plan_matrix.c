@@ -5,9 +5,9 @@
 enum {
     SIDE = 16,       /* of a matrix */
     PAIR_BYTES = 16, /* two packs of float16 */
-    MOST_WINDOW = 9, /* a column of taps has to fit in registers */
-    MOST_STRIDE = 2,
-    LEAST_CHANNELS = 8, /* on the wider side; below it, a matrix is mostly zeros */
+    MAX_WINDOW = 9,  /* a column of taps has to fit in registers */
+    MAX_STRIDE = 2,
+    MIN_CHANNELS = 8, /* on the wider side; below it, a matrix is mostly zeros */
 };
 
 /* Chosen by timing. Rows are powers of two; blocks and chunks count matrices. */
@@ -30,9 +30,9 @@ typedef struct tiling {
 
 static bool suits_matrices(const lam_conv_sweep *sweep)
 {
-    return sweep->device->matrices != LAM_MATRIX_NONE && !sweep->stage->exact &&
-           sweep->groups == 1 && sweep->window <= MOST_WINDOW && sweep->step <= MOST_STRIDE &&
-           LAM_MAX(sweep->source.channels, sweep->target.channels) >= LEAST_CHANNELS;
+    return sweep->device->matrices != LAM_MATRIX_NONE && !sweep->op->exact && sweep->groups == 1 &&
+           sweep->window <= MAX_WINDOW && sweep->step <= MAX_STRIDE &&
+           LAM_MAX(sweep->source.channels, sweep->target.channels) >= MIN_CHANNELS;
 }
 
 static uint32_t count_matrices(lam_shape shape)
@@ -166,9 +166,9 @@ bool lam_conv_plan_matrix_gradient(const lam_conv_sweep *sweep, lam_conv_plan *p
     }
 
     uint64_t pieces = count_blocks(sweep, &tile) * count_chunks(sweep, &tile);
-    uint64_t tiles = lam_conv_tiles(sweep, SIDE, tile.rows) * sweep->stage->capacity;
+    uint64_t tiles = lam_conv_tiles(sweep, SIDE, tile.rows) * sweep->op->capacity;
     uint64_t shares = LAM_MIN(LAM_MAX(GRADIENT_WORKGROUPS / pieces, 1), tiles);
-    shares = LAM_MIN(shares, lam_weighted_most_parts(sweep->stage));
+    shares = LAM_MIN(shares, lam_weighted_most_parts(sweep->op));
 
     *plan = start_plan("network/conv/matrix_gradient.comp", sweep, &tile);
     lam_conv_define(plan, "SHARES", (int64_t)shares);

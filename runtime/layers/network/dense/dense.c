@@ -1,12 +1,12 @@
 #include "layers/network/dense/dense.h"
 
-enum { MOST_UNITS = 1 << 24 };
+enum { MAX_UNITS = 1 << 24 };
 
 static void configure(lam_layer *layer, lam_node *keys)
 {
     lam_weighted_layer *dense = (lam_weighted_layer *)layer;
     lam_node *units = lam_key_require(keys, "units", "10");
-    dense->rows = (uint32_t)lam_node_int(units, 1, MOST_UNITS);
+    dense->rows = (uint32_t)lam_node_int(units, 1, MAX_UNITS);
     lam_weighted_configure(dense, keys);
 }
 

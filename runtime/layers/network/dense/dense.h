@@ -4,6 +4,6 @@
 
 #include "layers/network/chain/weighted.h"
 
-extern const lam_flow_ops lam_dense_flow;
+extern const lam_op_type lam_dense_flow;
 
 #endif

@@ -4,7 +4,7 @@
 
 enum {
     INVOCATIONS = 128,    /* what every device allows in a workgroup */
-    MOST_LANES = 1024,    /* their sums fill the least shared memory that a device may have */
+    MAX_LANES = 1024,     /* their sums fill the least shared memory that a device may have */
     BUSY_LANES = 1 << 17, /* about as many invocations as keep a large GPU busy */
     ROW_LANES = 32,       /* that read a row side by side, at least, on a GPU */
     BATCH_SAMPLES = 8,
@@ -16,37 +16,37 @@ typedef struct product {
     uint32_t held_samples, lanes, teams;
 } product;
 
-typedef struct dense_stage {
-    lam_stage stage;
+typedef struct dense_op {
+    lam_op op;
     lg_schema *schema;
     uint32_t band_packs;
     product single, batch, backward;
     lam_kernel *gradient;
     lam_buffer *carry;
-} dense_stage;
+} dense_op;
 
-static uint32_t unit_packs(const lam_stage *stage)
+static uint32_t unit_packs(const lam_op *op)
 {
-    return lam_packs(stage->output.shape.channels);
+    return lam_packs(op->output.shape.channels);
 }
 
-static uint64_t row_bytes(const lam_stage *stage)
+static uint64_t row_bytes(const lam_op *op)
 {
-    return lam_weighted_of(stage)->weights->bytes / stage->output.shape.channels;
+    return lam_weighted_of(op)->weights->bytes / op->output.shape.channels;
 }
 
-static bool choose_bands(dense_stage *dense, lam_error *err)
+static bool choose_bands(dense_op *dense, lam_error *err)
 {
-    const lam_stage *stage = &dense->stage;
-    const lam_gpu_info *device = lam_gpu_describe(stage->gpu);
-    uint64_t pack_bytes = 4 * row_bytes(stage), packs = device->binding_bytes / pack_bytes;
+    const lam_op *op = &dense->op;
+    const lam_gpu_info *device = lam_gpu_describe(op->gpu);
+    uint64_t pack_bytes = 4 * row_bytes(op), packs = device->binding_bytes / pack_bytes;
     while (packs * pack_bytes % device->slice_alignment != 0)
         packs--;
-    if (lam_weighted_of(stage)->weights->bytes <= device->binding_bytes)
-        packs = unit_packs(stage);
+    if (lam_weighted_of(op)->weights->bytes <= device->binding_bytes)
+        packs = unit_packs(op);
     dense->band_packs = (uint32_t)packs;
 
-    const lam_layer *layer = &stage->layer->layer;
+    const lam_layer *layer = &op->layer->layer;
     return packs > 0 ||
            lam_fail_at(err, LAM_E_LIMIT, lam_node_place(layer->keys),
                        "'%s' has more inputs than %s can take; put a pool layer before it",
@@ -55,15 +55,15 @@ static bool choose_bands(dense_stage *dense, lam_error *err)
 
 /* Shares `terms` among as many lanes as it takes to stay within the loop budget, then among more
  * while a GPU would stand idle, or would read the weights in short pieces. */
-static product plan_product(const lam_stage *stage, uint32_t samples, uint64_t packs,
-                            uint64_t terms, uint32_t least_lanes)
+static product plan_product(const lam_op *op, uint32_t samples, uint64_t packs, uint64_t terms,
+                            uint32_t least_lanes)
 {
-    const lam_gpu_info *device = lam_gpu_describe(stage->gpu);
+    const lam_gpu_info *device = lam_gpu_describe(op->gpu);
     product plan = {.held_samples = LAM_MIN(samples, BATCH_SAMPLES), .lanes = 1};
     uint64_t teams = packs * lam_divide_up(samples, plan.held_samples);
     uint64_t busy_lanes = device->software ? 2 * INVOCATIONS : BUSY_LANES;
 
-    while (2 * plan.lanes <= LAM_MIN(device->workgroup_invocations, MOST_LANES)) {
+    while (2 * plan.lanes <= LAM_MIN(device->workgroup_invocations, MAX_LANES)) {
         uint64_t turns = lam_divide_up(terms, plan.lanes);
         bool wants_more = teams * plan.lanes < busy_lanes || plan.lanes < least_lanes;
         if (turns <= LAM_LOOP_BUDGET && (!wants_more || turns <= 2 * plan.held_samples))
@@ -74,11 +74,11 @@ static product plan_product(const lam_stage *stage, uint32_t samples, uint64_t p
     return plan;
 }
 
-static bool load_product(dense_stage *dense, product *plan, bool is_backward, lam_error *err)
+static bool load_product(dense_op *dense, product *plan, bool is_backward, lam_error *err)
 {
-    lam_stage *stage = &dense->stage;
-    bool whole_packs = stage->input.shape.channels % 4 == 0;
-    bool has_bias = lam_weighted_of(stage)->has_bias;
+    lam_op *op = &dense->op;
+    bool whole_packs = op->input.shape.channels % 4 == 0;
+    bool has_bias = lam_weighted_of(op)->has_bias;
     const char *bias = has_bias ? "Bias" : NULL;
     lam_kernel_desc desc = {
         .shader = is_backward ? "network/dense/backward.comp" : "network/dense/forward.comp",
@@ -93,36 +93,36 @@ static bool load_product(dense_stage *dense, product *plan, bool is_backward, la
                     {"WHOLE_PACKS", whole_packs},
                     {"HAS_BIAS", has_bias}},
     };
-    return lam_stage_kernel(stage, &desc, &plan->kernel, err);
+    return lam_op_kernel(op, &desc, &plan->kernel, err);
 }
 
-static bool prepare_forward(dense_stage *dense, uint32_t samples, product *plan, lam_error *err)
+static bool prepare_forward(dense_op *dense, uint32_t samples, product *plan, lam_error *err)
 {
-    const lam_stage *stage = &dense->stage;
-    uint32_t least_lanes = lam_gpu_describe(stage->gpu)->software ? 1 : ROW_LANES;
-    *plan = plan_product(stage, samples, dense->band_packs, lam_shape_packs(stage->input.shape),
-                         least_lanes);
+    const lam_op *op = &dense->op;
+    uint32_t least_lanes = lam_gpu_describe(op->gpu)->software ? 1 : ROW_LANES;
+    *plan =
+        plan_product(op, samples, dense->band_packs, lam_shape_packs(op->input.shape), least_lanes);
     return load_product(dense, plan, false, err);
 }
 
-static bool prepare_backward(dense_stage *dense, lam_error *err)
+static bool prepare_backward(dense_op *dense, lam_error *err)
 {
-    lam_stage *stage = &dense->stage;
-    uint64_t packs = lam_shape_packs(stage->input.shape);
-    bool is_banded = dense->band_packs < unit_packs(stage);
-    uint64_t carry_bytes = Carry_SIZE(is_banded ? packs * stage->capacity : 1);
-    dense->backward = plan_product(stage, stage->capacity, packs, dense->band_packs, 1);
+    lam_op *op = &dense->op;
+    uint64_t packs = lam_shape_packs(op->input.shape);
+    bool is_banded = dense->band_packs < unit_packs(op);
+    uint64_t carry_bytes = Carry_SIZE(is_banded ? packs * op->capacity : 1);
+    dense->backward = plan_product(op, op->capacity, packs, dense->band_packs, 1);
     return load_product(dense, &dense->backward, true, err) &&
-           lam_stage_buffer(stage, "carried errors", carry_bytes, &dense->carry, err);
+           lam_op_buffer(op, "carried errors", carry_bytes, &dense->carry, err);
 }
 
-static bool prepare_gradient(dense_stage *dense, lam_error *err)
+static bool prepare_gradient(dense_op *dense, lam_error *err)
 {
-    lam_stage *stage = &dense->stage;
-    bool has_bias = lam_weighted_of(stage)->has_bias;
-    uint64_t items = lam_shape_packs(stage->input.shape) * unit_packs(stage);
-    uint64_t parts = LAM_MIN(BUSY_LANES / items, stage->capacity / 32);
-    parts = LAM_MIN(LAM_MAX(parts, 1), lam_weighted_most_parts(stage));
+    lam_op *op = &dense->op;
+    bool has_bias = lam_weighted_of(op)->has_bias;
+    uint64_t items = lam_shape_packs(op->input.shape) * unit_packs(op);
+    uint64_t parts = LAM_MIN(BUSY_LANES / items, op->capacity / 32);
+    parts = LAM_MIN(LAM_MAX(parts, 1), lam_weighted_most_parts(op));
 
     lam_kernel_desc desc = {
         .shader = "network/dense/gradient.comp",
@@ -132,42 +132,42 @@ static bool prepare_gradient(dense_stage *dense, lam_error *err)
         .params = "Band",
         .defines = {{"PARTS", (int64_t)parts}, {"HAS_BIAS", has_bias}},
     };
-    return lam_stage_kernel(stage, &desc, &dense->gradient, err) &&
-           lam_weighted_add_gradients(stage, (uint32_t)parts, err);
+    return lam_op_kernel(op, &desc, &dense->gradient, err) &&
+           lam_weighted_add_gradients(op, (uint32_t)parts, err);
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    dense_stage *dense = (dense_stage *)stage;
+    dense_op *dense = (dense_op *)op;
     return choose_bands(dense, err) &&
            lam_schema_load("network/dense/band.yaml", (lg_constant[]){{0}}, &dense->schema, err) &&
            prepare_forward(dense, 1, &dense->single, err) &&
-           prepare_forward(dense, stage->capacity, &dense->batch, err) &&
-           (!stage->output_errors.buffer || prepare_gradient(dense, err)) &&
-           (!stage->input_errors.buffer || prepare_backward(dense, err));
+           prepare_forward(dense, op->capacity, &dense->batch, err) &&
+           (!op->output_errors.buffer || prepare_gradient(dense, err)) &&
+           (!op->input_errors.buffer || prepare_backward(dense, err));
 }
 
-static Band band_from(const dense_stage *dense, uint32_t first_pack, uint32_t samples)
+static Band band_from(const dense_op *dense, uint32_t first_pack, uint32_t samples)
 {
-    uint32_t left = unit_packs(&dense->stage) - first_pack;
+    uint32_t left = unit_packs(&dense->op) - first_pack;
     return (Band){
         .samples = samples, .first_pack = first_pack, .packs = LAM_MIN(left, dense->band_packs)};
 }
 
 /* A band's rows of the weights, or of their gradient. The last runs to the buffer's end. */
-static lam_slice band_slice(const lam_stage *stage, const Band *band, lam_buffer *buffer)
+static lam_slice band_slice(const lam_op *op, const Band *band, lam_buffer *buffer)
 {
-    uint64_t pack_bytes = 4 * row_bytes(stage);
-    bool is_last = band->first_pack + band->packs == unit_packs(stage);
+    uint64_t pack_bytes = 4 * row_bytes(op);
+    bool is_last = band->first_pack + band->packs == unit_packs(op);
     return (lam_slice){buffer, band->first_pack * pack_bytes,
                        is_last ? 0 : band->packs * pack_bytes};
 }
 
-static lam_dispatch_desc start_dispatch(const lam_stage *stage, const Band *band)
+static lam_dispatch_desc start_dispatch(const lam_op *op, const Band *band)
 {
-    double weights = 4.0 * band->packs * (double)lam_shape_size(stage->input.shape);
+    double weights = 4.0 * band->packs * (double)lam_shape_size(op->input.shape);
     return (lam_dispatch_desc){
-        .reads = {lam_whole(stage->input.buffer)},
+        .reads = {lam_whole(op->input.buffer)},
         .params = band,
         .flops = 2 * weights * band->samples,
         .bytes = weights * sizeof(float),
@@ -179,64 +179,64 @@ static uint64_t count_workgroups(const product *plan, uint64_t packs, uint32_t s
     return lam_divide_up(packs * lam_divide_up(samples, plan->held_samples), plan->teams);
 }
 
-static void forward(lam_stage *stage, uint32_t samples)
+static void forward(lam_op *op, uint32_t samples)
 {
-    const dense_stage *dense = (const dense_stage *)stage;
+    const dense_op *dense = (const dense_op *)op;
     const product *plan = samples == 1 ? &dense->single : &dense->batch;
-    for (uint32_t first = 0; first < unit_packs(stage); first += dense->band_packs) {
+    for (uint32_t first = 0; first < unit_packs(op); first += dense->band_packs) {
         Band band = band_from(dense, first, samples);
-        lam_dispatch_desc dispatch = start_dispatch(stage, &band);
-        dispatch.reads[1] = band_slice(stage, &band, lam_weighted_of(stage)->weights->buffer);
-        dispatch.reads[2] = lam_weighted_bias(stage);
-        dispatch.writes[0] = lam_whole(stage->output.buffer);
+        lam_dispatch_desc dispatch = start_dispatch(op, &band);
+        dispatch.reads[1] = band_slice(op, &band, lam_weighted_of(op)->weights->buffer);
+        dispatch.reads[2] = lam_weighted_bias(op);
+        dispatch.writes[0] = lam_whole(op->output.buffer);
         dispatch.groups = count_workgroups(plan, band.packs, samples);
-        lam_dispatch(stage->gpu, plan->kernel, &dispatch);
+        lam_dispatch(op->gpu, plan->kernel, &dispatch);
     }
 }
 
-static void find_gradient(const dense_stage *dense, const Band *band)
+static void find_gradient(const dense_op *dense, const Band *band)
 {
-    const lam_stage *stage = &dense->stage;
-    const lam_gradient *gradient = &stage->gradients[LAM_LEARNED_WEIGHTS];
-    lam_dispatch_desc dispatch = start_dispatch(stage, band);
-    dispatch.reads[1] = lam_whole(stage->output_errors.buffer);
-    dispatch.writes[0] = band_slice(stage, band, gradient->buffer);
-    dispatch.writes[1] = lam_weighted_bias_gradient(stage);
-    dispatch.items = lam_shape_packs(stage->input.shape) * band->packs * gradient->parts;
-    lam_dispatch(stage->gpu, dense->gradient, &dispatch);
+    const lam_op *op = &dense->op;
+    const lam_gradient *gradient = &op->gradients[LAM_LEARNED_WEIGHTS];
+    lam_dispatch_desc dispatch = start_dispatch(op, band);
+    dispatch.reads[1] = lam_whole(op->output_errors.buffer);
+    dispatch.writes[0] = band_slice(op, band, gradient->buffer);
+    dispatch.writes[1] = lam_weighted_bias_gradient(op);
+    dispatch.items = lam_shape_packs(op->input.shape) * band->packs * gradient->parts;
+    lam_dispatch(op->gpu, dense->gradient, &dispatch);
 }
 
-static void find_input_errors(const dense_stage *dense, const Band *band)
+static void find_input_errors(const dense_op *dense, const Band *band)
 {
-    const lam_stage *stage = &dense->stage;
-    lam_dispatch_desc dispatch = start_dispatch(stage, band);
-    dispatch.reads[1] = band_slice(stage, band, lam_weighted_of(stage)->weights->buffer);
-    dispatch.reads[2] = lam_whole(stage->output_errors.buffer);
-    dispatch.writes[0] = lam_whole(stage->input_errors.buffer);
+    const lam_op *op = &dense->op;
+    lam_dispatch_desc dispatch = start_dispatch(op, band);
+    dispatch.reads[1] = band_slice(op, band, lam_weighted_of(op)->weights->buffer);
+    dispatch.reads[2] = lam_whole(op->output_errors.buffer);
+    dispatch.writes[0] = lam_whole(op->input_errors.buffer);
     dispatch.writes[1] = lam_whole(dense->carry);
     dispatch.groups =
-        count_workgroups(&dense->backward, lam_shape_packs(stage->input.shape), band->samples);
-    lam_dispatch(stage->gpu, dense->backward.kernel, &dispatch);
+        count_workgroups(&dense->backward, lam_shape_packs(op->input.shape), band->samples);
+    lam_dispatch(op->gpu, dense->backward.kernel, &dispatch);
 }
 
-static void backward(lam_stage *stage, uint32_t samples)
+static void backward(lam_op *op, uint32_t samples)
 {
-    const dense_stage *dense = (const dense_stage *)stage;
-    for (uint32_t first = 0; first < unit_packs(stage); first += dense->band_packs) {
+    const dense_op *dense = (const dense_op *)op;
+    for (uint32_t first = 0; first < unit_packs(op); first += dense->band_packs) {
         Band band = band_from(dense, first, samples);
         find_gradient(dense, &band);
-        if (stage->input_errors.buffer)
+        if (op->input_errors.buffer)
             find_input_errors(dense, &band);
     }
 }
 
-static void release(lam_stage *stage)
+static void release(lam_op *op)
 {
-    lg_schema_destroy(&((dense_stage *)stage)->schema);
+    lg_schema_destroy(&((dense_op *)op)->schema);
 }
 
-const lam_flow_ops lam_dense_flow = {
-    .stage_size = sizeof(dense_stage),
+const lam_op_type lam_dense_flow = {
+    .size = sizeof(dense_op),
     .prepare = prepare,
     .forward = forward,
     .backward = backward,

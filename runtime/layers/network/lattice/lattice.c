@@ -4,9 +4,9 @@
 
 #include "base/random.h"
 
-enum { MOST_SIDE = 4096, MOST_INPUT_CELLS = 1 << 18, LANES = 4 };
+enum { MAX_SIDE = 4096, MAX_INPUT_CELLS = 1 << 18, LANES = 4 };
 
-#define MOST_BLOCK_BYTES ((uint64_t)1 << 31)
+#define MAX_BLOCK_BYTES ((uint64_t)1 << 31)
 
 /* Down and across. Links 0 and 1, 2 and 3 and so on are opposites, which the kernels rely on. */
 static const int link_steps[8][2] = {{-1, 0},  {1, 0}, {0, -1}, {0, 1},
@@ -16,7 +16,7 @@ static void configure(lam_layer *layer, lam_node *keys)
 {
     lam_lattice *lattice = (lam_lattice *)layer;
     int64_t size[2] = {16, 16};
-    lam_key_int_pair(keys, "size", size, 1, MOST_SIDE);
+    lam_key_int_pair(keys, "size", size, 1, MAX_SIDE);
     lattice->width = (uint32_t)size[0];
     lattice->height = (uint32_t)size[1];
     lattice->neighbors = (uint32_t)lam_key_int(keys, "neighbors", 4, 0, 8);
@@ -37,13 +37,13 @@ static bool check_size(const lam_lattice *lattice, lam_error *err)
                            "channels before it",
                            layer->input.channels);
     double bytes = (double)cells * lattice->width * lattice->height * sizeof(float[LANES]);
-    if (bytes >= (double)MOST_BLOCK_BYTES)
+    if (bytes >= (double)MAX_BLOCK_BYTES)
         return lam_fail_at(err, LAM_E_LIMIT, place,
                            "a lattice of %u x %u on inputs of %u x %u needs %.1f GiB, and a block "
                            "must stay below 2 GiB; use a smaller size or data.tile",
                            lattice->width, lattice->height, layer->input.width, layer->input.height,
                            bytes / (1024.0 * LAM_MIB));
-    if (cells > MOST_INPUT_CELLS)
+    if (cells > MAX_INPUT_CELLS)
         return lam_fail_at(err, LAM_E_LIMIT, place,
                            "a lattice takes inputs of up to 512 x 512 cells, but gets %u x %u; use "
                            "a smaller data.tile, or pool first",
@@ -69,11 +69,11 @@ static bool lay_out(lam_layer *layer, lam_error *err)
         ((uint64_t)layer->input.height * layer->input.width + lattice->neighbors);
 
     lattice->block = lam_layer_add_block(layer, "HiddenLayer", LAM_PARAMETER, 0);
-    lam_flow_learn(&lattice->flow, lattice->block, "neurons.weights");
+    lam_network_layer_learn(&lattice->flow, lattice->block, "neurons.weights");
     if (lattice->neighbors > 0)
-        lam_flow_learn(&lattice->flow, lattice->block, "neurons.neighbors.weight");
+        lam_network_layer_learn(&lattice->flow, lattice->block, "neurons.neighbors.weight");
     if (lattice->flow.activation.function == LAM_ACTIVATION_PRELU)
-        lam_flow_learn_slope(&lattice->flow, lattice->block, "activation_alpha");
+        lam_network_layer_learn_slope(&lattice->flow, lattice->block, "activation_alpha");
     return true;
 }
 

@@ -9,7 +9,7 @@
 enum { LAM_LATTICE_WEIGHTS, LAM_LATTICE_LINKS };
 
 typedef struct lam_lattice {
-    lam_flow_layer flow;
+    lam_network_layer flow;
     uint32_t width, height, neighbors;
     lam_block *block;
 } lam_lattice;
@@ -18,6 +18,6 @@ typedef struct lam_lattice {
  * that learns is left as it is. */
 bool lam_lattice_write_activation(const lam_lattice *lattice, lam_error *err);
 
-extern const lam_flow_ops lam_lattice_ops;
+extern const lam_op_type lam_lattice_ops;
 
 #endif

@@ -3,7 +3,7 @@
 #include "shaders/network/lattice/passes.h"
 #include "layers/network/lattice/lattice.h"
 
-enum { GROUP = 128, MOST_TERMS_PER_LANE = 512, LEAST_TERMS_PER_LANE = 8, GRADIENT_TILE = 4 };
+enum { GROUP = 128, MAX_TERMS_PER_LANE = 512, MIN_TERMS_PER_LANE = 8, GRADIENT_TILE = 4 };
 
 /* About what it takes to fill a large GPU. */
 enum { BUSY_INVOCATIONS = 1 << 18 };
@@ -14,8 +14,8 @@ typedef struct product_plan {
     uint32_t tile_rows, tile_samples, lanes;
 } product_plan;
 
-typedef struct lattice_stage {
-    lam_stage stage;
+typedef struct lattice_op {
+    lam_op op;
     const lam_lattice *lattice;
     uint32_t neurons, cells; /* cells of the input */
     uint32_t band, apron;    /* in neurons */
@@ -23,16 +23,16 @@ typedef struct lattice_stage {
     product_plan sum, spread;
     lam_kernel *link, *link_backward, *link_gradient, *weight_gradient;
     lam_buffer *sums, *sum_errors, *carried;
-} lattice_stage;
+} lattice_op;
 
-static bool choose_bands(lattice_stage *own, lam_error *err)
+static bool choose_bands(lattice_op *own, lam_error *err)
 {
     const lam_layer *layer = &own->lattice->flow.layer;
-    const lam_gpu_info *info = lam_gpu_describe(own->stage.gpu);
+    const lam_gpu_info *info = lam_gpu_describe(own->op.gpu);
     own->neuron_bytes = lg_block_size(lg_block_find(layer->schema, "Band"), 1);
     uint64_t fitting = info->binding_bytes / own->neuron_bytes;
     /* A band's errors spread back within one invocation's loop budget, whatever its lanes. */
-    uint64_t most = (uint64_t)GROUP * MOST_TERMS_PER_LANE;
+    uint64_t most = (uint64_t)GROUP * MAX_TERMS_PER_LANE;
     own->band = own->neurons;
     if (own->neurons <= LAM_MIN(fitting, most))
         return true;
@@ -54,31 +54,31 @@ static uint64_t product_tiles(const product_plan *product, uint32_t rows, uint32
     return lam_divide_up(rows, product->tile_rows) * lam_divide_up(samples, product->tile_samples);
 }
 
-static product_plan plan_product(const lam_stage *stage, uint32_t rows, uint32_t terms)
+static product_plan plan_product(const lam_op *op, uint32_t rows, uint32_t terms)
 {
     product_plan plan = {.tile_rows = 1, .tile_samples = 1, .lanes = 1};
     /* A lone sample uses each weight once, so tiles would save nothing. */
-    if (stage->capacity > 1 && terms <= GROUP * MOST_TERMS_PER_LANE) {
+    if (op->capacity > 1 && terms <= GROUP * MAX_TERMS_PER_LANE) {
         plan.tile_rows = 4;
-        plan.tile_samples = LAM_MIN(stage->capacity, 4);
+        plan.tile_samples = LAM_MIN(op->capacity, 4);
     }
-    uint64_t tiles = product_tiles(&plan, rows, stage->capacity);
-    bool wants_lanes = !lam_gpu_describe(stage->gpu)->software;
-    while (plan.lanes < GROUP && (terms > plan.lanes * MOST_TERMS_PER_LANE ||
-                                  (wants_lanes && terms >= 2 * plan.lanes * LEAST_TERMS_PER_LANE &&
+    uint64_t tiles = product_tiles(&plan, rows, op->capacity);
+    bool wants_lanes = !lam_gpu_describe(op->gpu)->software;
+    while (plan.lanes < GROUP && (terms > plan.lanes * MAX_TERMS_PER_LANE ||
+                                  (wants_lanes && terms >= 2 * plan.lanes * MIN_TERMS_PER_LANE &&
                                    (plan.lanes < 8 || tiles * plan.lanes < BUSY_INVOCATIONS))))
         plan.lanes *= 2;
     return plan;
 }
 
-static bool load(lattice_stage *own, lam_kernel_desc desc, lam_kernel **kernel, lam_error *err)
+static bool load(lattice_op *own, lam_kernel_desc desc, lam_kernel **kernel, lam_error *err)
 {
     desc.schemas[0] = own->lattice->flow.layer.schema;
     desc.params = "BandPass";
-    return lam_stage_kernel(&own->stage, &desc, kernel, err);
+    return lam_op_kernel(&own->op, &desc, kernel, err);
 }
 
-static bool load_product(lattice_stage *own, lam_kernel_desc desc, product_plan *product,
+static bool load_product(lattice_op *own, lam_kernel_desc desc, product_plan *product,
                          lam_error *err)
 {
     desc.defines[0] = (lg_constant){"TILE_ROWS", product->tile_rows};
@@ -87,15 +87,15 @@ static bool load_product(lattice_stage *own, lam_kernel_desc desc, product_plan 
     return load(own, desc, &product->kernel, err);
 }
 
-static bool make_vectors(lattice_stage *own, const char *label, uint64_t per_sample,
+static bool make_vectors(lattice_op *own, const char *label, uint64_t per_sample,
                          lam_buffer **buffer, lam_error *err)
 {
-    const lg_block *block = lg_block_find(own->stage.own_schema, "Sums");
-    uint64_t bytes = lg_block_size(block, LAM_MAX(own->stage.capacity * per_sample, 1));
-    return lam_stage_buffer(&own->stage, label, bytes, buffer, err);
+    const lg_block *block = lg_block_find(own->op.own_schema, "Sums");
+    uint64_t bytes = lg_block_size(block, LAM_MAX(own->op.capacity * per_sample, 1));
+    return lam_op_buffer(&own->op, label, bytes, buffer, err);
 }
 
-static bool prepare_gradients(lattice_stage *own, lam_error *err)
+static bool prepare_gradients(lattice_op *own, lam_error *err)
 {
     lam_kernel_desc back = {.shader = "network/lattice/link_backward.comp",
                             .reads = {"Band", "OutputErrors"},
@@ -110,32 +110,32 @@ static bool prepare_gradients(lattice_stage *own, lam_error *err)
            make_vectors(own, "lattice errors", own->neurons, &own->sum_errors, err) &&
            load(own, back, &own->link_backward, err) &&
            load(own, weights, &own->weight_gradient, err) &&
-           lam_stage_add_gradient(&own->stage, LAM_LATTICE_WEIGHTS, 1, err) &&
+           lam_op_add_gradient(&own->op, LAM_LATTICE_WEIGHTS, 1, err) &&
            (own->lattice->neighbors == 0 ||
             (load(own, links, &own->link_gradient, err) &&
-             lam_stage_add_gradient(&own->stage, LAM_LATTICE_LINKS, 1, err)));
+             lam_op_add_gradient(&own->op, LAM_LATTICE_LINKS, 1, err)));
 }
 
-static bool prepare_spread(lattice_stage *own, lam_error *err)
+static bool prepare_spread(lattice_op *own, lam_error *err)
 {
     lam_kernel_desc spread = {.shader = "network/lattice/spread.comp",
                               .reads = {"Band", "SumErrors", "Input"},
                               .writes = {"InputErrors", "Carried"}};
-    own->spread = plan_product(&own->stage, own->cells, own->band);
+    own->spread = plan_product(&own->op, own->cells, own->band);
     uint64_t carried = own->band < own->neurons ? own->cells : 0;
     return make_vectors(own, "lattice errors", carried, &own->carried, err) &&
            load_product(own, spread, &own->spread, err);
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    lattice_stage *own = (lattice_stage *)stage;
-    own->lattice = (const lam_lattice *)stage->layer;
+    lattice_op *own = (lattice_op *)op;
+    own->lattice = (const lam_lattice *)op->layer;
     own->neurons = own->lattice->width * own->lattice->height;
-    own->cells = stage->input.shape.height * stage->input.shape.width;
+    own->cells = op->input.shape.height * op->input.shape.width;
     if (!choose_bands(own, err))
         return false;
-    own->sum = plan_product(stage, own->band, own->cells);
+    own->sum = plan_product(op, own->band, own->cells);
     const lg_constant constants[] = {{"NEURONS", own->neurons},          {"CELLS", own->cells},
                                      {"LINKS", own->lattice->neighbors}, {"GROUP_SIZE", GROUP},
                                      {"TILE_SIDE", GRADIENT_TILE},       {0}};
@@ -143,11 +143,11 @@ static bool prepare(lam_stage *stage, lam_error *err)
         .shader = "network/lattice/sum.comp", .reads = {"Band", "Input"}, .writes = {"Sums"}};
     lam_kernel_desc link = {
         .shader = "network/lattice/link.comp", .reads = {"Band", "Sums"}, .writes = {"Output"}};
-    return lam_stage_load_schema(stage, "network/lattice/passes.yaml", constants, err) &&
+    return lam_op_load_schema(op, "network/lattice/passes.yaml", constants, err) &&
            make_vectors(own, "lattice sums", own->neurons, &own->sums, err) &&
            load_product(own, sum, &own->sum, err) && load(own, link, &own->link, err) &&
-           (!stage->output_errors.buffer || prepare_gradients(own, err)) &&
-           (!stage->input_errors.buffer || prepare_spread(own, err));
+           (!op->output_errors.buffer || prepare_gradients(own, err)) &&
+           (!op->input_errors.buffer || prepare_spread(own, err));
 }
 
 typedef struct band_plan {
@@ -156,7 +156,7 @@ typedef struct band_plan {
     double weights; /* as floats */
 } band_plan;
 
-static band_plan band_at(const lattice_stage *own, uint32_t first, uint32_t samples)
+static band_plan band_at(const lattice_op *own, uint32_t first, uint32_t samples)
 {
     uint32_t count = LAM_MIN(own->band, own->neurons - first);
     uint32_t start = first - LAM_MIN(first, own->apron);
@@ -169,86 +169,86 @@ static band_plan band_at(const lattice_stage *own, uint32_t first, uint32_t samp
     };
 }
 
-static lam_slice band_gradient(const lattice_stage *own, const band_plan *band, size_t field)
+static lam_slice band_gradient(const lattice_op *own, const band_plan *band, size_t field)
 {
     uint64_t bytes = own->lattice->flow.learned[field].count / own->neurons * sizeof(float);
-    return (lam_slice){own->stage.gradients[field].buffer, band->pass.first * bytes,
+    return (lam_slice){own->op.gradients[field].buffer, band->pass.first * bytes,
                        band->pass.count * bytes};
 }
 
 /* For the three passes that touch every weight of the band. */
-static void dispatch_weights(const lattice_stage *own, const lam_kernel *kernel,
-                             const band_plan *band, lam_dispatch_desc work)
+static void dispatch_weights(const lattice_op *own, const lam_kernel *kernel, const band_plan *band,
+                             lam_dispatch_desc work)
 {
     work.params = &band->pass;
     work.flops = 2 * band->weights * band->pass.samples;
     work.bytes = band->weights * sizeof(float);
-    lam_dispatch(own->stage.gpu, kernel, &work);
+    lam_dispatch(own->op.gpu, kernel, &work);
 }
 
-static void forward(lam_stage *stage, uint32_t samples)
+static void forward(lam_op *op, uint32_t samples)
 {
-    lattice_stage *own = (lattice_stage *)stage;
+    lattice_op *own = (lattice_op *)op;
     for (uint32_t first = 0; first < own->neurons; first += own->band) {
         band_plan band = band_at(own, first, samples);
         uint64_t tiles = product_tiles(&own->sum, band.pass.count, samples);
         dispatch_weights(own, own->sum.kernel, &band,
                          (lam_dispatch_desc){
-                             .reads = {band.neurons, lam_whole(stage->input.buffer)},
+                             .reads = {band.neurons, lam_whole(op->input.buffer)},
                              .writes = {lam_whole(own->sums)},
                              .items = tiles * own->sum.lanes,
                          });
     }
     for (uint32_t first = 0; first < own->neurons; first += own->band) {
         band_plan band = band_at(own, first, samples);
-        lam_dispatch(stage->gpu, own->link,
+        lam_dispatch(op->gpu, own->link,
                      &(lam_dispatch_desc){.reads = {band.neurons, lam_whole(own->sums)},
-                                          .writes = {lam_whole(stage->output.buffer)},
+                                          .writes = {lam_whole(op->output.buffer)},
                                           .params = &band.pass,
                                           .items = (uint64_t)samples * band.pass.count});
     }
 }
 
-static void back_through_links(lattice_stage *own, const band_plan *band)
+static void back_through_links(lattice_op *own, const band_plan *band)
 {
-    lam_dispatch_desc work = {.reads = {band->neurons, lam_whole(own->stage.output_errors.buffer)},
+    lam_dispatch_desc work = {.reads = {band->neurons, lam_whole(own->op.output_errors.buffer)},
                               .writes = {lam_whole(own->sum_errors)},
                               .params = &band->pass,
                               .items = (uint64_t)band->pass.samples * band->pass.count};
-    lam_dispatch(own->stage.gpu, own->link_backward, &work);
+    lam_dispatch(own->op.gpu, own->link_backward, &work);
     if (!own->link_gradient)
         return;
     work.reads[2] = lam_whole(own->sums);
     work.writes[0] = band_gradient(own, band, LAM_LATTICE_LINKS);
     work.items = (uint64_t)band->pass.count * own->lattice->neighbors;
-    lam_dispatch(own->stage.gpu, own->link_gradient, &work);
+    lam_dispatch(own->op.gpu, own->link_gradient, &work);
 }
 
-static void back_through_weights(lattice_stage *own, const band_plan *band)
+static void back_through_weights(lattice_op *own, const band_plan *band)
 {
-    lam_stage *stage = &own->stage;
+    lam_op *op = &own->op;
     dispatch_weights(own, own->weight_gradient, band,
                      (lam_dispatch_desc){
-                         .reads = {lam_whole(stage->input.buffer), lam_whole(own->sum_errors)},
+                         .reads = {lam_whole(op->input.buffer), lam_whole(own->sum_errors)},
                          .writes = {band_gradient(own, band, LAM_LATTICE_WEIGHTS)},
                          .items = lam_divide_up(band->pass.count, GRADIENT_TILE) *
                                   lam_divide_up(own->cells, GRADIENT_TILE),
                      });
-    if (!stage->input_errors.buffer)
+    if (!op->input_errors.buffer)
         return;
     uint64_t tiles = product_tiles(&own->spread, own->cells, band->pass.samples);
     dispatch_weights(
         own, own->spread.kernel, band,
         (lam_dispatch_desc){
-            .reads = {band->neurons, lam_whole(own->sum_errors), lam_whole(stage->input.buffer)},
-            .writes = {lam_whole(stage->input_errors.buffer), lam_whole(own->carried)},
+            .reads = {band->neurons, lam_whole(own->sum_errors), lam_whole(op->input.buffer)},
+            .writes = {lam_whole(op->input_errors.buffer), lam_whole(own->carried)},
             .items = tiles * own->spread.lanes,
         });
 }
 
-static void backward(lam_stage *stage, uint32_t samples)
+static void backward(lam_op *op, uint32_t samples)
 {
-    lattice_stage *own = (lattice_stage *)stage;
+    lattice_op *own = (lattice_op *)op;
     for (uint32_t first = 0; first < own->neurons; first += own->band) {
         band_plan band = band_at(own, first, samples);
         back_through_links(own, &band);
@@ -276,8 +276,8 @@ static bool observe(lam_layer *layer, const float *values, const float *errors, 
            show((lam_lattice *)layer, "errors", errors, err);
 }
 
-const lam_flow_ops lam_lattice_ops = {
-    .stage_size = sizeof(lattice_stage),
+const lam_op_type lam_lattice_ops = {
+    .size = sizeof(lattice_op),
     .prepare = prepare,
     .forward = forward,
     .backward = backward,

@@ -4,7 +4,7 @@
 
 enum { PLANNED_PICKS = 4096, TURNS = 8 };
 
-#define MOST_SHELF_BYTES (1024 * LAM_MIB)
+#define MAX_SHELF_BYTES (1024 * LAM_MIB)
 
 /* A picture, or some rows of one that is too large for a shelf. */
 typedef struct photo_strip {
@@ -137,7 +137,7 @@ static bool stock_shelves(lam_cutter *cutter, lam_error *err)
 
 static bool prepare(lam_cutter *cutter, lam_error *err)
 {
-    lam_stage *entry = cutter->desc.chain->entry;
+    lam_op *entry = cutter->desc.chain->entry;
     const lg_constant constants[] = {{"TILE", entry->output.shape.width},
                                      {"SCALE", cutter->scale},
                                      {"IS_PAIRED", cutter->is_paired},
@@ -149,9 +149,9 @@ static bool prepare(lam_cutter *cutter, lam_error *err)
     uint64_t count = cutter->planned_steps * cutter->desc.batch;
     cutter->picks = lam_alloc(count, sizeof(Pick), err);
     return cutter->picks &&
-           lam_stage_load_schema(entry, "network/training/cut.yaml", constants, err) &&
-           lam_stage_kernel(entry, &desc, &cutter->kernel, err) &&
-           lam_stage_buffer(entry, "picks", count * sizeof(Pick), &cutter->plan, err);
+           lam_op_load_schema(entry, "network/training/cut.yaml", constants, err) &&
+           lam_op_kernel(entry, &desc, &cutter->kernel, err) &&
+           lam_op_buffer(entry, "picks", count * sizeof(Pick), &cutter->plan, err);
 }
 
 bool lam_cutter_create(const lam_cutter_desc *desc, const lam_photos *photos, lam_cutter **handle,
@@ -162,7 +162,7 @@ bool lam_cutter_create(const lam_cutter_desc *desc, const lam_photos *photos, la
         return false;
     lam_gpu *gpu = desc->chain->entry->gpu;
     const lam_photo *first = &photos->items[0];
-    uint64_t shelf_bytes = LAM_MIN(lam_gpu_describe(gpu)->binding_bytes, MOST_SHELF_BYTES);
+    uint64_t shelf_bytes = LAM_MIN(lam_gpu_describe(gpu)->binding_bytes, MAX_SHELF_BYTES);
     uint64_t planned_picks = LAM_MIN(shelf_bytes / sizeof(Pick), PLANNED_PICKS);
     *cutter = (lam_cutter){.desc = *desc,
                            .gpu = gpu,
@@ -233,7 +233,7 @@ void lam_cutter_cut(lam_cutter *cutter, uint64_t step, uint32_t first, uint32_t 
 {
     if (step < cutter->first_planned || step - cutter->first_planned >= cutter->planned_steps)
         plan_ahead(cutter, step);
-    lam_flow_tensor input = cutter->desc.chain->entry->output;
+    lam_packed_tensor input = cutter->desc.chain->entry->output;
     CutPass pass = {
         .samples = samples,
         .first_pick = (uint32_t)(step - cutter->first_planned) * cutter->desc.batch + first,

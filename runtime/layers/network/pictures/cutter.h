@@ -10,7 +10,7 @@ typedef struct lam_cutter lam_cutter;
 
 typedef struct lam_cutter_desc {
     lam_chain *chain; /* its input is the tile */
-    lam_flow_tensor targets;
+    lam_packed_tensor targets;
     uint32_t batch;
     uint64_t seed;
     float noise;

@@ -7,7 +7,7 @@
 #include "layers/network/training/network.h"
 
 /* Without held-out data, parts of this many training pictures are scored. */
-enum { MOST_TRAINING_SCORED = 8, MOST_TILE = 2048, MOST_SHRINK = 16 };
+enum { MAX_TRAINING_SCORED = 8, MAX_TILE = 2048, MAX_SHRINK = 16 };
 
 typedef struct enhancer {
     lam_node *train, *pairs;
@@ -30,14 +30,14 @@ static void configure(lam_network *network, lam_node *data)
         lam_node_reject(task->pairs, "both 'train' and 'pairs' are given; keep one");
     lam_node *degrade = lam_key_section(data, "degrade");
     if (!task->pairs)
-        task->scale = (uint32_t)lam_key_int(degrade, "scale", 1, 1, LAM_MOST_SCALE);
+        task->scale = (uint32_t)lam_key_int(degrade, "scale", 1, 1, LAM_MAX_SCALE);
     else if (lam_key_find(degrade, "scale"))
         lam_node_reject(lam_key_find(degrade, "scale"),
                         "the sizes of the pairs give the scale; remove this key");
     task->noise = lam_key_number(degrade, "noise", 0, 0, 1);
     if (!task->pairs)
-        task->shrink = (uint32_t)lam_key_int(data, "shrink", 1, 1, MOST_SHRINK);
-    task->tile = (uint32_t)lam_key_int(data, "tile", 32, 1, MOST_TILE);
+        task->shrink = (uint32_t)lam_key_int(data, "shrink", 1, 1, MAX_SHRINK);
+    task->tile = (uint32_t)lam_key_int(data, "tile", 32, 1, MAX_TILE);
     task->turns = lam_key_bool(data, "augment", true);
     task->megapixels = lam_key_number(data, "megapixels", 200, 0.001, 1e6);
     task->scored_megapixels = lam_key_number(data, "validation_megapixels", 2, 0.001, 1e6);
@@ -161,13 +161,14 @@ static bool load_training(lam_network *network, photo_choice choice, lam_error *
                            lam_node_place(lam_key_find(network->data_keys, "tile")),
                            "no picture holds a tile of %u x %u; use a smaller tile", side, side);
     if (task->training.count < chosen)
-        lam_tell(listener, LAM_WARNING, "%llu of %llu pictures are under %u x %u, and are left out",
-                 (unsigned long long)(chosen - task->training.count), (unsigned long long)chosen,
-                 side, side);
+        lam_notify(listener, LAM_WARNING,
+                   "%llu of %llu pictures are under %u x %u, and are left out",
+                   (unsigned long long)(chosen - task->training.count), (unsigned long long)chosen,
+                   side, side);
     if (budget.trimmed > 0)
-        lam_tell(listener, LAM_NOTE,
-                 "training on a part of %llu of the pictures; raise data.megapixels to use more",
-                 (unsigned long long)budget.trimmed);
+        lam_notify(listener, LAM_NOTE,
+                   "training on a part of %llu of the pictures; raise data.megapixels to use more",
+                   (unsigned long long)budget.trimmed);
     return true;
 }
 
@@ -186,7 +187,7 @@ static bool load_listed(lam_network *network, const lam_photo_list *list, lam_er
     bool *is_scored = lam_network_split(network, count, "pictures", err);
     bool ok = is_scored && load_training(network, (photo_choice){list, is_scored, false}, err);
     if (ok && !lam_network_holds_out(network))
-        for (size_t i = 0; i < count; i += lam_divide_up(count, MOST_TRAINING_SCORED))
+        for (size_t i = 0; i < count; i += lam_divide_up(count, MAX_TRAINING_SCORED))
             is_scored[i] = true;
     ok = ok && (network->holdout.files
                     ? load_held_files(network, err)

@@ -136,7 +136,7 @@ static bool read_input(const char *path, const char *target_path, lam_photo *pho
         return false;
     bool is_scale_given = photo->scale > 0;
     if (!is_scale_given)
-        photo->scale = LAM_MIN(LAM_MAX(photo->width / shape.width, 1), LAM_MOST_SCALE);
+        photo->scale = LAM_MIN(LAM_MAX(photo->width / shape.width, 1), LAM_MAX_SCALE);
     if (photo->width / photo->scale == shape.width && photo->height / photo->scale == shape.height)
         return true;
     return lam_fail_in(err, LAM_E_INPUT, path,

@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "data/io/paths.h"
 
-enum { LAM_MOST_SCALE = 8 };
+enum { LAM_MAX_SCALE = 8 };
 
 /* 8-bit RGB. The target's sides are `scale` times the input's. */
 typedef struct lam_photo {

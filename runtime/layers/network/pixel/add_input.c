@@ -5,30 +5,30 @@
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     (void)err;
-    ((lam_flow_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
+    ((lam_network_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
     layer->output = layer->input;
     return true;
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    lam_shape source = stage->network_input.shape;
-    if (source.channels != stage->input.shape.channels)
-        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(stage->layer->layer.keys),
+    lam_shape source = op->network_input.shape;
+    if (source.channels != op->input.shape.channels)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(op->layer->layer.keys),
                            "add_input gets %u channels, but the network's input has %u; make the "
                            "layers before it end in %u",
-                           stage->input.shape.channels, source.channels, source.channels);
+                           op->input.shape.channels, source.channels, source.channels);
     const lg_constant sizes[] = {
         {"SOURCE_HEIGHT", source.height}, {"SOURCE_WIDTH", source.width}, {0}};
-    uint64_t packs = lam_shape_packs(stage->input.shape);
-    return lam_stage_load_schema(stage, "network/pixel/add_input.yaml", sizes, err) &&
-           lam_simple_prepare(stage, (lam_simple_kernel){"network/pixel/add_input.comp", packs},
+    uint64_t packs = lam_shape_packs(op->input.shape);
+    return lam_op_load_schema(op, "network/pixel/add_input.yaml", sizes, err) &&
+           lam_simple_prepare(op, (lam_simple_kernel){"network/pixel/add_input.comp", packs},
                               (lam_simple_kernel){"network/pixel/add_input_backward.comp", packs},
                               err);
 }
 
-static const lam_flow_ops flow_ops = {
-    .stage_size = sizeof(lam_simple_stage),
+static const lam_op_type op_type = {
+    .size = sizeof(lam_simple_op),
     .prepare = prepare,
     .forward = lam_simple_forward,
     .backward = lam_simple_backward,
@@ -36,7 +36,7 @@ static const lam_flow_ops flow_ops = {
 
 const lam_layer_type lam_add_input_type = {
     .name = "add_input",
-    .size = sizeof(lam_flow_layer),
+    .size = sizeof(lam_network_layer),
     .lay_out = lay_out,
-    .flow = &flow_ops,
+    .flow = &op_type,
 };

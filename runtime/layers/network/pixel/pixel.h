@@ -5,7 +5,7 @@
 #include "layers/layer.h"
 
 /* One invocation loops over all the channels of a softmax, three times. */
-enum { LAM_MOST_CLASSES = 32768 };
+enum { LAM_MAX_CLASSES = 32768 };
 
 extern const lam_layer_type lam_add_input_type, lam_softmax_type;
 

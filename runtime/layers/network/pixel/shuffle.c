@@ -2,18 +2,18 @@
 #include "layers/network/chain/simple.h"
 #include "layers/network/pixel/pixel.h"
 
-enum { MOST_FACTOR = 16 };
+enum { MAX_FACTOR = 16 };
 
 static void configure(lam_layer *layer, lam_node *keys)
 {
-    lam_flow_layer *flow = (lam_flow_layer *)layer;
+    lam_network_layer *flow = (lam_network_layer *)layer;
     flow->window = (lam_window){.size = 1, .stride = 1};
-    flow->scale = (uint32_t)lam_key_int(keys, "factor", 2, 1, MOST_FACTOR);
+    flow->scale = (uint32_t)lam_key_int(keys, "factor", 2, 1, MAX_FACTOR);
 }
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
-    lam_flow_layer *flow = (lam_flow_layer *)layer;
+    lam_network_layer *flow = (lam_network_layer *)layer;
     uint32_t square = flow->scale * flow->scale;
     if (layer->input.channels % square != 0)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(layer->keys),
@@ -21,20 +21,20 @@ static bool lay_out(lam_layer *layer, lam_error *err)
                            "the layer before it 'channels: %u' for RGB",
                            flow->scale, square, layer->input.channels, 3 * square);
     layer->output.channels = layer->input.channels / square;
-    return lam_flow_output_shape(flow, layer->input, &layer->output, err);
+    return lam_layer_output_for(flow, layer->input, &layer->output, err);
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    uint64_t columns = lam_shape_packs(stage->output.shape) / stage->layer->scale;
-    return lam_simple_prepare(stage, (lam_simple_kernel){"network/pixel/shuffle.comp", columns},
+    uint64_t columns = lam_shape_packs(op->output.shape) / op->layer->scale;
+    return lam_simple_prepare(op, (lam_simple_kernel){"network/pixel/shuffle.comp", columns},
                               (lam_simple_kernel){"network/pixel/shuffle_backward.comp",
-                                                  lam_shape_packs(stage->input.shape)},
+                                                  lam_shape_packs(op->input.shape)},
                               err);
 }
 
-static const lam_flow_ops flow_ops = {
-    .stage_size = sizeof(lam_simple_stage),
+static const lam_op_type op_type = {
+    .size = sizeof(lam_simple_op),
     .prepare = prepare,
     .forward = lam_simple_forward,
     .backward = lam_simple_backward,
@@ -42,8 +42,8 @@ static const lam_flow_ops flow_ops = {
 
 const lam_layer_type lam_pixel_shuffle_type = {
     .name = "pixel_shuffle",
-    .size = sizeof(lam_flow_layer),
+    .size = sizeof(lam_network_layer),
     .configure = configure,
     .lay_out = lay_out,
-    .flow = &flow_ops,
+    .flow = &op_type,
 };

@@ -4,26 +4,26 @@
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
-    if (layer->input.channels > LAM_MOST_CLASSES)
+    if (layer->input.channels > LAM_MAX_CLASSES)
         return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(layer->keys),
                            "softmax takes at most %d channels, but gets %u; put a smaller layer "
                            "before it",
-                           LAM_MOST_CLASSES, layer->input.channels);
-    ((lam_flow_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
+                           LAM_MAX_CLASSES, layer->input.channels);
+    ((lam_network_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
     layer->output = layer->input;
     return true;
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    uint64_t pixels = (uint64_t)stage->input.shape.height * stage->input.shape.width;
-    return lam_simple_prepare(stage, (lam_simple_kernel){"network/pixel/softmax.comp", pixels},
+    uint64_t pixels = (uint64_t)op->input.shape.height * op->input.shape.width;
+    return lam_simple_prepare(op, (lam_simple_kernel){"network/pixel/softmax.comp", pixels},
                               (lam_simple_kernel){"network/pixel/softmax_backward.comp", pixels},
                               err);
 }
 
-static const lam_flow_ops flow_ops = {
-    .stage_size = sizeof(lam_simple_stage),
+static const lam_op_type op_type = {
+    .size = sizeof(lam_simple_op),
     .prepare = prepare,
     .forward = lam_simple_forward,
     .backward = lam_simple_backward,
@@ -31,7 +31,7 @@ static const lam_flow_ops flow_ops = {
 
 const lam_layer_type lam_softmax_type = {
     .name = "softmax",
-    .size = sizeof(lam_flow_layer),
+    .size = sizeof(lam_network_layer),
     .lay_out = lay_out,
-    .flow = &flow_ops,
+    .flow = &op_type,
 };

@@ -9,30 +9,30 @@ extern const lam_layer_type lam_erode_type;
 typedef enum reduction { MAXIMUM, AVERAGE, MINIMUM } reduction;
 
 /* A window's cells must fit in the loop budget, and their numbers in 16 bits. */
-enum { MOST_SIZE = 128 };
+enum { MAX_SIZE = 128 };
 
 /* A workgroup is LANES packs across, and each of its STRIPS of lanes makes a few rows. */
-enum { LANES = 32, STRIPS = 4, MOST_STRIP_ROWS = 2, MOST_TILED_SIZE = 31 };
+enum { LANES = 32, STRIPS = 4, MAX_STRIP_ROWS = 2, MAX_TILED_SIZE = 31 };
 
 typedef struct pool_layer {
-    lam_flow_layer flow;
+    lam_network_layer flow;
     reduction reduction;
 } pool_layer;
 
-typedef struct pool_stage {
-    lam_stage stage;
+typedef struct pool_op {
+    lam_op op;
     lam_kernel *forward, *find_winners, *backward;
     uint64_t forward_items; /* per sample */
     lam_buffer *winners;
-} pool_stage;
+} pool_op;
 
 static void configure_pool(lam_layer *layer, lam_node *keys)
 {
     static const char *const names[] = {"max", "average", NULL};
     pool_layer *pool = (pool_layer *)layer;
     pool->reduction = (reduction)lam_key_choice(keys, "op", names, MAXIMUM);
-    uint32_t size = (uint32_t)lam_key_int(keys, "size", 2, 1, MOST_SIZE);
-    uint32_t stride = (uint32_t)lam_key_int(keys, "stride", 0, 0, MOST_SIZE);
+    uint32_t size = (uint32_t)lam_key_int(keys, "size", 2, 1, MAX_SIZE);
+    uint32_t stride = (uint32_t)lam_key_int(keys, "stride", 0, 0, MAX_SIZE);
     int padding = lam_key_choice(keys, "padding", lam_padding_names, LAM_PADDING_VALID);
     pool->flow.window = (lam_window){size, stride ? stride : size, (lam_padding)padding};
 }
@@ -41,7 +41,7 @@ static void configure_morphology(lam_layer *layer, lam_node *keys)
 {
     pool_layer *pool = (pool_layer *)layer;
     pool->reduction = layer->type == &lam_erode_type ? MINIMUM : MAXIMUM;
-    uint32_t size = (uint32_t)lam_key_int(keys, "size", 3, 1, MOST_SIZE - 1);
+    uint32_t size = (uint32_t)lam_key_int(keys, "size", 3, 1, MAX_SIZE - 1);
     if (size % 2 == 0)
         lam_node_reject(lam_key_find(keys, "size"),
                         "a window of %u has no centre; use an odd size, such as %u", size,
@@ -52,36 +52,36 @@ static void configure_morphology(lam_layer *layer, lam_node *keys)
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     layer->output.channels = layer->input.channels;
-    return lam_flow_output_shape((lam_flow_layer *)layer, layer->input, &layer->output, err);
+    return lam_layer_output_for((lam_network_layer *)layer, layer->input, &layer->output, err);
 }
 
 typedef struct tile_plan {
     uint32_t packs, strip_rows; /* no rows: the windows read the input directly */
 } tile_plan;
 
-static tile_plan choose_tiling(const lam_stage *stage)
+static tile_plan choose_tiling(const lam_op *op)
 {
-    lam_window window = stage->layer->window;
-    uint32_t packs = lam_packs(stage->input.shape.channels);
+    lam_window window = op->layer->window;
+    uint32_t packs = lam_packs(op->input.shape.channels);
     tile_plan tiling = {.packs = packs % 4 == 0 ? 4 : 2 - packs % 2};
-    if (window.size <= window.stride || window.size > MOST_TILED_SIZE)
+    if (window.size <= window.stride || window.size > MAX_TILED_SIZE)
         return tiling;
     uint32_t columns = (LANES / tiling.packs - 1) * window.stride + window.size;
-    for (tiling.strip_rows = MOST_STRIP_ROWS; tiling.strip_rows > 0; tiling.strip_rows /= 2) {
+    for (tiling.strip_rows = MAX_STRIP_ROWS; tiling.strip_rows > 0; tiling.strip_rows /= 2) {
         uint64_t rows = (uint64_t)STRIPS * tiling.strip_rows;
         if (rows * columns * tiling.packs * sizeof(float[4]) <=
-            lam_gpu_describe(stage->gpu)->shared_bytes)
+            lam_gpu_describe(op->gpu)->shared_bytes)
             break;
     }
     return tiling;
 }
 
-static bool prepare_backward(pool_stage *pool, lam_error *err)
+static bool prepare_backward(pool_op *pool, lam_error *err)
 {
-    lam_stage *stage = &pool->stage;
-    bool has_winners = ((pool_layer *)stage->layer)->reduction != AVERAGE;
-    uint64_t packs = has_winners ? stage->capacity * lam_shape_packs(stage->output.shape) : 1;
-    uint64_t bytes = lg_block_size(lg_block_find(stage->own_schema, "Winners"), packs);
+    lam_op *op = &pool->op;
+    bool has_winners = ((pool_layer *)op->layer)->reduction != AVERAGE;
+    uint64_t packs = has_winners ? op->capacity * lam_shape_packs(op->output.shape) : 1;
+    uint64_t bytes = lg_block_size(lg_block_find(op->own_schema, "Winners"), packs);
     lam_kernel_desc find = {.shader = "network/pool/winners.comp",
                             .reads = {"Input"},
                             .writes = {"Winners"},
@@ -90,16 +90,16 @@ static bool prepare_backward(pool_stage *pool, lam_error *err)
                             .reads = {"Input", "OutputErrors", "Winners"},
                             .writes = {"InputErrors"},
                             .params = "Pass"};
-    return lam_stage_buffer(stage, "pooling winners", bytes, &pool->winners, err) &&
-           (!has_winners || lam_stage_kernel(stage, &find, &pool->find_winners, err)) &&
-           lam_stage_kernel(stage, &back, &pool->backward, err);
+    return lam_op_buffer(op, "pooling winners", bytes, &pool->winners, err) &&
+           (!has_winners || lam_op_kernel(op, &find, &pool->find_winners, err)) &&
+           lam_op_kernel(op, &back, &pool->backward, err);
 }
 
-static bool prepare(lam_stage *stage, lam_error *err)
+static bool prepare(lam_op *op, lam_error *err)
 {
-    pool_stage *pool = (pool_stage *)stage;
-    tile_plan tiling = choose_tiling(stage);
-    const lg_constant constants[] = {{"REDUCTION", ((pool_layer *)stage->layer)->reduction},
+    pool_op *pool = (pool_op *)op;
+    tile_plan tiling = choose_tiling(op);
+    const lg_constant constants[] = {{"REDUCTION", ((pool_layer *)op->layer)->reduction},
                                      {"LANES", LANES},
                                      {"STRIPS", STRIPS},
                                      {"STRIP_ROWS", tiling.strip_rows},
@@ -109,7 +109,7 @@ static bool prepare(lam_stage *stage, lam_error *err)
                                .reads = {"Input"},
                                .writes = {"Output"},
                                .params = "Pass"};
-    lam_shape output = stage->output.shape;
+    lam_shape output = op->output.shape;
     pool->forward_items = lam_shape_packs(output);
     if (tiling.strip_rows > 0) {
         forward.shader = "network/pool/tiled.comp";
@@ -117,51 +117,51 @@ static bool prepare(lam_stage *stage, lam_error *err)
                               STRIPS * lam_round_up(output.width, LANES / tiling.packs) *
                               lam_packs(output.channels);
     }
-    return lam_stage_load_schema(stage, "network/pool/layout.yaml", constants, err) &&
-           lam_stage_kernel(stage, &forward, &pool->forward, err) &&
-           (!stage->input_errors.buffer || prepare_backward(pool, err));
+    return lam_op_load_schema(op, "network/pool/layout.yaml", constants, err) &&
+           lam_op_kernel(op, &forward, &pool->forward, err) &&
+           (!op->input_errors.buffer || prepare_backward(pool, err));
 }
 
-static lam_dispatch_desc over_windows(const lam_stage *stage, const Pass *pass)
+static lam_dispatch_desc over_windows(const lam_op *op, const Pass *pass)
 {
-    double window = stage->layer->window.size;
+    double window = op->layer->window.size;
     return (lam_dispatch_desc){
-        .reads = {lam_whole(stage->input.buffer)},
+        .reads = {lam_whole(op->input.buffer)},
         .params = pass,
-        .flops = window * window * pass->samples * (double)lam_shape_size(stage->output.shape),
-        .bytes = lam_stage_traffic(stage, pass->samples),
+        .flops = window * window * pass->samples * (double)lam_shape_size(op->output.shape),
+        .bytes = lam_op_traffic(op, pass->samples),
     };
 }
 
-static void forward(lam_stage *stage, uint32_t samples)
+static void forward(lam_op *op, uint32_t samples)
 {
-    pool_stage *pool = (pool_stage *)stage;
+    pool_op *pool = (pool_op *)op;
     Pass pass = {.samples = samples};
-    lam_dispatch_desc work = over_windows(stage, &pass);
-    work.writes[0] = lam_whole(stage->output.buffer);
+    lam_dispatch_desc work = over_windows(op, &pass);
+    work.writes[0] = lam_whole(op->output.buffer);
     work.items = samples * pool->forward_items;
-    lam_dispatch(stage->gpu, pool->forward, &work);
+    lam_dispatch(op->gpu, pool->forward, &work);
 }
 
-static void backward(lam_stage *stage, uint32_t samples)
+static void backward(lam_op *op, uint32_t samples)
 {
-    pool_stage *pool = (pool_stage *)stage;
+    pool_op *pool = (pool_op *)op;
     Pass pass = {.samples = samples};
-    lam_dispatch_desc work = over_windows(stage, &pass);
+    lam_dispatch_desc work = over_windows(op, &pass);
     if (pool->find_winners) {
         work.writes[0] = lam_whole(pool->winners);
-        work.items = samples * lam_shape_packs(stage->output.shape);
-        lam_dispatch(stage->gpu, pool->find_winners, &work);
+        work.items = samples * lam_shape_packs(op->output.shape);
+        lam_dispatch(op->gpu, pool->find_winners, &work);
     }
-    work.reads[1] = lam_whole(stage->output_errors.buffer);
+    work.reads[1] = lam_whole(op->output_errors.buffer);
     work.reads[2] = lam_whole(pool->winners);
-    work.writes[0] = lam_whole(stage->input_errors.buffer);
-    work.items = samples * lam_shape_packs(stage->input.shape);
-    lam_dispatch(stage->gpu, pool->backward, &work);
+    work.writes[0] = lam_whole(op->input_errors.buffer);
+    work.items = samples * lam_shape_packs(op->input.shape);
+    lam_dispatch(op->gpu, pool->backward, &work);
 }
 
-static const lam_flow_ops flow_ops = {
-    .stage_size = sizeof(pool_stage),
+static const lam_op_type op_type = {
+    .size = sizeof(pool_op),
     .prepare = prepare,
     .forward = forward,
     .backward = backward,
@@ -172,7 +172,7 @@ const lam_layer_type lam_pool_type = {
     .size = sizeof(pool_layer),
     .configure = configure_pool,
     .lay_out = lay_out,
-    .flow = &flow_ops,
+    .flow = &op_type,
 };
 
 const lam_layer_type lam_erode_type = {
@@ -180,7 +180,7 @@ const lam_layer_type lam_erode_type = {
     .size = sizeof(pool_layer),
     .configure = configure_morphology,
     .lay_out = lay_out,
-    .flow = &flow_ops,
+    .flow = &op_type,
 };
 
 const lam_layer_type lam_dilate_type = {
@@ -188,5 +188,5 @@ const lam_layer_type lam_dilate_type = {
     .size = sizeof(pool_layer),
     .configure = configure_morphology,
     .lay_out = lay_out,
-    .flow = &flow_ops,
+    .flow = &op_type,
 };

@@ -7,7 +7,7 @@
 #include "layers/network/training/network.h"
 
 /* Without held-out data, this many training rows are scored. */
-enum { MOST_TRAINING_SCORED = 10000, SCORED_AT_ONCE = 256 };
+enum { MAX_TRAINING_SCORED = 10000, SCORED_AT_ONCE = 256 };
 
 /* Some of a table's labelled rows. */
 typedef struct row_set {
@@ -115,10 +115,10 @@ static bool check(lam_network *network, lam_error *err)
     lam_shape output = lam_network_output(network);
     uint32_t classes = class_count(network);
     lam_place place = lam_node_place(network->model->layers[network->model->layer_count - 1]->keys);
-    if (classes > LAM_MOST_CLASSES)
+    if (classes > LAM_MAX_CLASSES)
         return lam_fail_at(err, LAM_E_LIMIT, place,
                            "the data has %u labels, and a classifier takes %d; check data.label",
-                           classes, LAM_MOST_CLASSES);
+                           classes, LAM_MAX_CLASSES);
     if (output.height == 1 && output.width == 1 && output.channels == classes)
         return true;
     return lam_fail_at(err, LAM_E_INPUT, place,
@@ -249,9 +249,9 @@ static bool score_rows(lam_network *network, const row_set *set, uint64_t spacin
     if (!tally_rows(network, set, spacing, &tally, err))
         return false;
     if (is_final && tally.known < tally.rows)
-        lam_tell(&network->model->listener, LAM_WARNING,
-                 "%llu rows have a label that the model was not trained on, and count as wrong",
-                 (unsigned long long)(tally.rows - tally.known));
+        lam_notify(&network->model->listener, LAM_WARNING,
+                   "%llu rows have a label that the model was not trained on, and count as wrong",
+                   (unsigned long long)(tally.rows - tally.known));
     lam_model_put_number(network->model, metrics, "loss", tally.loss / (double)tally.known);
     lam_model_put_number(network->model, metrics, "accuracy",
                          (double)tally.right / (double)tally.rows);
@@ -265,7 +265,7 @@ static bool score(lam_network *network, bool is_final, json_t *metrics, lam_erro
     classifier *task = network->data;
     if (task->held.count > 0)
         return score_rows(network, &task->held, 1, is_final, metrics, err);
-    uint64_t spacing = lam_divide_up(task->training.count, MOST_TRAINING_SCORED);
+    uint64_t spacing = lam_divide_up(task->training.count, MAX_TRAINING_SCORED);
     return score_rows(network, &task->training, spacing, is_final, metrics, err);
 }
 

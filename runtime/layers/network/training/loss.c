@@ -2,18 +2,18 @@
 
 #include "shaders/network/training/loss.h"
 
-enum { MOST_GROUPS = 256 };
+enum { MAX_GROUPS = 256 };
 
 bool lam_loss_prepare(lam_loss *loss, lam_loss_kind kind, lam_chain *chain, lam_error *err)
 {
-    lam_stage *exit = chain->exit;
+    lam_op *exit = chain->exit;
     lam_shape shape = exit->input.shape;
     bool is_entropy = kind == LAM_LOSS_CROSS_ENTROPY;
     uint64_t items = chain->capacity * (is_entropy ? 1 : lam_shape_packs(shape));
     *loss = (lam_loss){
         .exit = exit,
         .targets = {.shape = shape},
-        .groups = (uint32_t)LAM_MIN(lam_divide_up(items, LOSS_GROUP_SIZE), MOST_GROUPS),
+        .groups = (uint32_t)LAM_MIN(lam_divide_up(items, LOSS_GROUP_SIZE), MAX_GROUPS),
         .terms = is_entropy ? 1 : (double)lam_shape_size(shape),
     };
     const lg_constant constants[] = {{"GROUPS", loss->groups},
@@ -27,18 +27,18 @@ bool lam_loss_prepare(lam_loss *loss, lam_loss_kind kind, lam_chain *chain, lam_
         .writes = {"InputErrors", "LossLog"},
         .params = "LossPass",
     };
-    return lam_stage_load_schema(exit, "network/training/loss.yaml", constants, err) &&
-           lam_stage_kernel(exit, &desc, &loss->kernel, err) &&
-           lam_stage_buffer(exit, "targets", lam_stage_bytes(exit, shape, chain->capacity),
-                            &loss->targets.buffer, err) &&
-           lam_stage_buffer(exit, "losses",
-                            lg_block_size(lg_block_find(exit->own_schema, "LossLog"), 0),
-                            &loss->log, err);
+    return lam_op_load_schema(exit, "network/training/loss.yaml", constants, err) &&
+           lam_op_kernel(exit, &desc, &loss->kernel, err) &&
+           lam_op_buffer(exit, "targets", lam_op_bytes(exit, shape, chain->capacity),
+                         &loss->targets.buffer, err) &&
+           lam_op_buffer(exit, "losses",
+                         lg_block_size(lg_block_find(exit->own_schema, "LossLog"), 0), &loss->log,
+                         err);
 }
 
 void lam_loss_record(const lam_loss *loss, uint32_t samples, uint32_t slot, bool is_first_pass)
 {
-    const lam_stage *exit = loss->exit;
+    const lam_op *exit = loss->exit;
     lam_dispatch(
         exit->gpu, loss->kernel,
         &(lam_dispatch_desc){
@@ -46,7 +46,7 @@ void lam_loss_record(const lam_loss *loss, uint32_t samples, uint32_t slot, bool
             .writes = {lam_whole(exit->input_errors.buffer), lam_whole(loss->log)},
             .params = &(LossPass){.samples = samples, .slot = slot, .is_first = is_first_pass},
             .groups = loss->groups,
-            .bytes = 1.5 * lam_stage_traffic(exit, samples),
+            .bytes = 1.5 * lam_op_traffic(exit, samples),
         });
 }
 

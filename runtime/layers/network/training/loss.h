@@ -10,9 +10,9 @@ enum { LAM_LOSS_SLOTS = 128 };
 
 /* The chain owns its buffers. */
 typedef struct lam_loss {
-    lam_stage *exit;
+    lam_op *exit;
     lam_kernel *kernel;
-    lam_flow_tensor targets; /* the caller fills them before each pass */
+    lam_packed_tensor targets; /* the caller fills them before each pass */
     lam_buffer *log;
     uint32_t groups;
     double terms; /* in one sample's loss */

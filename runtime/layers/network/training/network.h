@@ -41,13 +41,13 @@ typedef struct lam_task {
 extern const lam_task lam_enhance_task, lam_classify_task;
 
 /* What the loop needs to resume, beside the blocks. It is kept in the model's facts. */
-typedef struct lam_course {
+typedef struct lam_loss_tracker {
     double reported_sum, validated_sum; /* of the losses since the last report, and validation */
     double best_loss;
     json_int_t best_step; /* 0 before the first validation */
     json_int_t stale;     /* validations since the best */
     json_int_t cuts;      /* of the rate */
-} lam_course;
+} lam_loss_tracker;
 
 struct lam_network {
     lam_trainer trainer;
@@ -65,7 +65,7 @@ struct lam_network {
     lam_chain *chain;
     lam_loss loss;
     lam_optimizer *optimizer;
-    lam_course course;
+    lam_loss_tracker tracker;
     uint64_t planned_steps;
     bool is_primed;
     double first_loss, pending_loss;

@@ -29,7 +29,7 @@ struct lam_optimizer {
 };
 
 /* Where a field starts among the layer's moments; past the last field, their count. */
-static uint64_t moments_start(const lam_flow_layer *layer, size_t field)
+static uint64_t moments_start(const lam_network_layer *layer, size_t field)
 {
     uint64_t start = 0;
     for (size_t i = 0; i < field; i++)
@@ -37,7 +37,7 @@ static uint64_t moments_start(const lam_flow_layer *layer, size_t field)
     return field < layer->learned_count ? lam_round_up(start, ALIGNED) : start;
 }
 
-void lam_optimizer_lay_out(lam_flow_layer *layer, const lg_schema *schema, lam_rule rule)
+void lam_optimizer_lay_out(lam_network_layer *layer, const lg_schema *schema, lam_rule rule)
 {
     uint64_t count = moments_start(layer, layer->learned_count);
     lam_state_add(&layer->layer, schema, "FirstMoments", count);
@@ -109,13 +109,13 @@ static bool load_kernels(const lam_optimizer *optimizer, weight_run *run, lam_er
            (!optimizer->is_split || lam_kernel_load(optimizer->gpu, &carry, &run->carry, err));
 }
 
-static bool add_run(lam_optimizer *optimizer, const lam_stage *stage, size_t field, Update where,
+static bool add_run(lam_optimizer *optimizer, const lam_op *op, size_t field, Update where,
                     lam_error *err)
 {
     if (!lam_reserve(&optimizer->runs, &optimizer->run_capacity, optimizer->run_count + 1,
                      sizeof(weight_run), err))
         return false;
-    lam_flow_layer *layer = stage->layer;
+    lam_network_layer *layer = op->layer;
     const lam_learned *learned = &layer->learned[field];
     bool shares_parts = where.parts >= 16 && !lam_gpu_describe(optimizer->gpu)->software;
     weight_run *run = &optimizer->runs[optimizer->run_count++];
@@ -124,7 +124,7 @@ static bool add_run(lam_optimizer *optimizer, const lam_stage *stage, size_t fie
         .decays = field == 0,
         .where = where,
         .weights = span_of(learned, &where),
-        .gradients = floats_of(stage->gradients[field].buffer, where.first,
+        .gradients = floats_of(op->gradients[field].buffer, where.first,
                                (where.parts - 1) * learned->count + where.count),
     };
     /* Negative for all runs but the first, which unsigned sums in the kernel undo. */
@@ -142,12 +142,11 @@ static bool add_run(lam_optimizer *optimizer, const lam_stage *stage, size_t fie
             lam_buffer_create(optimizer->gpu, &carried, &run->carried.buffer, err));
 }
 
-static bool add_field(lam_optimizer *optimizer, const lam_stage *stage, size_t field,
-                      lam_error *err)
+static bool add_field(lam_optimizer *optimizer, const lam_op *op, size_t field, lam_error *err)
 {
-    const lam_learned *learned = &stage->layer->learned[field];
+    const lam_learned *learned = &op->layer->learned[field];
     Update where = describe_strides(&learned->view);
-    where.parts = stage->gradients[field].parts;
+    where.parts = op->gradients[field].parts;
     where.part_stride = (uint32_t)learned->count;
     where.gradient_scale = (float)optimizer->desc.gradient_scale;
     where.momentum = (float)optimizer->desc.settings->momentum;
@@ -157,7 +156,7 @@ static bool add_field(lam_optimizer *optimizer, const lam_stage *stage, size_t f
         while (where.count > ALIGNED &&
                span_of(learned, &where).bytes > lam_gpu_describe(optimizer->gpu)->binding_bytes)
             where.count = (uint32_t)lam_round_up(where.count / 2, ALIGNED);
-        if (!add_run(optimizer, stage, field, where, err))
+        if (!add_run(optimizer, op, field, where, err))
             return false;
     }
     return true;
@@ -174,9 +173,9 @@ bool lam_optimizer_create(const lam_optimizer_desc *desc, lam_optimizer **handle
                                  .is_split = chain->capacity < desc->settings->batch};
     /* Field by field, so that runs in a row belong to different layers, and can overlap. */
     for (size_t field = 0; field < LAM_MAX_LEARNED; field++)
-        for (size_t i = 0; i < chain->stage_count; i++)
-            if (chain->stages[i]->gradients[field].buffer &&
-                !add_field(optimizer, chain->stages[i], field, err)) {
+        for (size_t i = 0; i < chain->op_count; i++)
+            if (chain->ops[i]->gradients[field].buffer &&
+                !add_field(optimizer, chain->ops[i], field, err)) {
                 lam_optimizer_destroy(handle);
                 return false;
             }

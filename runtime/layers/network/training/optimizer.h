@@ -10,7 +10,7 @@ typedef struct lam_optimizer lam_optimizer;
 
 /* Adds the moments to a laid-out layer. `schema` is network/training/optimizer.yaml, and must
  * outlive it. */
-void lam_optimizer_lay_out(lam_flow_layer *layer, const lg_schema *schema, lam_rule rule);
+void lam_optimizer_lay_out(lam_network_layer *layer, const lg_schema *schema, lam_rule rule);
 
 typedef struct lam_optimizer_desc {
     const lam_network_settings *settings; /* kept */

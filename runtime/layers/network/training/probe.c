@@ -5,7 +5,7 @@
 
 #include "layers/network/training/network.h"
 
-enum { MOST_CANDIDATES = 8 };
+enum { MAX_CANDIDATES = 8 };
 
 static bool make_field(lam_probe_field *field, lam_shape shape, lam_error *err)
 {
@@ -20,7 +20,7 @@ static uint32_t last_sample(const lam_network *network)
     return (network->settings.batch - 1) % network->chain->capacity;
 }
 
-static bool read_field(lam_network *network, lam_flow_tensor tensor, uint32_t sample,
+static bool read_field(lam_network *network, lam_packed_tensor tensor, uint32_t sample,
                        lam_probe_field *field, lam_error *err)
 {
     return !tensor.buffer ||
@@ -28,14 +28,14 @@ static bool read_field(lam_network *network, lam_flow_tensor tensor, uint32_t sa
             lam_chain_read(network->chain, tensor, sample, 1, field->values, err));
 }
 
-/* Under prelu a layer has two stages. The first has the errors from before the activation. */
+/* Under prelu a layer has two ops. The first has the errors from before the activation. */
 static bool read_layer(lam_network *network, const lam_layer *layer, uint32_t sample,
                        lam_probe_field *values, lam_probe_field *errors, lam_error *err)
 {
-    const lam_stage *stage = lam_chain_stage_of(network->chain, layer);
-    return read_field(network, stage->output, sample, values, err) &&
-           read_field(network, stage->layer->slope ? stage->input_errors : stage->output_errors,
-                      sample, errors, err);
+    const lam_op *op = lam_chain_op_of(network->chain, layer);
+    return read_field(network, op->output, sample, values, err) &&
+           read_field(network, op->layer->slope ? op->input_errors : op->output_errors, sample,
+                      errors, err);
 }
 
 bool lam_network_observe(lam_network *network, lam_error *err)
@@ -89,11 +89,11 @@ static bool keeps_last_sample(const lam_model *model)
  * layer keeps the last sample in its fields, it takes that one, so that all views agree. */
 static bool choose_sample(lam_network *network, uint32_t *sample, lam_error *err)
 {
-    lam_flow_tensor targets = network->loss.targets;
+    lam_packed_tensor targets = network->loss.targets;
     *sample = last_sample(network);
     if (targets.shape.width == 1 || keeps_last_sample(network->model))
         return true;
-    uint32_t count = LAM_MIN(*sample + 1, MOST_CANDIDATES), first = *sample + 1 - count;
+    uint32_t count = LAM_MIN(*sample + 1, MAX_CANDIDATES), first = *sample + 1 - count;
     uint64_t size = lam_shape_size(targets.shape);
     float *values = lam_alloc(count * size, sizeof *values, err);
     bool ok = values && lam_chain_read(network->chain, targets, first, count, values, err);

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 1000000000, MOST_EPOCHS = 1000000, MOST_BATCH = 65536 };
+enum { MAX_STEPS = 1000000000, MAX_EPOCHS = 1000000, MAX_BATCH = 65536 };
 
 static uint64_t read_count(lam_node *train, const char *key, int64_t fallback, int64_t least)
 {
-    return (uint64_t)lam_key_int(train, key, fallback, least, MOST_STEPS);
+    return (uint64_t)lam_key_int(train, key, fallback, least, MAX_STEPS);
 }
 
 static void read_length(lam_network_settings *settings, lam_node *train, bool has_labels)
@@ -19,8 +19,8 @@ static void read_length(lam_network_settings *settings, lam_node *train, bool ha
                                            : "tiles are cut at random, so there are no epochs; "
                                              "give 'steps' instead");
     else
-        settings->epochs = (uint64_t)lam_node_int(epochs, 1, MOST_EPOCHS);
-    settings->batch = (uint32_t)lam_key_int(train, "batch", 32, 1, MOST_BATCH);
+        settings->epochs = (uint64_t)lam_node_int(epochs, 1, MAX_EPOCHS);
+    settings->batch = (uint32_t)lam_key_int(train, "batch", 32, 1, MAX_BATCH);
 }
 
 static void read_loss(lam_network_settings *settings, lam_node *train, bool has_labels)

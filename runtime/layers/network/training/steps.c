@@ -12,34 +12,34 @@ enum { USUAL_REPORTS = 200, USUAL_VALIDATIONS = 20, STEPS_PER_SUBMISSION = 4 };
 /* Weights whose loss has grown this much since the start are on their way to overflow. */
 #define UNSOUND_GROWTH 10
 
-#define COURSE_FORMAT "{s:f, s:f, s:f, s:I, s:I, s:I}"
+#define TRACKER_FORMAT "{s:f, s:f, s:f, s:I, s:I, s:I}"
 
-static void restore_course(lam_network *network)
+static void restore_tracker(lam_network *network)
 {
-    lam_course *course = &network->course;
+    lam_loss_tracker *tracker = &network->tracker;
     json_t *saved = json_object_get(network->model->facts, "course");
     if (network->model->progress.done == 0 ||
-        json_unpack(saved, COURSE_FORMAT, "reported_sum", &course->reported_sum, "validated_sum",
-                    &course->validated_sum, "best_loss", &course->best_loss, "best_step",
-                    &course->best_step, "stale", &course->stale, "cuts", &course->cuts) != 0)
-        *course = (lam_course){0};
+        json_unpack(saved, TRACKER_FORMAT, "reported_sum", &tracker->reported_sum, "validated_sum",
+                    &tracker->validated_sum, "best_loss", &tracker->best_loss, "best_step",
+                    &tracker->best_step, "stale", &tracker->stale, "cuts", &tracker->cuts) != 0)
+        *tracker = (lam_loss_tracker){0};
 }
 
-static void save_course(lam_network *network)
+static void save_tracker(lam_network *network)
 {
-    const lam_course *course = &network->course;
+    const lam_loss_tracker *tracker = &network->tracker;
     lam_model_put(network->model, network->model->facts, "course",
-                  json_pack(COURSE_FORMAT, "reported_sum", course->reported_sum, "validated_sum",
-                            course->validated_sum, "best_loss", course->best_loss, "best_step",
-                            course->best_step, "stale", course->stale, "cuts", course->cuts));
+                  json_pack(TRACKER_FORMAT, "reported_sum", tracker->reported_sum, "validated_sum",
+                            tracker->validated_sum, "best_loss", tracker->best_loss, "best_step",
+                            tracker->best_step, "stale", tracker->stale, "cuts", tracker->cuts));
 }
 
 static bool choose_half(const lam_network *network)
 {
     const lam_gpu_info *info = lam_gpu_describe(network->model->gpu);
     if (network->settings.half && !info->float16)
-        lam_tell(&network->model->listener, LAM_NOTE,
-                 "%s has no float16, so activations are stored as float32", info->name);
+        lam_notify(&network->model->listener, LAM_NOTE,
+                   "%s has no float16, so activations are stored as float32", info->name);
     return network->settings.half && info->float16;
 }
 
@@ -52,7 +52,7 @@ bool lam_network_start(lam_trainer *trainer, lam_error *err)
         settings->report_every = lam_divide_up(network->planned_steps, USUAL_REPORTS);
     if (settings->validate_every == 0)
         settings->validate_every = lam_divide_up(network->planned_steps, USUAL_VALIDATIONS);
-    restore_course(network);
+    restore_tracker(network);
     network->pace = 1;
 
     lam_chain_desc chain = {.gpu = model->gpu,
@@ -97,8 +97,8 @@ static bool diverge(lam_network *network, uint64_t step, lam_error *err)
     lam_optimizer_forget(network->optimizer);
     if (!lam_snapshot_restore(&network->sound, model, err))
         return false;
-    network->course.reported_sum = network->course.validated_sum = 0;
-    save_course(network);
+    network->tracker.reported_sum = network->tracker.validated_sum = 0;
+    save_tracker(network);
     network->is_primed = false;
     model->is_rolled_back = true;
     return lam_fail_at(err, LAM_E_DIVERGED,
@@ -141,7 +141,7 @@ bool lam_network_prime(lam_network *network, lam_error *err)
 static double rate_at(const lam_network *network, uint64_t step)
 {
     return lam_network_rate(&network->settings, step, network->planned_steps,
-                            (uint64_t)network->course.cuts);
+                            (uint64_t)network->tracker.cuts);
 }
 
 static bool take_steps(lam_network *network, uint32_t count, lam_error *err)
@@ -161,8 +161,8 @@ static bool take_steps(lam_network *network, uint32_t count, lam_error *err)
     for (uint32_t i = 0; i < count; i++) {
         if (!isfinite(losses[i]))
             return diverge(network, progress->done + i + 1, err);
-        network->course.reported_sum += network->pending_loss;
-        network->course.validated_sum += network->pending_loss;
+        network->tracker.reported_sum += network->pending_loss;
+        network->tracker.validated_sum += network->pending_loss;
         network->pending_loss = losses[i];
     }
     progress->done += count;
@@ -180,8 +180,8 @@ static uint64_t completed_span(const lam_progress *progress, uint64_t every)
 /* Without held-out data, a plateau is judged by the training loss. */
 static bool measure(lam_network *network, uint64_t span, double *loss, lam_error *err)
 {
-    *loss = network->course.validated_sum / (double)span;
-    network->course.validated_sum = 0;
+    *loss = network->tracker.validated_sum / (double)span;
+    network->tracker.validated_sum = 0;
     if (!lam_network_holds_out(network))
         return true;
     json_t *metrics = json_object();
@@ -202,23 +202,23 @@ static bool measure(lam_network *network, uint64_t span, double *loss, lam_error
 static void judge(lam_network *network, double loss)
 {
     const lam_network_settings *settings = &network->settings;
-    lam_course *course = &network->course;
+    lam_loss_tracker *tracker = &network->tracker;
     lam_model *model = network->model;
-    if (isfinite(loss) && (course->best_step == 0 || loss < course->best_loss)) {
-        course->best_loss = loss;
-        course->best_step = (json_int_t)model->progress.done;
-        course->stale = 0;
+    if (isfinite(loss) && (tracker->best_step == 0 || loss < tracker->best_loss)) {
+        tracker->best_loss = loss;
+        tracker->best_step = (json_int_t)model->progress.done;
+        tracker->stale = 0;
         if (settings->keeps_best)
             lam_best_keep(model);
         return;
     }
-    uint64_t stale = (uint64_t)++course->stale;
+    uint64_t stale = (uint64_t)++tracker->stale;
     if (stale % settings->plateau_patience == 0)
-        course->cuts++;
+        tracker->cuts++;
     if (stale == settings->patience && model->progress.done < model->progress.total) {
-        lam_tell(&model->listener, LAM_NOTE,
-                 "stopping at step %llu: the held-out loss has not fallen since step %lld",
-                 (unsigned long long)model->progress.done, (long long)course->best_step);
+        lam_notify(&model->listener, LAM_NOTE,
+                   "stopping at step %llu: the held-out loss has not fallen since step %lld",
+                   (unsigned long long)model->progress.done, (long long)tracker->best_step);
         model->progress.finished = true;
     }
 }
@@ -232,9 +232,9 @@ static bool take_stock(lam_network *network, lam_error *err)
     if (validated > 0 || completed_span(&model->progress, settings->report_every) > 0) {
         uint64_t span =
             1 + LAM_MIN((done - 1) % settings->report_every, (done - 1) % settings->validate_every);
-        lam_model_record(model, "loss", network->course.reported_sum / (double)span);
+        lam_model_record(model, "loss", network->tracker.reported_sum / (double)span);
         lam_model_record(model, "rate", rate_at(network, done - 1));
-        network->course.reported_sum = 0;
+        network->tracker.reported_sum = 0;
     }
     if (validated > 0) {
         double loss = 0;
@@ -242,7 +242,7 @@ static bool take_stock(lam_network *network, lam_error *err)
             return false;
         judge(network, loss);
     }
-    save_course(network);
+    save_tracker(network);
     return true;
 }
 
@@ -275,7 +275,7 @@ bool lam_network_finish(lam_trainer *trainer, lam_error *err)
 {
     lam_network *network = (lam_network *)trainer;
     lam_model *model = trainer->model;
-    bool has_best = network->settings.keeps_best && network->course.best_step > 0;
+    bool has_best = network->settings.keeps_best && network->tracker.best_step > 0;
     if (has_best) {
         lam_best_restore(model);
         network->is_primed = false;
@@ -285,6 +285,6 @@ bool lam_network_finish(lam_trainer *trainer, lam_error *err)
     lam_model_put(model, model->metrics, "measured_on",
                   json_string(lam_network_holds_out(network) ? "held-out data" : "training data"));
     if (has_best)
-        lam_model_put(model, model->metrics, "best_step", json_integer(network->course.best_step));
+        lam_model_put(model, model->metrics, "best_step", json_integer(network->tracker.best_step));
     return true;
 }

@@ -69,7 +69,7 @@ static bool lay_out(lam_trainer *trainer, lam_error *err)
                          &network->state_schema, err))
         return false;
     for (size_t i = 0; i < model->layer_count; i++) {
-        lam_flow_layer *layer = (lam_flow_layer *)model->layers[i];
+        lam_network_layer *layer = (lam_network_layer *)model->layers[i];
         if (layer->learned_count == 0)
             continue;
         lam_optimizer_lay_out(layer, network->state_schema, network->settings.rule);

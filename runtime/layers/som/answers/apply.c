@@ -188,7 +188,7 @@ static bool write_array(const answers *found, const char *path, lam_error *err)
 static bool scale_copy(answers *found, lam_error *err)
 {
     lam_table *table = found->data.table;
-    lam_tell_of_long_numbers(table, &found->map->trainer.model->listener);
+    lam_note_long_numbers(table, &found->map->trainer.model->listener);
     found->stored = table->values;
     found->scaled = lam_alloc(table->rows, table->features * sizeof(float), err);
     if (!found->scaled)
@@ -210,7 +210,7 @@ static bool answer(answers *found, const lam_apply_job *job, lam_error *err)
         empty_rows += winner.unit == LAM_NO_UNIT;
         distance += winner.unit == LAM_NO_UNIT ? 0 : winner.distance;
     }
-    lam_tell_empty_rows(map, empty_rows);
+    lam_note_empty_rows(map, empty_rows);
     found->weights = lam_som_weights(map->som, err);
     found->neurons = lam_som_neurons(map->som, err);
     if (!found->weights || !found->neurons || !lam_check_distances(distance, err))

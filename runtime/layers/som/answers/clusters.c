@@ -7,7 +7,7 @@
 #include "base/threads.h"
 #include "layers/som/native/kernels.h"
 
-enum { MOST_AUTO_CLUSTERS = 20 };
+enum { MAX_AUTO_CLUSTERS = 20 };
 
 /* A cluster is named by one of its units. */
 typedef struct cluster {
@@ -117,7 +117,7 @@ static uint32_t choose_count(const merge *merges, uint32_t leaves)
 {
     uint32_t best = LAM_MIN(leaves, 2);
     double best_ratio = 0;
-    for (uint32_t count = 2; count <= MOST_AUTO_CLUSTERS && count < leaves; count++) {
+    for (uint32_t count = 2; count <= MAX_AUTO_CLUSTERS && count < leaves; count++) {
         double ratio = merges[leaves - count].cost / merges[leaves - count - 1].cost;
         if (ratio > best_ratio) {
             best = count;

@@ -120,8 +120,8 @@ static bool export_matches(const lam_map *map, const char *folder, lam_error *er
     else if (reason.code == LAM_E_MEMORY)
         ok = lam_fail_memory(err);
     else
-        lam_tell(&map->trainer.model->listener, LAM_WARNING,
-                 "there is no .bm file, because it needs the training data:\n%s", reason.message);
+        lam_notify(&map->trainer.model->listener, LAM_WARNING,
+                   "there is no .bm file, because it needs the training data:\n%s", reason.message);
     lam_matched_release(&data);
     return ok;
 }
@@ -132,9 +132,9 @@ bool lam_map_export_esom(lam_model *model, const char *folder, lam_error *err)
     if (!lam_map_of(model, &map, err))
         return false;
     if (map->som->grid.kind == LAM_GRID_HEX)
-        lam_tell(&model->listener, LAM_NOTE,
-                 "these files do not record that the grid is hexagonal; tell the program that "
-                 "reads them");
+        lam_notify(&model->listener, LAM_NOTE,
+                   "these files do not record that the grid is hexagonal; tell the program that "
+                   "reads them");
     return write_weights(map, folder, err) && write_heights(map, folder, err) &&
            export_matches(map, folder, err);
 }

@@ -9,7 +9,7 @@
 #include "layers/som/missing.h"
 
 /* Rows are summed in slabs whose bounds follow from their count alone, and the slabs in order. */
-enum { MOST_SLABS = 64, LEAST_SLAB_ROWS = 1024 };
+enum { MAX_SLABS = 64, MIN_SLAB_ROWS = 1024 };
 
 bool lam_check_distances(double sum, lam_error *err)
 {
@@ -20,7 +20,7 @@ bool lam_check_distances(double sum, lam_error *err)
 
 static size_t count_slabs(uint64_t rows, size_t numbers_per_slab)
 {
-    return LAM_MIN(rows / LAM_MAX(LEAST_SLAB_ROWS, numbers_per_slab / 64) + 1, MOST_SLABS);
+    return LAM_MIN(rows / LAM_MAX(MIN_SLAB_ROWS, numbers_per_slab / 64) + 1, MAX_SLABS);
 }
 
 /* Leaves the total in the first slab. */

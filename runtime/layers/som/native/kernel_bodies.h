@@ -247,7 +247,7 @@ TARGET static float subtract(const float *row, const float *center, uint32_t cou
 TARGET static void quantize(const float *values, uint32_t count, float gain, int16_t *sketch)
 {
     const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
-    for (uint32_t at = 0; at < count || at % LAM_MOST_LANES; at += LANES) {
+    for (uint32_t at = 0; at < count || at % LAM_MAX_LANES; at += LANES) {
         floats part = at + LANES <= count ? load(values + at)
                       : at < count        ? load_first(values + at, count - at)
                                           : (floats){0};

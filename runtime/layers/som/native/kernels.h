@@ -7,7 +7,7 @@
 
 enum {
     LAM_TILE_ROWS = 6,       /* rows that a kernel holds in registers at once */
-    LAM_MOST_LANES = 16,     /* floats in the widest vector */
+    LAM_MAX_LANES = 16,      /* floats in the widest vector */
     LAM_PRODUCT_RUN = 64,    /* a product adds runs of this many terms, which bounds its rounding */
     LAM_SEGMENT_UNITS = 1024 /* the most units that one call scores */
 };
@@ -15,8 +15,8 @@ enum {
 /* A tile of rows against a segment of units. Lower is nearer. */
 typedef struct lam_scores {
     /* The spare lanes keep the rows from falling into the same sets of the cache. */
-    _Alignas(64) float of_unit[LAM_TILE_ROWS][LAM_SEGMENT_UNITS + 5 * LAM_MOST_LANES];
-    float lows[LAM_TILE_ROWS][LAM_MOST_LANES]; /* the lowest in each lane */
+    _Alignas(64) float of_unit[LAM_TILE_ROWS][LAM_SEGMENT_UNITS + 5 * LAM_MAX_LANES];
+    float lows[LAM_TILE_ROWS][LAM_MAX_LANES]; /* the lowest in each lane */
 } lam_scores;
 
 /* Units lie in panels of `panel` units each, as [panel][step][unit]. A step is a feature, or two
@@ -34,7 +34,7 @@ typedef struct lam_product {
     size_t row_stride, depth_stride; /* of `left`, which may thus be a transpose */
     const float *right;              /* depth x columns */
     float *product;                  /* rows x columns */
-    uint32_t rows, depth, columns;   /* `columns` is a multiple of LAM_MOST_LANES */
+    uint32_t rows, depth, columns;   /* `columns` is a multiple of LAM_MAX_LANES */
 } lam_product;
 
 typedef double lam_measure(const float *row, const float *unit, uint32_t features);
@@ -60,7 +60,7 @@ typedef struct lam_cpu_kernels {
 
     /* Writes row - center and returns its sum of squares, which is NaN if a value is missing. */
     float (*subtract)(const float *row, const float *center, uint32_t count, float *difference);
-    /* Rounds gain x values, writing zeros up to the next multiple of LAM_MOST_LANES. */
+    /* Rounds gain x values, writing zeros up to the next multiple of LAM_MAX_LANES. */
     void (*quantize)(const float *values, uint32_t count, float gain, int16_t *sketch);
     void (*multiply)(const lam_product *product);
 
@@ -68,7 +68,7 @@ typedef struct lam_cpu_kernels {
     void (*add_residual)(const float *row, const float *unit, uint32_t features, double *totals);
     /* unit += rate (row - unit). */
     void (*pull)(const float *row, float rate, uint32_t features, float *unit);
-    /* The weighted sum of some of `sources`, whose `length` is a multiple of LAM_MOST_LANES / 2. */
+    /* The weighted sum of some of `sources`, whose `length` is a multiple of LAM_MAX_LANES / 2. */
     void (*blend)(const double *sources, const uint32_t *picks, const double *weights,
                   uint32_t count, uint32_t length, double *sum);
 } lam_cpu_kernels;

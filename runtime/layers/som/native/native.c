@@ -13,9 +13,9 @@
 enum {
     ROWS_AHEAD = 4,
     CACHE_BYTES = 512 << 10,
-    LEAST_THREAD_ROWS = 384,
+    MIN_THREAD_ROWS = 384,
     ROWS_PER_UNIT = 8,
-    MOST_CHUNK_ROWS = 1 << 18
+    MAX_CHUNK_ROWS = 1 << 18
 };
 
 typedef struct native_engine {
@@ -42,7 +42,7 @@ static void *host_field(const lam_block *block, const char *path, uint64_t *coun
     if (!lam_block_view(block, path, &view))
         return NULL;
     if (count)
-        *count = lam_view_count(&view);
+        *count = lam_scalar_count(&view);
     return (char *)block->host + view.offset;
 }
 
@@ -96,15 +96,16 @@ static void sum_chunk(native_engine *native, uint64_t first, uint32_t count)
         add_rows_of_unit(native, chunk, unit);
 }
 
-static bool smooth(lam_engine *engine, const lam_reach *reach, lam_error *err)
+static bool smooth(lam_engine *engine, const lam_neighborhood *neighborhood, lam_error *err)
 {
     native_engine *native = (native_engine *)engine;
     (void)err;
-    lam_smooth(&native->smoother, &native->sums, reach, native->weights);
+    lam_smooth(&native->smoother, &native->sums, neighborhood, native->weights);
     return true;
 }
 
-static bool sum(lam_engine *engine, const lam_reach *then_smooth, lam_epoch *epoch, lam_error *err)
+static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epoch *epoch,
+                lam_error *err)
 {
     native_engine *native = (native_engine *)engine;
     const lam_engine_desc *desc = &native->desc;
@@ -137,12 +138,12 @@ static bool sum(lam_engine *engine, const lam_reach *then_smooth, lam_epoch *epo
     return !then_smooth || smooth(engine, then_smooth, err);
 }
 
-static bool present(lam_engine *engine, const uint32_t *order, const float *rates, uint32_t count,
-                    const lam_reach *reach, lam_error *err)
+static bool train_online(lam_engine *engine, const uint32_t *order, const float *rates,
+                         uint32_t count, const lam_neighborhood *neighborhood, lam_error *err)
 {
     native_engine *native = (native_engine *)engine;
-    return lam_present_rows(&native->desc, native->kernels, order, rates, count, reach,
-                            native->weights, err);
+    return lam_native_train_online(&native->desc, native->kernels, order, rates, count,
+                                   neighborhood, native->weights, err);
 }
 
 static bool search(lam_engine *engine, lam_winner *winners, lam_error *err)
@@ -176,10 +177,10 @@ static void destroy(lam_engine *engine)
 static uint32_t choose_chunk_rows(const native_engine *native)
 {
     uint64_t per_thread =
-        LAM_MAX(CACHE_BYTES / (native->features * sizeof(float)), LEAST_THREAD_ROWS);
+        LAM_MAX(CACHE_BYTES / (native->features * sizeof(float)), MIN_THREAD_ROWS);
     uint64_t rows = LAM_MAX(per_thread * (uint64_t)omp_get_max_threads(),
                             (uint64_t)ROWS_PER_UNIT * native->units);
-    return (uint32_t)LAM_MIN(rows, MOST_CHUNK_ROWS);
+    return (uint32_t)LAM_MIN(rows, MAX_CHUNK_ROWS);
 }
 
 static bool prepare_batches(native_engine *native, lam_error *err)
@@ -205,7 +206,7 @@ bool lam_native_engine_create(const lam_engine_desc *desc, lam_engine **engine, 
 {
     static const lam_engine_ops ops = {.sum = sum,
                                        .smooth = smooth,
-                                       .present = present,
+                                       .train_online = train_online,
                                        .search = search,
                                        .kernel = kernel,
                                        .destroy = destroy};

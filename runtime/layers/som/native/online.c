@@ -11,7 +11,7 @@
 typedef struct band {
     const lam_engine_desc *desc;
     const lam_cpu_kernels *kernels;
-    const lam_reach *reach;
+    const lam_neighborhood *neighborhood;
     float *weights;
     uint32_t first, end;
 } band;
@@ -40,8 +40,8 @@ static void pull_band(const band *own, const float *row, uint32_t winner, float 
     uint32_t features = own->desc->rows.features;
     uint32_t winner_row = winner / grid->width, winner_column = winner % grid->width;
     uint32_t half_steps = 2 * winner_column + lam_grid_shift(grid, winner_row);
-    lam_stretch rows = lam_reach_rows(own->reach, grid, winner_row);
-    lam_stretch columns = lam_reach_columns(own->reach, grid, winner_column);
+    lam_stretch rows = lam_neighborhood_rows(own->neighborhood, grid, winner_row);
+    lam_stretch columns = lam_neighborhood_columns(own->neighborhood, grid, winner_column);
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t grid_row = lam_stretch_at(rows, i);
         for (uint32_t j = 0; j < columns.count; j++) {
@@ -50,16 +50,16 @@ static void pull_band(const band *own, const float *row, uint32_t winner, float 
                 continue;
             lam_steps steps = {lam_apart(2 * column + lam_grid_shift(grid, grid_row), half_steps),
                                lam_apart(grid_row, winner_row)};
-            float pull = (float)(rate * lam_reach_at(own->reach, grid, steps));
+            float pull = (float)(rate * lam_neighborhood_at(own->neighborhood, grid, steps));
             if (pull > 0)
                 own->kernels->pull(row, pull, features, own->weights + (size_t)unit * features);
         }
     }
 }
 
-bool lam_present_rows(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
-                      const uint32_t *order, const float *rates, uint32_t count,
-                      const lam_reach *reach, float *weights, lam_error *err)
+bool lam_native_train_online(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
+                             const uint32_t *order, const float *rates, uint32_t count,
+                             const lam_neighborhood *neighborhood, float *weights, lam_error *err)
 {
     uint64_t units = lam_grid_units(&desc->grid);
     uint32_t features = desc->rows.features;
@@ -71,7 +71,7 @@ bool lam_present_rows(const lam_engine_desc *desc, const lam_cpu_kernels *kernel
 #pragma omp parallel num_threads(most_threads)
     {
         size_t thread = (size_t)omp_get_thread_num(), threads = (size_t)omp_get_num_threads();
-        band own = {.desc = desc, .kernels = kernels, .reach = reach};
+        band own = {.desc = desc, .kernels = kernels, .neighborhood = neighborhood};
         own.weights = weights;
         own.first = (uint32_t)(units * thread / threads);
         own.end = (uint32_t)(units * (thread + 1) / threads);

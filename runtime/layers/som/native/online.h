@@ -5,8 +5,8 @@
 #include "layers/som/native/kernels.h"
 
 /* The engine's `present`, on `weights`. */
-bool lam_present_rows(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
-                      const uint32_t *order, const float *rates, uint32_t count,
-                      const lam_reach *reach, float *weights, lam_error *err);
+bool lam_native_train_online(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
+                             const uint32_t *order, const float *rates, uint32_t count,
+                             const lam_neighborhood *neighborhood, float *weights, lam_error *err);
 
 #endif

@@ -326,7 +326,7 @@ lam_scoring lam_search_scoring(const lam_search *search)
 static bool make_workspaces(lam_search *search, lam_error *err)
 {
     size_t threads = (size_t)search->threads, tile = (size_t)LAM_TILE_ROWS * search->features;
-    size_t sketches = BLOCK_ROWS * lam_round_up(search->features, LAM_MOST_LANES);
+    size_t sketches = BLOCK_ROWS * lam_round_up(search->features, LAM_MAX_LANES);
     search->workspaces = lam_alloc_aligned(threads, sizeof(workspace), err);
     search->tiles = lam_alloc_aligned(2 * threads * tile, sizeof(float), err);
     search->sketches = lam_alloc(threads * sketches, sizeof(int16_t), err);

@@ -41,7 +41,7 @@ bool lam_sketcher_create(lam_sketcher *sketcher, const lam_engine_desc *desc,
 {
     uint32_t features = desc->rows.features, units = lam_grid_units(&desc->grid);
     uint32_t components = is_projected ? LAM_PROJECTED_COMPONENTS : features;
-    uint32_t stride = (uint32_t)lam_round_up(components, LAM_MOST_LANES);
+    uint32_t stride = (uint32_t)lam_round_up(components, LAM_MAX_LANES);
     uint32_t padded = (uint32_t)lam_round_up(units, kernels->panel), steps = (components + 1) / 2;
     *sketcher = (lam_sketcher){
         .kernels = kernels,

@@ -6,12 +6,12 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
-enum { STRIP_FEATURES = 127, MOST_RECORD = 2 * (STRIP_FEATURES + 1) };
+enum { STRIP_FEATURES = 127, MAX_RECORD = 2 * (STRIP_FEATURES + 1) };
 
 typedef struct strip {
     const lam_smoother *smoother;
     const lam_host_sums *sums;
-    const lam_reach *reach;
+    const lam_neighborhood *neighborhood;
     float *weights;
     uint32_t first, features, counts, length;
     /* One thread's list of records to blend. */
@@ -22,7 +22,7 @@ typedef struct strip {
 
 static uint32_t record_length(uint32_t features, uint32_t counts)
 {
-    return (uint32_t)lam_round_up(features + counts, LAM_MOST_LANES / 2);
+    return (uint32_t)lam_round_up(features + counts, LAM_MAX_LANES / 2);
 }
 
 bool lam_smoother_create(lam_smoother *smoother, const lam_engine_desc *desc,
@@ -79,7 +79,7 @@ static void pick(strip *job, uint32_t unit, double factor)
 static void pick_along_row(strip *job, uint32_t row, uint32_t half_steps, const float *by_gap)
 {
     const lam_grid *grid = &job->smoother->grid;
-    lam_stretch columns = lam_reach_columns(job->reach, grid, half_steps / 2);
+    lam_stretch columns = lam_neighborhood_columns(job->neighborhood, grid, half_steps / 2);
     for (uint32_t i = 0; i < columns.count; i++) {
         uint32_t column = lam_stretch_at(columns, i), unit = row * grid->width + column;
         if (job->sums->rows[unit])
@@ -99,7 +99,7 @@ static void blend_across(strip *job, uint32_t parity, uint32_t unit)
     const lam_smoother *smoother = job->smoother;
     uint32_t width = smoother->grid.width;
     size_t target = (size_t)parity * lam_grid_units(&smoother->grid) + unit;
-    pick_along_row(job, unit / width, 2 * (unit % width) + parity, job->reach->across);
+    pick_along_row(job, unit / width, 2 * (unit % width) + parity, job->neighborhood->across);
     blend_picks(job, smoother->records, smoother->across + target * job->length);
 }
 
@@ -107,21 +107,22 @@ static void update_unit(strip *job, uint32_t unit)
 {
     const lam_smoother *smoother = job->smoother;
     const lam_grid *grid = &smoother->grid;
-    const lam_reach *reach = job->reach;
+    const lam_neighborhood *neighborhood = job->neighborhood;
     uint32_t row = unit / grid->width, column = unit % grid->width;
     uint32_t shift = lam_grid_shift(grid, row);
-    lam_stretch rows = lam_reach_rows(reach, grid, row);
+    lam_stretch rows = lam_neighborhood_rows(neighborhood, grid, row);
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t other = lam_stretch_at(rows, i);
         size_t gap = lam_apart(row, other);
-        if (reach->separable)
+        if (neighborhood->separable)
             pick(job, shift * lam_grid_units(grid) + other * grid->width + column,
-                 reach->down[gap]);
+                 neighborhood->down[gap]);
         else
-            pick_along_row(job, other, 2 * column + shift, reach->table + gap * 2 * grid->width);
+            pick_along_row(job, other, 2 * column + shift,
+                           neighborhood->table + gap * 2 * grid->width);
     }
-    double record[MOST_RECORD];
-    blend_picks(job, reach->separable ? smoother->across : smoother->records, record);
+    double record[MAX_RECORD];
+    blend_picks(job, neighborhood->separable ? smoother->across : smoother->records, record);
 
     float *weights = job->weights + (size_t)unit * smoother->features + job->first;
     for (size_t i = 0; i < job->features; i++) {
@@ -131,17 +132,17 @@ static void update_unit(strip *job, uint32_t unit)
     }
 }
 
-void lam_smooth(const lam_smoother *smoother, const lam_host_sums *sums, const lam_reach *reach,
-                float *weights)
+void lam_smooth(const lam_smoother *smoother, const lam_host_sums *sums,
+                const lam_neighborhood *neighborhood, float *weights)
 {
     uint32_t units = lam_grid_units(&smoother->grid);
-    uint32_t parities = !reach->separable ? 0 : smoother->grid.kind == LAM_GRID_HEX ? 2 : 1;
+    uint32_t parities = !neighborhood->separable ? 0 : smoother->grid.kind == LAM_GRID_HEX ? 2 : 1;
 #pragma omp parallel num_threads(smoother->threads)
     for (uint32_t first = 0; first < smoother->features; first += STRIP_FEATURES) {
         size_t own = (size_t)omp_get_thread_num() * units;
         strip job = {.smoother = smoother,
                      .sums = sums,
-                     .reach = reach,
+                     .neighborhood = neighborhood,
                      .first = first,
                      .features = LAM_MIN(STRIP_FEATURES, smoother->features - first),
                      .picks = smoother->picks + own,

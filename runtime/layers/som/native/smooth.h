@@ -23,7 +23,7 @@ bool lam_smoother_create(lam_smoother *smoother, const lam_engine_desc *desc,
                          const lam_cpu_kernels *kernels, lam_error *err);
 void lam_smoother_release(lam_smoother *smoother);
 
-void lam_smooth(const lam_smoother *smoother, const lam_host_sums *sums, const lam_reach *reach,
-                float *weights);
+void lam_smooth(const lam_smoother *smoother, const lam_host_sums *sums,
+                const lam_neighborhood *neighborhood, float *weights);
 
 #endif

@@ -11,7 +11,7 @@ static const double most_topographic_error = 0.3;
 static const double most_folded_area = 0.15;
 
 /* Smaller maps and data sets are too coarse to be judged. */
-enum { LEAST_JUDGED_UNITS = 9, LEAST_JUDGED_ROWS = 20 };
+enum { MIN_JUDGED_UNITS = 9, MIN_JUDGED_ROWS = 20 };
 
 void lam_advise_on_data(const lam_map *map)
 {
@@ -29,19 +29,19 @@ void lam_advise_on_data(const lam_map *map)
                    columns[i].deviation * wild_scale_ratio < columns[widest].deviation;
     }
     if (drowned > 0 && 2 * drowned >= varying)
-        lam_tell(
+        lam_notify(
             &map->trainer.model->listener, LAM_WARNING,
             "the columns differ wildly in scale: '%s' spreads over %d times as widely as %u of "
             "the others, which the map will all but ignore; set `data.normalize: zscore`",
             lam_strings_at(&table->feature_names, widest), (int)wild_scale_ratio, drowned);
 }
 
-void lam_tell_empty_rows(const lam_map *map, uint64_t count)
+void lam_note_empty_rows(const lam_map *map, uint64_t count)
 {
     if (count > 0)
-        lam_tell(&map->trainer.model->listener, LAM_WARNING,
-                 "%" PRIu64 " %s no value at all, and so no unit", count,
-                 count == 1 ? "row has" : "rows have");
+        lam_notify(&map->trainer.model->listener, LAM_WARNING,
+                   "%" PRIu64 " %s no value at all, and so no unit", count,
+                   count == 1 ? "row has" : "rows have");
 }
 
 /* Whether the map lies in the plane and fills both its axes, so that its shadow shows its shape. */
@@ -82,7 +82,7 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
     const lam_grid *grid = &som->grid;
     const char *start = som->init == LAM_INIT_PCA ? "" : "use `init: pca`, ";
     if (tally->apart > most_topographic_error * tally->rows) {
-        lam_tell(
+        lam_notify(
             listener, LAM_WARNING,
             "the map is twisted or crumpled: for %.0f%% of the rows, the two nearest units are "
             "not neighbours; %sraise both ends of `sigma`, or train for more epochs",
@@ -96,10 +96,10 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
         return false;
     double folded = folded_area(grid, &mesh);
     if (folded > most_folded_area && is_flat(lam_map_codebook(map, weights), &mesh))
-        lam_tell(listener, LAM_WARNING,
-                 "the map is twisted: %.0f%% of it lies folded over; %sstart `sigma` at %u or "
-                 "more, or train for more epochs",
-                 100 * folded, start, LAM_MAX(grid->width, grid->height) / 2);
+        lam_notify(listener, LAM_WARNING,
+                   "the map is twisted: %.0f%% of it lies folded over; %sstart `sigma` at %u or "
+                   "more, or train for more epochs",
+                   100 * folded, start, LAM_MAX(grid->width, grid->height) / 2);
     free(mesh.units);
     return true;
 }
@@ -110,8 +110,8 @@ bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally
     const lam_listener *listener = &map->trainer.model->listener;
     const lam_grid *grid = &map->som->grid;
     uint32_t units = lam_grid_units(grid), used = units - tally->empty_units;
-    lam_tell_empty_rows(map, map->data.table->total_rows - (uint64_t)tally->rows);
-    if (units < LEAST_JUDGED_UNITS || tally->rows < LEAST_JUDGED_ROWS || map->epochs == 0)
+    lam_note_empty_rows(map, map->data.table->total_rows - (uint64_t)tally->rows);
+    if (units < MIN_JUDGED_UNITS || tally->rows < MIN_JUDGED_ROWS || map->epochs == 0)
         return true;
     double busiest = 0;
     for (uint32_t unit = 0; unit < units; unit++)
@@ -119,17 +119,18 @@ bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally
     bool is_crowded = busiest > tally->rows / 2 || used < fmin(units, tally->rows) / 10;
     if (map->som->sigma[1] >= LAM_MAX(grid->width, grid->height) / 3.0 && map->som->sigma[1] > 1 &&
         (is_crowded || explained < 0.5))
-        lam_tell(
+        lam_notify(
             listener, LAM_WARNING,
             "the map has collapsed towards the data's mean, because `sigma` ends at %s; let it "
             "end near 0.7",
             lam_number_format(map->som->sigma[1], 3).text);
     else if (is_crowded)
-        lam_tell(listener, LAM_WARNING,
-                 "the map has collapsed: %u of its %u units win rows, and one of them wins %.0f%%; "
-                 "look for outliers and repeated rows, give skewed columns a `data.transform`, or "
-                 "use `init: pca`",
-                 used, units, 100 * busiest / tally->rows);
+        lam_notify(
+            listener, LAM_WARNING,
+            "the map has collapsed: %u of its %u units win rows, and one of them wins %.0f%%; "
+            "look for outliers and repeated rows, give skewed columns a `data.transform`, or "
+            "use `init: pca`",
+            used, units, 100 * busiest / tally->rows);
     else
         return advise_on_order(map, weights, tally, err);
     return true;

@@ -8,6 +8,6 @@ void lam_advise_on_data(const lam_map *map);
 bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally *tally,
                        double explained, lam_error *err);
 /* Says how many rows had no value at all, if any. */
-void lam_tell_empty_rows(const lam_map *map, uint64_t count);
+void lam_note_empty_rows(const lam_map *map, uint64_t count);
 
 #endif

@@ -7,7 +7,7 @@
 #include "layers/som/answers/statistics.h"
 #include "model/report.h"
 
-enum { ROWS_PER_SAMPLE = 256, LEAST_SAMPLE = 256, MOST_SAMPLE = 4096 };
+enum { ROWS_PER_SAMPLE = 256, MIN_SAMPLE = 256, MAX_SAMPLE = 4096 };
 
 /* What an epoch saw. These add up over processes. */
 enum { SEEN_DISTANCE, SEEN_ROWS, SEEN_SAMPLED, SEEN_APART, SEEN_GAVE_UP, SEEN_COUNT };
@@ -17,7 +17,7 @@ static bool choose_sample(lam_map *map, lam_error *err)
 {
     const lam_table *table = map->data.table;
     uint64_t total = table->total_rows;
-    uint64_t count = LAM_MIN(LAM_MAX(total / ROWS_PER_SAMPLE, LEAST_SAMPLE), MOST_SAMPLE);
+    uint64_t count = LAM_MIN(LAM_MAX(total / ROWS_PER_SAMPLE, MIN_SAMPLE), MAX_SAMPLE);
     count = LAM_MIN(count, total);
     map->sample = lam_alloc(count, sizeof *map->sample, err);
     map->sample_winners = lam_alloc(count, sizeof *map->sample_winners, err);
@@ -54,7 +54,8 @@ bool lam_map_start(lam_trainer *trainer, lam_error *err)
 {
     lam_map *map = (lam_map *)trainer;
     if (!lam_matched_derive(map, &map->data, err) || !lam_map_require_plane(map, err) ||
-        !choose_sample(map, err) || !lam_reach_create(&map->reach, &map->som->grid, err))
+        !choose_sample(map, err) ||
+        !lam_neighborhood_create(&map->neighborhood, &map->som->grid, err))
         return false;
     if (json_is_true(json_object_get(trainer->model->facts, "gave_up_half_precision")))
         map->allow_half = false;
@@ -64,7 +65,7 @@ bool lam_map_start(lam_trainer *trainer, lam_error *err)
 void lam_map_stop(lam_map *map)
 {
     stop_engine(map);
-    lam_reach_release(&map->reach);
+    lam_neighborhood_release(&map->neighborhood);
     free(map->sample);
     free(map->sample_winners);
     map->sample = NULL;
@@ -94,7 +95,7 @@ static bool convert_field(const lg_view *view, void *user)
     float *floats = (void *)(message->bytes + view->offset);
     uint32_t *integers = (void *)(message->bytes + view->offset);
     double *numbers = message->numbers + message->count;
-    size_t count = lam_view_count(view);
+    size_t count = lam_scalar_count(view);
     bool is_float = view->scalar == LG_FLOAT32;
     for (size_t i = 0; i < count; i++) {
         if (!message->is_reply)
@@ -142,8 +143,9 @@ static bool go_on_exactly(lam_map *map, bool gave_up_itself, lam_error *err)
         if (!start_engine(map, err))
             return false;
     }
-    lam_tell(&model->listener, LAM_NOTE,
-             "half precision is too coarse for this map, so training goes on with exact searches");
+    lam_notify(
+        &model->listener, LAM_NOTE,
+        "half precision is too coarse for this map, so training goes on with exact searches");
     return json_object_set_new(model->facts, "gave_up_half_precision", json_true()) == 0 ||
            lam_fail_memory(err);
 }
@@ -153,7 +155,7 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
     lam_engine *engine = map->engine;
     lam_epoch epoch = {.sample = map->sample_winners};
     bool is_shared = map->trainer.model->share.count > 1;
-    if (!engine->ops->sum(engine, is_shared ? NULL : &map->reach, &epoch, err))
+    if (!engine->ops->sum(engine, is_shared ? NULL : &map->neighborhood, &epoch, err))
         return false;
     seen[SEEN_DISTANCE] = epoch.distance;
     seen[SEEN_ROWS] = (double)epoch.rows;
@@ -161,13 +163,13 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
     map->som->has_new_sums = true;
     judge_sample(map, seen);
     if (is_shared &&
-        !(add_other_sums(map, seen, err) && engine->ops->smooth(engine, &map->reach, err)))
+        !(add_other_sums(map, seen, err) && engine->ops->smooth(engine, &map->neighborhood, err)))
         return false;
     return !(seen[SEEN_GAVE_UP] > 0 && map->allow_half) ||
            go_on_exactly(map, epoch.gave_up_half, err);
 }
 
-static bool present_rows(lam_map *map, lam_error *err)
+static bool learn_row_by_row(lam_map *map, lam_error *err)
 {
     const lam_model *model = map->trainer.model;
     uint32_t rows = (uint32_t)map->data.rows.count;
@@ -183,7 +185,8 @@ static bool present_rows(lam_map *map, lam_error *err)
         }
         lam_random random = lam_random_stream(model->seed, "shuffle", model->progress.done);
         lam_random_shuffle(&random, order, rows);
-        ok = map->engine->ops->present(map->engine, order, rates, rows, &map->reach, err);
+        ok = map->engine->ops->train_online(map->engine, order, rates, rows, &map->neighborhood,
+                                            err);
     }
     free(order);
     free(rates);
@@ -204,7 +207,7 @@ static bool run_online(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
         judge_sample(map, seen);
     }
     lam_tally_release(&tally);
-    return ok && present_rows(map, err);
+    return ok && learn_row_by_row(map, err);
 }
 
 bool lam_map_step(lam_trainer *trainer, lam_error *err)
@@ -215,7 +218,7 @@ bool lam_map_step(lam_trainer *trainer, lam_error *err)
     double progress = (double)model->progress.done / fmax(1, (double)map->epochs - 1);
     double sigma = lam_decay_between(som->decay, som->sigma, progress);
     double seen[SEEN_COUNT] = {0};
-    lam_reach_set(&map->reach, &som->grid, som->neighborhood, sigma);
+    lam_neighborhood_set(&map->neighborhood, &som->grid, som->neighborhood, sigma);
     if (!(map->algorithm == LAM_BATCH ? run_batch(map, seen, err) : run_online(map, seen, err)) ||
         !lam_check_distances(seen[SEEN_DISTANCE], err))
         return false;

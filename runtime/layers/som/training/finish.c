@@ -73,13 +73,13 @@ static bool find_clusters(lam_map *map, const assessment *found, lam_error *err)
         !lam_adopt_nearest(codebook, som->distance, map->clusters, err))
         return false;
     if (som->clusters == LAM_AUTO_CLUSTERS)
-        lam_tell(&model->listener, LAM_NOTE, "the units fall best into %u clusters",
-                 map->cluster_count);
+        lam_notify(&model->listener, LAM_NOTE, "the units fall best into %u clusters",
+                   map->cluster_count);
     else if (map->cluster_count < som->clusters)
-        lam_tell(&model->listener, LAM_WARNING,
-                 "only %u units win any rows, so there are that many clusters and not %u; use a "
-                 "larger map, or ask for fewer",
-                 map->cluster_count, som->clusters);
+        lam_notify(&model->listener, LAM_WARNING,
+                   "only %u units win any rows, so there are that many clusters and not %u; use a "
+                   "larger map, or ask for fewer",
+                   map->cluster_count, som->clusters);
     return lam_block_put(som->neurons, "neurons.cluster", map->clusters, err) &&
            add_metrics(model->metrics,
                        json_pack("{s:I}", "clusters", (json_int_t)map->cluster_count), err);

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "layers/som/training/advice.h"
 
-enum { DEFAULT_EPOCHS = 20, MOST_EPOCHS = 1000000000 };
+enum { DEFAULT_EPOCHS = 20, MAX_EPOCHS = 1000000000 };
 enum { PRECISION_AUTO, PRECISION_EXACT };
 
 static const char *const algorithm_names[] = {"batch", "online", NULL};
@@ -19,7 +19,7 @@ static void configure(lam_trainer *trainer, lam_node *data, lam_node *train)
     map->som = (lam_som *)model->layers[model->layer_count - 1];
     map->source = lam_source_read(data);
     map->algorithm = (lam_algorithm)lam_key_choice(train, "algorithm", algorithm_names, LAM_BATCH);
-    map->epochs = (uint64_t)lam_key_int(train, "epochs", DEFAULT_EPOCHS, 0, MOST_EPOCHS);
+    map->epochs = (uint64_t)lam_key_int(train, "epochs", DEFAULT_EPOCHS, 0, MAX_EPOCHS);
     map->allow_half =
         lam_key_choice(train, "precision", precision_names, PRECISION_AUTO) == PRECISION_AUTO;
     if (map->algorithm == LAM_BATCH) {
@@ -64,10 +64,10 @@ static bool settle_size(lam_map *map, lam_error *err)
     if (!lam_som_choose_size(som, rows, err))
         return false;
     if (som->init != LAM_INIT_FILE)
-        lam_tell(&map->trainer.model->listener, LAM_NOTE,
-                 "chose a map of %u x %u units for %" PRIu64
-                 " rows; the layer's `size` sets another",
-                 som->grid.width, som->grid.height, rows);
+        lam_notify(&map->trainer.model->listener, LAM_NOTE,
+                   "chose a map of %u x %u units for %" PRIu64
+                   " rows; the layer's `size` sets another",
+                   som->grid.width, som->grid.height, rows);
     return true;
 }
 

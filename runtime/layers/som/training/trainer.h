@@ -29,7 +29,7 @@ struct lam_map {
 
     /* From `start` to `finish`. */
     lam_engine *engine;
-    lam_reach reach;
+    lam_neighborhood neighborhood;
     uint64_t *sample; /* the rows on which each epoch's topographic error is taken */
     lam_winner *sample_winners;
     uint32_t sample_count;

@@ -7,15 +7,15 @@
 #include "layers/som/answers/clusters.h"
 #include "layers/som/answers/statistics.h"
 
-enum { ROWS_PER_UNIT = 30, MOST_SAMPLED_VALUES = 1 << 23 };
-#define MOST_CLUSTERING_WORK 4e9
+enum { ROWS_PER_UNIT = 30, MAX_SAMPLED_VALUES = 1 << 23 };
+#define MAX_CLUSTERING_WORK 4e9
 
 /* Fills the table's rows and their labels. */
 static bool sample_rows(const lam_map *map, lam_table *sample, lam_error *err)
 {
     const lam_table *table = map->data.table;
     uint64_t rows = LAM_MIN(table->rows, (uint64_t)ROWS_PER_UNIT * lam_grid_units(&map->som->grid));
-    rows = LAM_MIN(rows, LAM_MAX(MOST_SAMPLED_VALUES / table->features, 1));
+    rows = LAM_MIN(rows, LAM_MAX(MAX_SAMPLED_VALUES / table->features, 1));
     uint64_t *picks = lam_alloc(rows, sizeof *picks, err);
     sample->values = sample->owned_values = lam_alloc(rows, table->features * sizeof(float), err);
     sample->labels.of_row = lam_alloc(rows, sizeof(uint32_t), err);
@@ -68,7 +68,7 @@ bool lam_map_preview_clusters(const lam_map *map, int32_t *clusters, lam_error *
     }
     lam_rows codebook = lam_map_codebook(map, weights);
     uint32_t count = 0;
-    if (winners > 0 && winners * units * som->features <= MOST_CLUSTERING_WORK)
+    if (winners > 0 && winners * units * som->features <= MAX_CLUSTERING_WORK)
         ok = lam_cluster_units(codebook, hits, som->clusters, clusters, &count, err) &&
              lam_adopt_nearest(codebook, som->distance, clusters, err);
     free(weights);

@@ -6,7 +6,7 @@
 
 #include "layers/som/views/preview.h"
 
-static bool take_detail(lam_sitting *sitting, lam_error *err);
+static bool build_detail(lam_view_job *job, lam_error *err);
 
 /* Makes a scale categorical, with its own copy of the names. */
 static bool name_categories(lam_scale *scale, lam_figure *figure, const lam_strings *names,
@@ -75,11 +75,10 @@ static bool fill_details(lam_figure *figure, const SomNeuron *neurons, size_t un
 
 /* Labels and clusters are stored only when training ends, so until then their views estimate them.
  */
-static bool preview(const lam_sitting *sitting, const lam_map *map, SomNeuron *neurons,
-                    lam_error *err)
+static bool preview(const lam_view_job *job, const lam_map *map, SomNeuron *neurons, lam_error *err)
 {
-    size_t which = sitting->view->take == take_detail ? sitting->view->index : LAM_UNIT_HEIGHT;
-    if (which < LAM_UNIT_LABEL || !lam_map_table(map) || sitting->model->progress.finished)
+    size_t which = job->view->build == build_detail ? job->view->index : LAM_UNIT_HEIGHT;
+    if (which < LAM_UNIT_LABEL || !lam_map_table(map) || job->model->progress.finished)
         return true;
     uint32_t units = lam_grid_units(&lam_map_som(map)->grid);
     int32_t *found = lam_alloc(units, sizeof *found, err);
@@ -89,40 +88,39 @@ static bool preview(const lam_sitting *sitting, const lam_map *map, SomNeuron *n
     for (uint32_t unit = 0; ok && unit < units; unit++)
         *(is_label ? &neurons[unit].label : &neurons[unit].cluster) = found[unit];
     free(found);
-    sitting->figure->subtitle = lam_figure_text(
-        sitting->figure, "%s An estimate, until training ends.", sitting->figure->subtitle);
+    job->figure->subtitle =
+        lam_figure_text(job->figure, "%s An estimate, until training ends.", job->figure->subtitle);
     return ok;
 }
 
-bool lam_sitting_begin_map(lam_sitting *sitting, const char *title, const char *subtitle,
-                           lam_map **map, lam_error *err)
+bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtitle, lam_map **map,
+                        lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     figure->title = title;
     figure->subtitle = subtitle;
-    if (!lam_map_of(sitting->model, map, err) || !lam_model_refresh(sitting->model, err))
+    if (!lam_map_of(job->model, map, err) || !lam_model_refresh(job->model, err))
         return false;
     const lam_som *som = lam_map_som(*map);
     const lam_strings *labels = &lam_map_recipe(*map)->label_names;
     SomNeuron *neurons = lam_som_neurons(som, err);
-    bool ok = neurons && preview(sitting, *map, neurons, err) &&
+    bool ok = neurons && preview(job, *map, neurons, err) &&
               fill_details(figure, neurons, lam_grid_units(&som->grid), err) &&
               name_categories(&figure->details[LAM_UNIT_LABEL].scale, figure, labels, err);
     free(neurons);
     return ok;
 }
 
-lam_panel *lam_sitting_add_units(lam_sitting *sitting, const lam_map *map, lam_panel_kind kind)
+lam_panel *lam_map_view_add_units(lam_view_job *job, const lam_map *map, lam_panel_kind kind)
 {
-    lam_panel *panel = lam_figure_add(sitting->figure, kind);
+    lam_panel *panel = lam_figure_add(job->figure, kind);
     panel->grid = lam_map_som(map)->grid;
     panel->count = lam_grid_units(&panel->grid);
-    panel->owner =
-        (lam_owner){(uint32_t)sitting->view->layer + 1, panel->grid.width, panel->count, 1};
+    panel->owner = (lam_owner){(uint32_t)job->view->layer + 1, panel->grid.width, panel->count, 1};
     return panel;
 }
 
-static bool take_detail(lam_sitting *sitting, lam_error *err)
+static bool build_detail(lam_view_job *job, lam_error *err)
 {
     static const char *const subtitles[LAM_UNIT_DETAILS] = {
         "Bright ridges, where neighbours differ most, part the clusters.",
@@ -130,18 +128,18 @@ static bool take_detail(lam_sitting *sitting, lam_error *err)
         "How far each unit lies from the rows that it wins.",
         "The commonest label among the rows that each unit wins.",
         "Groups of similar units, by Ward's method."};
-    lam_figure *figure = sitting->figure;
-    size_t which = sitting->view->index;
+    lam_figure *figure = job->figure;
+    size_t which = job->view->index;
     lam_map *map = NULL;
-    if (!lam_sitting_begin_map(sitting, lam_figure_text(figure, "%s", sitting->view->label),
-                               subtitles[which], &map, err))
+    if (!lam_map_view_begin(job, lam_figure_text(figure, "%s", job->view->label), subtitles[which],
+                            &map, err))
         return false;
     lam_detail *detail = &figure->details[which];
     if (!detail->values) {
         figure->subtitle = "These are found when training ends.";
         return true;
     }
-    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_CELLS);
+    lam_panel *panel = lam_map_view_add_units(job, map, LAM_CELLS);
     panel->values = detail->values;
     panel->color = detail->scale;
     panel->prints_values = which == LAM_UNIT_HITS || which == LAM_UNIT_CLUSTER;
@@ -153,19 +151,19 @@ static bool take_detail(lam_sitting *sitting, lam_error *err)
     return true;
 }
 
-static bool take_column(lam_sitting *sitting, lam_error *err)
+static bool build_column(lam_view_job *job, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     lam_map *map = NULL;
     lam_map_column column = {0};
-    if (!lam_sitting_begin_map(sitting, NULL, NULL, &map, err) ||
-        !lam_map_column_read(map, sitting->view->index, &column, err))
+    if (!lam_map_view_begin(job, NULL, NULL, &map, err) ||
+        !lam_map_column_read(map, job->view->index, &column, err))
         return false;
     bool is_text = column.categories.count > 0;
     figure->title = lam_figure_text(figure, "%s", column.name);
     figure->subtitle = is_text ? "The commonest value among the rows that each unit wins."
                                : "The mean over the rows that each unit wins.";
-    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_CELLS);
+    lam_panel *panel = lam_map_view_add_units(job, map, LAM_CELLS);
     panel->color = (lam_scale){.label = figure->title, .blank = "no rows"};
     panel->values = lam_figure_copy(figure, column.values, panel->count, err);
     bool ok = panel->values &&
@@ -189,7 +187,7 @@ static bool add_column_view(const lam_map *map, lam_view view, lam_views *views,
             *at = '_';
     view.file = file;
     view.label = lg_arena_format(&views->arena, "%s", column.name);
-    view.take = take_column;
+    view.build = build_column;
     lam_views_add(views, view);
     lam_map_column_release(&column);
     return true;
@@ -206,19 +204,19 @@ bool lam_views_add_map(lam_model *model, lam_views *views, lam_error *err)
     const struct {
         bool exists;
         const char *label, *file;
-        bool (*take)(lam_sitting *sitting, lam_error *err);
+        bool (*build)(lam_view_job *job, lam_error *err);
         lam_unit_detail detail;
     } offers[] = {
-        {has_pictures, "Codebook", "codebook", lam_take_codebook, 0},
-        {true, "U-matrix", "umatrix", take_detail, LAM_UNIT_HEIGHT},
-        {true, "Hits", "hits", take_detail, LAM_UNIT_HITS},
-        {true, "Errors", NULL, take_detail, LAM_UNIT_ERROR},
-        {!has_pictures, "Codebook", "codebook", lam_take_codebook, 0},
-        {true, "Component planes", has_pictures ? NULL : "components", lam_take_components, 0},
-        {lam_map_recipe(map)->label_names.count > 0, "Labels", "labels", take_detail,
+        {has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
+        {true, "U-matrix", "umatrix", build_detail, LAM_UNIT_HEIGHT},
+        {true, "Hits", "hits", build_detail, LAM_UNIT_HITS},
+        {true, "Errors", NULL, build_detail, LAM_UNIT_ERROR},
+        {!has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
+        {true, "Component planes", has_pictures ? NULL : "components", lam_build_components, 0},
+        {lam_map_recipe(map)->label_names.count > 0, "Labels", "labels", build_detail,
          LAM_UNIT_LABEL},
-        {som->clusters != 0, "Clusters", "clusters", take_detail, LAM_UNIT_CLUSTER},
-        {true, "Mesh", "mesh", lam_take_mesh, 0},
+        {som->clusters != 0, "Clusters", "clusters", build_detail, LAM_UNIT_CLUSTER},
+        {true, "Mesh", "mesh", lam_build_mesh, 0},
     };
     for (size_t i = 0; i < LAM_COUNT(offers); i++)
         if (offers[i].exists)
@@ -226,7 +224,7 @@ bool lam_views_add_map(lam_model *model, lam_views *views, lam_error *err)
                                             .file = offers[i].file,
                                             .layer = layer,
                                             .index = offers[i].detail,
-                                            .take = offers[i].take});
+                                            .build = offers[i].build});
     for (size_t i = 0; i < lam_map_column_count(map); i++)
         if (!add_column_view(map, (lam_view){.layer = layer, .index = i}, views, err))
             return false;

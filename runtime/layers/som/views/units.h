@@ -16,16 +16,16 @@ typedef enum lam_unit_detail {
 } lam_unit_detail;
 
 /* Titles the figure and fills its details from the map's neurons. */
-bool lam_sitting_begin_map(lam_sitting *sitting, const char *title, const char *subtitle,
-                           lam_map **map, lam_error *err);
+bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtitle, lam_map **map,
+                        lam_error *err);
 /* A panel with a cell for each unit, and no values yet. */
-lam_panel *lam_sitting_add_units(lam_sitting *sitting, const lam_map *map, lam_panel_kind kind);
+lam_panel *lam_map_view_add_units(lam_view_job *job, const lam_map *map, lam_panel_kind kind);
 
 /* A feature's name, in the figure's memory. */
 const char *lam_feature_title(lam_figure *figure, const lam_map *map, size_t feature);
 
-bool lam_take_components(lam_sitting *sitting, lam_error *err);
-bool lam_take_codebook(lam_sitting *sitting, lam_error *err);
-bool lam_take_mesh(lam_sitting *sitting, lam_error *err);
+bool lam_build_components(lam_view_job *job, lam_error *err);
+bool lam_build_codebook(lam_view_job *job, lam_error *err);
+bool lam_build_mesh(lam_view_job *job, lam_error *err);
 
 #endif

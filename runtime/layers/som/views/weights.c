@@ -3,7 +3,7 @@
 
 #include "layers/som/views/units.h"
 
-enum { PLANES_PER_PAGE = 20, MOST_NAMED_BARS = 12 };
+enum { PLANES_PER_PAGE = 20, MAX_NAMED_BARS = 12 };
 
 const char *lam_feature_title(lam_figure *figure, const lam_map *map, size_t feature)
 {
@@ -25,12 +25,12 @@ static double bend_of(const lam_map *map, uint32_t feature)
     return scaling->transform == LAM_TRANSFORM_ASINH ? scaling->cofactor : 1;
 }
 
-static bool add_plane(lam_sitting *sitting, const lam_map *map, const float *weights,
-                      uint32_t feature, lam_error *err)
+static bool add_plane(lam_view_job *job, const lam_map *map, const float *weights, uint32_t feature,
+                      lam_error *err)
 {
-    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_CELLS);
-    panel->title = lam_feature_title(sitting->figure, map, feature);
-    panel->values = lam_figure_alloc(sitting->figure, panel->count, sizeof(float), err);
+    lam_panel *panel = lam_map_view_add_units(job, map, LAM_CELLS);
+    panel->title = lam_feature_title(job->figure, map, feature);
+    panel->values = lam_figure_alloc(job->figure, panel->count, sizeof(float), err);
     if (!panel->values)
         return false;
     size_t features = lam_map_som(map)->features;
@@ -46,17 +46,17 @@ static bool add_plane(lam_sitting *sitting, const lam_map *map, const float *wei
     return true;
 }
 
-bool lam_take_components(lam_sitting *sitting, lam_error *err)
+bool lam_build_components(lam_view_job *job, lam_error *err)
 {
     lam_map *map = NULL;
-    if (!lam_sitting_begin_map(sitting, "Component planes",
-                               "Each feature across the map, in the units of the data.", &map, err))
+    if (!lam_map_view_begin(job, "Component planes",
+                            "Each feature across the map, in the units of the data.", &map, err))
         return false;
     float *weights = lam_som_weights(lam_map_som(map), err);
-    lam_page page = lam_sitting_page(sitting, lam_map_som(map)->features, PLANES_PER_PAGE);
+    lam_page page = lam_view_page(job, lam_map_som(map)->features, PLANES_PER_PAGE);
     bool ok = weights != NULL;
     for (size_t i = 0; ok && i < page.count; i++)
-        ok = add_plane(sitting, map, weights, (uint32_t)(page.first + i), err);
+        ok = add_plane(job, map, weights, (uint32_t)(page.first + i), err);
     free(weights);
     return ok;
 }
@@ -93,14 +93,14 @@ static bool show_as_profiles(lam_figure *figure, lam_panel *panel, const lam_map
     uint32_t features = lam_map_som(map)->features;
     lam_scale *ranges = lam_alloc(features, sizeof *ranges, err);
     const char **names =
-        ranges ? lam_figure_alloc(figure, MOST_NAMED_BARS, sizeof *names, err) : NULL;
+        ranges ? lam_figure_alloc(figure, MAX_NAMED_BARS, sizeof *names, err) : NULL;
     for (size_t feature = 0; names && feature < features; feature++) {
         lam_scale range = {0};
         lam_scale_clear(&range);
         lam_scale_cover(&range, panel->values + feature, panel->count, features);
         lam_scale_settle(&range);
         ranges[feature] = range;
-        if (feature < MOST_NAMED_BARS)
+        if (feature < MAX_NAMED_BARS)
             names[feature] = lam_feature_title(figure, map, feature);
     }
     for (size_t i = 0; names && i < (size_t)panel->count * features; i++)
@@ -111,21 +111,21 @@ static bool show_as_profiles(lam_figure *figure, lam_panel *panel, const lam_map
     panel->kind = LAM_PROFILES;
     panel->tile.channels = features;
     panel->color = (lam_scale){.label = "share of the feature's range", .most = 1};
-    if (features <= MOST_NAMED_BARS)
+    if (features <= MAX_NAMED_BARS)
         panel->color =
             (lam_scale){.palette = LAM_CATEGORICAL, .names = names, .name_count = features};
     return names != NULL;
 }
 
-bool lam_take_codebook(lam_sitting *sitting, lam_error *err)
+bool lam_build_codebook(lam_view_job *job, lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
+    lam_figure *figure = job->figure;
     lam_map *map = NULL;
-    if (!lam_sitting_begin_map(sitting, "Codebook", NULL, &map, err))
+    if (!lam_map_view_begin(job, "Codebook", NULL, &map, err))
         return false;
     const lam_som *som = lam_map_som(map);
     lam_shape shape = som->layer.input;
-    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_CELLS);
+    lam_panel *panel = lam_map_view_add_units(job, map, LAM_CELLS);
     lam_panel_number_edges(panel);
     panel->values = lam_figure_alloc(figure, panel->count, som->features * sizeof(float), err);
     if (!panel->values || !lam_block_get(som->codebook, "weights", panel->values, err))
@@ -155,11 +155,11 @@ static bool add_mesh_links(lam_figure *figure, lam_panel *panel, lam_error *err)
     return links != NULL;
 }
 
-static bool add_mesh(lam_sitting *sitting, const lam_map *map, const lam_map_mesh *mesh,
+static bool add_mesh(lam_view_job *job, const lam_map *map, const lam_map_mesh *mesh,
                      lam_error *err)
 {
-    lam_figure *figure = sitting->figure;
-    lam_panel *panel = lam_sitting_add_units(sitting, map, LAM_MESH);
+    lam_figure *figure = job->figure;
+    lam_panel *panel = lam_map_view_add_units(job, map, LAM_MESH);
     panel->x.label = "first principal axis";
     panel->y.label = "second principal axis";
     panel->dot_count = mesh->point_count;
@@ -181,16 +181,15 @@ static bool add_mesh(lam_sitting *sitting, const lam_map *map, const lam_map_mes
     return add_mesh_links(figure, panel, err);
 }
 
-bool lam_take_mesh(lam_sitting *sitting, lam_error *err)
+bool lam_build_mesh(lam_view_job *job, lam_error *err)
 {
     lam_map *map = NULL;
-    if (!lam_sitting_begin_map(sitting, "Mesh", "The map, laid over a sample of the rows.", &map,
-                               err))
+    if (!lam_map_view_begin(job, "Mesh", "The map, laid over a sample of the rows.", &map, err))
         return false;
     lam_map_mesh mesh = {0};
     float *weights = lam_som_weights(lam_map_som(map), err);
     bool ok =
-        weights && lam_map_project(map, weights, &mesh, err) && add_mesh(sitting, map, &mesh, err);
+        weights && lam_map_project(map, weights, &mesh, err) && add_mesh(job, map, &mesh, err);
     free(mesh.units);
     free(weights);
     return ok;

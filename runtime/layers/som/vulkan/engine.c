@@ -62,12 +62,12 @@ static void sum_chunks(lam_vulkan_engine *engine)
         lam_fill(engine->gpu, lam_map_store(engine, STORE_SUMS), 0);
 }
 
-static bool sum_once(lam_vulkan_engine *engine, const lam_reach *then_smooth, lam_epoch *epoch,
-                     lam_error *err)
+static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smooth,
+                     lam_epoch *epoch, lam_error *err)
 {
     lam_fill(engine->gpu, lam_map_store(engine, STORE_STATUS), 0);
     if (then_smooth)
-        lam_map_reach_upload(engine, then_smooth);
+        lam_map_neighborhood_upload(engine, then_smooth);
     lam_map_units_prepare(engine);
     sum_chunks(engine);
     download_results(engine, epoch);
@@ -92,7 +92,8 @@ static bool half_holds(const lam_vulkan_engine *engine, const lam_epoch *epoch)
     return !engine->status.overflowed && found <= (1 + HALF_TOLERANCE) * best;
 }
 
-static bool sum(lam_engine *base, const lam_reach *then_smooth, lam_epoch *epoch, lam_error *err)
+static bool sum(lam_engine *base, const lam_neighborhood *then_smooth, lam_epoch *epoch,
+                lam_error *err)
 {
     lam_vulkan_engine *engine = (lam_vulkan_engine *)base;
     if (!sum_once(engine, then_smooth, epoch, err))
@@ -115,20 +116,20 @@ static bool sum(lam_engine *base, const lam_reach *then_smooth, lam_epoch *epoch
 
 /* The other operations */
 
-static bool smooth(lam_engine *base, const lam_reach *reach, lam_error *err)
+static bool smooth(lam_engine *base, const lam_neighborhood *neighborhood, lam_error *err)
 {
     lam_vulkan_engine *engine = (lam_vulkan_engine *)base;
-    lam_map_reach_upload(engine, reach);
+    lam_map_neighborhood_upload(engine, neighborhood);
     /* Each process has a centre of its own, and all must get the same bytes. */
-    lam_map_smooth(engine, reach, false);
+    lam_map_smooth(engine, neighborhood, false);
     lam_gpu_submit(engine->gpu);
     return lam_gpu_report(engine->gpu, err);
 }
 
-static bool present(lam_engine *base, const uint32_t *order, const float *rates, uint32_t count,
-                    const lam_reach *reach, lam_error *err)
+static bool train_online(lam_engine *base, const uint32_t *order, const float *rates,
+                         uint32_t count, const lam_neighborhood *neighborhood, lam_error *err)
 {
-    return lam_map_present((lam_vulkan_engine *)base, order, rates, count, reach, err);
+    return lam_map_train_online((lam_vulkan_engine *)base, order, rates, count, neighborhood, err);
 }
 
 static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
@@ -167,7 +168,7 @@ static void destroy(lam_engine *base)
 
 static const lam_engine_ops ops = {.sum = sum,
                                    .smooth = smooth,
-                                   .present = present,
+                                   .train_online = train_online,
                                    .search = search,
                                    .kernel = kernel,
                                    .destroy = destroy};

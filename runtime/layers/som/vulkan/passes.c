@@ -125,7 +125,7 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(PARTIALS), IN(PARTIAL_TOTALS), IN(DOWN), IN(CENTRE)}, {IN(CODEBOOK)}, true},
     [PASS_RESTORE] = {"som/restore.comp", searches_half,
         {IN(UNITS)}, {IN(CODEBOOK)}},
-    [PASS_PRESENT] = {"som/online.comp", NULL,
+    [PASS_ONLINE] = {"som/online.comp", NULL,
         {IN(ROWS), IN(ACROSS), IN(DOWN)}, {IN(CODEBOOK), IN(FOUND)}},
 };
 // clang-format on

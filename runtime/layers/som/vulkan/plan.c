@@ -3,16 +3,16 @@
 #include "base/memory.h"
 
 /* Below these multiply-adds per epoch, launching the extra passes costs what they would save. */
-#define LEAST_WORK_FOR_HALVES 0x1p28
-#define LEAST_WORK_FOR_SCREEN 0x1p33
+#define MIN_WORK_FOR_HALVES 0x1p28
+#define MIN_WORK_FOR_SCREEN 0x1p33
 
 enum {
-    MOST_DIGIT_BITS = 10, /* two tables of such digits fit any device's shared memory */
-    LEAST_DIGIT_BITS = 5, /* one digit per lane */
-    LEAST_SUM_LANES = 4,  /* more teams would not find room for their pieces */
-    LEAST_BUNDLES_FOR_SCREEN = 8,
-    MOST_SKETCHED_FEATURES = 7168, /* one axis must fit in shared memory */
-    TURNS_PER_STEP = 6,            /* of the loops in search_direct.comp, for 16 features */
+    MAX_DIGIT_BITS = 10, /* two tables of such digits fit any device's shared memory */
+    MIN_DIGIT_BITS = 5,  /* one digit per lane */
+    MIN_SUM_LANES = 4,   /* more teams would not find room for their pieces */
+    MIN_BUNDLES_FOR_SCREEN = 8,
+    MAX_SKETCHED_FEATURES = 7168, /* one axis must fit in shared memory */
+    TURNS_PER_STEP = 6,           /* of the loops in search_direct.comp, for 16 features */
     TURNS_PER_BUNDLE = 8,
 };
 
@@ -64,8 +64,8 @@ static bool screen_may_pay(const lam_map_plan *plan, double work)
 {
     /* A sketch must be much shorter than the row, unless the search that it spares is exact. */
     bool is_cheap = !plan->searches_half || plan->features >= 3 * MAP_SWEEP_DEPTH;
-    return is_cheap && work >= LEAST_WORK_FOR_SCREEN &&
-           plan->units >= LEAST_BUNDLES_FOR_SCREEN * MAP_BUNDLE_UNITS;
+    return is_cheap && work >= MIN_WORK_FOR_SCREEN &&
+           plan->units >= MIN_BUNDLES_FOR_SCREEN * MAP_BUNDLE_UNITS;
 }
 
 static void choose_search(lam_map_plan *plan, const lam_engine_desc *desc,
@@ -74,10 +74,10 @@ static void choose_search(lam_map_plan *plan, const lam_engine_desc *desc,
     const lam_map_tuning *tuning = &plan->tuning;
     double work = (double)desc->rows.count * plan->units * plan->features;
     bool uses_matrices =
-        has_matrix_search(desc, device) && (tuning->ignores_size || work >= LEAST_WORK_FOR_HALVES);
+        has_matrix_search(desc, device) && (tuning->ignores_size || work >= MIN_WORK_FOR_HALVES);
     plan->is_wide = plan->features > MAP_SWEEP_DEPTH;
     plan->searches_half = uses_matrices && desc->allow_half && desc->sample_count > 0;
-    plan->screens = uses_matrices && plan->features <= MOST_SKETCHED_FEATURES &&
+    plan->screens = uses_matrices && plan->features <= MAX_SKETCHED_FEATURES &&
                     (tuning->screening == LAM_SCREEN_ALWAYS ||
                      (tuning->screening == LAM_SCREEN_IF_IT_PAYS && screen_may_pay(plan, work)));
     plan->wide_step = device->shared_bytes >= 48 << 10 ? 8 : 4;
@@ -101,13 +101,12 @@ static void choose_lanes(lam_map_plan *plan, const lam_engine_desc *desc,
 
     /* A row with no value at all sorts as one more unit. */
     uint32_t key_bits = LAM_MAX(bits_for((uint64_t)plan->units + desc->masked), 1);
-    plan->sort_rounds = (uint32_t)lam_divide_up(key_bits, MOST_DIGIT_BITS);
+    plan->sort_rounds = (uint32_t)lam_divide_up(key_bits, MAX_DIGIT_BITS);
     plan->digit_bits = (uint32_t)lam_divide_up(key_bits, plan->sort_rounds);
-    plan->digit_bits = LAM_MAX(plan->digit_bits, LEAST_DIGIT_BITS);
+    plan->digit_bits = LAM_MAX(plan->digit_bits, MIN_DIGIT_BITS);
 
     plan->sum_bands = (uint32_t)lam_divide_up(plan->packs, MAP_SUM_WORKGROUP);
-    plan->sum_lanes =
-        (uint32_t)LAM_MAX(lam_divide_up(plan->packs, plan->sum_bands), LEAST_SUM_LANES);
+    plan->sum_lanes = (uint32_t)LAM_MAX(lam_divide_up(plan->packs, plan->sum_bands), MIN_SUM_LANES);
     uint64_t rows = LAM_MIN(desc->rows.count, plan->tuning.chunk_rows);
     uint64_t pieces_per_unit = lam_divide_up(rows + 1, (uint64_t)plan->units * MAP_PIECE_ROWS);
     uint32_t room = LAM_MIN(device->workgroup_invocations, 256) / plan->sum_lanes;

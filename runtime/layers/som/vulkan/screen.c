@@ -9,8 +9,8 @@
 enum { BASIS_ROWS = 2048, BASIS_ROUNDS = 3, FIRST_PATIENCE = 3, PATIENCE_GROWTH = 4 };
 
 /* Above these shares of surviving tiles, the dense search is quicker. */
-#define MOST_SHARE_HALF 0.6
-#define MOST_SHARE_EXACT 0.9
+#define MAX_SHARE_HALF 0.6
+#define MAX_SHARE_EXACT 0.9
 
 static void sketch(lam_vulkan_engine *engine, lam_map_pass pass, uint32_t count, uint32_t row_step)
 {
@@ -117,7 +117,7 @@ void lam_map_screen_end(lam_vulkan_engine *engine)
         (double)lam_divide_up(engine->desc.rows.count, MAP_BLOCK_ROWS) * engine->plan.patches;
     screen->share = LAM_MIN(engine->status.surviving_tiles / tiles, 1);
     screen->has_share = true;
-    if (screen->share <= (engine->searches_half ? MOST_SHARE_HALF : MOST_SHARE_EXACT) ||
+    if (screen->share <= (engine->searches_half ? MAX_SHARE_HALF : MAX_SHARE_EXACT) ||
         engine->plan.tuning.screening == LAM_SCREEN_ALWAYS) {
         screen->patience = 0;
         return;

@@ -75,7 +75,7 @@ typedef enum lam_map_pass {
     PASS_SMOOTH_ACROSS_CENTRED,
     PASS_SMOOTH_DOWN_CENTRED,
     PASS_RESTORE,
-    PASS_PRESENT,
+    PASS_ONLINE,
     PASS_COUNT,
 } lam_map_pass;
 
@@ -184,12 +184,13 @@ void lam_map_units_sum(lam_vulkan_engine *engine, bool replaces);
 
 /* update.c */
 
-void lam_map_reach_upload(lam_vulkan_engine *engine, const lam_reach *reach);
+void lam_map_neighborhood_upload(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood);
 /* With the reach that was uploaded last. smooth.glsl says what `is_centred` gains and costs. */
-void lam_map_smooth(lam_vulkan_engine *engine, const lam_reach *reach, bool is_centred);
+void lam_map_smooth(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood,
+                    bool is_centred);
 /* Puts the codebook back as the epoch found it. */
 void lam_map_units_restore(lam_vulkan_engine *engine);
-bool lam_map_present(lam_vulkan_engine *engine, const uint32_t *order, const float *rates,
-                     uint32_t count, const lam_reach *reach, lam_error *err);
+bool lam_map_train_online(lam_vulkan_engine *engine, const uint32_t *order, const float *rates,
+                          uint32_t count, const lam_neighborhood *neighborhood, lam_error *err);
 
 #endif

@@ -3,21 +3,21 @@
 
 #include "layers/som/vulkan/state.h"
 
-enum { MOST_PRESENT_GROUPS = 256 };
+enum { MAX_ONLINE_GROUPS = 256 };
 
-void lam_map_reach_upload(lam_vulkan_engine *engine, const lam_reach *reach)
+void lam_map_neighborhood_upload(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood)
 {
     const lam_grid *grid = &engine->desc.grid;
     lam_slice down = lam_map_store(engine, STORE_DOWN);
-    if (reach->separable) {
+    if (neighborhood->separable) {
         lam_upload(engine->gpu, lam_map_store_part(engine, STORE_ACROSS, 2ULL * grid->width),
-                   reach->across);
-        lam_upload(engine->gpu, down, reach->down);
+                   neighborhood->across);
+        lam_upload(engine->gpu, down, neighborhood->down);
         return;
     }
     /* The first pass does it all, and the second takes each row as it is. */
     const float itself = 1;
-    lam_upload(engine->gpu, lam_map_store(engine, STORE_ACROSS), reach->table);
+    lam_upload(engine->gpu, lam_map_store(engine, STORE_ACROSS), neighborhood->table);
     lam_fill(engine->gpu, down, 0);
     lam_upload(engine->gpu, lam_map_store_part(engine, STORE_DOWN, 1), &itself);
 }
@@ -43,17 +43,18 @@ static uint64_t smoothing_items(const lam_map_plan *plan, const smoother *way, u
     return lam_divide_up(length, way->line) * breadth * plan->packs;
 }
 
-static void smooth_across(lam_vulkan_engine *engine, const lam_reach *reach, const smoother *way)
+static void smooth_across(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood,
+                          const smoother *way)
 {
     const lam_map_plan *plan = &engine->plan;
     const lam_grid *grid = &engine->desc.grid;
-    uint32_t shifts = reach->separable && grid->kind == LAM_GRID_HEX ? 2 : 1;
-    uint32_t reach_rows = reach->separable ? 0 : reach->rows;
-    uint32_t columns = taps(reach->columns + way->line, grid->width);
+    uint32_t shifts = neighborhood->separable && grid->kind == LAM_GRID_HEX ? 2 : 1;
+    uint32_t reach_rows = neighborhood->separable ? 0 : neighborhood->rows;
+    uint32_t columns = taps(neighborhood->columns + way->line, grid->width);
     double row_flops = way->flops * plan->units * plan->features * shifts * columns;
 
-    lam_pass_run run = {.params = {.is_separable = reach->separable,
-                                   .reach_columns = reach->columns,
+    lam_pass_run run = {.params = {.is_separable = neighborhood->separable,
+                                   .reach_columns = neighborhood->columns,
                                    .reach_rows = reach_rows},
                         .items = smoothing_items(plan, way, grid->width, grid->height * shifts)};
     run.params.count = (uint32_t)run.items;
@@ -68,11 +69,12 @@ static void smooth_across(lam_vulkan_engine *engine, const lam_reach *reach, con
     }
 }
 
-static void smooth_down(lam_vulkan_engine *engine, const lam_reach *reach, const smoother *way)
+static void smooth_down(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood,
+                        const smoother *way)
 {
     const lam_map_plan *plan = &engine->plan;
     const lam_grid *grid = &engine->desc.grid;
-    uint32_t reach_rows = reach->separable ? reach->rows : 0;
+    uint32_t reach_rows = neighborhood->separable ? neighborhood->rows : 0;
     uint64_t items = smoothing_items(plan, way, grid->height, grid->width);
     lam_map_pass_run(engine, way->down,
                      (lam_pass_run){.params = {.count = (uint32_t)items, .reach_rows = reach_rows},
@@ -81,11 +83,12 @@ static void smooth_down(lam_vulkan_engine *engine, const lam_reach *reach, const
                                              taps(reach_rows, grid->height)});
 }
 
-void lam_map_smooth(lam_vulkan_engine *engine, const lam_reach *reach, bool is_centred)
+void lam_map_smooth(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood,
+                    bool is_centred)
 {
     const smoother *way = is_centred ? &from_centre : &from_own_weights;
-    smooth_across(engine, reach, way);
-    smooth_down(engine, reach, way);
+    smooth_across(engine, neighborhood, way);
+    smooth_down(engine, neighborhood, way);
 }
 
 void lam_map_units_restore(lam_vulkan_engine *engine)
@@ -97,12 +100,12 @@ void lam_map_units_restore(lam_vulkan_engine *engine)
 }
 
 /* Step i learns from row i - 1 and measures row i, so there is one step more than rows. */
-static void present_uploaded(lam_vulkan_engine *engine, const float *rates, uint32_t count,
-                             bool is_separable)
+static void learn_from_uploaded(lam_vulkan_engine *engine, const float *rates, uint32_t count,
+                                bool is_separable)
 {
     const lam_map_plan *plan = &engine->plan;
     uint64_t groups = LAM_MIN(lam_map_plan_teams(plan, plan->units),
-                              LAM_MIN(plan->tuning.busy_groups, MOST_PRESENT_GROUPS));
+                              LAM_MIN(plan->tuning.busy_groups, MAX_ONLINE_GROUPS));
     lam_pass_run run = {
         .params = {.count = count, .splits = (uint32_t)groups, .is_separable = is_separable},
         .groups = groups,
@@ -110,17 +113,17 @@ static void present_uploaded(lam_vulkan_engine *engine, const float *rates, uint
     for (uint32_t step = 0; step <= count; step++) {
         run.params.step = step;
         run.params.rate = step > 0 ? rates[step - 1] : 0;
-        lam_map_pass_run(engine, PASS_PRESENT, run);
+        lam_map_pass_run(engine, PASS_ONLINE, run);
     }
 }
 
-bool lam_map_present(lam_vulkan_engine *engine, const uint32_t *order, const float *rates,
-                     uint32_t count, const lam_reach *reach, lam_error *err)
+bool lam_map_train_online(lam_vulkan_engine *engine, const uint32_t *order, const float *rates,
+                          uint32_t count, const lam_neighborhood *neighborhood, lam_error *err)
 {
     const lam_rows *rows = &engine->desc.rows;
     uint32_t most = LAM_MIN(count, engine->chunk_rows);
     size_t row_bytes = rows->features * sizeof(float);
-    if (!lam_map_pass_load(engine, PASS_PRESENT, err))
+    if (!lam_map_pass_load(engine, PASS_ONLINE, err))
         return false;
     float *gathered = lam_alloc(most, row_bytes, err);
     if (!gathered)
@@ -129,7 +132,7 @@ bool lam_map_present(lam_vulkan_engine *engine, const uint32_t *order, const flo
     /* The rows come in any order, so they are gathered into the first slot, which gives way. */
     engine->slot = engine->slots;
     engine->slot->rows = 0;
-    lam_map_reach_upload(engine, reach);
+    lam_map_neighborhood_upload(engine, neighborhood);
     for (uint64_t first = 0; first < count; first += most) {
         uint32_t batch = (uint32_t)LAM_MIN(most, count - first);
         for (size_t i = 0; i < batch; i++)
@@ -138,7 +141,7 @@ bool lam_map_present(lam_vulkan_engine *engine, const uint32_t *order, const flo
         lam_upload(engine->gpu,
                    lam_map_store_part(engine, STORE_ROWS, (uint64_t)batch * rows->features),
                    gathered);
-        present_uploaded(engine, rates + first, batch, reach->separable);
+        learn_from_uploaded(engine, rates + first, batch, neighborhood->separable);
     }
     free(gathered);
     return lam_gpu_finish(engine->gpu, err);
