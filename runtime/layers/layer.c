@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "layers/types.h"
 
+const char *const lam_padding_names[] = {"valid", "same", NULL};
+
 bool lam_is_plain_name(const char *name)
 {
     size_t length = 0;
@@ -54,6 +56,35 @@ bool lam_layer_lay_out(lam_layer *layer, lam_shape input, lam_error *err)
     layer->input = input;
     layer->output = input;
     return layer->type->lay_out(layer, err);
+}
+
+bool lam_layer_output_for(const lam_layer *layer, lam_shape input, lam_shape *output,
+                          lam_error *err)
+{
+    lam_place place = lam_node_place(layer->keys);
+    if (layer->window.size == 0) {
+        if (input.height != layer->input.height || input.width != layer->input.width)
+            return lam_fail_at(err, LAM_E_INPUT, place,
+                               "layer '%s' takes inputs of %u x %u, not %u x %u; resize them",
+                               layer->name, layer->input.width, layer->input.height, input.width,
+                               input.height);
+        *output = layer->output;
+        return true;
+    }
+    uint64_t scale = LAM_MAX(layer->scale, 1);
+    uint64_t height = lam_window_places(layer->window, input.height) * scale;
+    uint64_t width = lam_window_places(layer->window, input.width) * scale;
+    if (height == 0 || width == 0)
+        return lam_fail_at(err, LAM_E_INPUT, place,
+                           "the window of layer '%s' is %u wide, but its input is only %u x %u; "
+                           "use a smaller size, a larger input or 'padding: same'",
+                           layer->name, layer->window.size, input.width, input.height);
+    if (LAM_MAX(height, width) > LAM_MAX_SIDE)
+        return lam_fail_at(err, LAM_E_LIMIT, place,
+                           "layer '%s' would be more than %u cells across; enlarge less",
+                           layer->name, LAM_MAX_SIDE);
+    *output = (lam_shape){(uint32_t)height, (uint32_t)width, layer->output.channels};
+    return true;
 }
 
 static bool move_to_device(const lam_layer *layer, lam_block *block, lam_gpu *gpu, lam_error *err)

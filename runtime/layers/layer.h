@@ -6,6 +6,7 @@
 #define LAM_LAYERS_LAYER_H
 
 #include "base/shape.h"
+#include "base/window.h"
 #include "config/config.h"
 #include "layers/block.h"
 
@@ -38,13 +39,18 @@ typedef struct lam_layer_type {
     const lam_op_type *flow; /* forward and backward passes, if activations flow through it */
 } lam_layer_type;
 
-enum { LAM_MAX_BLOCKS = 16, LAM_NAME_SIZE = 64 };
+enum { LAM_MAX_BLOCKS = 16, LAM_NAME_SIZE = 64, LAM_MAX_SIDE = 1 << 22 };
 
 struct lam_layer {
     const lam_layer_type *type;
     char name[LAM_NAME_SIZE];
     lam_node *keys; /* its place in the config, for errors */
+    bool is_last;   /* of its model */
     lam_shape input, output;
+    /* How the output's size follows from the input's: the window's places, times `scale`. A window
+     * of size 0 means that the layer takes only the size that it was laid out for. */
+    lam_window window;
+    uint32_t scale;         /* 0 stands for 1 */
     uint64_t multiply_adds; /* per sample */
     lg_schema *schema;
     lam_block blocks[LAM_MAX_BLOCKS];
@@ -68,6 +74,11 @@ static inline bool lam_layer_keeps(const lam_layer *layer, const lam_block *bloc
 {
     return block->role != LAM_SCRATCH && block->schema == layer->schema;
 }
+
+/* The output for an input of another size. Fails where a window does not fit. A layer with a window
+ * calls it from `lay_out`, once it has set `output.channels`. */
+bool lam_layer_output_for(const lam_layer *layer, lam_shape input, lam_shape *output,
+                          lam_error *err);
 
 /* For layer types. */
 

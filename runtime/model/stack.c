@@ -52,6 +52,7 @@ static bool create_layers(lam_model *model, lam_error *err)
     for (size_t i = 0; i < count; i++) {
         if (!lam_layer_create(lam_node_at(list, i), &model->layers[i], err))
             return false;
+        model->layers[i]->is_last = i + 1 == count;
         model->layer_count++;
         name_layer(model, i);
     }

@@ -88,7 +88,9 @@ static void run_trial(lam_gpu *gpu, const lam_array *rows, const lam_array *weig
     for (int repeat = 0; repeat < (chosen.profile ? 1 : REPEATS); repeat++) {
         map_rig rig = {.desc = {.grid = {.width = (uint32_t)weights->shape.lengths[1],
                                          .height = (uint32_t)weights->shape.lengths[0]},
-                                .rows = {rows->values, count, (uint32_t)rows->shape.lengths[1]},
+                                .rows = {.values = rows->values,
+                                         .count = count,
+                                         .features = (uint32_t)rows->shape.lengths[1]},
                                 .allow_half = !chosen.exact,
                                 .sample_count = (uint32_t)LAM_MIN(LAM_MAX(count / 256, 256), 4096)},
                        .tuning = chosen.tuning};

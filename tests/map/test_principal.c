@@ -14,7 +14,7 @@ static double wave(size_t frequency, size_t at, size_t length)
 }
 
 /* Rows whose axis k is wave k + 1, with the deviation scale / (k + 1). */
-static lam_rows plant(size_t rows, uint32_t features, size_t axes, double scale, double offset)
+static lam_batch plant(size_t rows, uint32_t features, size_t axes, double scale, double offset)
 {
     float *values = test_allocate(rows * features, sizeof *values);
     double *sum = test_allocate(features, sizeof *sum),
@@ -35,7 +35,7 @@ static lam_rows plant(size_t rows, uint32_t features, size_t axes, double scale,
     }
     free(sum);
     free(waves);
-    return (lam_rows){values, rows, features};
+    return (lam_batch){.count = rows, .features = features, .values = values};
 }
 
 static void assert_orthonormal(const lam_principal *found, size_t count, size_t features)
@@ -51,7 +51,7 @@ static void assert_orthonormal(const lam_principal *found, size_t count, size_t 
     }
 }
 
-static void check_planted(lam_rows rows, uint32_t count, size_t checked, double scale,
+static void check_planted(lam_batch rows, uint32_t count, size_t checked, double scale,
                           double tolerance)
 {
     lam_principal found;
@@ -99,8 +99,9 @@ static void a_missing_value_counts_as_the_mean(void **state)
     (void)state;
     const float values[] = {1, NAN, 5, 5, NAN, 5, NAN, NAN, 5};
     lam_principal found;
-    assert_ok(lam_principal_find(&(lam_principal_desc){.rows = {values, 3, 3}, .count = 1}, &found,
-                                 &err));
+    assert_ok(lam_principal_find(
+        &(lam_principal_desc){.rows = {.values = values, .count = 3, .features = 3}, .count = 1},
+        &found, &err));
     assert_near("center", found.center, (const double[]){3, 0, 5}, 3, 0, 0);
     assert_near("axis", found.axes, (const double[]){1, 0, 0}, 3, 1e-6, 0);
     assert_true(fabs(found.deviations[0] - sqrt(8.0 / 3)) < 1e-6);

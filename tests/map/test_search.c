@@ -84,7 +84,7 @@ static void assert_close(const ref_som *som, double got, double want, size_t row
         fail_msg("row %zu: a distance of %.9g, expected %.9g", row, got, want);
 }
 
-static void check_against_reference(const ref_som *som, lam_rows rows, const ref_winner *wanted,
+static void check_against_reference(const ref_som *som, lam_batch rows, const ref_winner *wanted,
                                     const lam_winner *winners)
 {
     for (size_t i = 0; i < rows.count; i++) {
@@ -128,7 +128,7 @@ static void check_search(flavor kind, lam_distance distance, uint32_t units, uin
         punch_gaps(rows, ROWS, features);
     const lam_engine_desc desc = {.grid = {.width = units, .height = 1},
                                   .distance = distance,
-                                  .rows = {rows, ROWS, features},
+                                  .rows = {.values = rows, .count = ROWS, .features = features},
                                   .sample = sample,
                                   .sample_count = LAM_COUNT(sample)};
     ref_som som = {.grid = desc.grid, .distance = distance, .features = features};
@@ -182,7 +182,7 @@ static lam_scoring scoring_chosen_for(flavor kind)
     float *rows = draw_vectors(kind, ROWS, FEATURES, "rows");
     float *weights = draw_vectors(kind, UNITS, FEATURES, "units");
     const lam_engine_desc desc = {.grid = {.width = UNITS, .height = 1},
-                                  .rows = {rows, ROWS, FEATURES}};
+                                  .rows = {.values = rows, .count = ROWS, .features = FEATURES}};
     lam_search *search;
     assert_ok(lam_search_create(&desc, lam_cpu_kernels_at(0), LAM_SCORE_QUICKEST, &search, &err));
     assert_ok(lam_search_prepare(search, weights, &err));

@@ -228,7 +228,9 @@ static void check_variant(const variant *chosen, const char *device)
         if (chosen->is_online)
             learn_row_by_row(&run, epoch);
         else
-            ref_som_batch(&run.som, &run.rows, run.winners, chosen->sigmas[epoch]);
+            ref_som_batch(&run.som,
+                          &(lam_batch){.values = run.values, .count = ROWS, .features = FEATURES},
+                          run.winners, chosen->sigmas[epoch]);
         assert_ok(lam_model_step(run.model, &err));
         assert_field(&run, "som.weights", run.weights, WEIGHTS);
         assert_errors(lam_model_history(run.model, &failure), &before);

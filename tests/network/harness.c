@@ -77,7 +77,8 @@ static void mirror_layer(layer_trial *trial, size_t index)
         free(floats);
     }
     trial->between[index] = test_allocate((size_t)outputs, sizeof(double));
-    trial->reference_work += outputs * (fan_in + layer->window.size * layer->window.size + 8);
+    trial->reference_work +=
+        outputs * (fan_in + layer->layer.window.size * layer->layer.window.size + 8);
 }
 
 /* Runs the reference, and leaves its outputs in `outputs`. */

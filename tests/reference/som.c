@@ -89,8 +89,8 @@ double ref_som_neighborhood(const ref_som *som, uint32_t unit, uint32_t winner, 
     }
 }
 
-static void move_to_mean(ref_som *som, uint32_t unit, const lam_rows *rows, const uint32_t *winners,
-                         const double *pull_of_winner)
+static void move_to_mean(ref_som *som, uint32_t unit, const lam_batch *rows,
+                         const uint32_t *winners, const double *pull_of_winner)
 {
     double *sums = test_allocate(som->features, sizeof *sums);
     double *masses = test_allocate(som->features, sizeof *masses);
@@ -109,7 +109,7 @@ static void move_to_mean(ref_som *som, uint32_t unit, const lam_rows *rows, cons
     free(masses);
 }
 
-void ref_som_batch(ref_som *som, const lam_rows *rows, const uint32_t *winners, double sigma)
+void ref_som_batch(ref_som *som, const lam_batch *rows, const uint32_t *winners, double sigma)
 {
     uint32_t *chosen = test_allocate(rows->count, sizeof *chosen);
     bool *wins = test_allocate(units_of(som), sizeof *wins);

@@ -24,7 +24,7 @@ ref_winner ref_som_search(const ref_som *som, const float *row);
 double ref_som_neighborhood(const ref_som *som, uint32_t unit, uint32_t winner, double sigma);
 
 /* One batch epoch. Near ties may fall either way, so the caller may give each row's winner. */
-void ref_som_batch(ref_som *som, const lam_rows *rows, const uint32_t *winners, double sigma);
+void ref_som_batch(ref_som *som, const lam_batch *rows, const uint32_t *winners, double sigma);
 /* One online step. */
 void ref_som_train_online(ref_som *som, const float *row, double rate, double sigma);
 

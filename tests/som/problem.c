@@ -91,8 +91,10 @@ map_rig problem_open(const problem *task, lam_gpu *gpu)
 {
     map_rig rig = {.desc = {.grid = task->grid,
                             .distance = task->distance,
-                            .rows = {task->rows, task->row_count, task->features},
-                            .masked = task->masked,
+                            .rows = {.values = task->rows,
+                                     .count = task->row_count,
+                                     .features = task->features,
+                                     .has_missing = task->masked},
                             .allow_half = task->allow_half,
                             .sample_count = LAM_MIN((task->row_count + 2) / 3, MAX_SAMPLED)},
                    .tuning = task->tuning,
@@ -224,9 +226,9 @@ void check_online(problem task, lam_gpu *gpu)
         ref_som_train_online(&after, task.rows + (size_t)order[step] * task.features, rates[step],
                              task.sigma);
     }
-    lam_neighborhood_set(&rig.neighborhood, &task.grid, task.neighborhood, task.sigma);
+    lam_neighborhood_set(&rig.weights_by_gap, &task.grid, task.neighborhood, task.sigma);
     assert_ok(rig.engine->ops->train_online(rig.engine, order, rates, ONLINE_STEPS,
-                                            &rig.neighborhood, &err));
+                                            &rig.weights_by_gap, &err));
     check_weights(&task, &rig, &before, &after);
     /* The rows are still there for a search afterwards. */
     check_epoch(&task, &rig);

@@ -177,9 +177,9 @@ static void the_same_sums_smooth_to_the_same_bytes(void **state)
     lam_copy(*state, (lam_slice){.buffer = second.desc.sums->buffer},
              (lam_slice){.buffer = first.desc.sums->buffer});
 
-    lam_neighborhood_set(&first.neighborhood, &task.grid, LAM_GAUSSIAN, task.sigma);
-    assert_ok(first.engine->ops->smooth(first.engine, &first.neighborhood, &err));
-    assert_ok(second.engine->ops->smooth(second.engine, &first.neighborhood, &err));
+    lam_neighborhood_set(&first.weights_by_gap, &task.grid, LAM_GAUSSIAN, task.sigma);
+    assert_ok(first.engine->ops->smooth(first.engine, &first.weights_by_gap, &err));
+    assert_ok(second.engine->ops->smooth(second.engine, &first.weights_by_gap, &err));
     float *want = map_rig_field(first.desc.codebook, "weights");
     float *got = map_rig_field(second.desc.codebook, "weights");
     size_t bytes = sizeof(float) * lam_grid_units(&task.grid) * task.features;
@@ -245,7 +245,10 @@ static void a_map_too_large_is_refused(void **state)
     lam_gpu *gpu = test_device_open((lam_gpu_desc){.memory_limit = LAM_MIB});
     problem task = {.grid = {.width = 50, .height = 40}, .row_count = 10, .features = 40};
     problem_fill(&task);
-    map_rig rig = {.desc = {.grid = task.grid, .rows = {task.rows, task.row_count, task.features}}};
+    map_rig rig = {
+        .desc = {
+            .grid = task.grid,
+            .rows = {.values = task.rows, .count = task.row_count, .features = task.features}}};
     assert_fails(map_rig_open(&rig, gpu, task.weights, &err), LAM_E_LIMIT,
                  "lower the layer's `size`");
     map_rig_close(&rig);

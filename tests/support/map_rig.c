@@ -9,11 +9,12 @@ static const lam_layer_type bare_layer_type = {.name = "som", .size = sizeof(lam
 static bool create_blocks(map_rig *rig, lam_gpu *gpu, lam_error *err)
 {
     lam_engine_desc *desc = &rig->desc;
-    const lg_constant constants[] = {{"WIDTH", desc->grid.width},
-                                     {"HEIGHT", desc->grid.height},
-                                     {"FEATURES", desc->rows.features},
-                                     {"MASKED_FEATURES", desc->masked ? desc->rows.features : 1},
-                                     {0}};
+    const lg_constant constants[] = {
+        {"WIDTH", desc->grid.width},
+        {"HEIGHT", desc->grid.height},
+        {"FEATURES", desc->rows.features},
+        {"MASKED_FEATURES", desc->rows.has_missing ? desc->rows.features : 1},
+        {0}};
     rig->layer = test_allocate(1, sizeof *rig->layer);
     rig->layer->type = &bare_layer_type;
     if (!lam_schema_load("som/layout.yaml", constants, &rig->layer->schema, err))
@@ -31,7 +32,7 @@ bool map_rig_open(map_rig *rig, lam_gpu *gpu, const float *weights, lam_error *e
     lam_random random = lam_random_stream(1, "sample", 0);
     lam_random_sample(&random, desc->rows.count, desc->sample_count, rig->sample);
     if (!create_blocks(rig, gpu, err) || !lam_block_put(desc->codebook, "weights", weights, err) ||
-        !lam_neighborhood_create(&rig->reach, &desc->grid, err))
+        !lam_neighborhood_create(&rig->weights_by_gap, &desc->grid, err))
         return false;
     return gpu ? lam_vulkan_engine_create_tuned(desc, &rig->tuning, &rig->engine, err)
                : lam_native_engine_create(desc, &rig->engine, err);
@@ -41,7 +42,7 @@ void map_rig_close(map_rig *rig)
 {
     if (rig->engine)
         rig->engine->ops->destroy(rig->engine);
-    lam_neighborhood_release(&rig->reach);
+    lam_neighborhood_release(&rig->weights_by_gap);
     lam_layer_destroy(&rig->layer);
     free(rig->sample);
     free(rig->epoch.sample);
@@ -49,8 +50,8 @@ void map_rig_close(map_rig *rig)
 
 void map_rig_epoch(map_rig *rig, double sigma)
 {
-    lam_neighborhood_set(&rig->reach, &rig->desc.grid, rig->neighborhood, sigma);
-    assert_ok(rig->engine->ops->sum(rig->engine, &rig->reach, &rig->epoch, &err));
+    lam_neighborhood_set(&rig->weights_by_gap, &rig->desc.grid, rig->neighborhood, sigma);
+    assert_ok(rig->engine->ops->sum(rig->engine, &rig->weights_by_gap, &rig->epoch, &err));
 }
 
 void *map_rig_field(const lam_block *block, const char *path)

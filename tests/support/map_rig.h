@@ -13,7 +13,7 @@ typedef struct map_rig {
 
     lam_layer *layer;
     lam_engine *engine;
-    lam_neighborhood reach;
+    lam_neighborhood weights_by_gap;
     uint64_t *sample;
     lam_epoch epoch;
 } map_rig;

@@ -4,6 +4,7 @@
 
 #include "base/shape.h"
 #include "base/string_list.h"
+#include "data/table/batch.h"
 
 #define LAM_MAX_FEATURES ((uint32_t)1 << 20)
 #define LAM_MAX_ROWS ((uint64_t)UINT32_MAX - 1)
@@ -78,9 +79,13 @@ static inline uint64_t lam_table_fingerprint(const lam_table *table)
 }
 void lam_table_take_fingerprint(lam_table *table);
 
-static inline lam_rows lam_table_rows(const lam_table *table)
+static inline lam_batch lam_table_rows(const lam_table *table)
 {
-    return (lam_rows){table->values, table->rows, table->features};
+    return (lam_batch){.count = table->rows,
+                       .features = table->features,
+                       .values = table->values,
+                       .has_missing = table->missing > 0,
+                       .labels = table->labels.of_row};
 }
 
 #endif

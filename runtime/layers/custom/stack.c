@@ -200,7 +200,7 @@ bool lam_stack_collect(lam_stack *stack, lam_error *err)
     return ok;
 }
 
-const float *lam_stack_input_of(const lam_model *model, size_t index, lam_rows rows, float **owned,
+const float *lam_stack_input_of(const lam_model *model, size_t index, lam_batch rows, float **owned,
                                 lam_error *err)
 {
     if (index == 0)

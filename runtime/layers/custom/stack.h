@@ -41,7 +41,7 @@ bool lam_stack_collect(lam_stack *stack, lam_error *err);
 
 /* The values that the layer at `index` takes in, for rows of the model's input. Where layers come
  * before it they are new, and also left in *owned. */
-const float *lam_stack_input_of(const lam_model *model, size_t index, lam_rows rows, float **owned,
+const float *lam_stack_input_of(const lam_model *model, size_t index, lam_batch rows, float **owned,
                                 lam_error *err);
 
 #endif

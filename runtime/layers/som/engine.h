@@ -5,6 +5,7 @@
 #ifndef LAM_LAYERS_SOM_ENGINE_H
 #define LAM_LAYERS_SOM_ENGINE_H
 
+#include "data/table/batch.h"
 #include "layers/block.h"
 #include "layers/som/neighborhood.h"
 
@@ -20,8 +21,7 @@ typedef struct lam_engine_desc {
     lam_block *codebook; /* SomCodebook; the caller may rewrite it between calls */
     lam_block *sums;     /* SomSums; only batch training needs it */
     /* Weights per feature are part of the scaling, so an engine never sees them. */
-    lam_rows rows;
-    bool masked;     /* some values are NaN */
+    lam_batch rows;
     bool allow_half; /* `precision: auto`: the search of `sum` may run in half precision */
     /* The rows on which `sum` takes the topographic error and checks half precision; ascending. */
     const uint64_t *sample;

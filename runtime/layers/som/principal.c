@@ -40,7 +40,7 @@ uint32_t lam_principal_sample_size(uint32_t features)
     return LAM_MIN(LAM_MAX(SAMPLE_VALUES / features, MIN_SAMPLE), MAX_SAMPLE);
 }
 
-static bool find_center(const iteration *work, lam_rows rows, const uint64_t *picks, float *center,
+static bool find_center(const iteration *work, lam_batch rows, const uint64_t *picks, float *center,
                         lam_error *err)
 {
     size_t features = work->features;
@@ -63,7 +63,7 @@ static bool find_center(const iteration *work, lam_rows rows, const uint64_t *pi
 }
 
 /* Returns the sample's variance. */
-static double take_sample(iteration *work, lam_rows rows, const uint64_t *picks,
+static double take_sample(iteration *work, lam_batch rows, const uint64_t *picks,
                           const float *center)
 {
     size_t features = work->features, values = work->rows * features;

@@ -3,9 +3,10 @@
 #define LAM_LAYERS_SOM_PRINCIPAL_H
 
 #include "base/error.h"
+#include "data/table/batch.h"
 
 typedef struct lam_principal_desc {
-    lam_rows rows;   /* a missing value counts as its feature's mean */
+    lam_batch rows;  /* a missing value counts as its feature's mean */
     uint32_t count;  /* of axes; 0 finds the center alone */
     uint32_t sample; /* the most rows to look at; 0 for lam_principal_sample_size() */
     uint32_t passes; /* 2 catch most of the variance, 6 settle the axes; 0 for 6 */

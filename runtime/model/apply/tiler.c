@@ -37,7 +37,7 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
     uint64_t period = 1, gain = 1, reached = length;
     double margin = 0;
     for (size_t i = 0; i < tiler->layer_count; i++) {
-        const lam_network_layer *layer = (const lam_network_layer *)tiler->layers[i];
+        const lam_layer *layer = tiler->layers[i];
         lam_window window = layer->window;
         uint32_t scale = LAM_MAX(layer->scale, 1);
         bool is_centred = window.padding == LAM_PADDING_SAME && window.stride == 1;
@@ -47,7 +47,7 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
         gain *= scale;
         reached = (uint64_t)lam_window_places(window, (uint32_t)reached) * scale;
         /* add_input stretches the whole input, which a tile can match only in proportion. */
-        bool adds_input = layer->layer.type == &lam_add_input_type;
+        bool adds_input = layer->type == &lam_add_input_type;
         if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && reached * period != length * gain))
             return (lam_axis_rule){0};
         margin = adds_input ? fmax(margin, 1) : margin;
@@ -62,7 +62,7 @@ static uint32_t ratio_period(const lam_tiler *tiler)
 {
     uint64_t period = 1, gain = 1;
     for (size_t i = 0; i < tiler->layer_count; i++) {
-        const lam_network_layer *layer = (const lam_network_layer *)tiler->layers[i];
+        const lam_layer *layer = tiler->layers[i];
         lam_window window = layer->window;
         period *= window.stride;
         gain *= LAM_MAX(layer->scale, 1);
@@ -77,7 +77,7 @@ static uint32_t ratio_period(const lam_tiler *tiler)
 bool lam_tiler_is_fixed(const lam_tiler *tiler)
 {
     for (size_t i = 0; i < tiler->layer_count; i++)
-        if (((const lam_network_layer *)tiler->layers[i])->window.size == 0)
+        if (tiler->layers[i]->window.size == 0)
             return true;
     return tiler->keeps_ratio && ratio_period(tiler) == 0;
 }

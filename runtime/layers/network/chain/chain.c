@@ -12,7 +12,7 @@ bool lam_chain_measure(const lam_chain_desc *desc, lam_shape *output, uint64_t *
     *output = desc->input;
     *largest = lam_shape_packs(*output) * PACK_BYTES;
     for (size_t i = 0; i < desc->layer_count; i++) {
-        if (!lam_layer_output_for((const lam_network_layer *)desc->layers[i], *output, output, err))
+        if (!lam_layer_output_for(desc->layers[i], *output, output, err))
             return false;
         *largest = LAM_MAX(*largest, lam_shape_packs(*output) * PACK_BYTES);
     }
@@ -83,7 +83,7 @@ static bool add_op(lam_chain *chain, lam_network_layer *layer, const lam_op_type
     if (layer->activation.function != LAM_ACTIVATION_PRELU)
         op->activation = layer->activation;
     if (type != &lam_prelu_op_type &&
-        !lam_layer_output_for(layer, op->input.shape, &op->output.shape, err))
+        !lam_layer_output_for(&layer->layer, op->input.shape, &op->output.shape, err))
         return false;
     bool has_errors = op->input_errors.buffer || (is_training && layer->learned_count > 0);
     return make_outputs(op, has_errors, err) && lam_op_prepare(op, err);

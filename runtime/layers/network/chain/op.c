@@ -14,8 +14,8 @@ static bool load_sizes(lam_op *op, lam_error *err)
 {
     lam_shape input = op->input.shape, output = op->output.shape;
     lam_window window = {.size = 1, .stride = 1};
-    if (op->layer && op->layer->window.size > 0)
-        window = op->layer->window;
+    if (op->layer && op->layer->layer.window.size > 0)
+        window = op->layer->layer.window;
     const lg_constant sizes[] = {
         {"IN_HEIGHT", input.height},
         {"IN_WIDTH", input.width},

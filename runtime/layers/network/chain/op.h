@@ -19,7 +19,7 @@
 
 /* Layers */
 
-enum { LAM_MAX_LEARNED = 4, LAM_MAX_SIDE = 1 << 22 };
+enum { LAM_MAX_LEARNED = 4 };
 
 /* A float field of a parameter block that learns by gradient. It may lie strided in structs. */
 typedef struct lam_learned {
@@ -32,10 +32,6 @@ typedef struct lam_learned {
 typedef struct lam_network_layer {
     lam_layer layer;
     lam_activation activation;
-    /* How the output's size follows from the input's: the window's places, times `scale`. A window
-     * of size 0 means that the layer takes only the size that it was laid out for. */
-    lam_window window;
-    uint32_t scale; /* 0 stands for 1 */
     lam_learned learned[LAM_MAX_LEARNED];
     size_t learned_count;
     const lam_learned *slope; /* prelu's, among `learned` */
@@ -46,11 +42,6 @@ void lam_network_layer_learn(lam_network_layer *layer, lam_block *block, const c
 /* Under prelu only, after the other fields: the one float that holds the slope. The layer
  * initializes it to `activation.alpha`; all else about prelu is done in an op of its own. */
 void lam_network_layer_learn_slope(lam_network_layer *layer, lam_block *block, const char *path);
-
-/* The output for an input of another size. Fails where a window does not fit. A layer with a window
- * calls it from `lay_out`, once it has set `output.channels`. */
-bool lam_layer_output_for(const lam_network_layer *layer, lam_shape input, lam_shape *output,
-                          lam_error *err);
 
 /* Ops */
 

@@ -26,8 +26,8 @@ static lam_conv_sweep describe_sweep(const lam_op *op, bool is_backward)
         .has_bias = conv->weighted.has_bias && !is_backward,
         .source = is_backward ? op->output.shape : op->input.shape,
         .target = is_backward ? op->input.shape : op->output.shape,
-        .window = op->layer->window.size,
-        .step = is_backward ? 1 : op->layer->window.stride,
+        .window = op->layer->layer.window.size,
+        .step = is_backward ? 1 : op->layer->layer.window.stride,
         .groups = conv->groups,
     };
 }

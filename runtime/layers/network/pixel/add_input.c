@@ -5,7 +5,7 @@
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     (void)err;
-    ((lam_network_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
+    layer->window = (lam_window){.size = 1, .stride = 1};
     layer->output = layer->input;
     return true;
 }

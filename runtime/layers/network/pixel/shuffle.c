@@ -7,26 +7,26 @@ enum { MAX_FACTOR = 16 };
 static void configure(lam_layer *layer, lam_node *keys)
 {
     lam_network_layer *flow = (lam_network_layer *)layer;
-    flow->window = (lam_window){.size = 1, .stride = 1};
-    flow->scale = (uint32_t)lam_key_int(keys, "factor", 2, 1, MAX_FACTOR);
+    flow->layer.window = (lam_window){.size = 1, .stride = 1};
+    flow->layer.scale = (uint32_t)lam_key_int(keys, "factor", 2, 1, MAX_FACTOR);
 }
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     lam_network_layer *flow = (lam_network_layer *)layer;
-    uint32_t square = flow->scale * flow->scale;
+    uint32_t square = flow->layer.scale * flow->layer.scale;
     if (layer->input.channels % square != 0)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(layer->keys),
                            "pixel_shuffle by %u needs a multiple of %u channels, but gets %u; give "
                            "the layer before it 'channels: %u' for RGB",
-                           flow->scale, square, layer->input.channels, 3 * square);
+                           flow->layer.scale, square, layer->input.channels, 3 * square);
     layer->output.channels = layer->input.channels / square;
-    return lam_layer_output_for(flow, layer->input, &layer->output, err);
+    return lam_layer_output_for(layer, layer->input, &layer->output, err);
 }
 
 static bool prepare(lam_op *op, lam_error *err)
 {
-    uint64_t columns = lam_shape_packs(op->output.shape) / op->layer->scale;
+    uint64_t columns = lam_shape_packs(op->output.shape) / op->layer->layer.scale;
     return lam_simple_prepare(op, (lam_simple_kernel){"network/pixel/shuffle.comp", columns},
                               (lam_simple_kernel){"network/pixel/shuffle_backward.comp",
                                                   lam_shape_packs(op->input.shape)},

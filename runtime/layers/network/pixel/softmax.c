@@ -9,7 +9,7 @@ static bool lay_out(lam_layer *layer, lam_error *err)
                            "softmax takes at most %d channels, but gets %u; put a smaller layer "
                            "before it",
                            LAM_MAX_CLASSES, layer->input.channels);
-    ((lam_network_layer *)layer)->window = (lam_window){.size = 1, .stride = 1};
+    layer->window = (lam_window){.size = 1, .stride = 1};
     layer->output = layer->input;
     return true;
 }

@@ -34,7 +34,7 @@ static void configure_pool(lam_layer *layer, lam_node *keys)
     uint32_t size = (uint32_t)lam_key_int(keys, "size", 2, 1, MAX_SIZE);
     uint32_t stride = (uint32_t)lam_key_int(keys, "stride", 0, 0, MAX_SIZE);
     int padding = lam_key_choice(keys, "padding", lam_padding_names, LAM_PADDING_VALID);
-    pool->flow.window = (lam_window){size, stride ? stride : size, (lam_padding)padding};
+    pool->flow.layer.window = (lam_window){size, stride ? stride : size, (lam_padding)padding};
 }
 
 static void configure_morphology(lam_layer *layer, lam_node *keys)
@@ -46,13 +46,13 @@ static void configure_morphology(lam_layer *layer, lam_node *keys)
         lam_node_reject(lam_key_find(keys, "size"),
                         "a window of %u has no centre; use an odd size, such as %u", size,
                         size + 1);
-    pool->flow.window = (lam_window){size, 1, LAM_PADDING_SAME};
+    pool->flow.layer.window = (lam_window){size, 1, LAM_PADDING_SAME};
 }
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     layer->output.channels = layer->input.channels;
-    return lam_layer_output_for((lam_network_layer *)layer, layer->input, &layer->output, err);
+    return lam_layer_output_for(layer, layer->input, &layer->output, err);
 }
 
 typedef struct tile_plan {
@@ -61,7 +61,7 @@ typedef struct tile_plan {
 
 static tile_plan choose_tiling(const lam_op *op)
 {
-    lam_window window = op->layer->window;
+    lam_window window = op->layer->layer.window;
     uint32_t packs = lam_packs(op->input.shape.channels);
     tile_plan tiling = {.packs = packs % 4 == 0 ? 4 : 2 - packs % 2};
     if (window.size <= window.stride || window.size > MAX_TILED_SIZE)
@@ -124,7 +124,7 @@ static bool prepare(lam_op *op, lam_error *err)
 
 static lam_dispatch_desc over_windows(const lam_op *op, const Pass *pass)
 {
-    double window = op->layer->window.size;
+    double window = op->layer->layer.window.size;
     return (lam_dispatch_desc){
         .reads = {lam_whole(op->input.buffer)},
         .params = pass,

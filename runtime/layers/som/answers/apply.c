@@ -23,7 +23,7 @@ typedef struct answers {
 
 int32_t *lam_map_predictions(const lam_map *map, const float *weights, lam_error *err)
 {
-    lam_rows codebook = lam_map_codebook(map, weights);
+    lam_batch codebook = lam_map_codebook(map, weights);
     int32_t *labels = lam_alloc(codebook.count, sizeof *labels, err);
     bool ok = labels && lam_block_get(map->som->neurons, "neurons.label", labels, err);
     for (size_t unit = 0; ok && unit < codebook.count; unit++) {

@@ -154,7 +154,7 @@ static void cut_tree(ward *work, uint32_t merge_count, const double *hits, uint3
         numbers[work->merges[i].second] = numbers[work->merges[i].first];
 }
 
-bool lam_cluster_units(lam_rows codebook, const double *hits, uint32_t wanted, int32_t *clusters,
+bool lam_cluster_units(lam_batch codebook, const double *hits, uint32_t wanted, int32_t *clusters,
                        uint32_t *count, lam_error *err)
 {
     uint32_t units = (uint32_t)codebook.count;
@@ -185,7 +185,7 @@ bool lam_cluster_units(lam_rows codebook, const double *hits, uint32_t wanted, i
     return ok;
 }
 
-bool lam_adopt_nearest(lam_rows codebook, lam_distance distance, int32_t *values, lam_error *err)
+bool lam_adopt_nearest(lam_batch codebook, lam_distance distance, int32_t *values, lam_error *err)
 {
     lam_measure *measure = lam_cpu_kernels_at(0)->measure[distance];
     size_t units = codebook.count, features = codebook.features, donor_count = 0;

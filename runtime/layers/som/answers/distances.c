@@ -6,7 +6,8 @@
 #include "layers/som/native/kernels.h"
 #include "layers/som/training/trainer.h"
 
-static void measure_rows(lam_rows rows, lam_rows codebook, lam_distance distance, float *distances)
+static void measure_rows(lam_batch rows, lam_batch codebook, lam_distance distance,
+                         float *distances)
 {
     lam_measure *measure = lam_cpu_kernels_at(0)->measure[distance];
     const uint32_t features = rows.features;

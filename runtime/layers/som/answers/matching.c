@@ -21,7 +21,7 @@ bool lam_matched_derive_through(const lam_map *map, size_t layer_count, lam_matc
                            "or remove the layers before the map");
     uint32_t features = (uint32_t)lam_shape_size(model->layers[layer_count - 1]->output);
     data->derived = lam_alloc(table->rows, features * sizeof(float), err);
-    data->rows = (lam_rows){data->derived, table->rows, features};
+    data->rows = (lam_batch){.count = table->rows, .features = features, .values = data->derived};
     return data->derived && lam_layers_run(model->gpu, model->layers, layer_count, table->values,
                                            table->rows, data->derived, err);
 }
@@ -38,7 +38,6 @@ bool lam_map_create_engine(const lam_map *map, const lam_matched *data, lam_engi
     desc.distance = map->som->distance;
     desc.codebook = map->som->codebook;
     desc.rows = data->rows;
-    desc.masked = data->table->missing > 0;
     return desc.codebook->buffer ? lam_vulkan_engine_create(&desc, engine, err)
                                  : lam_native_engine_create(&desc, engine, err);
 }

@@ -67,7 +67,7 @@ static void choose_digit(selection *work, size_t feature, size_t side, bool is_f
     work->prefixes[side][feature] = work->prefixes[side][feature] << DIGIT_BITS | digit;
 }
 
-static void select_band(lam_rows rows, const lam_buckets *groups, uint32_t group, uint32_t first,
+static void select_band(lam_batch rows, const lam_buckets *groups, uint32_t group, uint32_t first,
                         const lam_share *share, lam_middle *middles)
 {
     uint32_t count = LAM_MIN(BAND, rows.features - first);
@@ -91,7 +91,7 @@ static void select_band(lam_rows rows, const lam_buckets *groups, uint32_t group
                 : (lam_middle){value_of(work.prefixes[0][i]), value_of(work.prefixes[1][i])};
 }
 
-void lam_find_middles(lam_rows rows, const lam_buckets *groups, const lam_share *share,
+void lam_find_middles(lam_batch rows, const lam_buckets *groups, const lam_share *share,
                       lam_middle *middles)
 {
     size_t bands = lam_divide_up(rows.features, BAND);

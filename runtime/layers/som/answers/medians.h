@@ -1,6 +1,7 @@
 #ifndef LAM_LAYERS_SOM_ANSWERS_MEDIANS_H
 #define LAM_LAYERS_SOM_ANSWERS_MEDIANS_H
 
+#include "data/table/batch.h"
 #include "data/table/share.h"
 #include "layers/som/buckets.h"
 
@@ -11,7 +12,7 @@ typedef struct lam_middle {
 
 /* Fills groups->count x features, exactly, over the rows of all the processes of `share`. The rows
  * are neither copied nor moved. */
-void lam_find_middles(lam_rows rows, const lam_buckets *groups, const lam_share *share,
+void lam_find_middles(lam_batch rows, const lam_buckets *groups, const lam_share *share,
                       lam_middle *middles);
 
 #endif

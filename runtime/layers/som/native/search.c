@@ -140,7 +140,7 @@ static void score_tile(const lam_search *search, workspace *work, quest *const *
  * otherwise its counterpart in the next block. */
 static void prefetch_for(const lam_search *search, const float *row)
 {
-    const lam_rows *rows = &search->desc->rows;
+    const lam_batch *rows = &search->desc->rows;
     size_t ahead = search->scoring == LAM_SCORE_PROJECTED ? 0 : (size_t)BLOCK_ROWS * rows->features;
     if ((size_t)(row - rows->values) + ahead < rows->count * rows->features)
         lam_prefetch_row(row + ahead, rows->features);

@@ -16,7 +16,7 @@ static const float least_square = 1e-28F, most_square = 1e36F;
 
 enum { AXES = LAM_PROJECTED_COMPONENTS - 1, CENTER_SAMPLE = 256, AXES_SAMPLE = 768 };
 
-static bool find_frame(lam_sketcher *sketcher, lam_rows rows, lam_error *err)
+static bool find_frame(lam_sketcher *sketcher, lam_batch rows, lam_error *err)
 {
     lam_principal principal;
     lam_principal_desc desc = {.rows = rows,

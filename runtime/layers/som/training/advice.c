@@ -45,7 +45,7 @@ void lam_note_empty_rows(const lam_map *map, uint64_t count)
 }
 
 /* Whether the map lies in the plane and fills both its axes, so that its shadow shows its shape. */
-static bool is_flat(lam_rows codebook, const lam_map_mesh *mesh)
+static bool is_flat(lam_batch codebook, const lam_map_mesh *mesh)
 {
     double whole = 0, along[2] = {0};
     for (size_t unit = 1; unit < codebook.count; unit++) {

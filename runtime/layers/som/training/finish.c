@@ -65,7 +65,7 @@ static bool find_clusters(lam_map *map, const assessment *found, lam_error *err)
 {
     lam_model *model = map->trainer.model;
     lam_som *som = map->som;
-    lam_rows codebook = lam_map_codebook(map, found->weights);
+    lam_batch codebook = lam_map_codebook(map, found->weights);
     map->clusters = lam_alloc(codebook.count, sizeof *map->clusters, err);
     if (!map->clusters ||
         !lam_cluster_units(codebook, found->tally.hits, som->clusters, map->clusters,

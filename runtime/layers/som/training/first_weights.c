@@ -11,7 +11,7 @@ enum { SPAN_IN_DEVIATIONS = 2, SHARED_AT_ONCE = 1 << 13 };
 
 /* Some rows of the whole data set. */
 typedef struct sample {
-    lam_rows rows;
+    lam_batch rows;
     float *values;
     float *labels; /* -1 for none */
 } sample;
@@ -39,7 +39,8 @@ static bool take_sample(const lam_map *map, const char *purpose, uint64_t most, 
     uint64_t *picks = lam_alloc(count, sizeof *picks, err);
     taken->values = lam_alloc(count, features * sizeof(float), err);
     taken->labels = lam_alloc(count, sizeof(float), err);
-    taken->rows = (lam_rows){taken->values, count, map->som->features};
+    taken->rows =
+        (lam_batch){.count = count, .features = map->som->features, .values = taken->values};
     bool ok = picks && taken->values && taken->labels;
     if (ok) {
         lam_random random = lam_random_stream(model->seed, purpose, 0);
@@ -155,7 +156,8 @@ static bool copy_rows(const lam_map *map, const float *center, float *weights, l
     return ok;
 }
 
-static void scatter_in_range(const lam_map *map, lam_rows rows, const float *center, float *weights)
+static void scatter_in_range(const lam_map *map, lam_batch rows, const float *center,
+                             float *weights)
 {
     size_t units = lam_grid_units(&map->som->grid), features = rows.features;
     lam_random random = lam_random_stream(map->trainer.model->seed, "first weights", 0);

@@ -11,7 +11,7 @@ typedef enum lam_algorithm { LAM_BATCH, LAM_ONLINE } lam_algorithm;
 /* A table, as the map sees it. */
 typedef struct lam_matched {
     lam_table *table;
-    lam_rows rows;       /* its values, or what the layers before the map make of them */
+    lam_batch rows;      /* its values, or what the layers before the map make of them */
     float *derived;      /* the latter */
     lam_winner *winners; /* one per row, once they have been searched */
 } lam_matched;
@@ -101,9 +101,11 @@ bool lam_map_match_rows(lam_trainer *trainer, const lam_rows *rows, lam_match *m
 /* The label that each unit predicts, to free(): its own, or that of the nearest unit with one. */
 int32_t *lam_map_predictions(const lam_map *map, const float *weights, lam_error *err);
 
-static inline lam_rows lam_map_codebook(const lam_map *map, const float *weights)
+static inline lam_batch lam_map_codebook(const lam_map *map, const float *weights)
 {
-    return (lam_rows){weights, lam_grid_units(&map->som->grid), map->som->features};
+    return (lam_batch){.count = lam_grid_units(&map->som->grid),
+                       .features = map->som->features,
+                       .values = weights};
 }
 
 #endif

@@ -66,7 +66,7 @@ bool lam_map_preview_clusters(const lam_map *map, int32_t *clusters, lam_error *
         winners += hits[unit] > 0;
         clusters[unit] = -1;
     }
-    lam_rows codebook = lam_map_codebook(map, weights);
+    lam_batch codebook = lam_map_codebook(map, weights);
     uint32_t count = 0;
     if (winners > 0 && winners * units * som->features <= MAX_CLUSTERING_WORK)
         ok = lam_cluster_units(codebook, hits, som->clusters, clusters, &count, err) &&

@@ -176,7 +176,7 @@ static const lam_engine_ops ops = {.sum = sum,
 /* Creation */
 
 /* Sets a feature's centre, and returns its variance, from rows spread over the data. */
-static double centre_feature(const lam_rows *rows, uint32_t feature, float *centre)
+static double centre_feature(const lam_batch *rows, uint32_t feature, float *centre)
 {
     uint64_t step = lam_divide_up(rows->count, FRAME_ROWS);
     double count = 0;
@@ -197,7 +197,7 @@ static double centre_feature(const lam_rows *rows, uint32_t feature, float *cent
 /* Half precision needs values near 0 and near 1, and squares must stay within a float. */
 static bool choose_frame(lam_vulkan_engine *engine, lam_error *err)
 {
-    const lam_rows *rows = &engine->desc.rows;
+    const lam_batch *rows = &engine->desc.rows;
     float *centre = lam_alloc(engine->plan.packs, 4 * sizeof(float), err);
     if (!centre)
         return false;

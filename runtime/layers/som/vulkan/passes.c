@@ -151,7 +151,7 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
         {"MANHATTAN", LAM_MANHATTAN},
         {"CHEBYSHEV", LAM_CHEBYSHEV},
         {"DISTANCE", engine->desc.distance},
-        {"MASKED", engine->desc.masked},
+        {"MASKED", engine->desc.rows.has_missing},
         {"HEX", grid->kind == LAM_GRID_HEX},
         {"WRAPS_X", grid->wrap != LAM_WRAP_NONE},
         {"WRAPS_Y", grid->wrap == LAM_WRAP_TORUS},

@@ -54,7 +54,7 @@ static uint32_t choose_patch_width(const lam_grid *grid)
 
 static bool has_matrix_search(const lam_engine_desc *desc, const lam_gpu_info *device)
 {
-    return desc->sums && desc->distance == LAM_EUCLIDEAN && !desc->masked &&
+    return desc->sums && desc->distance == LAM_EUCLIDEAN && !desc->rows.has_missing &&
            device->matrices != LAM_MATRIX_NONE && device->subgroup_operations &&
            device->shared_bytes >= 32 << 10 &&
            device->workgroup_invocations >= 4 * device->subgroup_size;
@@ -100,7 +100,7 @@ static void choose_lanes(lam_map_plan *plan, const lam_engine_desc *desc,
     plan->orthogonal_workgroup = LAM_MIN(device->workgroup_invocations, 32 * device->subgroup_size);
 
     /* A row with no value at all sorts as one more unit. */
-    uint32_t key_bits = LAM_MAX(bits_for((uint64_t)plan->units + desc->masked), 1);
+    uint32_t key_bits = LAM_MAX(bits_for((uint64_t)plan->units + desc->rows.has_missing), 1);
     plan->sort_rounds = (uint32_t)lam_divide_up(key_bits, MAX_DIGIT_BITS);
     plan->digit_bits = (uint32_t)lam_divide_up(key_bits, plan->sort_rounds);
     plan->digit_bits = LAM_MAX(plan->digit_bits, MIN_DIGIT_BITS);

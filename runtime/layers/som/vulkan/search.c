@@ -111,8 +111,8 @@ void lam_map_winners_find(lam_vulkan_engine *engine)
                         .is_ordered = engine->screen.is_on,
                         .is_screened = engine->screen.is_on,
                         .keeps_winners = true,
-                        .keeps_matches =
-                            engine->desc.masked || engine->desc.distance != LAM_EUCLIDEAN};
+                        .keeps_matches = engine->desc.rows.has_missing ||
+                                         engine->desc.distance != LAM_EUCLIDEAN};
     if (!engine->searches_half)
         search_direct(engine, params);
     else if (engine->plan.is_wide)

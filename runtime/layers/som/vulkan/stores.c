@@ -95,7 +95,7 @@ static void size_sums(const lam_vulkan_engine *engine, uint64_t rows, uint64_t *
         partials = LAM_MAX(partials, plan->units);
     elements[STORE_PARTIAL_TOTALS] = partials + plan->units;
     elements[STORE_PARTIALS] = elements[STORE_PARTIAL_TOTALS] * plan->packs;
-    elements[STORE_PARTIAL_COUNTS] = engine->desc.masked ? elements[STORE_PARTIALS] : 0;
+    elements[STORE_PARTIAL_COUNTS] = engine->desc.rows.has_missing ? elements[STORE_PARTIALS] : 0;
 }
 
 static uint64_t bytes_of(const lam_vulkan_engine *engine, lam_store store, uint64_t elements)
@@ -239,7 +239,7 @@ static lam_slot *slot_of(const lam_vulkan_engine *engine, uint64_t chunk)
 
 void lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk)
 {
-    const lam_rows *rows = &engine->desc.rows;
+    const lam_batch *rows = &engine->desc.rows;
     lam_slot *slot = engine->slot = slot_of(engine, chunk);
     uint64_t first = chunk * engine->chunk_rows;
     if (slot->rows > 0 && slot->first_row == first)

@@ -120,7 +120,7 @@ static void learn_from_uploaded(lam_vulkan_engine *engine, const float *rates, u
 bool lam_map_train_online(lam_vulkan_engine *engine, const uint32_t *order, const float *rates,
                           uint32_t count, const lam_neighborhood *neighborhood, lam_error *err)
 {
-    const lam_rows *rows = &engine->desc.rows;
+    const lam_batch *rows = &engine->desc.rows;
     uint32_t most = LAM_MIN(count, engine->chunk_rows);
     size_t row_bytes = rows->features * sizeof(float);
     if (!lam_map_pass_load(engine, PASS_ONLINE, err))

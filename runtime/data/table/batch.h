@@ -1,0 +1,39 @@
+/* Samples on their way into a trainer or through layers. A batch owns nothing.
+ *
+ * This is the library's inner type; the public lam_rows is only a way in. What else may be known of
+ * a sample, or another way to store its values, is a further member here. */
+#ifndef LAM_DATA_TABLE_BATCH_H
+#define LAM_DATA_TABLE_BATCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct lam_batch {
+    uint64_t count;
+    uint32_t features;
+    uint64_t first; /* the place of its first sample among all those that are being run */
+
+    /* Dense float32, count x features: on the host, or else at the start of a device's buffer. */
+    const float *values;
+    struct lam_buffer *buffer;
+    bool has_missing; /* some values may be NaN */
+
+    /* On the host, and NULL where there are none. */
+    const uint32_t *labels; /* one per sample; LAM_NO_CATEGORY for a sample without */
+    const float *targets;   /* count x target_features */
+    uint32_t target_features;
+} lam_batch;
+
+/* Some samples of a batch that is on the host. */
+static inline lam_batch lam_batch_part(lam_batch batch, uint64_t first, uint64_t count)
+{
+    batch.count = count;
+    batch.first += first;
+    batch.values += first * batch.features;
+    batch.labels = batch.labels ? batch.labels + first : NULL;
+    batch.targets = batch.targets ? batch.targets + first * batch.target_features : NULL;
+    return batch;
+}
+
+#endif
