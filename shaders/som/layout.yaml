@@ -58,3 +58,15 @@ blocks:
       point_count: uint
       points: vec2[MAX_POINTS]
       point_labels: {type: "int[MAX_POINTS]", doc: -1 without a label.}
+  SomWhitening:
+    doc: Only with `whiten`. The map sees a row x as matrix (x - mean).
+    binding: 4
+    instance: whitening
+    fields:
+      least_contrast:
+        type: float
+        doc: A window first loses its own mean, and is divided by sqrt(its variance + this^2).
+      mean: float[FEATURES]
+      matrices:
+        type: float[][FEATURES]
+        doc: The FEATURES rows of the matrix, then those of its inverse. Both are symmetric.

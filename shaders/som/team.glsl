@@ -27,3 +27,15 @@ float team_sum(float part)
             part += team_parts[gl_LocalInvocationIndex + lane];
     return part;
 }
+
+/* The same, but every lane gets the sum, and it may be called again. */
+float team_total(float part)
+{
+    barrier();
+    team_parts[gl_LocalInvocationIndex] = part;
+    barrier();
+    float total = 0;
+    for (uint lane = 0; lane < TEAM_LANES; lane++)
+        total += team_parts[gl_LocalInvocationIndex - team_lane() + lane];
+    return total;
+}

@@ -7,6 +7,7 @@
 
 #include "data/table/batch.h"
 #include "layers/block.h"
+#include "layers/samples.h"
 #include "layers/som/neighborhood.h"
 
 /* With d = x - w over a row's present features, and m = features / present features:
@@ -22,6 +23,13 @@ typedef struct lam_engine_desc {
     lam_block *sums;     /* SomSums; only batch training needs it */
     /* Weights per feature are part of the scaling, so an engine never sees them. */
     lam_batch rows;
+    /* Instead of `rows`: those that `som` makes of these samples, in order. They are made a chunk
+     * at a time, by the whitening as it was fitted before, and cannot be learned from online. */
+    lam_samples *samples;
+    const struct lam_som *som;
+    lam_batch typical_rows; /* a few hundred of them on the host, read only during creation */
+    uint64_t chunk_bytes;   /* about the most that such a chunk takes; 0 for the default */
+
     bool allow_half; /* `precision: auto`: the search of `sum` may run in half precision */
     /* The rows on which `sum` takes the topographic error and checks half precision; ascending. */
     const uint64_t *sample;
@@ -67,6 +75,11 @@ typedef struct lam_engine_ops {
 struct lam_engine {
     const lam_engine_ops *ops;
 };
+
+/* For engines: where the rows come from samples, describes them in `rows`, which has no values,
+ * and tells how many make a chunk. Otherwise that is all of them. */
+bool lam_engine_describe_rows(lam_engine_desc *desc, lam_error *err);
+uint64_t lam_engine_chunk_rows(const lam_engine_desc *desc);
 
 /* The first needs the blocks on a device, the second on the host. */
 bool lam_vulkan_engine_create(const lam_engine_desc *desc, lam_engine **engine, lam_error *err);

@@ -89,14 +89,7 @@ static double take_sample(iteration *work, lam_batch rows, const uint64_t *picks
 
 static void multiply(const iteration *work, lam_product whole)
 {
-#pragma omp parallel for num_threads(work->threads)
-    for (uint32_t first = 0; first < whole.rows; first += LAM_TILE_ROWS) {
-        lam_product tile = whole;
-        tile.left += first * whole.row_stride;
-        tile.product += (size_t)first * whole.columns;
-        tile.rows = LAM_MIN(LAM_TILE_ROWS, whole.rows - first);
-        work->kernels->multiply(&tile);
-    }
+    lam_multiply(work->kernels, whole, work->threads);
 }
 
 static void project_sample(const iteration *work)

@@ -9,9 +9,14 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "data/formats/arrays/npy.h"
+#include "data/table/table.h"
 #include "layers/som/neurons.h"
+#include "layers/som/rows/rows.h"
 
-enum { MAX_SIDE = 1 << 16, MAX_UNITS = 1 << 22, MAX_CHOSEN_UNITS = 4096, MAX_CLUSTERS = 4096 };
+enum { MAX_SIDE = 1 << 16, MAX_UNITS = 1 << 22, MAX_CLUSTERS = 4096, MAX_WINDOW = 31 };
+/* Each unit of a map that feeds other layers is a value of its output, so such a map is smaller. */
+enum { MAX_CHOSEN_UNITS = 4096, MAX_CHOSEN_OUTPUT_UNITS = 256 };
+enum { MAX_OUTPUT_VALUES = 64 * LAM_MAX_FEATURES };
 
 static const char *const grid_names[] = {"rect", "hex", NULL};
 static const char *const wrap_names[] = {"none", "cylinder", "torus", NULL};
@@ -19,6 +24,7 @@ static const char *const neighborhood_names[] = {"gaussian", "bubble", "triangle
 static const char *const distance_names[] = {"euclidean", "cosine", "manhattan", "chebyshev", NULL};
 static const char *const decay_names[] = {"exponential", "linear", NULL};
 static const char *const init_names[] = {"pca", "sample", "random", NULL};
+static const char *const output_names[] = {"triangle", "distance", "winner", "position", NULL};
 
 double lam_decay_between(lam_decay decay, const double pair[2], double progress)
 {
@@ -74,8 +80,9 @@ static void read_init(lam_som *som, lam_node *keys)
         som->init = LAM_INIT_FILE;
         som->init_path = lam_node_path(node);
     } else if (strpbrk(text, "./")) {
-        lam_node_reject(node, "first weights must be in a .npy file; write one with `lamina "
-                              "inspect MODEL som.weights -o FILE.npy`, or use --from MODEL");
+        lam_node_reject(node,
+                        "first weights must be in a .npy file; write one with `lamina "
+                        "inspect MODEL som.weights -o FILE.npy`, or give the layer `from: MODEL`");
     } else {
         som->init = (lam_init)lam_node_choice(node, init_names);
     }
@@ -93,6 +100,38 @@ static uint32_t read_clusters(lam_node *node)
     return LAM_AUTO_CLUSTERS;
 }
 
+static void read_window(lam_layer *layer, lam_node *keys)
+{
+    static const char *const dependent_keys[] = {"stride", "padding"};
+    lam_node *size = lam_key_find(keys, "window");
+    if (size) {
+        layer->window.size = (uint32_t)lam_node_int(size, 1, MAX_WINDOW);
+        layer->window.stride = (uint32_t)lam_key_int(keys, "stride", 1, 1, MAX_WINDOW);
+        layer->window.padding =
+            (lam_padding)lam_key_choice(keys, "padding", lam_padding_names, LAM_PADDING_VALID);
+        return;
+    }
+    for (size_t i = 0; i < LAM_COUNT(dependent_keys); i++) {
+        lam_node *node = lam_key_find(keys, dependent_keys[i]);
+        if (node)
+            lam_node_reject(node, "a map without a window has no %s; add one, like `window: 5`",
+                            dependent_keys[i]);
+    }
+}
+
+/* A map of whole rows gets no defaults written for these keys, because a resumed run compares its
+ * config with the saved one, which may lack them. */
+static void read_rows_and_output(lam_som *som, lam_node *keys)
+{
+    read_window(&som->layer, keys);
+    bool has_window = som->layer.window.size > 0;
+    if (has_window || lam_key_find(keys, "whiten"))
+        som->whitens = lam_key_bool(keys, "whiten", false);
+    if (has_window || lam_key_find(keys, "output"))
+        som->output =
+            (lam_som_output)lam_key_choice(keys, "output", output_names, LAM_SOM_TRIANGLE);
+}
+
 static void configure(lam_layer *layer, lam_node *keys)
 {
     lam_som *som = (lam_som *)layer;
@@ -103,6 +142,7 @@ static void configure(lam_layer *layer, lam_node *keys)
     som->distance = (lam_distance)lam_key_choice(keys, "distance", distance_names, LAM_EUCLIDEAN);
     som->decay = (lam_decay)lam_key_choice(keys, "decay", decay_names, LAM_DECAY_EXPONENTIAL);
     read_init(som, keys);
+    read_rows_and_output(som, keys);
     som->clusters = read_clusters(lam_key_find(keys, "clusters"));
     if (lam_key_find(keys, "size"))
         read_size(som);
@@ -131,7 +171,9 @@ bool lam_som_set_size(lam_som *som, uint64_t width, uint64_t height, lam_error *
 bool lam_som_choose_size(lam_som *som, uint64_t rows, lam_error *err)
 {
     /* The customary 5 sqrt(rows) units. Data is seldom round, so the map is a little oblong. */
-    double units = fmin(5 * sqrt((double)rows), MAX_CHOSEN_UNITS);
+    bool stands_alone = som->layer.is_last && som->layer.window.size == 0;
+    double units =
+        fmin(5 * sqrt((double)rows), stands_alone ? MAX_CHOSEN_UNITS : MAX_CHOSEN_OUTPUT_UNITS);
     if (som->clusters != LAM_AUTO_CLUSTERS)
         units = fmax(units, 2.0 * som->clusters);
     uint64_t height = (uint64_t)fmax(2, round(sqrt(units * 3 / 4)));
@@ -150,10 +192,37 @@ bool lam_som_choose_size(lam_som *som, uint64_t rows, lam_error *err)
     return lam_som_set_size(som, width, height, err);
 }
 
-static bool lay_out(lam_layer *layer, lam_error *err)
+uint32_t lam_som_outputs_per_row(const lam_som *som)
 {
-    lam_som *som = (lam_som *)layer;
-    uint64_t features = lam_shape_size(layer->input), units = lam_grid_units(&som->grid);
+    if (som->output == LAM_SOM_MATCH)
+        return LAM_SOM_OUTPUTS;
+    return som->output == LAM_SOM_POSITION ? 2 : lam_grid_units(&som->grid);
+}
+
+static bool lay_out_output(lam_som *som, lam_error *err)
+{
+    lam_layer *layer = &som->layer;
+    if (layer->is_last && layer->window.size == 0 && !lam_key_find(layer->keys, "output"))
+        som->output = LAM_SOM_MATCH;
+    layer->output = (lam_shape){1, 1, lam_som_outputs_per_row(som)};
+    if (layer->window.size == 0 && som->output < LAM_SOM_POSITION)
+        layer->output = (lam_shape){som->grid.height, som->grid.width, 1};
+    lam_shape output;
+    if (!lam_layer_output_for(layer, layer->input, &output, err))
+        return false;
+    if ((double)output.height * output.width * output.channels > MAX_OUTPUT_VALUES)
+        return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(layer->keys),
+                           "this map would give %u x %u x %u values for each sample, and the most "
+                           "is %d; choose a smaller size, a longer stride or `output: position`",
+                           output.height, output.width, output.channels, MAX_OUTPUT_VALUES);
+    layer->output = output;
+    return true;
+}
+
+static bool check_sizes(const lam_som *som, lam_error *err)
+{
+    const lam_layer *layer = &som->layer;
+    uint64_t features = lam_shape_size(som->row_shape), units = lam_grid_units(&som->grid);
     if (units == 0)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(layer->keys),
                            "this map has no size; add one, like `size: [12, 8]`");
@@ -164,7 +233,24 @@ static bool lay_out(lam_layer *layer, lam_error *err)
                            "a map of %u x %u units with %llu features is too large, at 2 GiB or "
                            "more; choose a smaller size",
                            som->grid.width, som->grid.height, (unsigned long long)features);
-    som->features = (uint32_t)features;
+    if (som->whitens && features > LAM_MAX_WHITENED_FEATURES)
+        return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(lam_key_find(layer->keys, "whiten")),
+                           "rows of %llu features are too long to whiten, as the most is %d; %s, "
+                           "or remove `whiten`",
+                           (unsigned long long)features, LAM_MAX_WHITENED_FEATURES,
+                           layer->window.size ? "use a smaller window or fewer channels"
+                                              : "use fewer features or a `window`");
+    return true;
+}
+
+static bool lay_out(lam_layer *layer, lam_error *err)
+{
+    lam_som *som = (lam_som *)layer;
+    uint32_t side = layer->window.size;
+    som->row_shape = side ? (lam_shape){side, side, layer->input.channels} : layer->input;
+    if (!check_sizes(som, err) || !lay_out_output(som, err))
+        return false;
+    som->features = (uint32_t)lam_shape_size(som->row_shape);
     const lg_constant constants[] = {{"WIDTH", som->grid.width},
                                      {"HEIGHT", som->grid.height},
                                      {"FEATURES", som->features},
@@ -172,12 +258,15 @@ static bool lay_out(lam_layer *layer, lam_error *err)
                                      {0}};
     if (!lam_schema_load("som/layout.yaml", constants, &layer->schema, err))
         return false;
-    layer->output = (lam_shape){1, 1, LAM_SOM_OUTPUTS};
-    layer->multiply_adds = units * features;
+    uint64_t products_per_row = lam_grid_units(&som->grid) + (som->whitens ? som->features : 0);
+    layer->multiply_adds = lam_som_rows_per_sample(som) * products_per_row * som->features;
     som->codebook = lam_layer_add_block(layer, "SomCodebook", LAM_PARAMETER, 0);
     som->neurons = lam_layer_add_block(layer, "SomGrid", LAM_STATE, 0);
     som->plane = lam_layer_add_block(layer, "SomPlane", LAM_STATE, 0);
     som->sums = lam_layer_add_block(layer, "SomSums", LAM_SCRATCH, 0);
+    if (som->whitens)
+        som->whitening =
+            lam_layer_add_block(layer, "SomWhitening", LAM_PARAMETER, 2ULL * som->features);
     return true;
 }
 
@@ -205,7 +294,7 @@ static bool initialize(lam_layer *layer, uint64_t seed, lam_error *err)
 {
     lam_som *som = (lam_som *)layer;
     (void)seed;
-    if (!lam_som_place_neurons(som, err))
+    if (!lam_som_place_neurons(som, err) || !lam_som_fit_whitening(som, (lam_batch){0}, err))
         return false;
     if (som->init != LAM_INIT_FILE)
         return true;

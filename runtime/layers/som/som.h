@@ -2,7 +2,7 @@
 #ifndef LAM_LAYERS_SOM_SOM_H
 #define LAM_LAYERS_SOM_SOM_H
 
-#include "layers/layer.h"
+#include "layers/forward.h"
 #include "layers/som/engine.h"
 #include "shaders/som/layout.h"
 
@@ -11,7 +11,16 @@ typedef enum lam_init { LAM_INIT_PCA, LAM_INIT_SAMPLE, LAM_INIT_RANDOM, LAM_INIT
 
 #define LAM_AUTO_CLUSTERS UINT32_MAX
 
-/* The layer's output for a row: its winner's place on the grid, and the distance to it. */
+/* What the next layer sees of a row. */
+typedef enum lam_som_output {
+    LAM_SOM_TRIANGLE,  /* per unit: the mean distance to all units minus that to this one, or 0 */
+    LAM_SOM_DISTANCES, /* per unit */
+    LAM_SOM_WINNER,    /* per unit: 1 for the winner, else 0 */
+    LAM_SOM_POSITION,  /* the winner's row and column */
+    LAM_SOM_MATCH      /* those and its distance: of a last map with no `window` or `output` */
+} lam_som_output;
+
+/* The values of LAM_SOM_MATCH: the winner's place on the grid, and the distance to it. */
 enum { LAM_SOM_ROW, LAM_SOM_COLUMN, LAM_SOM_DISTANCE, LAM_SOM_OUTPUTS };
 
 typedef struct lam_som {
@@ -23,15 +32,23 @@ typedef struct lam_som {
     double sigma[2]; /* in the first and the last epoch */
     lam_init init;
     const char *init_path;
-    uint32_t clusters; /* 0 for none, or LAM_AUTO_CLUSTERS */
+    uint32_t clusters;     /* 0 for none, or LAM_AUTO_CLUSTERS */
+    lam_som_output output; /* settled when the layer is laid out */
+    bool whitens;
 
     bool masked; /* the training rows have missing values; set it before the layer is laid out */
+    lam_shape row_shape; /* a unit's weights as a picture: one window, or the whole input */
     uint32_t features;
     lam_block *codebook, *neurons, *sums, *plane; /* SomCodebook, SomGrid, SomSums, SomPlane */
+    lam_block *whitening;                         /* SomWhitening; NULL unless it whitens */
     bool has_new_sums; /* the next refresh takes hits and errors from SomSums */
 } lam_som;
 
 extern const lam_layer_type lam_som_type;
+extern const lam_forward_type lam_som_forward_type;
+
+/* The values that the output has for each row. */
+uint32_t lam_som_outputs_per_row(const lam_som *som);
 
 /* For a map whose config has no `size`, and gets this one. */
 bool lam_som_set_size(lam_som *som, uint64_t width, uint64_t height, lam_error *err);

@@ -20,6 +20,18 @@ const lam_cpu_kernels *lam_cpu_kernels_at(size_t index)
     return NULL;
 }
 
+void lam_multiply(const lam_cpu_kernels *kernels, lam_product whole, int threads)
+{
+#pragma omp parallel for num_threads(threads)
+    for (uint32_t first = 0; first < whole.rows; first += LAM_TILE_ROWS) {
+        lam_product tile = whole;
+        tile.left += first * whole.row_stride;
+        tile.product += (size_t)first * whole.columns;
+        tile.rows = LAM_MIN(LAM_TILE_ROWS, whole.rows - first);
+        kernels->multiply(&tile);
+    }
+}
+
 float lam_measure_to_distance(lam_distance distance, double measure, uint32_t present,
                               uint32_t features)
 {

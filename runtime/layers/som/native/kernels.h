@@ -88,6 +88,9 @@ static inline void lam_prefetch_row(const float *row, size_t features)
     __asm__ volatile(""); /* GCC drops calls to a function that does nothing but prefetch */
 }
 
+/* A product with any number of rows. */
+void lam_multiply(const lam_cpu_kernels *kernels, lam_product whole, int threads);
+
 /* The distance that a `measure` over `present` of the features stands for. */
 float lam_measure_to_distance(lam_distance distance, double measure, uint32_t present,
                               uint32_t features);

@@ -1,4 +1,5 @@
 /* The engine that needs no Vulkan driver. Its results do not depend on the number of threads. */
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "layers/som/native/online.h"
 #include "layers/som/native/search.h"
 #include "layers/som/native/smooth.h"
+#include "layers/som/rows/maker.h"
 
 enum {
     ROWS_AHEAD = 4,
@@ -26,6 +28,13 @@ typedef struct native_engine {
     float *weights;
     lam_search *search;
     char kernel_name[32];
+
+    /* The rows at hand, which the search sees: all, or those that were last made from samples. */
+    lam_engine_desc held;
+    uint64_t most_held;
+    lam_row_maker *maker;
+    float *made_rows;
+    uint64_t *held_sample;
 
     /* For batch training. */
     lam_host_sums sums;
@@ -58,6 +67,32 @@ static bool prepare_search(native_engine *native, lam_error *err)
     return true;
 }
 
+static bool make_rows(native_engine *native, uint64_t first, lam_error *err)
+{
+    const lam_engine_desc *desc = &native->desc;
+    lam_engine_desc *held = &native->held;
+    uint64_t count = LAM_MIN(native->most_held, desc->rows.count - first);
+    held->rows.count = held->sample_count = 0;
+    lam_search_forget_rows(native->search);
+    if (!lam_row_maker_fetch(native->maker, desc->samples, first, count,
+                             (lam_row_target){.values = native->made_rows}, err))
+        return false;
+    held->rows.first = first;
+    held->rows.count = count;
+    for (uint32_t i = 0; i < desc->sample_count; i++)
+        if (desc->sample[i] >= first && desc->sample[i] - first < count)
+            native->held_sample[held->sample_count++] = desc->sample[i] - first;
+    return true;
+}
+
+/* Gets the rows from `first` on, and with the first of all, the weights ready for a search. */
+static bool hold_rows(native_engine *native, uint64_t first, lam_error *err)
+{
+    const lam_batch *held = &native->held.rows;
+    bool is_held = !native->maker || (held->count > 0 && held->first == first);
+    return (is_held || make_rows(native, first, err)) && (first > 0 || prepare_search(native, err));
+}
+
 /* A unit's rows are added in their own order, whichever thread does it. */
 static void add_rows_of_unit(native_engine *native, const float *chunk, uint32_t unit)
 {
@@ -87,13 +122,27 @@ static void add_rows_of_unit(native_engine *native, const float *chunk, uint32_t
 
 static void sum_chunk(native_engine *native, uint64_t first, uint32_t count)
 {
-    const float *chunk = native->desc.rows.values + first * native->features;
+    const float *chunk = native->held.rows.values + first * native->features;
     lam_search_run(native->search, first, count, false, native->winners);
     lam_buckets_fill(&native->by_unit, &native->winners[0].unit, sizeof(lam_winner), count);
 #pragma omp parallel for schedule(dynamic, 8)                                                      \
     num_threads(lam_threads_for((double)count * native->features))
     for (uint32_t unit = 0; unit < native->units; unit++)
         add_rows_of_unit(native, chunk, unit);
+}
+
+/* Returns where the winners of the sample go on. */
+static lam_winner *sum_held(native_engine *native, lam_winner *sample)
+{
+    const lam_engine_desc *held = &native->held;
+    uint32_t sampled = 0;
+    for (uint64_t first = 0; first < held->rows.count; first += native->chunk_rows) {
+        uint32_t count = (uint32_t)LAM_MIN(native->chunk_rows, held->rows.count - first);
+        sum_chunk(native, first, count);
+        for (; sampled < held->sample_count && held->sample[sampled] < first + count; sampled++)
+            *sample++ = native->winners[held->sample[sampled] - first];
+    }
+    return sample;
 }
 
 static bool smooth(lam_engine *engine, const lam_neighborhood *neighborhood, lam_error *err)
@@ -111,19 +160,16 @@ static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epo
     const lam_engine_desc *desc = &native->desc;
     const lam_host_sums *sums = &native->sums;
     size_t units = native->units, values = units * native->features;
-    if (!prepare_search(native, err))
-        return false;
     memset(native->residuals, 0, values * sizeof(double));
     memset(native->distances, 0, units * sizeof(double));
     memset(sums->counts, 0, units * sums->counts_per_unit * sizeof(uint32_t));
     memset(sums->rows, 0, units * sizeof(uint32_t));
 
-    uint32_t sampled = 0;
-    for (uint64_t first = 0; first < desc->rows.count; first += native->chunk_rows) {
-        uint32_t count = (uint32_t)LAM_MIN(native->chunk_rows, desc->rows.count - first);
-        sum_chunk(native, first, count);
-        for (; sampled < desc->sample_count && desc->sample[sampled] < first + count; sampled++)
-            epoch->sample[sampled] = native->winners[desc->sample[sampled] - first];
+    lam_winner *sample = epoch->sample;
+    for (uint64_t first = 0; first == 0 || first < desc->rows.count; first += native->most_held) {
+        if (!hold_rows(native, first, err))
+            return false;
+        sample = sum_held(native, sample);
     }
 
 #pragma omp simd
@@ -142,6 +188,7 @@ static bool train_online(lam_engine *engine, const uint32_t *order, const float 
                          uint32_t count, const lam_neighborhood *neighborhood, lam_error *err)
 {
     native_engine *native = (native_engine *)engine;
+    assert(!native->maker);
     return lam_native_train_online(&native->desc, native->kernels, order, rates, count,
                                    neighborhood, native->weights, err);
 }
@@ -149,9 +196,11 @@ static bool train_online(lam_engine *engine, const uint32_t *order, const float 
 static bool search(lam_engine *engine, lam_winner *winners, lam_error *err)
 {
     native_engine *native = (native_engine *)engine;
-    if (!prepare_search(native, err))
-        return false;
-    lam_search_run(native->search, 0, native->desc.rows.count, true, winners);
+    for (uint64_t first = 0; first < native->desc.rows.count; first += native->most_held) {
+        if (!hold_rows(native, first, err))
+            return false;
+        lam_search_run(native->search, 0, native->held.rows.count, true, winners + first);
+    }
     return true;
 }
 
@@ -166,6 +215,9 @@ static void destroy(lam_engine *engine)
     lam_search_destroy(&native->search);
     lam_smoother_release(&native->smoother);
     lam_buckets_release(&native->by_unit);
+    lam_row_maker_destroy(&native->maker);
+    free(native->made_rows);
+    free(native->held_sample);
     free(native->winners);
     free(native->residuals);
     free(native->distances);
@@ -202,6 +254,28 @@ static bool prepare_batches(native_engine *native, lam_error *err)
            lam_smoother_create(&native->smoother, &native->desc, native->kernels, err);
 }
 
+static bool prepare_rows(native_engine *native, lam_error *err)
+{
+    lam_engine_desc *desc = &native->desc, *held = &native->held;
+    if (!lam_engine_describe_rows(desc, err))
+        return false;
+    native->features = desc->rows.features;
+    native->most_held = lam_engine_chunk_rows(desc);
+    *held = *desc;
+    held->rows.count = LAM_MIN(desc->rows.count, native->most_held);
+    if (!lam_search_create(held, native->kernels, LAM_SCORE_QUICKEST, &native->search, err))
+        return false;
+    if (!desc->samples)
+        return true;
+    held->rows.count = 0;
+    held->rows.values = native->made_rows =
+        lam_alloc_aligned(native->most_held * native->features, sizeof(float), err);
+    held->sample = native->held_sample = lam_alloc(desc->sample_count, sizeof(uint64_t), err);
+    return native->made_rows && native->held_sample &&
+           lam_row_maker_create(desc->som, desc->samples->shape, NULL, native->most_held,
+                                &native->maker, err);
+}
+
 bool lam_native_engine_create(const lam_engine_desc *desc, lam_engine **engine, lam_error *err)
 {
     static const lam_engine_ops ops = {.sum = sum,
@@ -218,11 +292,9 @@ bool lam_native_engine_create(const lam_engine_desc *desc, lam_engine **engine, 
                               .desc = *desc,
                               .kernels = kernels,
                               .units = lam_grid_units(&desc->grid),
-                              .features = desc->rows.features,
                               .weights = host_field(desc->codebook, "weights", NULL)};
     snprintf(native->kernel_name, sizeof native->kernel_name, "%s", kernels->name);
-    if (!lam_search_create(&native->desc, kernels, LAM_SCORE_QUICKEST, &native->search, err) ||
-        (desc->sums && !prepare_batches(native, err))) {
+    if (!prepare_rows(native, err) || (desc->sums && !prepare_batches(native, err))) {
         destroy(&native->engine);
         return false;
     }

@@ -53,7 +53,7 @@ struct lam_search {
     /* Projected sketches are small and slow to make, so those of the first `kept_rows` are kept. */
     int16_t *kept_sketches;
     lam_sketch_size *kept_sizes;
-    uint64_t kept_rows;
+    uint64_t kept_rows, most_rows;
 
     int threads;
     workspace *workspaces;
@@ -279,7 +279,7 @@ static bool make_sketcher(lam_search *search, lam_scoring scoring, lam_error *er
 {
     bool is_projected = scoring == LAM_SCORE_PROJECTED;
     if (is_projected) {
-        uint64_t rows = search->desc->rows.count;
+        uint64_t rows = search->most_rows;
         search->kept_sketches = lam_alloc(rows, LAM_PROJECTED_COMPONENTS * sizeof(int16_t), err);
         search->kept_sizes = lam_alloc(rows, sizeof(lam_sketch_size), err);
         if (!search->kept_sketches || !search->kept_sizes)
@@ -300,6 +300,11 @@ static lam_scoring first_to_try(const lam_search *search)
                    desc->rows.count >= PROJECTED_ROWS
                ? LAM_SCORE_PROJECTED
                : LAM_SCORE_SKETCHED;
+}
+
+void lam_search_forget_rows(lam_search *search)
+{
+    search->kept_rows = 0;
 }
 
 bool lam_search_prepare(lam_search *search, const float *weights, lam_error *err)
@@ -351,6 +356,7 @@ bool lam_search_create(const lam_engine_desc *desc, const lam_cpu_kernels *kerne
     made->measure = kernels->measure[desc->distance];
     made->units = lam_grid_units(&desc->grid);
     made->features = desc->rows.features;
+    made->most_rows = desc->rows.count;
     made->asked = scoring;
     made->scoring = first_to_try(made);
     made->threads = lam_threads_for((double)desc->rows.count * made->units * made->features / 16);

@@ -22,6 +22,9 @@ bool lam_search_create(const lam_engine_desc *desc, const lam_cpu_kernels *kerne
                        lam_scoring scoring, lam_search **search, lam_error *err);
 void lam_search_destroy(lam_search **search);
 
+/* Call it after changing the description's rows, which may be no more than they were at first. */
+void lam_search_forget_rows(lam_search *search);
+
 /* Gets ready to search these weights, which must not change until the next call. */
 bool lam_search_prepare(lam_search *search, const float *weights, lam_error *err);
 lam_scoring lam_search_scoring(const lam_search *search);

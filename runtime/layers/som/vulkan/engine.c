@@ -36,12 +36,13 @@ static void download_results(lam_vulkan_engine *engine, lam_epoch *epoch)
         lam_download(engine->gpu, engine->audit, lam_map_store(engine, STORE_AUDIT));
 }
 
-static void sum_chunks(lam_vulkan_engine *engine)
+static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
 {
     const lam_engine_desc *desc = &engine->desc;
     uint32_t sampled = 0;
     for (uint64_t chunk = 0; chunk < engine->chunk_count; chunk++) {
-        lam_map_chunk_load(engine, chunk);
+        if (!lam_map_chunk_load(engine, chunk, err))
+            return false;
         if (chunk == 0)
             lam_map_screen_begin(engine);
         lam_map_winners_find(engine);
@@ -60,6 +61,7 @@ static void sum_chunks(lam_vulkan_engine *engine)
     }
     if (engine->chunk_count == 0)
         lam_fill(engine->gpu, lam_map_store(engine, STORE_SUMS), 0);
+    return true;
 }
 
 static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smooth,
@@ -69,7 +71,8 @@ static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smo
     if (then_smooth)
         lam_map_neighborhood_upload(engine, then_smooth);
     lam_map_units_prepare(engine);
-    sum_chunks(engine);
+    if (!sum_chunks(engine, err))
+        return false;
     download_results(engine, epoch);
     lam_gpu_submit(engine->gpu);
     /* Where half precision tells the units apart, single precision can afford one origin. */
@@ -137,7 +140,11 @@ static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
     lam_vulkan_engine *engine = (lam_vulkan_engine *)base;
     lam_map_units_prepare(engine);
     for (uint64_t chunk = 0; chunk < engine->chunk_count; chunk++) {
-        lam_map_chunk_load(engine, chunk);
+        if (!lam_map_chunk_load(engine, chunk, err)) {
+            /* Downloads are on their way into `winners`. */
+            lam_gpu_finish(engine->gpu, &(lam_error){0});
+            return false;
+        }
         lam_map_matches_find(engine);
         lam_download(engine->gpu, winners + engine->slot->first_row,
                      lam_map_store_part(engine, STORE_MATCHES, engine->slot->rows));
@@ -159,6 +166,7 @@ static void destroy(lam_engine *base)
     if (!engine)
         return;
     lam_map_stores_destroy(engine);
+    lam_row_maker_destroy(&engine->maker);
     lg_schema_destroy(&engine->schema);
     free(engine->audit);
     free(engine->unit_distances);
@@ -197,7 +205,7 @@ static double centre_feature(const lam_batch *rows, uint32_t feature, float *cen
 /* Half precision needs values near 0 and near 1, and squares must stay within a float. */
 static bool choose_frame(lam_vulkan_engine *engine, lam_error *err)
 {
-    const lam_batch *rows = &engine->desc.rows;
+    const lam_batch *rows = engine->maker ? &engine->desc.typical_rows : &engine->desc.rows;
     float *centre = lam_alloc(engine->plan.packs, 4 * sizeof(float), err);
     if (!centre)
         return false;
@@ -230,7 +238,12 @@ static bool prepare_reports(lam_vulkan_engine *engine, lam_error *err)
 
 static bool build(lam_vulkan_engine *engine, const lam_map_tuning *tuning, lam_error *err)
 {
-    if (!lam_map_plan_make(&engine->desc, tuning, &engine->plan, err) ||
+    lam_engine_desc *desc = &engine->desc;
+    if (!lam_engine_describe_rows(desc, err) ||
+        !lam_map_plan_make(desc, tuning, &engine->plan, err) ||
+        (desc->samples &&
+         !lam_row_maker_create(desc->som, desc->samples->shape, engine->gpu,
+                               engine->plan.tuning.chunk_rows, &engine->maker, err)) ||
         !lam_schema_load("som/passes.yaml", (const lg_constant[]){{0}}, &engine->schema, err) ||
         !lam_map_stores_create(engine, err) || !choose_frame(engine, err) ||
         (engine->desc.sums && !prepare_reports(engine, err)) || !lam_map_passes_load(engine, err))
@@ -240,7 +253,8 @@ static bool build(lam_vulkan_engine *engine, const lam_map_tuning *tuning, lam_e
     if (engine->desc.sums)
         lam_gpu_reserve_staging(engine->gpu);
     for (uint64_t chunk = 0; chunk < LAM_MIN(engine->slot_count, engine->chunk_count); chunk++)
-        lam_map_chunk_load(engine, chunk);
+        if (!lam_map_chunk_load(engine, chunk, err))
+            return false;
     return lam_gpu_finish(engine->gpu, err);
 }
 

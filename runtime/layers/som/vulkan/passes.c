@@ -135,8 +135,8 @@ static void name_blocks(const lam_vulkan_engine *engine, const binding *bindings
 {
     for (size_t i = 0; bindings[i].store; i++) {
         lam_store seen = bindings[i].as ? bindings[i].as : bindings[i].store;
-        bool is_packed = seen == STORE_ROWS && engine->plan.features % 4 == 0;
-        names[i] = is_packed ? "MapRowPacks" : lam_map_store_block(seen);
+        names[i] = seen == STORE_ROWS ? lam_map_rows_block(engine->plan.features)
+                                      : lam_map_store_block(seen);
     }
 }
 

@@ -12,7 +12,7 @@ enum {
     MIN_SUM_LANES = 4,   /* more teams would not find room for their pieces */
     MIN_BUNDLES_FOR_SCREEN = 8,
     MAX_SKETCHED_FEATURES = 7168, /* one axis must fit in shared memory */
-    TURNS_PER_STEP = 6,           /* of the loops in search_direct.comp, for 16 features */
+    TURNS_PER_STEP = 6,           /* of the loops in direct.glsl, for 16 features */
     TURNS_PER_BUNDLE = 8,
 };
 
@@ -68,6 +68,11 @@ static bool screen_may_pay(const lam_map_plan *plan, double work)
            plan->units >= MIN_BUNDLES_FOR_SCREEN * MAP_BUNDLE_UNITS;
 }
 
+double lam_map_dispatch_flops(const lam_gpu_info *device)
+{
+    return device->software ? 0x1p31 : 0x1p38;
+}
+
 static void choose_search(lam_map_plan *plan, const lam_engine_desc *desc,
                           const lam_gpu_info *device)
 {
@@ -87,7 +92,7 @@ static void choose_search(lam_map_plan *plan, const lam_engine_desc *desc,
     plan->patches = plan->screens ? count_patches(&desc->grid, plan->patch_width)
                                   : (uint32_t)lam_divide_up(plan->units, MAP_PATCH_UNITS);
     plan->bundles = (uint32_t)lam_divide_up(plan->patches, MAP_BUNDLE_PATCHES);
-    plan->dispatch_flops = device->software ? 0x1p31 : 0x1p38;
+    plan->dispatch_flops = lam_map_dispatch_flops(device);
     plan->matrix_dispatch_flops = 4 * plan->dispatch_flops;
 }
 
@@ -114,18 +119,28 @@ static void choose_lanes(lam_map_plan *plan, const lam_engine_desc *desc,
         (uint32_t)LAM_MIN(LAM_MAX(pieces_per_unit, lam_divide_up(32, plan->sum_lanes)), room);
 }
 
+static uint32_t step_turns(lam_distance distance)
+{
+    return TURNS_PER_STEP * (distance == LAM_COSINE ? 2 : 1);
+}
+
+uint32_t lam_map_software_features(lam_distance distance)
+{
+    return (LAM_LOOP_BUDGET - TURNS_PER_BUNDLE) / step_turns(distance) * 16;
+}
+
 /* lavapipe cuts loops short without a word, so a software device has limits of its own. */
 static bool fit_loop_budget(lam_map_plan *plan, const lam_engine_desc *desc, lam_error *err)
 {
     const lam_grid *grid = &desc->grid;
-    int step_turns = TURNS_PER_STEP * (desc->distance == LAM_COSINE ? 2 : 1);
-    uint64_t bundle_turns = lam_divide_up(plan->packs, 4) * step_turns + TURNS_PER_BUNDLE;
+    uint64_t bundle_turns =
+        lam_divide_up(plan->packs, 4) * step_turns(desc->distance) + TURNS_PER_BUNDLE;
     uint32_t longest_side = LAM_LOOP_BUDGET - 1;
     if (bundle_turns > LAM_LOOP_BUDGET || LAM_MAX(grid->width, grid->height) > longest_side)
         return lam_fail(err, LAM_E_LIMIT,
-                        "a software Vulkan device takes maps of at most %d features and %u units "
+                        "a software Vulkan device takes maps of at most %u features and %u units "
                         "a side; use --device cpu",
-                        (LAM_LOOP_BUDGET - TURNS_PER_BUNDLE) / step_turns * 16, longest_side);
+                        lam_map_software_features(desc->distance), longest_side);
     plan->least_splits = (uint32_t)lam_divide_up(plan->bundles, LAM_LOOP_BUDGET / bundle_turns);
     return true;
 }
@@ -140,6 +155,9 @@ bool lam_map_plan_make(const lam_engine_desc *desc, const lam_map_tuning *tuning
                            .packs = (uint32_t)lam_divide_up(desc->rows.features, 4),
                            .least_splits = 1};
     fill_tuning(&plan->tuning, device);
+    if (desc->samples)
+        plan->tuning.chunk_rows =
+            (uint32_t)LAM_MIN(plan->tuning.chunk_rows, lam_engine_chunk_rows(desc));
     choose_search(plan, desc, device);
     choose_lanes(plan, desc, device);
     return !device->software || fit_loop_budget(plan, desc, err);

@@ -48,6 +48,17 @@ static inline bool lam_map_plan_has_halves(const lam_map_plan *plan)
     return plan->searches_half || plan->screens;
 }
 
+/* The most work that keeps one dispatch clear of watchdogs. */
+double lam_map_dispatch_flops(const lam_gpu_info *device);
+/* The most features that direct.glsl walks within a software device's loop budget. */
+uint32_t lam_map_software_features(lam_distance distance);
+
+/* The block through which rows.glsl reads rows. */
+static inline const char *lam_map_rows_block(uint32_t features)
+{
+    return features % 4 == 0 ? "MapRowPacks" : "MapRows";
+}
+
 /* Into how many shares to split `shares` so that `blocks` of rows keep the device busy. */
 uint32_t lam_map_plan_splits(const lam_map_plan *plan, uint64_t blocks, uint32_t shares);
 /* The workgroups that give each row a team. */

@@ -3,6 +3,7 @@
 #define LAM_LAYERS_SOM_VULKAN_STATE_H
 
 #include "base/memory.h"
+#include "layers/som/rows/maker.h"
 #include "layers/som/vulkan/plan.h"
 
 /* The buffers that passes name. shaders/som/passes.yaml says what each holds. */
@@ -104,6 +105,7 @@ typedef struct lam_vulkan_engine {
     lam_kernel *kernels[PASS_COUNT];
     lam_buffer *buffers[STORE_COUNT];
 
+    lam_row_maker *maker; /* where the rows come from samples */
     uint32_t chunk_rows;
     uint64_t chunk_count;
     lam_slot *slots; /* fewer than the chunks where the rows are streamed */
@@ -146,8 +148,8 @@ const char *lam_map_store_block(lam_store store);
 lam_slice lam_map_store(const lam_vulkan_engine *engine, lam_store store);
 /* Its first `elements`. */
 lam_slice lam_map_store_part(const lam_vulkan_engine *engine, lam_store store, uint64_t elements);
-/* Makes a chunk the current slot's, uploading it unless it is there. */
-void lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk);
+/* Makes a chunk the current slot's, uploading or making it unless it is there. */
+bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *err);
 
 /* search.c: each works on the current slot. */
 

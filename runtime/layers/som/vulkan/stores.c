@@ -1,7 +1,8 @@
 /* The engine's buffers, and how the rows are cut into chunks that fit them.
  *
  * Where the device has a slot for every chunk, the rows stay on it. Otherwise the last two slots
- * take turns with the chunks that are left over, one filling while the other is searched. */
+ * take turns with the chunks that are left over, one filling while the other is searched. Rows that
+ * are made from samples all pass through one slot. */
 #include "layers/som/vulkan/state.h"
 
 enum { SLOTS_TO_STREAM = 2, SLOTS_WANTED = 4 };
@@ -159,7 +160,7 @@ static bool choose_chunks(lam_vulkan_engine *engine, footprint *need, lam_error 
         *need = footprint_for(engine, engine->chunk_rows);
         uint64_t slots = (room - LAM_MIN(need->shared, room)) / need->per_slot;
         bool is_small = engine->chunk_rows <= MAP_BLOCK_ROWS;
-        uint64_t all = LAM_MAX(engine->chunk_count, 1);
+        uint64_t all = engine->maker ? 1 : LAM_MAX(engine->chunk_count, 1);
         engine->slot_count = LAM_MIN(slots, all);
         if (need->largest <= binding && slots >= LAM_MIN(all, is_small ? 1 : SLOTS_WANTED))
             return true;
@@ -237,17 +238,24 @@ static lam_slot *slot_of(const lam_vulkan_engine *engine, uint64_t chunk)
     return &engine->slots[chunk < kept ? chunk : kept + (chunk - kept) % rotating];
 }
 
-void lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk)
+bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *err)
 {
     const lam_batch *rows = &engine->desc.rows;
     lam_slot *slot = engine->slot = slot_of(engine, chunk);
     uint64_t first = chunk * engine->chunk_rows;
     if (slot->rows > 0 && slot->first_row == first)
-        return;
+        return true;
     slot->first_row = first;
     slot->rows = (uint32_t)LAM_MIN(rows->count - first, engine->chunk_rows);
     slot->has_halves = slot->has_sketches = slot->has_guesses = false;
-    lam_upload(engine->gpu,
-               lam_map_store_part(engine, STORE_ROWS, (uint64_t)slot->rows * rows->features),
-               rows->values + first * rows->features);
+    if (!engine->maker) {
+        lam_upload(engine->gpu,
+                   lam_map_store_part(engine, STORE_ROWS, (uint64_t)slot->rows * rows->features),
+                   rows->values + first * rows->features);
+        return true;
+    }
+    if (!lam_row_maker_fetch(engine->maker, engine->desc.samples, first, slot->rows,
+                             (lam_row_target){.buffer = slot->buffers[STORE_ROWS]}, err))
+        slot->rows = 0;
+    return slot->rows > 0;
 }

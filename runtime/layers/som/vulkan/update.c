@@ -1,4 +1,5 @@
 /* Moves the units: all at once from an epoch's sums, or after each row. */
+#include <assert.h>
 #include <string.h>
 
 #include "layers/som/vulkan/state.h"
@@ -123,6 +124,7 @@ bool lam_map_train_online(lam_vulkan_engine *engine, const uint32_t *order, cons
     const lam_batch *rows = &engine->desc.rows;
     uint32_t most = LAM_MIN(count, engine->chunk_rows);
     size_t row_bytes = rows->features * sizeof(float);
+    assert(!engine->maker);
     if (!lam_map_pass_load(engine, PASS_ONLINE, err))
         return false;
     float *gathered = lam_alloc(most, row_bytes, err);
