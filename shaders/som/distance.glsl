@@ -12,7 +12,7 @@
 
 struct RowPack {
     vec4 values;  /* zero where missing */
-    vec4 present; /* 1 or 0 */
+    vec4 known; /* 1 or 0 */
 };
 
 RowPack unmask(vec4 values)
@@ -26,14 +26,14 @@ RowPack unmask(vec4 values)
 /* What a rank needs of the row alone: its missing features and its squared length. */
 vec2 row_facts(RowPack x)
 {
-    return vec2(MASKED != 0 ? 4 - dot(x.present, vec4(1)) : 0,
+    return vec2(MASKED != 0 ? 4 - dot(x.known, vec4(1)) : 0,
                 DISTANCE == COSINE ? dot(x.values, x.values) : 0);
 }
 
 /* The first walk, which only the cosine needs. */
 tally measure_pack(tally total, RowPack x, vec4 w)
 {
-    return total + tally(dot(w * x.present, w));
+    return total + tally(dot(w * x.known, w));
 }
 
 tally tally_from_lengths(tally total, vec2 facts)
@@ -52,7 +52,7 @@ float add_squares(float sum, vec4 gap)
 tally tally_pack(tally total, RowPack x, vec4 w)
 {
     if (MASKED != 0)
-        w *= x.present;
+        w *= x.known;
     vec4 gap = x.values - w;
 #if DISTANCE == EUCLIDEAN
     return add_squares(total, gap);

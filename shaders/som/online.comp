@@ -62,7 +62,7 @@ vec4 move_pack(uint unit, uint pack, float share)
         if (4 * pack + lane >= SOM_FEATURES)
             continue;
         w[lane] = WEIGHT(unit, 4 * pack + lane);
-        w[lane] += share * x.present[lane] * (x.values[lane] - w[lane]);
+        w[lane] += share * x.known[lane] * (x.values[lane] - w[lane]);
         if (share > 0)
             WEIGHT(unit, 4 * pack + lane) = w[lane];
     }

@@ -9,9 +9,9 @@ constants:
   BUNDLE_PATCHES: 4 # patches that are searched together
   BUNDLE_UNITS: BUNDLE_PATCHES * PATCH_UNITS
   WIDE_BUNDLES: 2 # that a workgroup of the wide search takes at once
-  SWEEP_ROWS: 256 # rows per workgroup where they fit in registers
-  SWEEP_DEPTH: 64 # the most features that do
-  AXES: SWEEP_DEPTH - 1 # of a sketch, whose last element is the length of what they leave
+  NARROW_ROWS: 256 # rows per workgroup where they fit in registers
+  NARROW_FEATURES: 64 # the most features that do
+  AXES: NARROW_FEATURES - 1 # of a sketch, whose last element is the length of what they leave
   SKETCH_ROWS: 16 # per workgroup
   BLEND_PACKS: 2 # likewise
   TEAM_WORKGROUP: 128
@@ -67,11 +67,11 @@ blocks:
       span_rows: uint
       adds: {type: bool, doc: Adds to what the output holds.}
       is_separable: bool
-      reach_columns: uint
-      reach_rows: uint
+      radius_columns: uint
+      radius_rows: uint
       first_tap_row: uint
       tap_rows: uint
-      step: {type: uint, doc: The row to present; the one before it is learned from.}
+      step: {type: uint, doc: The row to measure; the one before it is learned from.}
       rate: float
   MapRows:
     binding: 0

@@ -3,29 +3,29 @@
  * An offset puts every score between two neighbouring powers of two, so its mantissa alone orders
  * it. That leaves the rest of a word for the tile's number, and one integer maximum keeps both. */
 #include "common/unroll.glsl"
-#include "som/sweep.glsl"
+#include "som/narrow.glsl"
 
 const uint TAGS = 1 << MAP_TAG_BITS;
 const uint SEGMENT_BUNDLES = TAGS / TILES;
 const uint BUNDLES = (SOM_UNITS + SIDE - 1) / SIDE;
 
 shared float tile_keys[SUBGROUPS * 256];
-shared uvec2 best_of_row[MAP_SWEEP_ROWS]; /* the score's mantissa, and the unit */
+shared uvec2 best_of_row[MAP_NARROW_ROWS]; /* the score's mantissa, and the unit */
 
 float score_offset;
 lam_sums best_keys[TILES];
 
-uint swept_row(uint position)
+uint scored_row(uint position)
 {
     return position;
 }
 
-uint swept_unit(uint bundle, uint slot)
+uint scored_unit(uint bundle, uint slot)
 {
     return min(bundle * SIDE + slot, SOM_UNITS - 1);
 }
 
-float swept_bias(float unit_square)
+float scored_bias(float unit_square)
 {
     return score_offset - 0.5 * unit_square;
 }
@@ -71,7 +71,7 @@ void keep_best(uint row, uint row_in_tile, uint first_bundle)
         column = key > best ? k : column;
         best = max(best, key);
     }
-    uint unit = swept_unit(first_bundle, (TAGS - 1 - best % TAGS) * 16 + column);
+    uint unit = scored_unit(first_bundle, (TAGS - 1 - best % TAGS) * 16 + column);
     if (first_bundle == 0 || best / TAGS > best_of_row[row].x)
         best_of_row[row] = uvec2(best / TAGS, unit);
 }
@@ -97,7 +97,7 @@ void search_segment(uint first_bundle)
 
 void main()
 {
-    uint first_row = (params.first_group + lam_group_index()) * MAP_SWEEP_ROWS;
+    uint first_row = (params.first_group + lam_group_index()) * MAP_NARROW_ROWS;
     if (first_row >= params.count)
         return;
     score_offset = offset_for_all_scores();
@@ -106,7 +106,7 @@ void main()
     for (uint first_bundle = 0; first_bundle < BUNDLES; first_bundle += SEGMENT_BUNDLES)
         search_segment(first_bundle);
     barrier();
-    for (uint row = gl_LocalInvocationIndex; row < MAP_SWEEP_ROWS; row += WORKGROUP)
+    for (uint row = gl_LocalInvocationIndex; row < MAP_NARROW_ROWS; row += WORKGROUP)
         if (first_row + row < params.count)
             winners.units[first_row + row] = best_of_row[row].y;
 }

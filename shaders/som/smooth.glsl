@@ -26,14 +26,14 @@ Work work_of(uint item, uint lines)
 }
 
 /* The first of `count` cells along an axis, and how many, that reach `outputs` cells from `at`. */
-uvec2 window(uint at, uint outputs, uint reach, uint size, bool wraps)
+uvec2 window(uint at, uint outputs, uint radius, uint size, bool wraps)
 {
-    if (2 * reach + outputs >= size && wraps)
+    if (2 * radius + outputs >= size && wraps)
         return uvec2(0, size);
     if (wraps)
-        return uvec2((at + size - reach) % size, 2 * reach + outputs);
-    uint first = at - min(at, reach);
-    return uvec2(first, min(at + outputs + reach, size) - first);
+        return uvec2((at + size - radius) % size, 2 * radius + outputs);
+    uint first = at - min(at, radius);
+    return uvec2(first, min(at + outputs + radius, size) - first);
 }
 
 uint cell_in(uvec2 span, uint i, uint size)

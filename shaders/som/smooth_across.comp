@@ -58,8 +58,8 @@ void main()
 
     /* One more column on a hex grid, for the half step. */
     uvec2 columns =
-        window(first_x, LINE, params.reach_columns + HEX, SOM_WIDTH, WRAPS_X != 0);
-    uvec2 lines = window(y, 1, params.reach_rows, SOM_HEIGHT, WRAPS_Y != 0);
+        window(first_x, LINE, params.radius_columns + HEX, SOM_WIDTH, WRAPS_X != 0);
+    uvec2 lines = window(y, 1, params.radius_rows, SOM_HEIGHT, WRAPS_Y != 0);
     uint end = min(params.first_tap_row + params.tap_rows, lines.y);
     for (uint line = params.first_tap_row; line < end; line++) {
         uint source_y = cell_in(lines, line, SOM_HEIGHT);

@@ -42,7 +42,7 @@ void main()
     [[unroll]] for (uint i = 0; i < LINE; i++)
         start(i, y_of(i) * SOM_WIDTH + x, pack);
 
-    uvec2 sources = window(first_y, LINE, params.reach_rows, SOM_HEIGHT, WRAPS_Y != 0);
+    uvec2 sources = window(first_y, LINE, params.radius_rows, SOM_HEIGHT, WRAPS_Y != 0);
     [[unroll]] for (uint i = 0; i < LINE; i++)
         factors[i] = down.factors[gap_between(y_of(i), sources.x)];
     for (uint source = 0; source < sources.y; source++) {

@@ -14,14 +14,14 @@ double ref_som_distance(const ref_som *som, const float *row, uint32_t unit)
 {
     const double *weights = som->weights + (size_t)unit * som->features;
     struct {
-        double present, squares, absolute, largest, product, row, unit;
+        double known, squares, absolute, largest, product, row, unit;
     } sum = {0};
     for (uint32_t feature = 0; feature < som->features; feature++) {
         double x = row[feature];
         double w = weights[feature];
         if (isnan(x))
             continue;
-        sum.present++;
+        sum.known++;
         sum.squares += (x - w) * (x - w);
         sum.absolute += fabs(x - w);
         sum.largest = fabs(x - w) > sum.largest ? fabs(x - w) : sum.largest;
@@ -29,13 +29,13 @@ double ref_som_distance(const ref_som *som, const float *row, uint32_t unit)
         sum.row += x * x;
         sum.unit += w * w;
     }
-    if (sum.present == 0)
+    if (sum.known == 0)
         return NAN;
     switch (som->distance) {
     case LAM_EUCLIDEAN:
-        return sqrt(sum.squares * som->features / sum.present);
+        return sqrt(sum.squares * som->features / sum.known);
     case LAM_MANHATTAN:
-        return sum.absolute * som->features / sum.present;
+        return sum.absolute * som->features / sum.known;
     case LAM_CHEBYSHEV:
         return sum.largest;
     default:

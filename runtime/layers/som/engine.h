@@ -10,7 +10,7 @@
 #include "layers/samples.h"
 #include "layers/som/neighborhood.h"
 
-/* With d = x - w over a row's present features, and m = features / present features:
+/* With d = x - w over a row's known features, and m = features / known features:
  * euclidean is sqrt(m sum d^2), manhattan m sum |d|, chebyshev max |d|, and cosine is
  * 1 - x.w / (|x| |w|), or 1 where either length is zero. */
 typedef enum lam_distance { LAM_EUCLIDEAN, LAM_COSINE, LAM_MANHATTAN, LAM_CHEBYSHEV } lam_distance;

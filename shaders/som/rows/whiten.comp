@@ -41,6 +41,11 @@ float staged_scale()
     return 1;
 }
 
+float add_products(float sum, vec4 x, vec4 w)
+{
+    return fma(x.w, w.w, fma(x.z, w.z, fma(x.y, w.y, fma(x.x, w.x, sum))));
+}
+
 void multiply_staged(uint pack)
 {
     vec4 w[TILE];
@@ -49,8 +54,7 @@ void multiply_staged(uint pack)
     [[unroll]] for (uint i = 0; i < TILE; i++) {
         vec4 x = staged_rows[pack][row_lane + i * ROW_LANES];
         [[unroll]] for (uint j = 0; j < TILE; j++)
-            products[i][j] = fma(x.w, w[j].w,
-                                 fma(x.z, w[j].z, fma(x.y, w[j].y, fma(x.x, w[j].x, products[i][j]))));
+            products[i][j] = add_products(products[i][j], x, w[j]);
     }
 }
 

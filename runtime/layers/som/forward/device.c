@@ -69,7 +69,7 @@ static bool create_buffer(const lam_som_forward *map, const lg_schema *schema, c
     if (desc.bytes > info->binding_bytes)
         return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(map->som->layer.keys),
                            "this map needs %.1f MiB in one buffer, and %s offers %.1f; lower the "
-                           "layer's `size`, or choose the device `cpu`",
+                           "layer's `size`, or choose the device 'cpu'",
                            (double)desc.bytes / LAM_MIB, info->name,
                            (double)info->binding_bytes / LAM_MIB);
     return lam_buffer_create(map->forward.gpu, &desc, buffer, err);
@@ -105,7 +105,7 @@ static bool check_loop_budget(const lam_som_forward *map, lam_error *err)
         return true;
     return lam_fail(err, LAM_E_LIMIT,
                     "a software Vulkan device runs maps of at most %u features and %u units; "
-                    "choose the device `cpu`",
+                    "choose the device 'cpu'",
                     most_features, most_units);
 }
 

@@ -5,8 +5,8 @@
 
 #include "base/threads.h"
 #include "layers/som/forward/state.h"
+#include "layers/som/native/direct.h"
 #include "layers/som/native/search.h"
-#include "layers/som/native/sweep.h"
 
 enum { PIECE_BYTES = 16 << 20 };
 
@@ -24,7 +24,7 @@ typedef struct lam_host_forward {
     lam_winner *winners;
 
     /* Without a search. */
-    lam_sweep sweep;
+    lam_direct_scorer scorer;
     int threads;
     lam_scores *scores; /* per thread */
     float *tiles;       /* per thread, 2 x LAM_TILE_ROWS x features */
@@ -59,7 +59,7 @@ bool lam_host_forward_prepare(lam_som_forward *map, lam_error *err)
     host->tiles = lam_alloc_aligned((uint64_t)host->threads * 2 * LAM_TILE_ROWS,
                                     features * sizeof(float), err);
     return host->scores && host->tiles &&
-           lam_sweep_create(&host->sweep, &host->desc, host->kernels, err);
+           lam_direct_scorer_create(&host->scorer, &host->desc, host->kernels, err);
 }
 
 static void fill(float *values, uint32_t count, float value)
@@ -86,7 +86,7 @@ static void write_winner(const lam_som_forward *map, lam_winner winner, float *o
 }
 
 /* Turns a row's scores into distances, and measures anew those that a float could not hold. */
-static void scores_to_distances(const lam_som_forward *map, const float *row, uint32_t present,
+static void scores_to_distances(const lam_som_forward *map, const float *row, uint32_t known,
                                 float *values)
 {
     lam_distance distance = map->som->distance;
@@ -94,7 +94,7 @@ static void scores_to_distances(const lam_som_forward *map, const float *row, ui
     const float *weights = map->som->codebook->host;
     float offset = distance == LAM_COSINE ? 1 : 0;
     float least = distance == LAM_COSINE ? SMALL_COSINE_DISTANCE : FLT_MIN / FLT_EPSILON;
-    float gain = lam_measure_to_distance(distance, 1, present, features);
+    float gain = lam_measure_to_distance(distance, 1, known, features);
     for (size_t unit = 0; unit < map->units; unit++) {
         float measure = values[unit] + offset;
         if (measure >= least && measure <= FLT_MAX) {
@@ -103,7 +103,7 @@ static void scores_to_distances(const lam_som_forward *map, const float *row, ui
         }
         double exact =
             map->host->kernels->measure[distance](row, weights + unit * features, features);
-        values[unit] = lam_measure_to_distance(distance, exact, present, features);
+        values[unit] = lam_measure_to_distance(distance, exact, known, features);
     }
 }
 
@@ -125,16 +125,16 @@ static void score_tile(const lam_som_forward *map, const lam_segment *codebook, 
     const lam_host_forward *host = map->host;
     size_t features = map->som->features, thread = (size_t)omp_get_thread_num();
     float *values = host->tiles + thread * 2 * LAM_TILE_ROWS * features;
-    float *present = values + LAM_TILE_ROWS * features;
+    float *known = values + LAM_TILE_ROWS * features;
     lam_scores *scores = &host->scores[thread];
     for (size_t i = 0; i < count; i++)
-        lam_sweep_load_row(&host->sweep, rows + i * features, values + i * features,
-                           present + i * features);
+        lam_direct_scorer_load_row(&host->scorer, rows + i * features, values + i * features,
+                                   known + i * features);
     for (uint32_t unit = 0; unit < map->units; unit += LAM_SEGMENT_UNITS) {
         lam_segment segment = {(const float *)codebook->panels + unit * features,
                                codebook->biases + unit,
                                LAM_MIN(LAM_SEGMENT_UNITS, codebook->units - unit), codebook->steps};
-        host->kernels->sweep(map->som->distance, values, present, &segment, scores);
+        host->kernels->score_directly(map->som->distance, values, known, &segment, scores);
         for (size_t i = 0; i < count; i++)
             memcpy(output + i * map->units + unit, scores->of_unit[i],
                    LAM_MIN(LAM_SEGMENT_UNITS, map->units - unit) * sizeof(float));
@@ -143,12 +143,12 @@ static void score_tile(const lam_som_forward *map, const lam_segment *codebook, 
 
 static void finish_row(const lam_som_forward *map, const float *row, float *output)
 {
-    uint32_t present = lam_count_present(row, map->som->features);
-    if (present == 0) {
+    uint32_t known = lam_count_known(row, map->som->features);
+    if (known == 0) {
         fill(output, map->units, NAN);
         return;
     }
-    scores_to_distances(map, row, present, output);
+    scores_to_distances(map, row, known, output);
     if (map->som->output == LAM_SOM_TRIANGLE)
         distances_to_triangle(output, map->units);
 }
@@ -156,7 +156,7 @@ static void finish_row(const lam_som_forward *map, const float *row, float *outp
 static void respond_by_distances(const lam_som_forward *map, float *output)
 {
     const lam_batch *rows = &map->host->desc.rows;
-    const lam_segment *codebook = lam_sweep_codebook(&map->host->sweep);
+    const lam_segment *codebook = lam_direct_scorer_codebook(&map->host->scorer);
 #pragma omp parallel for num_threads(map->host->threads)
     for (uint64_t first = 0; first < rows->count; first += LAM_TILE_ROWS) {
         uint64_t end = LAM_MIN(first + LAM_TILE_ROWS, rows->count);
@@ -188,7 +188,7 @@ bool lam_host_forward_run(lam_som_forward *map, const lam_batch *input, lam_erro
     lam_batch *piece = &host->desc.rows;
     uint64_t rows = input->count * map->rows_per_sample;
     if (!host->search)
-        lam_sweep_set_units(&host->sweep, map->som->codebook->host);
+        lam_direct_scorer_set_units(&host->scorer, map->som->codebook->host);
     for (uint64_t first = 0; first < rows; first += host->piece_rows) {
         float *output = map->forward.values + first * map->outputs;
         piece->count = LAM_MIN(host->piece_rows, rows - first);
@@ -211,7 +211,7 @@ void lam_host_forward_release(lam_som_forward *map)
         return;
     lam_row_maker_destroy(&host->maker);
     lam_search_destroy(&host->search);
-    lam_sweep_release(&host->sweep);
+    lam_direct_scorer_release(&host->scorer);
     free(host->rows);
     free(host->winners);
     free(host->scores);

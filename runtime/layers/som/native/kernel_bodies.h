@@ -135,7 +135,7 @@ TARGET static void screen(const int16_t *const rows[LAM_TILE_ROWS],
 }
 
 /* Scores the two vectors of units that start at `first`. */
-INLINE void sweep_slice(lam_distance distance, const float *rows, const float *present,
+INLINE void score_slice(lam_distance distance, const float *rows, const float *known,
                         const lam_segment *segment, size_t first, lam_scores *scores)
 {
     size_t features = segment->steps;
@@ -146,7 +146,7 @@ INLINE void sweep_slice(lam_distance distance, const float *rows, const float *p
         UNROLLED
         for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
             floats value = splat(rows[row * features + feature]);
-            floats mask = splat(present[row * features + feature]);
+            floats mask = splat(known[row * features + feature]);
             UNROLLED
             for (size_t i = 0; i < 2; i++) {
                 floats weight = load(weights + i * LANES);
@@ -175,19 +175,19 @@ INLINE void sweep_slice(lam_distance distance, const float *rows, const float *p
     }
 }
 
-TARGET static void sweep(lam_distance distance, const float *rows, const float *present,
-                         const lam_segment *segment, lam_scores *scores)
+TARGET static void score_directly(lam_distance distance, const float *rows, const float *known,
+                                  const lam_segment *segment, lam_scores *scores)
 {
     reset_lows(scores);
     for (size_t first = 0; first < segment->units; first += (size_t)2 * LANES) {
         if (distance == LAM_EUCLIDEAN)
-            sweep_slice(LAM_EUCLIDEAN, rows, present, segment, first, scores);
+            score_slice(LAM_EUCLIDEAN, rows, known, segment, first, scores);
         else if (distance == LAM_COSINE)
-            sweep_slice(LAM_COSINE, rows, present, segment, first, scores);
+            score_slice(LAM_COSINE, rows, known, segment, first, scores);
         else if (distance == LAM_MANHATTAN)
-            sweep_slice(LAM_MANHATTAN, rows, present, segment, first, scores);
+            score_slice(LAM_MANHATTAN, rows, known, segment, first, scores);
         else
-            sweep_slice(LAM_CHEBYSHEV, rows, present, segment, first, scores);
+            score_slice(LAM_CHEBYSHEV, rows, known, segment, first, scores);
     }
 }
 
@@ -358,7 +358,7 @@ const lam_cpu_kernels KERNELS = {
                 [LAM_MANHATTAN] = measure_manhattan,
                 [LAM_CHEBYSHEV] = measure_chebyshev},
     .screen = screen,
-    .sweep = sweep,
+    .score_directly = score_directly,
     .lowest = lowest,
     .collect = collect,
     .subtract = subtract,

@@ -32,10 +32,10 @@ void lam_multiply(const lam_cpu_kernels *kernels, lam_product whole, int threads
     }
 }
 
-float lam_measure_to_distance(lam_distance distance, double measure, uint32_t present,
+float lam_measure_to_distance(lam_distance distance, double measure, uint32_t known,
                               uint32_t features)
 {
-    if (present != features && (distance == LAM_EUCLIDEAN || distance == LAM_MANHATTAN))
-        measure *= (double)features / present;
+    if (known != features && (distance == LAM_EUCLIDEAN || distance == LAM_MANHATTAN))
+        measure *= (double)features / known;
     return (float)(distance == LAM_EUCLIDEAN ? sqrt(measure) : measure);
 }

@@ -50,9 +50,9 @@ typedef struct lam_cpu_kernels {
     void (*screen)(const int16_t *const rows[LAM_TILE_ROWS], const float scales[LAM_TILE_ROWS],
                    const lam_segment *segment, lam_scores *scores);
     /* Like `measure` up to rounding; for cosine, less 1, with rows of length 1. `rows` and
-     * `present` are LAM_TILE_ROWS x features, and both are 0 where a value is missing. */
-    void (*sweep)(lam_distance distance, const float *rows, const float *present,
-                  const lam_segment *segment, lam_scores *scores);
+     * `known` are LAM_TILE_ROWS x features, and both are 0 where a value is missing. */
+    void (*score_directly)(lam_distance distance, const float *rows, const float *known,
+                           const lam_segment *segment, lam_scores *scores);
     /* The lowest of a row's `lows`, or the next above it. */
     float (*lowest)(const float *lows, bool wants_next);
     /* Lists the scores that are not above `limit`, and returns their count. */
@@ -91,8 +91,8 @@ static inline void lam_prefetch_row(const float *row, size_t features)
 /* A product with any number of rows. */
 void lam_multiply(const lam_cpu_kernels *kernels, lam_product whole, int threads);
 
-/* The distance that a `measure` over `present` of the features stands for. */
-float lam_measure_to_distance(lam_distance distance, double measure, uint32_t present,
+/* The distance that a `measure` over `known` of the features stands for. */
+float lam_measure_to_distance(lam_distance distance, double measure, uint32_t known,
                               uint32_t features);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "layers/som/native/kernels.h"
 
-/* The engine's `present`, on `weights`. */
+/* The engine's `train_online`, on `weights`. */
 bool lam_native_train_online(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
                              const uint32_t *order, const float *rates, uint32_t count,
                              const lam_neighborhood *neighborhood, float *weights, lam_error *err);

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "layers/som/native/direct.h"
 #include "layers/som/native/sketch.h"
-#include "layers/som/native/sweep.h"
 
 enum {
     BLOCK_ROWS = 16 * LAM_TILE_ROWS, /* share each segment while it is in the cache */
@@ -19,25 +19,25 @@ enum {
 };
 
 /* One row's search so far. */
-typedef struct quest {
+typedef struct row_search {
     const float *row;
     const int16_t *sketch; /* NULL if the row is scored directly */
     float scale;
     lam_bound bound;
-    uint32_t present;
+    uint32_t known;
     bool wants_second;
     uint32_t units[2];
     double measures[2];
-} quest;
+} row_search;
 
 typedef struct workspace {
     lam_scores scores;
     uint32_t found[LAM_SEGMENT_UNITS];
-    quest quests[BLOCK_ROWS];
+    row_search searches[BLOCK_ROWS];
     lam_sketch_size sizes[BLOCK_ROWS];
     uint64_t measured;
-    float *values, *present; /* LAM_TILE_ROWS x features */
-    int16_t *sketches;       /* BLOCK_ROWS of them */
+    float *values, *known; /* LAM_TILE_ROWS x features */
+    int16_t *sketches;     /* BLOCK_ROWS of them */
 } workspace;
 
 struct lam_search {
@@ -49,7 +49,7 @@ struct lam_search {
     const float *weights;
 
     lam_sketcher sketchers[LAM_SCORE_DIRECT]; /* made when first needed */
-    lam_sweep sweep;
+    lam_direct_scorer scorer;
     /* Projected sketches are small and slow to make, so those of the first `kept_rows` are kept. */
     int16_t *kept_sketches;
     lam_sketch_size *kept_sizes;
@@ -61,7 +61,7 @@ struct lam_search {
     int16_t *sketches;
 };
 
-static void consider(const lam_search *search, quest *row, uint32_t unit)
+static void consider(const lam_search *search, row_search *row, uint32_t unit)
 {
     double measure = search->measure(row->row, search->weights + (size_t)unit * search->features,
                                      search->features);
@@ -78,13 +78,13 @@ static void consider(const lam_search *search, quest *row, uint32_t unit)
 }
 
 /* No unit with a higher score can change the row's answer. */
-static float score_limit(const quest *row)
+static float score_limit(const row_search *row)
 {
     return (float)(row->bound.slope * row->measures[row->wants_second] + row->bound.offset);
 }
 
 /* Measures the units of a segment whose scores are above `from` and at most `to`. */
-static void measure_between(const lam_search *search, workspace *work, quest *row,
+static void measure_between(const lam_search *search, workspace *work, row_search *row,
                             const float *scores, uint32_t first_unit, uint32_t units, float from,
                             float to)
 {
@@ -100,7 +100,7 @@ static void measure_between(const lam_search *search, workspace *work, quest *ro
 }
 
 /* The lowest scores go first, because their measures rule out most of the others. */
-static void settle(const lam_search *search, workspace *work, quest *row, size_t tile_row,
+static void settle(const lam_search *search, workspace *work, row_search *row, size_t tile_row,
                    uint32_t first_unit, uint32_t units)
 {
     const float *scores = work->scores.of_unit[tile_row], *lows = work->scores.lows[tile_row];
@@ -116,8 +116,8 @@ static void settle(const lam_search *search, workspace *work, quest *row, size_t
         measure_between(search, work, row, scores, first_unit, units, near, limit);
 }
 
-static void score_tile(const lam_search *search, workspace *work, quest *const *rows, size_t count,
-                       const lam_segment *segment)
+static void score_tile(const lam_search *search, workspace *work, row_search *const *rows,
+                       size_t count, const lam_segment *segment)
 {
     if (rows[0]->sketch) {
         const int16_t *sketches[LAM_TILE_ROWS];
@@ -130,10 +130,11 @@ static void score_tile(const lam_search *search, workspace *work, quest *const *
         return;
     }
     for (size_t i = 0; i < count; i++)
-        lam_sweep_load_row(&search->sweep, rows[i]->row, work->values + i * search->features,
-                           work->present + i * search->features);
-    search->kernels->sweep(search->desc->distance, work->values, work->present, segment,
-                           &work->scores);
+        lam_direct_scorer_load_row(&search->scorer, rows[i]->row,
+                                   work->values + i * search->features,
+                                   work->known + i * search->features);
+    search->kernels->score_directly(search->desc->distance, work->values, work->known, segment,
+                                    &work->scores);
 }
 
 /* While a row is scored, fetches what is read next: the row itself where its sketch was kept, and
@@ -147,8 +148,8 @@ static void prefetch_for(const lam_search *search, const float *row)
 }
 
 /* The rows are all sketched, or all not, and `codebook` is in the form that suits them. */
-static void search_rows(const lam_search *search, workspace *work, quest *const *rows, size_t count,
-                        const lam_segment *codebook)
+static void search_rows(const lam_search *search, workspace *work, row_search *const *rows,
+                        size_t count, const lam_segment *codebook)
 {
     uint32_t panel = search->kernels->panel;
     size_t unit_bytes = codebook->steps * sizeof(float);
@@ -177,17 +178,18 @@ static void attach_sketches(const lam_search *search, workspace *work, uint64_t 
     int16_t *sketches = is_kept ? search->kept_sketches + first * sketcher->stride : work->sketches;
     lam_sketch_size *sizes = is_kept ? search->kept_sizes + first : work->sizes;
     if (!is_kept || first + count > search->kept_rows)
-        lam_sketch_rows(sketcher, work->quests[0].row, count, work->values, sketches, sizes);
+        lam_sketch_rows(sketcher, work->searches[0].row, count, work->values, sketches, sizes);
     for (size_t i = 0; i < count; i++) {
         if (isnan(sizes[i].square))
             continue;
-        work->quests[i].sketch = sketches + i * sketcher->stride;
-        work->quests[i].scale = lam_sketch_scale(sketcher, sizes[i]);
-        work->quests[i].bound = lam_sketch_bound(sketcher, sizes[i]);
+        work->searches[i].sketch = sketches + i * sketcher->stride;
+        work->searches[i].scale = lam_sketch_scale(sketcher, sizes[i]);
+        work->searches[i].bound = lam_sketch_bound(sketcher, sizes[i]);
     }
 }
 
-static void mark_sample(const lam_engine_desc *desc, uint64_t first, uint32_t count, quest *quests)
+static void mark_sample(const lam_engine_desc *desc, uint64_t first, uint32_t count,
+                        row_search *searches)
 {
     uint32_t low = 0, high = desc->sample_count;
     while (low < high) {
@@ -198,7 +200,7 @@ static void mark_sample(const lam_engine_desc *desc, uint64_t first, uint32_t co
             high = middle;
     }
     for (; low < desc->sample_count && desc->sample[low] < first + count; low++)
-        quests[desc->sample[low] - first].wants_second = true;
+        searches[desc->sample[low] - first].wants_second = true;
 }
 
 static void search_block(const lam_search *search, workspace *work, uint64_t first, uint32_t count,
@@ -206,39 +208,40 @@ static void search_block(const lam_search *search, workspace *work, uint64_t fir
 {
     const lam_engine_desc *desc = search->desc;
     for (size_t i = 0; i < count; i++)
-        work->quests[i] = (quest){.row = desc->rows.values + (first + i) * search->features,
-                                  .bound = search->sweep.bound,
-                                  .present = search->features,
-                                  .wants_second = wants_seconds,
-                                  .units = {LAM_NO_UNIT, LAM_NO_UNIT},
-                                  .measures = {INFINITY, INFINITY}};
-    mark_sample(desc, first, count, work->quests);
+        work->searches[i] = (row_search){.row = desc->rows.values + (first + i) * search->features,
+                                         .bound = search->scorer.bound,
+                                         .known = search->features,
+                                         .wants_second = wants_seconds,
+                                         .units = {LAM_NO_UNIT, LAM_NO_UNIT},
+                                         .measures = {INFINITY, INFINITY}};
+    mark_sample(desc, first, count, work->searches);
     if (search->scoring != LAM_SCORE_DIRECT)
         attach_sketches(search, work, first, count);
 
-    quest *sketched[BLOCK_ROWS], *direct[BLOCK_ROWS];
+    row_search *sketched[BLOCK_ROWS], *direct[BLOCK_ROWS];
     size_t sketched_count = 0, direct_count = 0;
-    for (quest *row = work->quests; row < work->quests + count; row++) {
+    for (row_search *row = work->searches; row < work->searches + count; row++) {
         if (row->sketch) {
             sketched[sketched_count++] = row;
             continue;
         }
-        row->present = lam_count_present(row->row, search->features);
-        if (row->present)
+        row->known = lam_count_known(row->row, search->features);
+        if (row->known)
             direct[direct_count++] = row;
     }
     if (sketched_count)
         search_rows(search, work, sketched, sketched_count,
                     &search->sketchers[search->scoring].codebook);
     if (direct_count)
-        search_rows(search, work, direct, direct_count, lam_sweep_codebook(&search->sweep));
+        search_rows(search, work, direct, direct_count,
+                    lam_direct_scorer_codebook(&search->scorer));
 
     for (size_t i = 0; i < count; i++) {
-        const quest *row = &work->quests[i];
+        const row_search *row = &work->searches[i];
         winners[i] = (lam_winner){row->units[0], row->units[1], 0};
-        if (row->present)
+        if (row->known)
             winners[i].distance = lam_measure_to_distance(desc->distance, row->measures[0],
-                                                          row->present, search->features);
+                                                          row->known, search->features);
     }
 }
 
@@ -310,7 +313,7 @@ void lam_search_forget_rows(lam_search *search)
 bool lam_search_prepare(lam_search *search, const float *weights, lam_error *err)
 {
     search->weights = weights;
-    lam_sweep_set_units(&search->sweep, weights);
+    lam_direct_scorer_set_units(&search->scorer, weights);
     for (search->scoring = first_to_try(search); search->scoring < LAM_SCORE_DIRECT;
          search->scoring++) {
         lam_sketcher *sketcher = &search->sketchers[search->scoring];
@@ -339,7 +342,7 @@ static bool make_workspaces(lam_search *search, lam_error *err)
         return false;
     for (size_t thread = 0; thread < threads; thread++) {
         search->workspaces[thread].values = search->tiles + 2 * thread * tile;
-        search->workspaces[thread].present = search->tiles + (2 * thread + 1) * tile;
+        search->workspaces[thread].known = search->tiles + (2 * thread + 1) * tile;
         search->workspaces[thread].sketches = search->sketches + thread * sketches;
     }
     return true;
@@ -360,7 +363,7 @@ bool lam_search_create(const lam_engine_desc *desc, const lam_cpu_kernels *kerne
     made->asked = scoring;
     made->scoring = first_to_try(made);
     made->threads = lam_threads_for((double)desc->rows.count * made->units * made->features / 16);
-    if (make_workspaces(made, err) && lam_sweep_create(&made->sweep, desc, kernels, err))
+    if (make_workspaces(made, err) && lam_direct_scorer_create(&made->scorer, desc, kernels, err))
         return true;
     lam_search_destroy(search);
     return false;
@@ -373,7 +376,7 @@ void lam_search_destroy(lam_search **search)
         return;
     for (size_t i = 0; i < LAM_COUNT(old->sketchers); i++)
         lam_sketcher_release(&old->sketchers[i]);
-    lam_sweep_release(&old->sweep);
+    lam_direct_scorer_release(&old->scorer);
     free(old->kept_sketches);
     free(old->kept_sizes);
     free(old->workspaces);

@@ -29,11 +29,11 @@ static void download_results(lam_vulkan_engine *engine, lam_epoch *epoch)
 {
     download_field(engine, "rows", engine->unit_rows);
     download_field(engine, "distances", engine->unit_distances);
-    lam_download(engine->gpu, &engine->status, lam_map_store(engine, STORE_STATUS));
+    lam_download(engine->gpu, &engine->status, lam_map_slice(engine, BUFFER_STATUS));
     if (engine->desc.sample_count > 0)
-        lam_download(engine->gpu, epoch->sample, lam_map_store(engine, STORE_SAMPLE_MATCHES));
+        lam_download(engine->gpu, epoch->sample, lam_map_slice(engine, BUFFER_SAMPLE_MATCHES));
     if (engine->searches_half)
-        lam_download(engine->gpu, engine->audit, lam_map_store(engine, STORE_AUDIT));
+        lam_download(engine->gpu, engine->audit, lam_map_slice(engine, BUFFER_AUDIT));
 }
 
 static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
@@ -52,7 +52,7 @@ static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
         uint64_t end_row = engine->slot->first_row + engine->slot->rows;
         while (sampled < desc->sample_count && desc->sample[sampled] < end_row)
             sampled++;
-        lam_fill(engine->gpu, lam_map_store(engine, STORE_RANGES), 0);
+        lam_fill(engine->gpu, lam_map_slice(engine, BUFFER_RANGES), 0);
         lam_map_sort(engine);
         lam_map_sample_search(engine, first, sampled - first);
         lam_map_pieces_sum(engine);
@@ -60,14 +60,14 @@ static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
         lam_map_units_sum(engine, chunk == 0);
     }
     if (engine->chunk_count == 0)
-        lam_fill(engine->gpu, lam_map_store(engine, STORE_SUMS), 0);
+        lam_fill(engine->gpu, lam_map_slice(engine, BUFFER_SUMS), 0);
     return true;
 }
 
 static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smooth,
                      lam_epoch *epoch, lam_error *err)
 {
-    lam_fill(engine->gpu, lam_map_store(engine, STORE_STATUS), 0);
+    lam_fill(engine->gpu, lam_map_slice(engine, BUFFER_STATUS), 0);
     if (then_smooth)
         lam_map_neighborhood_upload(engine, then_smooth);
     lam_map_units_prepare(engine);
@@ -147,7 +147,7 @@ static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
         }
         lam_map_matches_find(engine);
         lam_download(engine->gpu, winners + engine->slot->first_row,
-                     lam_map_store_part(engine, STORE_MATCHES, engine->slot->rows));
+                     lam_map_slice_part(engine, BUFFER_MATCHES, engine->slot->rows));
     }
     return lam_gpu_finish(engine->gpu, err);
 }
@@ -165,7 +165,7 @@ static void destroy(lam_engine *base)
     lam_vulkan_engine *engine = (lam_vulkan_engine *)base;
     if (!engine)
         return;
-    lam_map_stores_destroy(engine);
+    lam_map_buffers_destroy(engine);
     lam_row_maker_destroy(&engine->maker);
     lg_schema_destroy(&engine->schema);
     free(engine->audit);
@@ -215,7 +215,7 @@ static bool choose_frame(lam_vulkan_engine *engine, lam_error *err)
     int exponent = variance > 0 ? ilogb(sqrt(variance)) : 0;
     engine->scale = ldexpf(1, -LAM_MAX(LAM_MIN(exponent, 100), -100));
     if (lam_map_plan_has_halves(&engine->plan))
-        lam_upload(engine->gpu, lam_map_store(engine, STORE_CENTRE), centre);
+        lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_CENTRE), centre);
     free(centre);
     return true;
 }
@@ -231,7 +231,7 @@ static bool prepare_reports(lam_vulkan_engine *engine, lam_error *err)
     for (uint32_t i = 0; ok && i < desc->sample_count; i++)
         sample[i].row = (uint32_t)(desc->sample[i] % engine->chunk_rows);
     if (ok && desc->sample_count > 0)
-        lam_upload(engine->gpu, lam_map_store(engine, STORE_SAMPLE), sample);
+        lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_SAMPLE), sample);
     free(sample);
     return ok;
 }
@@ -245,7 +245,7 @@ static bool build(lam_vulkan_engine *engine, const lam_map_tuning *tuning, lam_e
          !lam_row_maker_create(desc->som, desc->samples->shape, engine->gpu,
                                engine->plan.tuning.chunk_rows, &engine->maker, err)) ||
         !lam_schema_load("som/passes.yaml", (const lg_constant[]){{0}}, &engine->schema, err) ||
-        !lam_map_stores_create(engine, err) || !choose_frame(engine, err) ||
+        !lam_map_buffers_create(engine, err) || !choose_frame(engine, err) ||
         (engine->desc.sums && !prepare_reports(engine, err)) || !lam_map_passes_load(engine, err))
         return false;
     engine->searches_half = engine->plan.searches_half;

@@ -4,8 +4,8 @@
 #include "layers/som/vulkan/state.h"
 
 typedef struct binding {
-    lam_store store;
-    lam_store as; /* optional: the store whose block the shader sees it as */
+    lam_map_buffer buffer;
+    lam_map_buffer as; /* optional: the buffer whose block the shader sees it as */
 } binding;
 
 typedef bool pass_condition(const lam_vulkan_engine *engine);
@@ -47,7 +47,7 @@ static bool screens(const lam_vulkan_engine *engine)
     return engine->plan.screens;
 }
 
-static bool sweeps(const lam_vulkan_engine *engine)
+static bool searches_narrow(const lam_vulkan_engine *engine)
 {
     return screens(engine) || (searches_half(engine) && !engine->plan.is_wide);
 }
@@ -58,8 +58,8 @@ static bool sketches(const lam_vulkan_engine *engine)
 }
 
 // clang-format off
-#define IN(store) {STORE_##store, STORE_NONE}
-#define AS(store, block) {STORE_##store, STORE_##block}
+#define IN(buffer) {BUFFER_##buffer, BUFFER_NONE}
+#define AS(buffer, block) {BUFFER_##buffer, BUFFER_##block}
 
 static const pass_desc passes[PASS_COUNT] = {
     [PASS_PAD_UNITS] = {"som/pad.comp", always,
@@ -77,7 +77,7 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(ROWS), IN(CENTRE)}, {IN(ROW_HALVES), IN(ROW_NORMS)}},
     [PASS_HALVE_UNITS] = {"som/halve.comp", halves,
         {AS(CODEBOOK, ROWS), IN(CENTRE)}, {AS(UNIT_HALVES, ROW_HALVES), AS(UNIT_NORMS, ROW_NORMS)}},
-    [PASS_SEARCH_NARROW] = {"som/search_narrow.comp", sweeps,
+    [PASS_SEARCH_NARROW] = {"som/search_narrow.comp", searches_narrow,
         {IN(ROW_SKETCHES), IN(UNIT_SKETCHES), IN(ROW_NORMS), IN(UNIT_NORMS)}, {IN(WINNERS)}},
     [PASS_SEARCH_WIDE] = {"som/search_wide.comp", searches_wide,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
@@ -133,10 +133,10 @@ static const pass_desc passes[PASS_COUNT] = {
 static void name_blocks(const lam_vulkan_engine *engine, const binding *bindings,
                         const char **names)
 {
-    for (size_t i = 0; bindings[i].store; i++) {
-        lam_store seen = bindings[i].as ? bindings[i].as : bindings[i].store;
-        names[i] = seen == STORE_ROWS ? lam_map_rows_block(engine->plan.features)
-                                      : lam_map_store_block(seen);
+    for (size_t i = 0; bindings[i].buffer; i++) {
+        lam_map_buffer seen = bindings[i].as ? bindings[i].as : bindings[i].buffer;
+        names[i] = seen == BUFFER_ROWS ? lam_map_rows_block(engine->plan.features)
+                                       : lam_map_buffer_block(seen);
     }
 }
 
@@ -157,7 +157,7 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
         {"WRAPS_Y", grid->wrap == LAM_WRAP_TORUS},
         {"PACKS", plan->packs},
         {"OCTETS", plan->octets},
-        {"SWEEP_OCTETS", LAM_MIN(plan->octets, MAP_SWEEP_DEPTH / 8)},
+        {"NARROW_OCTETS", LAM_MIN(plan->octets, MAP_NARROW_FEATURES / 8)},
         {"PATCH_WIDTH", plan->patch_width},
         {"PATCHES", plan->patches},
         {"WIDE_STEP", plan->wide_step},
@@ -209,11 +209,11 @@ void lam_map_pass_run(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run
                                   .guessed_flops = is_guess ? run.flops : 0,
                                   .bytes = run.bytes};
     if (run.after)
-        dispatch.after = lam_map_store(engine, run.after);
-    for (size_t i = 0; passes[pass].reads[i].store; i++)
-        dispatch.reads[i] = lam_map_store(engine, passes[pass].reads[i].store);
-    for (size_t i = 0; passes[pass].writes[i].store; i++)
-        dispatch.writes[i] = lam_map_store(engine, passes[pass].writes[i].store);
+        dispatch.after = lam_map_slice(engine, run.after);
+    for (size_t i = 0; passes[pass].reads[i].buffer; i++)
+        dispatch.reads[i] = lam_map_slice(engine, passes[pass].reads[i].buffer);
+    for (size_t i = 0; passes[pass].writes[i].buffer; i++)
+        dispatch.writes[i] = lam_map_slice(engine, passes[pass].writes[i].buffer);
     lam_dispatch(engine->gpu, engine->kernels[pass], &dispatch);
 }
 

@@ -63,7 +63,7 @@ static bool has_matrix_search(const lam_engine_desc *desc, const lam_gpu_info *d
 static bool screen_may_pay(const lam_map_plan *plan, double work)
 {
     /* A sketch must be much shorter than the row, unless the search that it spares is exact. */
-    bool is_cheap = !plan->searches_half || plan->features >= 3 * MAP_SWEEP_DEPTH;
+    bool is_cheap = !plan->searches_half || plan->features >= 3 * MAP_NARROW_FEATURES;
     return is_cheap && work >= MIN_WORK_FOR_SCREEN &&
            plan->units >= MIN_BUNDLES_FOR_SCREEN * MAP_BUNDLE_UNITS;
 }
@@ -80,7 +80,7 @@ static void choose_search(lam_map_plan *plan, const lam_engine_desc *desc,
     double work = (double)desc->rows.count * plan->units * plan->features;
     bool uses_matrices =
         has_matrix_search(desc, device) && (tuning->ignores_size || work >= MIN_WORK_FOR_HALVES);
-    plan->is_wide = plan->features > MAP_SWEEP_DEPTH;
+    plan->is_wide = plan->features > MAP_NARROW_FEATURES;
     plan->searches_half = uses_matrices && desc->allow_half && desc->sample_count > 0;
     plan->screens = uses_matrices && plan->features <= MAX_SKETCHED_FEATURES &&
                     (tuning->screening == LAM_SCREEN_ALWAYS ||
@@ -139,7 +139,7 @@ static bool fit_loop_budget(lam_map_plan *plan, const lam_engine_desc *desc, lam
     if (bundle_turns > LAM_LOOP_BUDGET || LAM_MAX(grid->width, grid->height) > longest_side)
         return lam_fail(err, LAM_E_LIMIT,
                         "a software Vulkan device takes maps of at most %u features and %u units "
-                        "a side; use --device cpu",
+                        "a side; choose the device 'cpu'",
                         lam_map_software_features(desc->distance), longest_side);
     plan->least_splits = (uint32_t)lam_divide_up(plan->bundles, LAM_LOOP_BUDGET / bundle_turns);
     return true;

@@ -19,8 +19,8 @@ static void sketch(lam_vulkan_engine *engine, lam_map_pass pass, uint32_t count,
         engine, pass,
         (lam_pass_run){.params = {.count = count, .row_step = row_step},
                        .groups = lam_divide_up(count, MAP_SKETCH_ROWS),
-                       .flops = 2.0 * count * engine->plan.features * MAP_SWEEP_DEPTH,
-                       .after = pass == PASS_SKETCH_UNITS ? STORE_UNIT_HALVES : STORE_NONE});
+                       .flops = 2.0 * count * engine->plan.features * MAP_NARROW_FEATURES,
+                       .after = pass == PASS_SKETCH_UNITS ? BUFFER_UNIT_HALVES : BUFFER_NONE});
 }
 
 static void orthogonalize(lam_vulkan_engine *engine, float least_square)
@@ -44,8 +44,8 @@ static void find_basis(lam_vulkan_engine *engine)
             engine, PASS_BLEND_AXES,
             (lam_pass_run){
                 .params = {.count = count, .row_step = row_step, .is_random = round == 0},
-                .groups = lam_divide_up(plan->packs, MAP_BLEND_PACKS) * MAP_SWEEP_DEPTH / 8,
-                .flops = 2.0 * count * plan->features * MAP_SWEEP_DEPTH});
+                .groups = lam_divide_up(plan->packs, MAP_BLEND_PACKS) * MAP_NARROW_FEATURES / 8,
+                .flops = 2.0 * count * plan->features * MAP_NARROW_FEATURES});
         orthogonalize(engine, 1e-30F);
     }
     /* The bound needs axes that are orthogonal to rounding. A second pass gives that for each one
@@ -76,15 +76,15 @@ static void sketch_units_once(lam_vulkan_engine *engine)
 void lam_map_screen(lam_vulkan_engine *engine)
 {
     const lam_map_plan *plan = &engine->plan;
-    lam_slot *slot = engine->slot;
+    lam_chunk_slot *slot = engine->slot;
     uint64_t words = lam_divide_up(slot->rows, MAP_BLOCK_ROWS) * lam_divide_up(plan->patches, 32);
-    lam_fill(engine->gpu, lam_map_store_part(engine, STORE_SURVIVORS, words), 0);
+    lam_fill(engine->gpu, lam_map_slice_part(engine, BUFFER_SURVIVORS, words), 0);
     if (plan->is_wide && !slot->has_sketches)
         sketch(engine, PASS_SKETCH_ROWS, slot->rows, 1);
     slot->has_sketches = true;
     sketch_units_once(engine);
     if (!slot->has_guesses) {
-        lam_map_sweep(engine);
+        lam_map_search_narrow(engine);
         lam_map_sort(engine);
     }
 
@@ -93,10 +93,10 @@ void lam_map_screen(lam_vulkan_engine *engine)
                                     .groups = lam_map_plan_teams(plan, slot->rows),
                                     .bytes = 2.0 * slot->rows * plan->features});
 
-    uint64_t blocks = lam_divide_up(slot->rows, MAP_SWEEP_ROWS);
+    uint64_t blocks = lam_divide_up(slot->rows, MAP_NARROW_ROWS);
     uint32_t splits =
         lam_map_plan_splits(plan, 2 * blocks, (uint32_t)lam_divide_up(plan->bundles, 8));
-    double depth = LAM_MIN(8 * plan->octets, MAP_SWEEP_DEPTH);
+    double depth = LAM_MIN(8 * plan->octets, MAP_NARROW_FEATURES);
     lam_map_pass_run_in_parts(engine, PASS_SCREEN,
                               (lam_pass_run){.params = {.count = slot->rows, .splits = splits},
                                              .groups = blocks * splits,

@@ -1,10 +1,11 @@
 /* Finds winners: exactly by direct differences, or in half precision on matrix units. */
 #include "layers/som/vulkan/state.h"
 
-static void halve(lam_vulkan_engine *engine, lam_map_pass pass, lam_store norms, uint32_t count)
+static void halve(lam_vulkan_engine *engine, lam_map_pass pass, lam_map_buffer norms,
+                  uint32_t count)
 {
     /* With no elements, what is left of the block is its largest norm. */
-    lam_fill(engine->gpu, lam_map_store_part(engine, norms, 0), 0);
+    lam_fill(engine->gpu, lam_map_slice_part(engine, norms, 0), 0);
     lam_map_pass_run(engine, pass,
                      (lam_pass_run){.params = {.count = count},
                                     .groups = lam_map_plan_teams(&engine->plan, count),
@@ -23,7 +24,7 @@ static void pad_units(lam_vulkan_engine *engine)
 void lam_map_units_prepare(lam_vulkan_engine *engine)
 {
     if (lam_map_plan_has_halves(&engine->plan))
-        halve(engine, PASS_HALVE_UNITS, STORE_UNIT_NORMS, engine->plan.units);
+        halve(engine, PASS_HALVE_UNITS, BUFFER_UNIT_NORMS, engine->plan.units);
     pad_units(engine);
 }
 
@@ -50,7 +51,7 @@ static MapParams with_direct_splits(const lam_map_plan *plan, MapParams params)
 }
 
 static void find_leaders(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
-                         lam_store after)
+                         lam_map_buffer after)
 {
     /* A difference and a multiply-add take two turns, like four operations of a product. */
     lam_map_pass_run_in_parts(
@@ -65,7 +66,7 @@ static void find_leaders(lam_vulkan_engine *engine, lam_map_pass pass, MapParams
 static void search_direct(lam_vulkan_engine *engine, MapParams params)
 {
     params = with_direct_splits(&engine->plan, params);
-    find_leaders(engine, PASS_SEARCH_DIRECT, params, STORE_NONE);
+    find_leaders(engine, PASS_SEARCH_DIRECT, params, BUFFER_NONE);
     merge(engine, PASS_MERGE, params);
 }
 
@@ -84,23 +85,23 @@ static void search_wide(lam_vulkan_engine *engine, MapParams params)
     merge(engine, PASS_MERGE, params);
 }
 
-void lam_map_sweep(lam_vulkan_engine *engine)
+void lam_map_search_narrow(lam_vulkan_engine *engine)
 {
     const lam_map_plan *plan = &engine->plan;
     uint32_t rows = engine->slot->rows;
-    double depth = LAM_MIN(8 * plan->octets, MAP_SWEEP_DEPTH);
+    double depth = LAM_MIN(8 * plan->octets, MAP_NARROW_FEATURES);
     lam_map_pass_run_in_parts(engine, PASS_SEARCH_NARROW,
                               (lam_pass_run){.params = {.count = rows},
-                                             .groups = lam_divide_up(rows, MAP_SWEEP_ROWS),
+                                             .groups = lam_divide_up(rows, MAP_NARROW_ROWS),
                                              .flops = 2 * depth * rows * plan->units},
                               plan->matrix_dispatch_flops);
 }
 
 void lam_map_winners_find(lam_vulkan_engine *engine)
 {
-    lam_slot *slot = engine->slot;
+    lam_chunk_slot *slot = engine->slot;
     if (lam_map_plan_has_halves(&engine->plan) && !slot->has_halves) {
-        halve(engine, PASS_HALVE_ROWS, STORE_ROW_NORMS, slot->rows);
+        halve(engine, PASS_HALVE_ROWS, BUFFER_ROW_NORMS, slot->rows);
         slot->has_halves = true;
     }
     if (engine->screen.is_on)
@@ -118,7 +119,7 @@ void lam_map_winners_find(lam_vulkan_engine *engine)
     else if (engine->plan.is_wide)
         search_wide(engine, params);
     else
-        lam_map_sweep(engine);
+        lam_map_search_narrow(engine);
 }
 
 void lam_map_matches_find(lam_vulkan_engine *engine)
@@ -146,7 +147,7 @@ void lam_map_sample_search(lam_vulkan_engine *engine, uint32_t first, uint32_t c
      */
     if (count > 0)
         find_leaders(engine, PASS_SEARCH_SAMPLE, sample_params(&engine->plan, first, count),
-                     STORE_ORDER);
+                     BUFFER_ORDER);
 }
 
 void lam_map_sample_report(lam_vulkan_engine *engine, uint32_t first, uint32_t count)

@@ -7,46 +7,46 @@
 #include "layers/som/vulkan/plan.h"
 
 /* The buffers that passes name. shaders/som/passes.yaml says what each holds. */
-typedef enum lam_store {
-    STORE_NONE,
+typedef enum lam_map_buffer {
+    BUFFER_NONE,
     /* One per slot. */
-    STORE_ROWS,
-    STORE_ROW_HALVES,
-    STORE_ROW_SKETCHES,
-    STORE_ROW_NORMS,
-    STORE_ORDER,
+    BUFFER_ROWS,
+    BUFFER_ROW_HALVES,
+    BUFFER_ROW_SKETCHES,
+    BUFFER_ROW_NORMS,
+    BUFFER_ORDER,
     /* One per engine. */
-    STORE_SORTED,
-    STORE_UNITS,
-    STORE_UNIT_HALVES,
-    STORE_UNIT_SKETCHES,
-    STORE_UNIT_NORMS,
-    STORE_CENTRE,
-    STORE_BASIS,
-    STORE_BOUNDS,
-    STORE_SURVIVORS,
-    STORE_FOUND,
-    STORE_WINNERS,
-    STORE_MATCHES,
-    STORE_SAMPLE,
-    STORE_SAMPLE_MATCHES,
-    STORE_AUDIT,
-    STORE_STATUS,
-    STORE_DIGITS,
-    STORE_RANGES,
-    STORE_SQUARES,
-    STORE_PARTIALS,
-    STORE_PARTIAL_COUNTS,
-    STORE_PARTIAL_TOTALS,
-    STORE_ACROSS,
-    STORE_DOWN,
+    BUFFER_SORTED,
+    BUFFER_UNITS,
+    BUFFER_UNIT_HALVES,
+    BUFFER_UNIT_SKETCHES,
+    BUFFER_UNIT_NORMS,
+    BUFFER_CENTRE,
+    BUFFER_BASIS,
+    BUFFER_BOUNDS,
+    BUFFER_SURVIVORS,
+    BUFFER_FOUND,
+    BUFFER_WINNERS,
+    BUFFER_MATCHES,
+    BUFFER_SAMPLE,
+    BUFFER_SAMPLE_MATCHES,
+    BUFFER_AUDIT,
+    BUFFER_STATUS,
+    BUFFER_DIGITS,
+    BUFFER_RANGES,
+    BUFFER_SQUARES,
+    BUFFER_PARTIALS,
+    BUFFER_PARTIAL_COUNTS,
+    BUFFER_PARTIAL_TOTALS,
+    BUFFER_ACROSS,
+    BUFFER_DOWN,
     /* The layer's own. */
-    STORE_CODEBOOK,
-    STORE_SUMS,
-    STORE_COUNT,
-    STORE_SLOT_END = STORE_SORTED,
-    STORE_ENGINE_END = STORE_CODEBOOK,
-} lam_store;
+    BUFFER_CODEBOOK,
+    BUFFER_SUMS,
+    BUFFER_COUNT,
+    BUFFER_SLOT_END = BUFFER_SORTED,
+    BUFFER_ENGINE_END = BUFFER_CODEBOOK,
+} lam_map_buffer;
 
 typedef enum lam_map_pass {
     PASS_PAD_UNITS,
@@ -81,13 +81,13 @@ typedef enum lam_map_pass {
 } lam_map_pass;
 
 /* Room on the device for one chunk of rows, and what has been derived from them. */
-typedef struct lam_slot {
-    lam_buffer *buffers[STORE_SLOT_END];
+typedef struct lam_chunk_slot {
+    lam_buffer *buffers[BUFFER_SLOT_END];
     uint64_t first_row;
     uint32_t rows; /* 0 while it holds no chunk */
     bool has_halves, has_sketches;
-    bool has_guesses; /* STORE_ORDER holds the rows sorted by an earlier winner */
-} lam_slot;
+    bool has_guesses; /* BUFFER_ORDER holds the rows sorted by an earlier winner */
+} lam_chunk_slot;
 
 typedef struct lam_screen_state {
     bool has_basis, has_unit_sketches, has_share;
@@ -103,14 +103,14 @@ typedef struct lam_vulkan_engine {
     lam_gpu *gpu;
     lg_schema *schema;
     lam_kernel *kernels[PASS_COUNT];
-    lam_buffer *buffers[STORE_COUNT];
+    lam_buffer *buffers[BUFFER_COUNT];
 
     lam_row_maker *maker; /* where the rows come from samples */
     uint32_t chunk_rows;
     uint64_t chunk_count;
-    lam_slot *slots; /* fewer than the chunks where the rows are streamed */
+    lam_chunk_slot *slots; /* fewer than the chunks where the rows are streamed */
     uint64_t slot_count;
-    lam_slot *slot; /* the one that passes run on */
+    lam_chunk_slot *slot; /* the one that passes run on */
 
     float scale;
     bool searches_half;
@@ -128,7 +128,7 @@ typedef struct lam_pass_run {
     MapParams params; /* `scale` and `tag_range` are filled in */
     uint64_t groups, items;
     double flops, bytes;
-    lam_store after; /* optional, as in lam_dispatch_desc */
+    lam_map_buffer after; /* optional, as in lam_dispatch_desc */
 } lam_pass_run;
 
 /* Loads the kernels of everything that the plan may run, but for online training's. */
@@ -139,15 +139,16 @@ void lam_map_pass_run(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run
 void lam_map_pass_run_in_parts(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run run,
                                double most_flops);
 
-/* stores.c */
+/* buffers.c */
 
 /* Chooses the chunks and slots that fit the device, and creates their buffers. */
-bool lam_map_stores_create(lam_vulkan_engine *engine, lam_error *err);
-void lam_map_stores_destroy(lam_vulkan_engine *engine);
-const char *lam_map_store_block(lam_store store);
-lam_slice lam_map_store(const lam_vulkan_engine *engine, lam_store store);
+bool lam_map_buffers_create(lam_vulkan_engine *engine, lam_error *err);
+void lam_map_buffers_destroy(lam_vulkan_engine *engine);
+const char *lam_map_buffer_block(lam_map_buffer buffer);
+lam_slice lam_map_slice(const lam_vulkan_engine *engine, lam_map_buffer buffer);
 /* Its first `elements`. */
-lam_slice lam_map_store_part(const lam_vulkan_engine *engine, lam_store store, uint64_t elements);
+lam_slice lam_map_slice_part(const lam_vulkan_engine *engine, lam_map_buffer buffer,
+                             uint64_t elements);
 /* Makes a chunk the current slot's, uploading or making it unless it is there. */
 bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *err);
 
@@ -155,31 +156,31 @@ bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *er
 
 /* Copies the codebook into the forms that this epoch's search reads. */
 void lam_map_units_prepare(lam_vulkan_engine *engine);
-/* Fills STORE_WINNERS for training. */
+/* Fills BUFFER_WINNERS for training. */
 void lam_map_winners_find(lam_vulkan_engine *engine);
-/* Fills STORE_MATCHES exactly. */
+/* Fills BUFFER_MATCHES exactly. */
 void lam_map_matches_find(lam_vulkan_engine *engine);
 /* Searches the sample's rows from `first` on exactly, and measures their training winners. */
 void lam_map_sample_search(lam_vulkan_engine *engine, uint32_t first, uint32_t count);
-/* Then fills STORE_SAMPLE_MATCHES. */
+/* Then fills BUFFER_SAMPLE_MATCHES. */
 void lam_map_sample_report(lam_vulkan_engine *engine, uint32_t first, uint32_t count);
-/* The nearest unit by STORE_ROW_SKETCHES, which for short rows are the halves themselves. */
-void lam_map_sweep(lam_vulkan_engine *engine);
+/* The nearest unit by BUFFER_ROW_SKETCHES, which for short rows are the halves themselves. */
+void lam_map_search_narrow(lam_vulkan_engine *engine);
 
 /* screen.c */
 
 /* Decides whether this epoch screens. The first that does takes its basis from the current slot. */
 void lam_map_screen_begin(lam_vulkan_engine *engine);
-/* Fills STORE_SURVIVORS for the current slot, whose rows it leaves in STORE_ORDER. */
+/* Fills BUFFER_SURVIVORS for the current slot, whose rows it leaves in BUFFER_ORDER. */
 void lam_map_screen(lam_vulkan_engine *engine);
 /* Learns from the finished epoch's status whether screening paid. */
 void lam_map_screen_end(lam_vulkan_engine *engine);
 
 /* sums.c */
 
-/* Sorts the current slot's rows by STORE_WINNERS into STORE_ORDER. */
+/* Sorts the current slot's rows by BUFFER_WINNERS into BUFFER_ORDER. */
 void lam_map_sort(lam_vulkan_engine *engine);
-/* Sums the sorted rows in pieces. STORE_RANGES must be zero. */
+/* Sums the sorted rows in pieces. BUFFER_RANGES must be zero. */
 void lam_map_pieces_sum(lam_vulkan_engine *engine);
 /* Adds the pieces into SomSums, or replaces what that holds. */
 void lam_map_units_sum(lam_vulkan_engine *engine, bool replaces);
@@ -187,7 +188,8 @@ void lam_map_units_sum(lam_vulkan_engine *engine, bool replaces);
 /* update.c */
 
 void lam_map_neighborhood_upload(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood);
-/* With the reach that was uploaded last. smooth.glsl says what `is_centred` gains and costs. */
+/* With the neighbourhood that was uploaded last. smooth.glsl says what `is_centred` gains and
+ * costs. */
 void lam_map_smooth(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood,
                     bool is_centred);
 /* Puts the codebook back as the epoch found it. */

@@ -23,9 +23,9 @@ static void sort_by_digit(lam_vulkan_engine *engine, uint32_t round)
     run.bytes = 12.0 * rows + table_bytes;
     lam_map_pass_run(engine, PASS_SORT_PLACE, run);
 
-    lam_buffer *sorted = engine->buffers[STORE_SORTED];
-    engine->buffers[STORE_SORTED] = engine->slot->buffers[STORE_ORDER];
-    engine->slot->buffers[STORE_ORDER] = sorted;
+    lam_buffer *sorted = engine->buffers[BUFFER_SORTED];
+    engine->buffers[BUFFER_SORTED] = engine->slot->buffers[BUFFER_ORDER];
+    engine->slot->buffers[BUFFER_ORDER] = sorted;
 }
 
 void lam_map_sort(lam_vulkan_engine *engine)

@@ -9,23 +9,23 @@ enum { MAX_ONLINE_GROUPS = 256 };
 void lam_map_neighborhood_upload(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood)
 {
     const lam_grid *grid = &engine->desc.grid;
-    lam_slice down = lam_map_store(engine, STORE_DOWN);
+    lam_slice down = lam_map_slice(engine, BUFFER_DOWN);
     if (neighborhood->separable) {
-        lam_upload(engine->gpu, lam_map_store_part(engine, STORE_ACROSS, 2ULL * grid->width),
+        lam_upload(engine->gpu, lam_map_slice_part(engine, BUFFER_ACROSS, 2ULL * grid->width),
                    neighborhood->across);
         lam_upload(engine->gpu, down, neighborhood->down);
         return;
     }
     /* The first pass does it all, and the second takes each row as it is. */
     const float itself = 1;
-    lam_upload(engine->gpu, lam_map_store(engine, STORE_ACROSS), neighborhood->table);
+    lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_ACROSS), neighborhood->table);
     lam_fill(engine->gpu, down, 0);
-    lam_upload(engine->gpu, lam_map_store_part(engine, STORE_DOWN, 1), &itself);
+    lam_upload(engine->gpu, lam_map_slice_part(engine, BUFFER_DOWN, 1), &itself);
 }
 
-static uint32_t taps(uint32_t reach, uint32_t size)
+static uint32_t taps(uint32_t radius, uint32_t size)
 {
-    return (uint32_t)LAM_MIN(2ULL * reach + 1, size);
+    return (uint32_t)LAM_MIN(2ULL * radius + 1, size);
 }
 
 typedef struct smoother {
@@ -50,18 +50,18 @@ static void smooth_across(lam_vulkan_engine *engine, const lam_neighborhood *nei
     const lam_map_plan *plan = &engine->plan;
     const lam_grid *grid = &engine->desc.grid;
     uint32_t shifts = neighborhood->separable && grid->kind == LAM_GRID_HEX ? 2 : 1;
-    uint32_t reach_rows = neighborhood->separable ? 0 : neighborhood->rows;
+    uint32_t radius_rows = neighborhood->separable ? 0 : neighborhood->rows;
     uint32_t columns = taps(neighborhood->columns + way->line, grid->width);
     double row_flops = way->flops * plan->units * plan->features * shifts * columns;
 
     lam_pass_run run = {.params = {.is_separable = neighborhood->separable,
-                                   .reach_columns = neighborhood->columns,
-                                   .reach_rows = reach_rows},
+                                   .radius_columns = neighborhood->columns,
+                                   .radius_rows = radius_rows},
                         .items = smoothing_items(plan, way, grid->width, grid->height * shifts)};
     run.params.count = (uint32_t)run.items;
     double most_rows = LAM_MIN(plan->dispatch_flops / row_flops, LAM_LOOP_BUDGET / (columns + 2.0));
     run.params.tap_rows = (uint32_t)LAM_MAX(most_rows, 1);
-    uint32_t rows = taps(reach_rows, grid->height);
+    uint32_t rows = taps(radius_rows, grid->height);
     for (uint32_t first = 0; first < rows; first += run.params.tap_rows) {
         run.params.first_tap_row = first;
         run.params.adds = first > 0;
@@ -75,13 +75,14 @@ static void smooth_down(lam_vulkan_engine *engine, const lam_neighborhood *neigh
 {
     const lam_map_plan *plan = &engine->plan;
     const lam_grid *grid = &engine->desc.grid;
-    uint32_t reach_rows = neighborhood->separable ? neighborhood->rows : 0;
+    uint32_t radius_rows = neighborhood->separable ? neighborhood->rows : 0;
     uint64_t items = smoothing_items(plan, way, grid->height, grid->width);
-    lam_map_pass_run(engine, way->down,
-                     (lam_pass_run){.params = {.count = (uint32_t)items, .reach_rows = reach_rows},
-                                    .items = items,
-                                    .flops = way->flops * plan->units * plan->features *
-                                             taps(reach_rows, grid->height)});
+    lam_map_pass_run(
+        engine, way->down,
+        (lam_pass_run){.params = {.count = (uint32_t)items, .radius_rows = radius_rows},
+                       .items = items,
+                       .flops = way->flops * plan->units * plan->features *
+                                taps(radius_rows, grid->height)});
 }
 
 void lam_map_smooth(lam_vulkan_engine *engine, const lam_neighborhood *neighborhood,
@@ -141,7 +142,7 @@ bool lam_map_train_online(lam_vulkan_engine *engine, const uint32_t *order, cons
             memcpy(gathered + i * rows->features,
                    rows->values + (size_t)order[first + i] * rows->features, row_bytes);
         lam_upload(engine->gpu,
-                   lam_map_store_part(engine, STORE_ROWS, (uint64_t)batch * rows->features),
+                   lam_map_slice_part(engine, BUFFER_ROWS, (uint64_t)batch * rows->features),
                    gathered);
         learn_from_uploaded(engine, rates + first, batch, neighborhood->separable);
     }

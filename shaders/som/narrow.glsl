@@ -5,18 +5,18 @@
 #include "common/unroll.glsl"
 #include "som/halves.glsl"
 
-uint swept_row(uint position);
-uint swept_unit(uint bundle, uint slot);
-float swept_bias(float unit_square);
+uint scored_row(uint position);
+uint scored_unit(uint bundle, uint slot);
+float scored_bias(float unit_square);
 
 const uint SIDE = MAP_BUNDLE_UNITS, TILES = SIDE / 16;
-const uint SUBGROUPS = MAP_SWEEP_ROWS / SIDE;
+const uint SUBGROUPS = MAP_NARROW_ROWS / SIDE;
 const uint WORKGROUP = SUBGROUPS * LAM_SUBGROUP_SIZE;
-const uint STEPS = SWEEP_OCTETS / 2;
-const uint LOADS = (SIDE * SWEEP_OCTETS + WORKGROUP - 1) / WORKGROUP;
+const uint STEPS = NARROW_OCTETS / 2;
+const uint LOADS = (SIDE * NARROW_OCTETS + WORKGROUP - 1) / WORKGROUP;
 const uint BIAS_LOADS = (SIDE + WORKGROUP - 1) / WORKGROUP;
 /* An odd stride puts the rows of a tile into different banks. */
-const uint STRIDE = SWEEP_OCTETS + 1;
+const uint STRIDE = NARROW_OCTETS + 1;
 
 layout(local_size_x = WORKGROUP) in;
 
@@ -30,14 +30,14 @@ lam_left held_rows[TILES][STEPS];
 
 uint load_index(uint i)
 {
-    return (gl_LocalInvocationIndex + i * WORKGROUP) % (SIDE * SWEEP_OCTETS);
+    return (gl_LocalInvocationIndex + i * WORKGROUP) % (SIDE * NARROW_OCTETS);
 }
 
 void stage_octets(uint side)
 {
     UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++) {
-        uint slot = side * SIDE + load_index(i) / SWEEP_OCTETS;
-        staged[slot * STRIDE + load_index(i) % SWEEP_OCTETS] = next_octets[i];
+        uint slot = side * SIDE + load_index(i) / NARROW_OCTETS;
+        staged[slot * STRIDE + load_index(i) % NARROW_OCTETS] = next_octets[i];
     }
 }
 
@@ -47,10 +47,11 @@ void hold_rows(uint first_position)
     uvec4 octets[TILES][LOADS];
     UNROLL_ON_GPU for (uint tile = 0; tile < TILES; tile++)
         UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++) {
-            uint slot = load_index(i) / SWEEP_OCTETS;
+            uint slot = load_index(i) / NARROW_OCTETS;
             uint position = first_position + slot / 16 * SIDE + tile * 16 + slot % 16;
-            uint row = swept_row(min(position, params.count - 1));
-            octets[tile][i] = row_halves.octets[row * SWEEP_OCTETS + load_index(i) % SWEEP_OCTETS];
+            uint row = scored_row(min(position, params.count - 1));
+            octets[tile][i] =
+                row_halves.octets[row * NARROW_OCTETS + load_index(i) % NARROW_OCTETS];
         }
     UNROLL_ON_GPU for (uint tile = 0; tile < TILES; tile++) {
         next_octets = octets[tile];
@@ -71,11 +72,11 @@ uint bias_slot(uint i)
 void fetch_bundle(uint bundle)
 {
     UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++) {
-        uint unit = swept_unit(bundle, load_index(i) / SWEEP_OCTETS);
-        next_octets[i] = unit_halves.octets[unit * SWEEP_OCTETS + load_index(i) % SWEEP_OCTETS];
+        uint unit = scored_unit(bundle, load_index(i) / NARROW_OCTETS);
+        next_octets[i] = unit_halves.octets[unit * NARROW_OCTETS + load_index(i) % NARROW_OCTETS];
     }
     UNROLL_ON_GPU for (uint i = 0; i < BIAS_LOADS; i++)
-        next_squares[i] = unit_norms.squares[swept_unit(bundle, bias_slot(i))];
+        next_squares[i] = unit_norms.squares[scored_unit(bundle, bias_slot(i))];
 }
 
 /* Stages the bundle that was fetched, and fetches the next. */
@@ -83,7 +84,7 @@ void stage_bundle(uint bundle)
 {
     stage_octets(bundle % 2);
     UNROLL_ON_GPU for (uint i = 0; i < BIAS_LOADS; i++)
-        biases[bundle % 2 * SIDE + bias_slot(i)] = swept_bias(next_squares[i]);
+        biases[bundle % 2 * SIDE + bias_slot(i)] = scored_bias(next_squares[i]);
     barrier();
     fetch_bundle(bundle + 1);
 }

@@ -1,0 +1,262 @@
+/* The engine's buffers, and how the rows are cut into chunks that fit them.
+ *
+ * Where the device has a slot for every chunk, the rows stay on it. Otherwise the last two slots
+ * take turns with the chunks that are left over, one filling while the other is searched. Rows that
+ * are made from samples all pass through one slot. */
+#include "layers/som/vulkan/state.h"
+
+enum { SLOTS_TO_STREAM = 2, SLOTS_WANTED = 4 };
+
+static const char *const block_names[BUFFER_COUNT] = {
+    [BUFFER_ROWS] = "MapRows",
+    [BUFFER_ROW_HALVES] = "MapRowHalves",
+    [BUFFER_ROW_SKETCHES] = "MapRowHalves",
+    [BUFFER_ROW_NORMS] = "MapRowNorms",
+    [BUFFER_ORDER] = "MapOrder",
+    [BUFFER_SORTED] = "MapSorted",
+    [BUFFER_UNITS] = "MapUnits",
+    [BUFFER_UNIT_HALVES] = "MapUnitHalves",
+    [BUFFER_UNIT_SKETCHES] = "MapUnitHalves",
+    [BUFFER_UNIT_NORMS] = "MapUnitNorms",
+    [BUFFER_CENTRE] = "MapCentre",
+    [BUFFER_BASIS] = "MapBasis",
+    [BUFFER_BOUNDS] = "MapBounds",
+    [BUFFER_SURVIVORS] = "MapSurvivors",
+    [BUFFER_FOUND] = "MapFound",
+    [BUFFER_WINNERS] = "MapWinners",
+    [BUFFER_MATCHES] = "MapMatches",
+    [BUFFER_SAMPLE] = "MapOrder",
+    [BUFFER_SAMPLE_MATCHES] = "MapMatches",
+    [BUFFER_AUDIT] = "MapAudit",
+    [BUFFER_STATUS] = "MapStatus",
+    [BUFFER_DIGITS] = "MapDigits",
+    [BUFFER_RANGES] = "MapRanges",
+    [BUFFER_SQUARES] = "MapSquares",
+    [BUFFER_PARTIALS] = "MapPartials",
+    [BUFFER_PARTIAL_COUNTS] = "MapPartialCounts",
+    [BUFFER_PARTIAL_TOTALS] = "MapPartialTotals",
+    [BUFFER_ACROSS] = "MapAcross",
+    [BUFFER_DOWN] = "MapDown",
+    [BUFFER_CODEBOOK] = "SomCodebook",
+    [BUFFER_SUMS] = "SomSums",
+};
+
+const char *lam_map_buffer_block(lam_map_buffer buffer)
+{
+    return block_names[buffer];
+}
+
+static void size_search(const lam_map_plan *plan, uint64_t rows, uint64_t *elements)
+{
+    elements[BUFFER_ROWS] = rows * plan->features;
+    elements[BUFFER_UNITS] = (uint64_t)plan->units * plan->packs;
+    elements[BUFFER_WINNERS] = elements[BUFFER_MATCHES] = rows;
+    /* The most that lam_map_plan_splits() gives for any count of rows up to these. */
+    uint64_t to_keep_busy = (uint64_t)plan->tuning.busy_groups * MAP_BLOCK_ROWS;
+    uint64_t found =
+        LAM_MIN(LAM_MAX(rows * plan->least_splits, to_keep_busy), rows * plan->bundles);
+    found *= plan->searches_half && plan->is_wide ? MAP_WIDE_BUNDLES : 1;
+    elements[BUFFER_FOUND] = LAM_MAX(found, 2 * LAM_MIN(plan->tuning.busy_groups, plan->units));
+}
+
+static void size_halves(const lam_map_plan *plan, uint64_t rows, uint64_t *elements)
+{
+    elements[BUFFER_CENTRE] = plan->packs;
+    elements[BUFFER_ROW_HALVES] = rows * plan->octets;
+    elements[BUFFER_ROW_NORMS] = rows;
+    elements[BUFFER_UNIT_HALVES] = (uint64_t)plan->units * plan->octets;
+    elements[BUFFER_UNIT_NORMS] = plan->units;
+    if (!plan->screens)
+        return;
+    elements[BUFFER_BOUNDS] = rows;
+    elements[BUFFER_SURVIVORS] =
+        lam_divide_up(rows, MAP_BLOCK_ROWS) * lam_divide_up(plan->patches, 32);
+    if (!plan->is_wide)
+        return;
+    elements[BUFFER_BASIS] = (uint64_t)MAP_NARROW_FEATURES * plan->packs;
+    elements[BUFFER_ROW_SKETCHES] = rows * MAP_NARROW_FEATURES / 8;
+    elements[BUFFER_UNIT_SKETCHES] = (uint64_t)plan->units * MAP_NARROW_FEATURES / 8;
+}
+
+static void size_sums(const lam_vulkan_engine *engine, uint64_t rows, uint64_t *elements)
+{
+    const lam_map_plan *plan = &engine->plan;
+    elements[BUFFER_ORDER] = elements[BUFFER_SORTED] = rows;
+    elements[BUFFER_SAMPLE] = elements[BUFFER_SAMPLE_MATCHES] = engine->desc.sample_count;
+    elements[BUFFER_AUDIT] = engine->desc.sample_count;
+    elements[BUFFER_RANGES] = plan->units;
+    elements[BUFFER_SQUARES] = rows * plan->sum_bands;
+    uint64_t spans =
+        LAM_MIN(lam_divide_up(rows, lam_map_plan_span(plan, 1)), plan->tuning.busy_groups);
+    elements[BUFFER_DIGITS] = (spans + 1) << plan->digit_bits;
+
+    /* The partial sums, and later the first smoothing pass with its two shifts on a hex grid. */
+    uint64_t partials = lam_divide_up(rows, MAP_PIECE_ROWS);
+    if (engine->desc.grid.kind == LAM_GRID_HEX)
+        partials = LAM_MAX(partials, plan->units);
+    elements[BUFFER_PARTIAL_TOTALS] = partials + plan->units;
+    elements[BUFFER_PARTIALS] = elements[BUFFER_PARTIAL_TOTALS] * plan->packs;
+    elements[BUFFER_PARTIAL_COUNTS] = engine->desc.rows.has_missing ? elements[BUFFER_PARTIALS] : 0;
+}
+
+static uint64_t bytes_of(const lam_vulkan_engine *engine, lam_map_buffer buffer, uint64_t elements)
+{
+    return lg_block_size(lg_block_find(engine->schema, block_names[buffer]), elements);
+}
+
+typedef struct footprint {
+    uint64_t bytes[BUFFER_ENGINE_END];
+    uint64_t shared, per_slot, largest;
+} footprint;
+
+static footprint footprint_for(const lam_vulkan_engine *engine, uint64_t chunk_rows)
+{
+    uint64_t elements[BUFFER_ENGINE_END] = {
+        [BUFFER_ACROSS] = (uint64_t)2 * engine->plan.units,
+        [BUFFER_DOWN] = engine->desc.grid.height,
+    };
+    size_search(&engine->plan, chunk_rows, elements);
+    if (lam_map_plan_has_halves(&engine->plan))
+        size_halves(&engine->plan, chunk_rows, elements);
+    if (engine->desc.sums)
+        size_sums(engine, chunk_rows, elements);
+
+    footprint need = {0};
+    for (lam_map_buffer buffer = BUFFER_ROWS; buffer < BUFFER_ENGINE_END; buffer++) {
+        /* A buffer that the plan leaves unused is still bound. */
+        need.bytes[buffer] = bytes_of(engine, buffer, LAM_MAX(elements[buffer], 1));
+        *(buffer < BUFFER_SLOT_END ? &need.per_slot : &need.shared) += need.bytes[buffer];
+        need.largest = LAM_MAX(need.largest, need.bytes[buffer]);
+    }
+    return need;
+}
+
+static bool refuse_size(const lam_vulkan_engine *engine, bool is_one_buffer, uint64_t needed,
+                        uint64_t offered, lam_error *err)
+{
+    return lam_fail(err, LAM_E_LIMIT,
+                    "a map of %u x %u units and %u features needs %.1f MiB %s, and %s offers "
+                    "%.1f; lower the layer's `size`, %sor choose the device 'cpu'",
+                    engine->desc.grid.width, engine->desc.grid.height, engine->plan.features,
+                    (double)needed / LAM_MIB, is_one_buffer ? "in one buffer" : "in all",
+                    lam_gpu_describe(engine->gpu)->name, (double)offered / LAM_MIB,
+                    is_one_buffer ? "" : "allow more memory, ");
+}
+
+/* Takes the fewest chunks that fit. Streaming wants several slots, so that little is scratch. */
+static bool choose_chunks(lam_vulkan_engine *engine, footprint *need, lam_error *err)
+{
+    const lam_gpu_info *device = lam_gpu_describe(engine->gpu);
+    uint64_t used = lam_gpu_memory_use(engine->gpu).used;
+    uint64_t room = (device->memory_bytes - LAM_MIN(used, device->memory_bytes)) / 16 * 15;
+    /* Shaders index elements in 32 bits. */
+    uint64_t binding = LAM_MIN(LAM_MIN(device->binding_bytes, device->buffer_bytes), INT32_MAX);
+    uint64_t rows = LAM_MAX(engine->desc.rows.count, 1);
+
+    for (uint64_t chunks = lam_divide_up(rows, engine->plan.tuning.chunk_rows);;
+         chunks += chunks / 8 + 1) {
+        engine->chunk_rows = (uint32_t)lam_divide_up(rows, chunks);
+        engine->chunk_count = lam_divide_up(engine->desc.rows.count, engine->chunk_rows);
+        *need = footprint_for(engine, engine->chunk_rows);
+        uint64_t slots = (room - LAM_MIN(need->shared, room)) / need->per_slot;
+        bool is_small = engine->chunk_rows <= MAP_BLOCK_ROWS;
+        uint64_t all = engine->maker ? 1 : LAM_MAX(engine->chunk_count, 1);
+        engine->slot_count = LAM_MIN(slots, all);
+        if (need->largest <= binding && slots >= LAM_MIN(all, is_small ? 1 : SLOTS_WANTED))
+            return true;
+        if (engine->chunk_rows > 1)
+            continue;
+        if (need->largest > binding)
+            return refuse_size(engine, true, need->largest, binding, err);
+        return refuse_size(engine, false, used + need->shared + need->per_slot, used + room, err);
+    }
+}
+
+static bool create_buffers(lam_vulkan_engine *engine, const footprint *need, lam_map_buffer first,
+                           lam_map_buffer end, lam_buffer **buffers, lam_error *err)
+{
+    for (lam_map_buffer buffer = first; buffer < end; buffer++) {
+        lam_buffer_desc desc = {.label = block_names[buffer], .bytes = need->bytes[buffer]};
+        if (!lam_buffer_create(engine->gpu, &desc, &buffers[buffer], err))
+            return false;
+    }
+    return true;
+}
+
+bool lam_map_buffers_create(lam_vulkan_engine *engine, lam_error *err)
+{
+    footprint need;
+    if (!choose_chunks(engine, &need, err))
+        return false;
+    engine->buffers[BUFFER_CODEBOOK] = engine->desc.codebook->buffer;
+    engine->buffers[BUFFER_SUMS] = engine->desc.sums ? engine->desc.sums->buffer : NULL;
+    engine->slot = engine->slots = lam_alloc(engine->slot_count, sizeof(lam_chunk_slot), err);
+    if (!engine->slots ||
+        !create_buffers(engine, &need, BUFFER_SLOT_END, BUFFER_ENGINE_END, engine->buffers, err))
+        return false;
+    for (uint64_t i = 0; i < engine->slot_count; i++)
+        if (!create_buffers(engine, &need, BUFFER_ROWS, BUFFER_SLOT_END, engine->slots[i].buffers,
+                            err))
+            return false;
+    return true;
+}
+
+void lam_map_buffers_destroy(lam_vulkan_engine *engine)
+{
+    for (uint64_t i = 0; engine->slots && i < engine->slot_count; i++)
+        for (lam_map_buffer buffer = BUFFER_ROWS; buffer < BUFFER_SLOT_END; buffer++)
+            lam_buffer_destroy(&engine->slots[i].buffers[buffer]);
+    for (lam_map_buffer buffer = BUFFER_SLOT_END; buffer < BUFFER_ENGINE_END; buffer++)
+        lam_buffer_destroy(&engine->buffers[buffer]);
+    free(engine->slots);
+}
+
+lam_slice lam_map_slice(const lam_vulkan_engine *engine, lam_map_buffer buffer)
+{
+    /* A short row is its own sketch. */
+    if (!engine->plan.is_wide && buffer == BUFFER_ROW_SKETCHES)
+        buffer = BUFFER_ROW_HALVES;
+    if (!engine->plan.is_wide && buffer == BUFFER_UNIT_SKETCHES)
+        buffer = BUFFER_UNIT_HALVES;
+    return (lam_slice){.buffer = buffer < BUFFER_SLOT_END ? engine->slot->buffers[buffer]
+                                                          : engine->buffers[buffer]};
+}
+
+lam_slice lam_map_slice_part(const lam_vulkan_engine *engine, lam_map_buffer buffer,
+                             uint64_t elements)
+{
+    lam_slice slice = lam_map_slice(engine, buffer);
+    slice.bytes = bytes_of(engine, buffer, elements);
+    return slice;
+}
+
+static lam_chunk_slot *slot_of(const lam_vulkan_engine *engine, uint64_t chunk)
+{
+    if (engine->slot_count >= engine->chunk_count)
+        return &engine->slots[chunk];
+    uint64_t rotating = LAM_MIN(engine->slot_count, SLOTS_TO_STREAM);
+    uint64_t kept = engine->slot_count - rotating;
+    return &engine->slots[chunk < kept ? chunk : kept + (chunk - kept) % rotating];
+}
+
+bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *err)
+{
+    const lam_batch *rows = &engine->desc.rows;
+    lam_chunk_slot *slot = engine->slot = slot_of(engine, chunk);
+    uint64_t first = chunk * engine->chunk_rows;
+    if (slot->rows > 0 && slot->first_row == first)
+        return true;
+    slot->first_row = first;
+    slot->rows = (uint32_t)LAM_MIN(rows->count - first, engine->chunk_rows);
+    slot->has_halves = slot->has_sketches = slot->has_guesses = false;
+    if (!engine->maker) {
+        lam_upload(engine->gpu,
+                   lam_map_slice_part(engine, BUFFER_ROWS, (uint64_t)slot->rows * rows->features),
+                   rows->values + first * rows->features);
+        return true;
+    }
+    if (!lam_row_maker_fetch(engine->maker, engine->desc.samples, first, slot->rows,
+                             (lam_row_target){.buffer = slot->buffers[BUFFER_ROWS]}, err))
+        slot->rows = 0;
+    return slot->rows > 0;
+}
