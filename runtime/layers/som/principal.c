@@ -7,16 +7,11 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/threads.h"
+#include "layers/som/eigen.h"
 #include "layers/som/missing.h"
 #include "layers/som/native/kernels.h"
 
-enum {
-    SAMPLE_VALUES = 1 << 21,
-    MIN_SAMPLE = 256,
-    MAX_SAMPLE = 4096,
-    DEFAULT_PASSES = 6,
-    MAX_SWEEPS = 30
-};
+enum { SAMPLE_VALUES = 1 << 21, MIN_SAMPLE = 256, MAX_SAMPLE = 4096, DEFAULT_PASSES = 6 };
 
 /* The basis has spare vectors, up to a whole number of lanes, which speed the leading ones along.
  */
@@ -26,13 +21,14 @@ typedef struct iteration {
     uint32_t rows, features, width;
     uint32_t rank; /* the vectors of the basis that are not zero */
     lam_random random;
-    double scale;              /* of the sample, which keeps its products within a float's range */
-    float *sample;             /* rows x features, centred */
-    float *basis;              /* features x width */
-    float *scores;             /* rows x width */
-    double *vectors;           /* the basis again, rank x features */
-    float *moments;            /* width x width */
-    double *matrix, *rotation; /* rank x rank */
+    double scale;     /* of the sample, which keeps its products within a float's range */
+    float *sample;    /* rows x features, centred */
+    float *basis;     /* features x width */
+    float *scores;    /* rows x width */
+    double *vectors;  /* the basis again, rank x features */
+    float *moments;   /* width x width */
+    double *rotation; /* rank x rank */
+    double *squares;  /* rank: of the sample along each row of `rotation` */
 } iteration;
 
 uint32_t lam_principal_sample_size(uint32_t features)
@@ -149,42 +145,6 @@ static void orthonormalize_basis(iteration *work)
     }
 }
 
-static void rotate(double *first, double *second, size_t count, size_t stride, double cosine,
-                   double sine)
-{
-    for (size_t i = 0; i < count * stride; i += stride) {
-        double old = first[i];
-        first[i] = cosine * old - sine * second[i];
-        second[i] = sine * old + cosine * second[i];
-    }
-}
-
-/* Jacobi's method: `matrix` becomes diagonal, and the rows of `rotation` its eigenvectors. */
-static void diagonalize(double *matrix, double *rotation, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        rotation[i * size + i] = 1;
-    bool has_turned = true;
-    for (int sweep = 0; has_turned && sweep < MAX_SWEEPS; sweep++) {
-        has_turned = false;
-        for (size_t p = 0; p < size; p++) {
-            for (size_t q = p + 1; q < size; q++) {
-                double coupling = matrix[p * size + q];
-                double first = matrix[p * size + p], second = matrix[q * size + q];
-                if (!(coupling * coupling > 1e-12 * fabs(first * second)))
-                    continue;
-                double ratio = (second - first) / (2 * coupling);
-                double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(1 + ratio * ratio));
-                double cosine = 1 / sqrt(1 + tangent * tangent), sine = tangent * cosine;
-                rotate(matrix + p * size, matrix + q * size, size, 1, cosine, sine);
-                rotate(matrix + p, matrix + q, size, size, cosine, sine);
-                rotate(rotation + p * size, rotation + q * size, size, 1, cosine, sine);
-                has_turned = true;
-            }
-        }
-    }
-}
-
 /* Writes the combination of the basis that one row of `rotation` gives. */
 static void write_axis(const iteration *work, size_t row, float *axis)
 {
@@ -201,24 +161,27 @@ static void write_axis(const iteration *work, size_t row, float *axis)
 }
 
 /* Turns the basis, within the space that it spans, onto the axes of most variance. */
-static void extract_axes(const iteration *work, uint32_t count, lam_principal *principal)
+static bool extract_axes(const iteration *work, uint32_t count, lam_principal *principal,
+                         lam_error *err)
 {
     size_t rank = work->rank;
     project_sample(work);
     multiply(work, (lam_product){work->scores, 1, work->width, work->scores, work->moments,
                                  work->rank, work->rows, work->width});
     for (size_t i = 0; i < rank * rank; i++)
-        work->matrix[i] = work->moments[i / rank * work->width + i % rank];
-    diagonalize(work->matrix, work->rotation, rank);
+        work->rotation[i] = work->moments[i / rank * work->width + i % rank];
+    if (!lam_eigen_solve(work->rotation, work->rank, work->squares, err))
+        return false;
     for (size_t axis = 0; axis < count && axis < rank; axis++) {
         size_t best = 0;
         for (size_t i = 1; i < rank; i++)
-            best = work->matrix[i * rank + i] > work->matrix[best * rank + best] ? i : best;
-        double *square = &work->matrix[best * rank + best];
+            best = work->squares[i] > work->squares[best] ? i : best;
+        double *square = &work->squares[best];
         principal->deviations[axis] = work->scale * sqrt(fmax(*square, 0) / fmax(work->rows, 1));
         *square = -INFINITY;
         write_axis(work, best, principal->axes + axis * work->features);
     }
+    return true;
 }
 
 static bool iterate(iteration *work, const lam_principal_desc *desc, const uint64_t *picks,
@@ -230,10 +193,10 @@ static bool iterate(iteration *work, const lam_principal_desc *desc, const uint6
     work->scores = lam_alloc_aligned(work->rows * width, sizeof(float), err);
     work->vectors = lam_alloc((work->rank + 1) * features, sizeof(double), err);
     work->moments = lam_alloc(width * width, sizeof(float), err);
-    work->matrix = lam_alloc(width * width, sizeof(double), err);
+    work->squares = lam_alloc(width, sizeof(double), err);
     work->rotation = lam_alloc(width * width, sizeof(double), err);
     bool ok = work->sample && work->basis && work->scores && work->vectors && work->moments &&
-              work->matrix && work->rotation;
+              work->squares && work->rotation;
     if (ok) {
         principal->variance = take_sample(work, desc->rows, picks, principal->center);
         for (size_t i = 0; i < features * width; i++)
@@ -244,14 +207,14 @@ static bool iterate(iteration *work, const lam_principal_desc *desc, const uint6
                                          work->features, work->rows, work->width});
             orthonormalize_basis(work);
         }
-        extract_axes(work, desc->count, principal);
+        ok = extract_axes(work, desc->count, principal, err);
     }
     free(work->sample);
     free(work->basis);
     free(work->scores);
     free(work->vectors);
     free(work->moments);
-    free(work->matrix);
+    free(work->squares);
     free(work->rotation);
     return ok;
 }
