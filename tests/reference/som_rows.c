@@ -125,8 +125,9 @@ double *ref_whiten(const float *rows, uint64_t count, uint32_t features, bool ar
 
     double bound = 2 * trace, *covariance = test_allocate(size * size, sizeof(double));
     for (const double *row = values; row < values + count * size; row += size)
-        for (size_t i = 0; i < size * size; i++)
-            covariance[i] += row[i / size] * row[i % size] / (double)count / bound;
+        for (size_t i = 0; i < size; i++)
+            for (size_t j = 0; j < size; j++)
+                covariance[i * size + j] += row[i] * row[j] / (double)count / bound;
     for (size_t i = 0; i < size; i++)
         covariance[i * size + i] += (are_windows ? 0.1 : 0.01) * trace / features / bound;
     double *matrix = inverse_root(covariance, size);

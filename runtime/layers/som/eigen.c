@@ -59,14 +59,13 @@ static void reduce_row(const solver *work, size_t row)
     double *normal = work->matrix + row * size + row + 1, *rest = normal + size;
     double *image = work->image;
     work->couplings[row] = make_normal(normal, count);
-    int threads = lam_threads_for((double)(count * count));
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(lam_threads_for((double)(count * count)))
     for (size_t i = 0; i < count; i++)
         image[i] = dot(rest + i * size, normal, count);
     double along = dot(image, normal, count) / 2;
     for (size_t i = 0; i < count; i++)
         image[i] -= along * normal[i];
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(lam_threads_for((double)(count * count)))
     for (size_t i = 0; i < count; i++) {
 #pragma omp simd
         for (size_t j = 0; j < count; j++)
@@ -102,16 +101,22 @@ static void apply_rotations(solver *work)
 #pragma omp parallel for num_threads(lam_threads_for((double)(work->rotation_count * size)))
     for (size_t first = 0; first < size; first += STRIP) {
         size_t count = LAM_MIN(STRIP, size - first);
+        /* The matrix is free by now. Rows a whole matrix row apart would evict each other. */
+        double *strip = work->matrix + first * size;
+        for (size_t row = 0; row < size; row++)
+            memcpy(strip + row * count, work->vectors + row * size + first, count * sizeof *strip);
         for (size_t k = 0; k < work->rotation_count; k++) {
             rotation turn = work->rotations[k];
-            double *upper = work->vectors + turn.row * size + first, *lower = upper + size;
+            double *upper = strip + turn.row * count, *lower = upper + count;
 #pragma omp simd
             for (size_t i = 0; i < count; i++) {
-                double old = upper[i];
-                upper[i] = turn.cosine * old - turn.sine * lower[i];
-                lower[i] = turn.sine * old + turn.cosine * lower[i];
+                double above = upper[i], below = lower[i];
+                upper[i] = turn.cosine * above - turn.sine * below;
+                lower[i] = turn.sine * above + turn.cosine * below;
             }
         }
+        for (size_t row = 0; row < size; row++)
+            memcpy(work->vectors + row * size + first, strip + row * count, count * sizeof *strip);
     }
     work->rotation_count = 0;
 }

@@ -26,7 +26,7 @@ void lam_som_cut_window_in(const lam_som *som, lam_shape input, const float *sam
         return;
     }
     int64_t size = window.size, channels = input.channels;
-    uint32_t across = lam_window_places(window, input.width);
+    uint32_t across = LAM_MAX(lam_window_places(window, input.width), 1);
     int64_t top = (int64_t)(place / across) * window.stride - lam_window_lead(window, input.height);
     int64_t left = (int64_t)(place % across) * window.stride - lam_window_lead(window, input.width);
     int64_t first = LAM_MAX(left, 0), end = LAM_MIN(left + size, input.width);
