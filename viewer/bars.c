@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cli/console.h"
 #include "panels.h"
 
 enum { BUTTON_HEIGHT = 28, ICON_WIDTH = 32, BUTTON_GAP = 4, GROUP_GAP = 14 };
@@ -141,6 +142,7 @@ static void describe_progress(const status *now, lg_text text)
     const lam_progress *progress = &now->progress;
     if (!progress->unit)
         return;
+    cli_add_stage(&text, progress);
     lg_text_add(&text, "%s %" PRIu64 " of %" PRIu64, progress->unit, progress->done,
                 progress->total);
     if (now->speed >= 1)
@@ -163,7 +165,7 @@ void draw_status_bar(viewer *self, lam_box box)
 
     char progress[256];
     describe_progress(&self->status, lg_text_over(progress, sizeof progress));
-    double x = self->stage_box.x + PADDING;
+    double x = self->figure_box.x + PADDING;
     x += lam_canvas_text(canvas, plain_pen(12), x, middle, progress) + 2 * PADDING;
     lam_pen pen = faint_pen(12);
     pen.align = LAM_RIGHT;

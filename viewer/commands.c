@@ -23,7 +23,8 @@ static void change_speed(viewer *self, bool is_faster)
 static void restart(viewer *self)
 {
     double now = seconds_now();
-    if (self->status.progress.done > 0 && now > self->restart_deadline) {
+    if ((self->status.progress.done > 0 || self->status.progress.stage > 0) &&
+        now > self->restart_deadline) {
         self->restart_deadline = now + CONFIRM_SECONDS;
         viewer_toast(self, false, "Restart again to give up this run and train from the start.");
         return;
@@ -83,7 +84,7 @@ void viewer_choose_view(viewer *self, size_t view)
     self->wishes.focus.page = 0;
     self->chosen_at = seconds_now();
     self->camera = LAM_WHOLE_VIEW;
-    self->reveals_view = self->stage_is_stale = true;
+    self->reveals_view = self->figure_is_stale = true;
     session_wish(self->session, &self->wishes);
 }
 
@@ -99,9 +100,10 @@ void viewer_aim(viewer *self, lam_camera camera)
 {
     if (!self->layout.figure)
         return;
-    lam_layout_arrange(&self->layout, &self->stage, self->layout.figure, self->layout.box, camera);
+    lam_layout_arrange(&self->layout, &self->figure_canvas, self->layout.figure, self->layout.box,
+                       camera);
     self->camera = self->layout.camera;
-    self->stage_is_stale = true;
+    self->figure_is_stale = true;
 }
 
 bool viewer_can(const viewer *self, command action)

@@ -99,7 +99,7 @@ static void draw_tip(viewer *self, const tip *card)
     lam_box whole = lam_canvas_box(canvas);
     lam_box box = {self->pointer.x + 20, self->pointer.y + 18, width + 24,
                    (double)(card->count + 1) * LINE_HEIGHT + 18};
-    if (box.x + box.width > self->stage_box.x + self->stage_box.width)
+    if (box.x + box.width > self->figure_box.x + self->figure_box.width)
         box.x = fmax(self->pointer.x - 20 - box.width, 8);
     box.y = fmin(box.y, whole.height - 8 - box.height);
     draw_card(canvas, box, lam_color_mix(canvas->theme->rule, canvas->theme->faint_ink, 70));

@@ -53,7 +53,7 @@ static void press_button(viewer *self)
             viewer_do(self, pressed->command);
         return;
     }
-    self->is_pressed = lam_box_holds(self->stage_box, self->pointer);
+    self->is_pressed = lam_box_holds(self->figure_box, self->pointer);
     self->dragged = 0;
 }
 
@@ -83,7 +83,7 @@ static void turn_wheel(viewer *self, double notches)
         self->list.offset -= SCROLL_STEP * notches;
     else if (lam_box_holds(self->card.box, self->pointer))
         self->card.offset -= SCROLL_STEP * notches;
-    else if (lam_box_holds(self->stage_box, self->pointer))
+    else if (lam_box_holds(self->figure_box, self->pointer))
         viewer_aim(self, lam_layout_zoom(&self->layout, self->pointer, pow(WHEEL_ZOOM, notches)));
 }
 

@@ -1,4 +1,4 @@
-/* What lies over the stage: messages, page buttons and the help. */
+/* What lies over the figure: messages, page buttons and the help. */
 #include <math.h>
 
 #include "panels.h"
@@ -10,12 +10,12 @@ static double draw_message(viewer *self, lam_pen pen, lam_color edge, const char
                            double bottom)
 {
     lam_canvas *canvas = &self->window.canvas;
-    lam_box stage = self->stage_box;
-    lam_box words = {0, 0, stage.width - 4 * PADDING, 0};
+    lam_box area = self->figure_box;
+    lam_box words = {0, 0, area.width - 4 * PADDING, 0};
     if (!strchr(text, '\n'))
         words.width = fmin(words.width, lam_canvas_measure(canvas, pen, text) + 1);
-    words.height = fmin(lam_canvas_paragraph(canvas, pen, words, text), stage.height / 2);
-    words.x = stage.x + (stage.width - words.width) / 2;
+    words.height = fmin(lam_canvas_paragraph(canvas, pen, words, text), area.height / 2);
+    words.x = area.x + (area.width - words.width) / 2;
     words.y = bottom - 10 - words.height;
     draw_card(canvas, lam_box_inset(words, -PADDING, -10), edge);
     lam_canvas_paragraph(canvas, pen, words, text);
@@ -23,7 +23,7 @@ static double draw_message(viewer *self, lam_pen pen, lam_color edge, const char
 }
 
 /* They stand on the line of the figure's title, beside its page number. */
-static void draw_stage_buttons(viewer *self)
+static void draw_page_buttons(viewer *self)
 {
     lam_box figure = self->layout.box;
     lam_box box = {figure.x + figure.width, figure.y, 26, 22};
@@ -41,8 +41,8 @@ static void draw_stage_buttons(viewer *self)
 
 void draw_messages(viewer *self)
 {
-    double bottom = self->stage_box.y + self->stage_box.height - PADDING;
-    draw_stage_buttons(self);
+    double bottom = self->figure_box.y + self->figure_box.height - PADDING;
+    draw_page_buttons(self);
     if (self->status.problem[0]) {
         lam_pen pen = {.size = 11, .color = PROBLEM_COLOR, .is_monospaced = true};
         bottom = draw_message(self, pen, PROBLEM_COLOR, self->status.problem, bottom);

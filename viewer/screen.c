@@ -1,4 +1,4 @@
-/* Shares the window among the panels, and draws the figure on the stage between them. */
+/* Shares the window among the panels, and draws the figure between them. */
 #include <math.h>
 
 #include "panels.h"
@@ -7,18 +7,19 @@
 #define PATIENT_SECONDS 0.2
 enum { TOOLBAR_HEIGHT = 50, STATUS_HEIGHT = 28, NARROW_WINDOW = 1000 };
 
-static bool fit_stage(viewer *self, lam_box box, lam_error *err)
+static bool fit_figure(viewer *self, lam_box box, lam_error *err)
 {
     const lam_canvas *canvas = &self->window.canvas;
-    self->stage_is_stale |=
-        box.width != self->stage_box.width || box.height != self->stage_box.height;
-    self->stage_box = box;
-    if (self->stage.width == canvas->width && self->stage.height == canvas->height &&
-        self->stage.density == canvas->density)
+    self->figure_is_stale |=
+        box.width != self->figure_box.width || box.height != self->figure_box.height;
+    self->figure_box = box;
+    if (self->figure_canvas.width == canvas->width &&
+        self->figure_canvas.height == canvas->height &&
+        self->figure_canvas.density == canvas->density)
         return true;
-    self->stage_is_stale = true;
-    lam_canvas_release(&self->stage);
-    return lam_canvas_create(&self->stage, canvas->width, canvas->height, canvas->density,
+    self->figure_is_stale = true;
+    lam_canvas_release(&self->figure_canvas);
+    return lam_canvas_create(&self->figure_canvas, canvas->width, canvas->height, canvas->density,
                              canvas->theme, err);
 }
 
@@ -27,17 +28,17 @@ static bool shows_chosen_view(const viewer *self)
     return self->shot.figure && self->shot.focus.view == self->wishes.focus.view;
 }
 
-static void redraw_stage(viewer *self)
+static void redraw_figure(viewer *self)
 {
-    double margin = self->stage_box.width < 600 ? PADDING : 22;
-    lam_canvas_fill(&self->stage, self->stage_box, self->stage.theme->paper);
+    double margin = self->figure_box.width < 600 ? PADDING : 22;
+    lam_canvas_fill(&self->figure_canvas, self->figure_box, self->figure_canvas.theme->paper);
     self->layout.figure = NULL;
-    self->stage_is_stale = false;
+    self->figure_is_stale = false;
     if (!self->shot.figure)
         return;
-    lam_layout_arrange(&self->layout, &self->stage, self->shot.figure,
-                       lam_box_inset(self->stage_box, margin, margin - 4), self->camera);
-    lam_layout_draw(&self->layout, &self->stage);
+    lam_layout_arrange(&self->layout, &self->figure_canvas, self->shot.figure,
+                       lam_box_inset(self->figure_box, margin, margin - 4), self->camera);
+    lam_layout_draw(&self->layout, &self->figure_canvas);
 }
 
 static void mark_pin(viewer *self)
@@ -62,7 +63,7 @@ static void mark_pin(viewer *self)
 static void draw_waiting(viewer *self)
 {
     lam_canvas *canvas = &self->window.canvas;
-    lam_box box = self->stage_box;
+    lam_box box = self->figure_box;
     char text[64] = "Reading the data…";
     if (self->status.phase != OPENING)
         (void)snprintf(text, sizeof text, "Waiting for this %s to end…",
@@ -79,11 +80,11 @@ static void draw_waiting(viewer *self)
 static void draw_stage(viewer *self)
 {
     lam_canvas *canvas = &self->window.canvas;
-    if (self->stage_is_stale)
-        redraw_stage(self);
-    lam_canvas_clip(canvas, self->stage_box);
+    if (self->figure_is_stale)
+        redraw_figure(self);
+    lam_canvas_clip(canvas, self->figure_box);
     cairo_identity_matrix(canvas->cairo);
-    cairo_set_source_surface(canvas->cairo, cairo_get_target(self->stage.cairo), 0, 0);
+    cairo_set_source_surface(canvas->cairo, cairo_get_target(self->figure_canvas.cairo), 0, 0);
     cairo_paint(canvas->cairo);
     lam_canvas_unclip(canvas);
     if (self->layout.figure && self->wishes.focus.has_pin)
@@ -122,16 +123,16 @@ bool draw_screen(viewer *self, lam_error *err)
     bool is_narrow = whole.width < NARROW_WINDOW;
     double left = is_narrow ? 150 : 190;
     double right = is_narrow ? 196 : 276;
-    lam_box stage = {left, TOOLBAR_HEIGHT, fmax(whole.width - left - right, 1),
-                     fmax(whole.height - TOOLBAR_HEIGHT - STATUS_HEIGHT, 1)};
-    if (!fit_stage(self, stage, err))
+    lam_box middle = {left, TOOLBAR_HEIGHT, fmax(whole.width - left - right, 1),
+                      fmax(whole.height - TOOLBAR_HEIGHT - STATUS_HEIGHT, 1)};
+    if (!fit_figure(self, middle, err))
         return false;
     self->button_count = 0;
     draw_stage(self);
-    draw_view_list(self, (lam_box){0, stage.y, left, stage.height});
-    draw_side(self, (lam_box){stage.x + stage.width, stage.y, right, stage.height});
+    draw_view_list(self, (lam_box){0, middle.y, left, middle.height});
+    draw_side(self, (lam_box){middle.x + middle.width, middle.y, right, middle.height});
     draw_toolbar(self, (lam_box){0, 0, whole.width, TOOLBAR_HEIGHT});
-    draw_status_bar(self, (lam_box){0, stage.y + stage.height, whole.width, STATUS_HEIGHT});
+    draw_status_bar(self, (lam_box){0, middle.y + middle.height, whole.width, STATUS_HEIGHT});
     draw_messages(self);
     if (self->shows_help)
         draw_help(self);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "cli/console.h"
 #include "data/io/json.h"
 
 /* At full speed, training gets this many seconds for each that a snapshot took. */
@@ -71,7 +72,8 @@ LAM_PRINTF(3, 4) static void show_note(session *self, bool is_warning, const cha
 static void show_problem(session *self, const char *text)
 {
     pthread_mutex_lock(&self->lock);
-    (void)snprintf(self->published.problem, sizeof self->published.problem, "%s", text);
+    (void)snprintf(self->published.problem, sizeof self->published.problem, "%s",
+                   cli_with_flags(text).text);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -80,7 +82,7 @@ static void hear(lam_severity severity, const char *text, void *user)
     session *self = user;
     lam_notify(&self->desc.listener, severity, "%s", text);
     if (severity == LAM_WARNING)
-        show_note(self, true, "%s", text);
+        show_note(self, true, "%s", cli_with_flags(text).text);
 }
 
 static bool can_step(const session *self)
@@ -114,7 +116,7 @@ static void publish(session *self, phase now)
         published->speed = (double)(done - self->speed_mark.done) / (time - self->speed_mark.time);
     if (now != TRAINING)
         published->speed = 0;
-    if (now != TRAINING || is_measured) {
+    if (now != TRAINING || is_measured || done < self->speed_mark.done) {
         self->speed_mark.time = time;
         self->speed_mark.done = done;
     }
@@ -220,8 +222,11 @@ static void save_model(session *self)
     const lam_progress *progress = lam_model_progress(self->model);
     lam_error err;
     char path[PATH_ROOM];
-    (void)snprintf(path, sizeof path, "%s/model-%s-%" PRIu64 ".safetensors", self->desc.folder,
-                   progress->unit, progress->done);
+    lg_text text = lg_text_over(path, sizeof path);
+    lg_text_add(&text, "%s/model-", self->desc.folder);
+    if (progress->stage_count > 1)
+        lg_text_add(&text, "stage-%u-", progress->stage + 1);
+    lg_text_add(&text, "%s-%" PRIu64 ".safetensors", progress->unit, progress->done);
     if (lam_folder_create(self->desc.folder, &err) && lam_model_save(self->model, path, &err))
         show_note(self, false, "Saved %s", path);
     else

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cli/console.h"
 #include "panels.h"
 
 /* A frame for news alone comes no sooner than this; the user's own moves show at once. */
@@ -30,7 +31,7 @@ bool viewer_close(viewer *self, lam_model **model, lam_error *err)
     bool ok = session_end(&self->session, model, err);
     snapshot_release(&self->shot);
     lam_views_release(&self->views);
-    lam_canvas_release(&self->stage);
+    lam_canvas_release(&self->figure_canvas);
     window_close(&self->window);
     return ok;
 }
@@ -50,6 +51,7 @@ void viewer_toast(viewer *self, bool is_warning, const char *format, ...)
 static bool differ(const status *first, const status *second)
 {
     return first->phase != second->phase || first->progress.done != second->progress.done ||
+           first->progress.stage != second->progress.stage ||
            first->is_settled != second->is_settled || strcmp(first->problem, second->problem) != 0;
 }
 
@@ -59,7 +61,7 @@ static void collect_news(viewer *self)
     size_t view_count = self->views.count;
     bool was_in_layers = view_count > 0 && self->views.items[self->wishes.focus.view].group;
     if (session_collect(self->session, &now, &self->shot, &self->views))
-        self->stage_is_stale = true;
+        self->figure_is_stale = true;
     if (view_count > 0 && self->views.count != view_count) {
         /* Views come and go before the layers' own, which then move along. */
         size_t view =
@@ -83,6 +85,7 @@ static void set_title(viewer *self)
     lg_text text = lg_text_over(title, sizeof title);
     const lam_progress *progress = &self->status.progress;
     lg_text_add(&text, "%s - ", self->desc.name);
+    cli_add_stage(&text, progress);
     if (progress->unit)
         lg_text_add(&text, "%s %" PRIu64 " of %" PRIu64 ", ", progress->unit, progress->done,
                     progress->total);
@@ -123,7 +126,7 @@ bool viewer_turn(viewer *self, lam_error *err)
     }
     if (self->frame_is_stale || now > self->last_frame + NEWS_SECONDS)
         collect_news(self);
-    if ((self->frame_is_stale || self->stage_is_stale) && !draw_frame(self, err))
+    if ((self->frame_is_stale || self->figure_is_stale) && !draw_frame(self, err))
         return false;
     if (!wants_last_screenshot(self))
         return true;

@@ -65,11 +65,11 @@ typedef struct viewer {
     snapshot shot;
 
     /* The figure is kept drawn, so that hovering costs no more than a copy. */
-    lam_box stage_box;
-    lam_canvas stage;
+    lam_box figure_box;
+    lam_canvas figure_canvas;
     lam_layout layout;
     lam_camera camera;
-    bool stage_is_stale, frame_is_stale;
+    bool figure_is_stale, frame_is_stale;
     double last_frame;
     uint64_t frame_count;
 
@@ -80,7 +80,7 @@ typedef struct viewer {
     size_t button_count;
 
     lam_point pointer;
-    bool is_pressed; /* on the stage */
+    bool is_pressed; /* on the figure */
     double dragged;  /* how far since then */
     bool shows_help;
     double restart_deadline; /* a second request before then confirms it */

@@ -11,7 +11,9 @@
 
 typedef lg_place lam_place;
 
-/* Writes "FILE:LINE:COL: error: TEXT". The text says what is wrong, then the remedy after "; ". */
+/* Writes "FILE:LINE:COL: error: TEXT". The text says what is wrong, then the remedy after "; ".
+ * It names no flag: a member of lam_options or lam_files is "the option `resume`", which the
+ * commands turn into their flag. */
 void lam_error_set(lam_error *err, lam_status code, lam_place place, const char *format, ...)
     LAM_PRINTF(4, 5);
 void lam_error_vset(lam_error *err, lam_status code, lam_place place, const char *format,

@@ -18,11 +18,30 @@ static bool is_terminal(void)
     return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
+cli_message cli_with_flags(const char *text)
+{
+    static const char opening[] = "the option `";
+    static const char *const flags[][2] = {{"folder`", "out"}, {"memory_limit`", "memory"}};
+    cli_message message;
+    lg_text out = lg_text_over(message.text, sizeof message.text);
+    for (const char *at; (at = strstr(text, opening));) {
+        lg_text_append(&out, text, (size_t)(at - text));
+        const char *name = at + strlen(opening), *flag = NULL;
+        const size_t length = strcspn(name, "`");
+        for (size_t i = 0; i < LG_COUNT(flags); i++)
+            flag = strncmp(name, flags[i][0], length + 1) == 0 ? flags[i][1] : flag;
+        lg_text_add(&out, "--%.*s", (int)(flag ? strlen(flag) : length), flag ? flag : name);
+        text = name + length + (name[length] != '\0');
+    }
+    lg_text_add(&out, "%s", text);
+    return message;
+}
+
 static void hear_all(lam_severity severity, const char *text, void *user)
 {
     (void)user;
     (void)fprintf(stderr, "%s%s: %s\n", is_terminal() ? CLEAR_LINE : "",
-                  severity == LAM_WARNING ? "warning" : "note", text);
+                  severity == LAM_WARNING ? "warning" : "note", cli_with_flags(text).text);
 }
 
 static void hear_warnings(lam_severity severity, const char *text, void *user)
@@ -56,7 +75,7 @@ bool cli_out_of_memory(lam_error *err)
 
 int cli_fail(const lam_error *err)
 {
-    (void)fprintf(stderr, "%s\n", err->message);
+    (void)fprintf(stderr, "%s\n", cli_with_flags(err->message).text);
     return err->code == LAM_E_INPUT || err->code == LAM_E_LIMIT ? CLI_EXIT_BAD_INPUT
                                                                 : CLI_EXIT_FAILURE;
 }
@@ -81,7 +100,7 @@ static double now(void)
 
 cli_bar cli_bar_start(const lam_progress *progress, bool is_quiet)
 {
-    cli_bar bar = {!is_quiet && is_terminal(), progress->done, now(), 0};
+    cli_bar bar = {!is_quiet && is_terminal(), progress->stage, progress->done, now(), 0};
     cli_bar_draw(&bar, progress);
     return bar;
 }
@@ -95,14 +114,23 @@ static void add_time_left(lg_text *line, double seconds)
         lg_text_add(line, "  %" PRIu64 " h %02" PRIu64 " min left", whole / 3600, whole / 60 % 60);
 }
 
+void cli_add_stage(lg_text *text, const lam_progress *progress)
+{
+    if (progress->stage_count > 1)
+        lg_text_add(text, "stage %u of %u, ", progress->stage + 1, progress->stage_count);
+}
+
 void cli_bar_draw(cli_bar *bar, const lam_progress *progress)
 {
     const double time = now();
     if (!bar->is_shown || progress->finished || time - bar->drawn_at < 1.0 / DRAWS_PER_SECOND)
         return;
     bar->drawn_at = time;
+    if (progress->stage != bar->stage)
+        *bar = (cli_bar){true, progress->stage, progress->done, time, time};
     char text[200];
     lg_text line = lg_text_over(text, sizeof text);
+    cli_add_stage(&line, progress);
     lg_text_add(&line, "%s %" PRIu64 "/%" PRIu64 " [", progress->unit, progress->done,
                 progress->total);
     for (uint64_t cell = 1; cell <= BAR_CELLS; cell++)

@@ -172,6 +172,20 @@ static void print_profile(const json_t *profile)
     json_decref(rows);
 }
 
+/* The last stage's figures are the model's own, and come after these. */
+static void print_earlier_stages(const json_t *stages)
+{
+    size_t last = 0;
+    for (size_t i = 0; i < json_array_size(stages); i++)
+        last = json_object_size(json_array_get(stages, i)) > 1 ? i : last;
+    for (size_t i = 0; i < last; i++) {
+        if (json_object_size(json_array_get(stages, i)) > 1) {
+            cli_print_pairs(json_array_get(stages, i));
+            printf("\n");
+        }
+    }
+}
+
 static void print_results(json_t *results)
 {
     static const char *const profile_only[] = {
@@ -182,6 +196,7 @@ static void print_results(json_t *results)
         json_object_del(results, profile_only[i]);
     if (json_is_true(json_object_get(results, "finished")))
         json_object_del(results, "finished");
+    print_earlier_stages(json_object_get(results, "stages"));
     cli_print_pairs(results);
     if (profile)
         print_profile(profile);
@@ -202,10 +217,14 @@ bool cli_print_results(const cli_arguments *arguments, lam_model *model, lam_err
         json_decref(results);
         return false;
     }
+    char stage[64];
+    lg_text text = lg_text_over(stage, sizeof stage);
+    lg_text_add(&text, "%s", progress->stage_count > 1 ? "in " : "");
+    cli_add_stage(&text, progress);
     if (!progress->finished)
         (void)fprintf(stderr,
-                      "note: stopped after %" PRIu64 " of %" PRIu64 " %ss and saved in %s; to go "
+                      "note: stopped %safter %" PRIu64 " of %" PRIu64 " %ss and saved in %s; to go "
                       "on, run the same command with --resume\n",
-                      progress->done, progress->total, progress->unit, folder.text);
+                      stage, progress->done, progress->total, progress->unit, folder.text);
     return cli_show(arguments, results, print_results);
 }

@@ -44,7 +44,16 @@ lam_node *lam_key_find(lam_node *map, const char *key)
     lam_node *node = lam_node_entry(map, key);
     if (node)
         node->is_known = true;
+    lam_node *override = lam_key_find(map->overrides, key);
+    if (override)
+        return override;
     return lam_node_is_null(node) ? NULL : node;
+}
+
+void lam_node_override(lam_node *map, lam_node *overrides)
+{
+    if (map)
+        map->overrides = overrides;
 }
 
 const char *lam_key_peek(const lam_node *map, const char *key)

@@ -20,6 +20,7 @@ struct lam_node {
     size_t count;
     const char **asked; /* of a mapping: every key that somebody looked for */
     size_t asked_count;
+    lam_node *overrides; /* see lam_node_override() */
 };
 
 typedef struct lam_override {

@@ -29,6 +29,8 @@ bool lam_config_keep_file(lam_config *config, lam_kept_file file, lam_error *err
 
 /* A key's text without asking for it; NULL unless it is there and a scalar. */
 const char *lam_key_peek(const lam_node *map, const char *key);
+/* From now on, whoever asks `map` for a key that `overrides` has gets that one. NULL ends this. */
+void lam_node_override(lam_node *map, lam_node *overrides);
 /* Sets `key` to a list of paths that are relative to the working folder. */
 void lam_key_put_paths(lam_node *map, const char *key, const char *const *paths, size_t count);
 /* A mapping's entries but `exempt` on one line, to free(); NULL if memory ran out. */

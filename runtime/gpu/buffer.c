@@ -59,6 +59,14 @@ bool lam_buffer_create(lam_gpu *gpu, const lam_buffer_desc *desc, lam_buffer **b
     return true;
 }
 
+bool lam_buffer_reserve(lam_gpu *gpu, const lam_buffer_desc *desc, lam_buffer **buffer,
+                        lam_error *err)
+{
+    if (*buffer && lam_buffer_size(*buffer) < desc->bytes)
+        lam_buffer_destroy(buffer);
+    return *buffer || lam_buffer_create(gpu, desc, buffer, err);
+}
+
 void lam_buffer_destroy(lam_buffer **buffer)
 {
     lam_buffer *dying = *buffer;

@@ -81,6 +81,9 @@ typedef struct lam_buffer_desc {
 /* Device-local, and zeroed before any later work. Fails with LAM_E_LIMIT where it does not fit. */
 bool lam_buffer_create(lam_gpu *gpu, const lam_buffer_desc *desc, lam_buffer **buffer,
                        lam_error *err);
+/* The same, unless *buffer is that large already. A smaller one is destroyed. */
+bool lam_buffer_reserve(lam_gpu *gpu, const lam_buffer_desc *desc, lam_buffer **buffer,
+                        lam_error *err);
 /* Waits for the recorded work that uses it. */
 void lam_buffer_destroy(lam_buffer **buffer);
 uint64_t lam_buffer_size(const lam_buffer *buffer);

@@ -111,6 +111,13 @@ typedef struct lam_options {
     bool force;           /* overwrites another run in `folder` */
     lam_group *group;     /* must outlive the model */
     const char *const *feature_names; /* one for each feature of `rows`, or NULL */
+    /* What `rows` come with, if anything. A network learns from the targets, or else the labels. */
+    const int32_t *labels; /* one for each row: its class, from 0, or -1 for none */
+    const char *const
+        *label_names;        /* of the classes, ending in NULL; without them, their numbers */
+    const lam_rows *targets; /* the output that each row should give; they last as the rows do */
+    uint32_t height,
+        width; /* of rows that are pictures, whose features run by row, column, channel */
 } lam_options;
 
 /* Reads the data and gets ready for the first step. It copies the config, and writes nothing. */
@@ -126,13 +133,15 @@ void lam_model_destroy(lam_model **model);
 
 /* Training */
 
+/* Where several stages learn, `done` starts again at each. */
 typedef struct lam_progress {
-    uint64_t done, total; /* in `unit`s */
+    uint64_t done, total; /* of the stage, in `unit`s */
     const char *unit;     /* "epoch" or "step" */
     double seconds;       /* spent training so far */
-    bool finished;
+    bool finished;        /* the last stage has */
     const char *metric; /* the chief figure of the latest history entry, such as "loss"; or NULL */
     double value;
+    uint32_t stage, stage_count; /* among those that learn, from 0 */
 } lam_progress;
 
 /* Lives as long as the model, and follows it. */
@@ -172,13 +181,15 @@ typedef struct lam_match {
 
 #define LAM_NO_UNIT UINT32_MAX
 
-/* Fills one match per row. Rows are in the units of the training data; the model scales them. */
+/* Fills one match per row, on the model's last map. Rows are in the units of the training data; the
+ * model scales them. */
 bool lam_model_match(lam_model *model, const lam_rows *rows, lam_match *matches, lam_error *err);
 /* Float32 of the shape (rows, units): a row's distance to each unit, or NaN if it has no value. */
 bool lam_model_distances(lam_model *model, const lam_rows *rows, lam_tensor **distances,
                          lam_error *err);
-/* The last layer's output, as float32 of the shape (rows, height, width, channels). A map's is
- * 1 x 1 x 3: the winner's row, its column and its distance. */
+/* The last layer's output, as float32 of the shape (rows, height, width, channels). That of a map
+ * with neither `window` nor `output` is 1 x 1 x 3: the winner's row, its column and its distance.
+ */
 bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **outputs, lam_error *err);
 
 typedef struct lam_files {

@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+#define LARGEST_READ (8 * LAM_MIB)
+
 const char *const lam_role_names[] = {"parameter", "state", "scratch", NULL};
 
 bool lam_block_read(const lam_block *block, uint64_t offset, uint64_t size, void *bytes,
@@ -146,4 +148,36 @@ bool lam_block_put(lam_block *block, const char *path, const void *values, lam_e
         ok = lam_block_write(block, view.offset, view_span(&view), copy, err);
     free(copy);
     return ok;
+}
+
+static bool read_piece(const lam_block *block, const lg_view *view, float *values, lam_error *err)
+{
+    if (view->scalar == LG_FLOAT32)
+        return lam_block_gather(block, view, values, err);
+    size_t size = lg_scalar_size(view->scalar);
+    uint64_t count = lam_scalar_count(view);
+    char *stored = lam_alloc(count, size, err);
+    bool ok = stored && lam_block_gather(block, view, stored, err);
+    for (uint64_t i = 0; ok && i < count; i++)
+        values[i] = (float)lg_scalar_load(view->scalar, stored + i * size);
+    free(stored);
+    return ok;
+}
+
+bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
+                           lam_error *err)
+{
+    if (view->rank < 2 || view->shape[0] * view->stride[0] <= LARGEST_READ)
+        return read_piece(block, view, values, err);
+    /* A few numbers may be strewn over a huge block, so it is read a band at a time. */
+    uint64_t band = LAM_MAX(LARGEST_READ / view->stride[0], 1);
+    lg_view piece = *view;
+    for (uint64_t first = 0; first < view->shape[0]; first += band) {
+        piece.offset = view->offset + first * view->stride[0];
+        piece.shape[0] = LAM_MIN(band, view->shape[0] - first);
+        if (!read_piece(block, &piece, values, err))
+            return false;
+        values += lam_scalar_count(&piece);
+    }
+    return true;
 }

@@ -42,5 +42,8 @@ bool lam_block_get(const lam_block *block, const char *path, void *values, lam_e
 bool lam_block_put(lam_block *block, const char *path, const void *values, lam_error *err);
 /* Like lam_block_get(), for a view that the caller may have narrowed. */
 bool lam_block_gather(const lam_block *block, const lg_view *view, void *values, lam_error *err);
+/* The same as floats, whatever the type. */
+bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
+                           lam_error *err);
 
 #endif

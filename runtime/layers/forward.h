@@ -16,11 +16,11 @@ typedef struct lam_forward_type {
     bool (*run)(lam_forward *forward, const lam_batch *input, lam_error *err);
     /* Optional: waits for the device, and fails if a pass went wrong in a way that it reports. */
     bool (*finish)(lam_forward *forward, lam_error *err);
-    /* Frees what its own struct holds; it may be half built. */
+    /* Optional: frees what its own struct holds; it may be half built. */
     void (*release)(lam_forward *forward);
 } lam_forward_type;
 
-/* The caller sets every member before `prepare`, and owns the output. */
+/* The caller sets the first group of members before `prepare`, and owns the output. */
 struct lam_forward {
     const lam_forward_type *type;
     lam_layer *const *layers; /* laid out, with their blocks where the work runs */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "layers/types.h"
+#include "layers/family.h"
 
 const char *const lam_padding_names[] = {"valid", "same", NULL};
 
@@ -31,11 +31,12 @@ bool lam_layer_create(lam_node *keys, lam_layer **layer, lam_error *err)
 {
     *layer = NULL;
     const lam_layer_type *type = NULL;
+    const lam_family *family = NULL;
     if (lam_node_kind_of(keys) == LAM_MAPPING)
-        type = lam_layer_type_of(keys);
+        type = lam_layer_type_of(keys, &family);
     else
-        lam_node_reject(keys,
-                        "a layer is a set of keys; write it like {type: som, size: [20, 20]}");
+        lam_node_reject(keys, "a layer is a set of keys; write it like {type: %s}",
+                        lam_default_type());
     /* Without a type, all the layer's other keys would be reported as unknown. */
     if (!type)
         return lam_node_check(keys, err);
@@ -43,8 +44,14 @@ bool lam_layer_create(lam_node *keys, lam_layer **layer, lam_error *err)
     if (!*layer)
         return false;
     (*layer)->type = type;
+    (*layer)->family = family;
     (*layer)->keys = keys;
     read_name(*layer);
+    /* A default would be written into the config, which older checkpoints are compared with. */
+    (*layer)->is_frozen = lam_key_find(keys, "frozen") && lam_key_bool(keys, "frozen", false);
+    (*layer)->from = lam_key_find(keys, "from");
+    if ((*layer)->from)
+        lam_node_path((*layer)->from);
     if (type->configure)
         type->configure(*layer, keys);
     return true;
@@ -85,6 +92,37 @@ bool lam_layer_output_for(const lam_layer *layer, lam_shape input, lam_shape *ou
                            layer->name, LAM_MAX_SIDE);
     *output = (lam_shape){(uint32_t)height, (uint32_t)width, layer->output.channels};
     return true;
+}
+
+static uint64_t padded_bytes(lam_shape shape)
+{
+    return (uint64_t)shape.height * shape.width * lam_round_up(shape.channels, 4) * sizeof(float);
+}
+
+bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input, lam_extent *extent,
+                        lam_error *err)
+{
+    *extent = (lam_extent){input, padded_bytes(input)};
+    for (size_t i = 0; i < count; i++) {
+        if (!lam_layer_output_for(layers[i], extent->output, &extent->output, err))
+            return false;
+        extent->bytes = LAM_MAX(extent->bytes, padded_bytes(extent->output));
+    }
+    return true;
+}
+
+uint64_t lam_extent_fitting(lam_extent extent, const lam_gpu *gpu, lam_error *err)
+{
+    /* Kernels index scalars with 32 bits, whatever a binding could hold. */
+    uint64_t room = (uint64_t)1 << 31;
+    if (gpu)
+        room = LAM_MIN(room, lam_gpu_describe(gpu)->binding_bytes);
+    if (extent.bytes > room)
+        (void)lam_fail(err, LAM_E_LIMIT,
+                       "one sample takes %.1f MiB in a layer, and this device binds %.1f MiB; use "
+                       "smaller tiles or fewer channels",
+                       (double)extent.bytes / LAM_MIB, (double)room / LAM_MIB);
+    return room / extent.bytes;
 }
 
 static bool move_to_device(const lam_layer *layer, lam_block *block, lam_gpu *gpu, lam_error *err)

@@ -1,7 +1,7 @@
 /* A layer is a layout plus passes. Checkpoints, inspect, export and the viewer see only its blocks.
  *
  * Its life: configure (keys), lay out (shapes and blocks), allocate, then either initialize or load
- * the saved blocks. A new type is one folder here, one in shaders/, and one line in types.c. */
+ * the saved blocks. A new type is listed by its family: see family.h. */
 #ifndef LAM_LAYERS_LAYER_H
 #define LAM_LAYERS_LAYER_H
 
@@ -11,21 +11,15 @@
 #include "layers/block.h"
 
 typedef struct lam_layer lam_layer;
-typedef struct lam_op_type lam_op_type;
-
-/* Decides which training loop a stack of layers gets. */
-typedef enum lam_learning {
-    LAM_LEARNS_NOTHING,
-    LAM_LEARNS_BY_GRADIENT,
-    LAM_LEARNS_AS_MAP,
-    LAM_LEARNS_BY_OWN_PASSES
-} lam_learning;
+typedef struct lam_family lam_family; /* family.h */
+typedef struct lam_stage lam_stage;   /* trainer.h */
 
 /* Only `name`, `size` and `lay_out` are required. */
 typedef struct lam_layer_type {
     const char *name;
-    size_t size; /* of the type's own struct, whose first member is the lam_layer */
-    lam_learning learning;
+    size_t size;            /* of the type's own struct, whose first member is the lam_layer */
+    bool has_weights;       /* to learn */
+    bool reads_stage_input; /* beside its own, as a skip connection does */
     /* Reads the layer's keys; mistakes stick to the config. */
     void (*configure)(lam_layer *layer, lam_node *keys);
     /* From `input`, sets `output` and `multiply_adds` and adds the blocks. Needs no device. */
@@ -36,16 +30,20 @@ typedef struct lam_layer_type {
     bool (*refresh)(lam_layer *layer, lam_error *err);
     /* Frees what the type's own struct holds; it may be half built. */
     void (*release)(lam_layer *layer);
-    const lam_op_type *flow; /* forward and backward passes, if activations flow through it */
 } lam_layer_type;
 
 enum { LAM_MAX_BLOCKS = 16, LAM_NAME_SIZE = 64, LAM_MAX_SIDE = 1 << 22 };
 
 struct lam_layer {
     const lam_layer_type *type;
+    const lam_family *family;
+    lam_stage *stage; /* set by its model */
     char name[LAM_NAME_SIZE];
     lam_node *keys; /* its place in the config, for errors */
     bool is_last;   /* of its model */
+    bool is_frozen; /* it keeps its first weights */
+    lam_node *from; /* names the model that gives them, or is NULL */
+    bool is_given;  /* another model has given them */
     lam_shape input, output;
     /* How the output's size follows from the input's: the window's places, times `scale`. A window
      * of size 0 means that the layer takes only the size that it was laid out for. */
@@ -68,6 +66,11 @@ bool lam_layer_lay_out(lam_layer *layer, lam_shape input, lam_error *err);
 bool lam_layer_allocate(lam_layer *layer, lam_gpu *gpu, lam_error *err);
 void lam_layer_destroy(lam_layer **layer);
 
+static inline bool lam_layer_learns(const lam_layer *layer)
+{
+    return layer->type->has_weights && !layer->is_frozen;
+}
+
 /* False for scratch, and for what a trainer keeps beside the layer, such as an optimizer's moments.
  */
 static inline bool lam_layer_keeps(const lam_layer *layer, const lam_block *block)
@@ -79,6 +82,17 @@ static inline bool lam_layer_keeps(const lam_layer *layer, const lam_block *bloc
  * calls it from `lay_out`, once it has set `output.channels`. */
 bool lam_layer_output_for(const lam_layer *layer, lam_shape input, lam_shape *output,
                           lam_error *err);
+
+/* What a row of layers makes of one sample. */
+typedef struct lam_extent {
+    lam_shape output;
+    uint64_t bytes; /* in the layer where it takes most, with its channels padded to fours */
+} lam_extent;
+
+bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input, lam_extent *extent,
+                        lam_error *err);
+/* How many such samples one tensor can hold, on `gpu` or on the host. For 0 it sets `err`. */
+uint64_t lam_extent_fitting(lam_extent extent, const lam_gpu *gpu, lam_error *err);
 
 /* For layer types. */
 

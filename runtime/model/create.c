@@ -1,4 +1,4 @@
-/* Getting a run ready: afresh, from another model's weights, or from its checkpoint. */
+/* Getting a run ready: afresh, from other models' weights, or from its checkpoint. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,55 +7,46 @@
 #include "base/memory.h"
 #include "config/stored.h"
 #include "model/group.h"
+#include "model/origins.h"
 #include "model/run.h"
-#include "model/store/store.h"
 
 static bool check_trainable(const lam_model *model, lam_error *err)
 {
-    const lam_layer *learner = lam_model_learner(model);
-    const lam_place place = lam_node_place(model->layers[0]->keys);
-    if (!learner)
-        return lam_fail_at(err, LAM_E_INPUT, place,
-                           "these layers have nothing to learn; run them with `lamina apply "
-                           "CONFIG INPUT -o OUTPUT`");
-    return model->share.count <= 1 || learner->type->learning == LAM_LEARNS_AS_MAP ||
-           lam_fail_at(err, LAM_E_INPUT, place,
-                       "only maps share their rows among processes; train this without mpirun");
+    if (!model->main_stage->learns)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->layers[0]->keys),
+                           "these layers have nothing to learn%s; the config serves as a model as "
+                           "it is, for `lamina apply CONFIG INPUT` or lam_model_open()",
+                           lam_stage_namesake(lam_model_final_stage(model))->is_frozen
+                               ? ", since all with weights are frozen"
+                               : "");
+    for (size_t i = 0; model->share.count > 1 && i < model->stage_count; i++) {
+        const lam_stage *stage = model->stages[i];
+        if (!stage->family->shares_rows && (stage->learns || stage->family->trainer->seed))
+            return lam_fail_at(err, LAM_E_INPUT, lam_node_place(lam_stage_namesake(stage)->keys),
+                               "%s do not share their rows among processes; train this without "
+                               "mpirun",
+                               stage->family->plural);
+    }
+    return true;
 }
 
-/* Of a config that was suggested for the data. The trainer tells of its own choices. */
+/* Of a config that was suggested for the data. A trainer speaks of its own choices. */
 static void note_data_keys(const lam_model *model)
 {
     lam_node *data = lam_key_section(lam_config_root(model->config), "data");
     char *keys = lam_node_summarize(data, "train");
     if (keys && keys[0])
         lam_notify(&model->listener, LAM_NOTE,
-                   "with no config, the data is read with %s; --set data.KEY=VALUE changes that",
+                   "with no config, the data is read with %s; set data.KEY=VALUE to change that",
                    keys);
     free(keys);
 }
 
-/* Files are then matched to the model by these names, as if it had been trained on one. */
-static bool name_features(lam_recipe *recipe, const lam_options *options, lam_error *err)
-{
-    const char *const *names = options->feature_names;
-    if (!recipe || !options->rows || !names)
-        return true;
-    lam_strings_clear(&recipe->feature_names);
-    recipe->is_named = true;
-    for (uint32_t i = 0; i < recipe->features; i++) {
-        if (!lam_strings_add(&recipe->feature_names, names[i], err))
-            return false;
-    }
-    return true;
-}
-
-static bool load_data(lam_model *model, const lam_options *options, lam_error *err)
+static bool load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                      lam_error *err)
 {
     lam_lap_start(model);
-    if (!lam_device_open_early(model, err) ||
-        !model->trainer->type->load_data(model->trainer, options->rows, err) ||
-        !name_features(model->recipe, options, err))
+    if (!lam_device_open_early(model, err) || !lam_model_load_data(model, options, scaling, err))
         return false;
     lam_lap_end(model, LAM_PHASE_LOAD);
     if (!lam_device_choose(model, err))
@@ -64,14 +55,18 @@ static bool load_data(lam_model *model, const lam_options *options, lam_error *e
     return true;
 }
 
-static bool start_afresh(lam_model *model, const lam_tensor_file *from, lam_error *err)
+static bool start_afresh(lam_model *model, const lam_options *options, lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
-    if (!lam_model_build(model, model->input, err))
-        return false;
-    if (!from)
-        return !type->seed || type->seed(model->trainer, err);
-    return lam_store_borrow_parameters(from, model, err) && lam_store_rescale_map(from, model, err);
+    lam_origins origins = {0};
+    if (options->resume)
+        lam_notify(&model->listener, LAM_NOTE, "%s holds no checkpoint, so the run starts afresh",
+                   model->run->folder.path);
+    const bool ok = lam_origins_open(&origins, model, options->from, err) &&
+                    load_data(model, options, origins.scaling, err) &&
+                    lam_model_build(model, model->input, err) &&
+                    lam_origins_give(&origins, model, err);
+    lam_origins_close(&origins);
+    return ok && lam_model_begin_stages(model, 0, err);
 }
 
 static bool check_same_run(lam_model *model, const lam_tensor_file *checkpoint,
@@ -86,7 +81,7 @@ static bool check_same_run(lam_model *model, const lam_tensor_file *checkpoint,
     return fingerprint == model->fingerprint ||
            lam_fail_in(err, LAM_E_INPUT, checkpoint->path,
                        "the data has changed since this checkpoint; restore it to resume, or "
-                       "start a new run from these weights with --from");
+                       "start a new run from these weights with the option `from`");
 }
 
 static void note_resumed(const lam_model *model)
@@ -97,24 +92,51 @@ static void note_resumed(const lam_model *model)
         lam_notify(&model->listener, LAM_NOTE, "this run has finished already");
         return;
     }
-    lam_notify(&model->listener, LAM_NOTE, "resuming after %" PRIu64 " of %" PRIu64 " %ss",
-               progress->done, progress->total, progress->unit);
+    const bool is_one = progress->stage_count == 1;
+    lam_notify(&model->listener, LAM_NOTE, "resuming after %" PRIu64 " of %" PRIu64 " %ss%s%s",
+               progress->done, progress->total, progress->unit, is_one ? "" : " of ",
+               is_one ? "" : lam_stage_namesake(model->stage)->name);
     if (device && strcmp(device, lam_device_name(model)) != 0)
         lam_notify(&model->listener, LAM_WARNING,
                    "the run began on %s, so it will round differently from an unbroken one",
                    device);
 }
 
-static bool resume(lam_model *model, const lam_tensor_file *checkpoint, lam_error *err)
+/* The checkpoint settles what the config left open, and how the data is scaled. */
+static bool load_as_before(lam_model *model, const lam_options *options,
+                           const lam_tensor_file *checkpoint, lam_error *err)
 {
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_trainer *trainer = model->stages[i]->family->trainer;
+        if (trainer->adopt && !trainer->adopt(model->stages[i], checkpoint, err))
+            return false;
+    }
+    const char *kind = lam_tensor_file_text(checkpoint, "device_kind");
+    if (kind)
+        lam_device_follow(&model->run->device, kind);
+    lam_recipe *recipe = NULL;
+    const bool ok = lam_store_read_recipe(checkpoint, &recipe, err) &&
+                    load_data(model, options, (lam_fixed_scaling){.recipe = recipe}, err);
+    lam_recipe_destroy(&recipe);
+    return ok;
+}
+
+static bool resume(lam_model *model, const lam_options *options, lam_error *err)
+{
+    lam_tensor_file checkpoint;
+    bool ok = lam_store_open(model->run->folder.model_path, &checkpoint, err) &&
+              load_as_before(model, options, &checkpoint, err);
     const uint64_t fingerprint = model->fingerprint;
-    if (!lam_store_read_run(checkpoint, model, err) || !lam_model_lay_out(model, err) ||
-        !check_same_run(model, checkpoint, fingerprint, err) ||
-        !lam_store_check_tensors(checkpoint, model, err) || !lam_model_allocate(model, err) ||
-        !lam_store_read_tensors(checkpoint, model, err))
-        return false;
-    note_resumed(model);
-    return true;
+    ok = ok && lam_model_lay_out(model, err) &&
+         lam_store_read_fingerprint(&checkpoint, model, err) &&
+         check_same_run(model, &checkpoint, fingerprint, err) &&
+         lam_store_read_run(&checkpoint, model, err) &&
+         lam_store_check_tensors(&checkpoint, model, err) && lam_model_allocate(model, err) &&
+         lam_store_read_tensors(&checkpoint, model, err);
+    lam_tensor_file_close(&checkpoint);
+    if (ok)
+        note_resumed(model);
+    return ok;
 }
 
 /* What would make the first checkpoint fail should not cost a minute of training first. */
@@ -125,48 +147,40 @@ static bool check_storable(lam_model *model, lam_error *err)
     return metadata != NULL;
 }
 
-static bool start(lam_model *model, lam_error *err)
-{
-    lam_run *run = model->run;
-    lam_lap_end(model, LAM_PHASE_INIT);
-    if (model->progress.finished)
-        return true;
-    if (!model->trainer->type->start(model->trainer, err) ||
-        (model->gpu && !lam_gpu_finish(model->gpu, err)))
-        return false;
-    lam_lap_end(model, LAM_PHASE_START);
-    if (model->gpu)
-        lam_gpu_profile_reset(model->gpu);
-    run->is_training = true;
-    run->saved_done = model->progress.done;
-    run->saved_at = lam_clock_seconds();
-    return lam_model_stamp(model, err) && check_storable(model, err);
-}
-
 static bool prepare(lam_model *model, const lam_options *options, lam_error *err)
 {
     lam_run *run = model->run;
     const bool resumes = options->resume && lam_folder_has_model(&run->folder);
-    const char *origin = resumes ? run->folder.model_path : options->from;
-    lam_tensor_file file = {0};
-    bool ok = !origin ||
-              (lam_store_open(origin, &file, err) && lam_store_lend_map_size(&file, model, err));
-    const char *kind = ok && resumes ? lam_tensor_file_text(&file, "device_kind") : NULL;
-    if (kind)
-        lam_device_follow(&run->device, kind);
-    if (options->resume && !resumes)
-        lam_notify(&model->listener, LAM_NOTE, "%s holds no checkpoint, so the run starts afresh",
-                   run->folder.path);
-    ok = ok && load_data(model, options, err) &&
-         (resumes ? resume(model, &file, err) : start_afresh(model, origin ? &file : NULL, err));
-    lam_tensor_file_close(&file);
-    return ok && start(model, err);
+    if (!(resumes ? resume : start_afresh)(model, options, err))
+        return false;
+    if (model->progress.finished)
+        return true;
+    if (!lam_model_start_stage(model, err))
+        return false;
+    if (model->gpu)
+        lam_gpu_profile_reset(model->gpu);
+    run->is_training = true;
+    run->saved_stage = model->stage;
+    run->saved_done = model->stage->progress.done;
+    run->saved_at = lam_clock_seconds();
+    return lam_model_stamp(model, err) && check_storable(model, err);
 }
 
-static bool check_rows(const lam_rows *rows, lam_error *err)
+static bool check_rows(const lam_options *options, lam_error *err)
 {
-    return !rows || (rows->values && rows->count && rows->features) ||
+    const lam_rows *rows = options->rows;
+    if (!rows)
+        return !(options->labels || options->targets) ||
+               lam_fail(err, LAM_E_INPUT, "labels and targets go with rows in memory; set `rows`");
+    return (rows->values && rows->count && rows->features) ||
            lam_fail(err, LAM_E_INPUT, "there are no rows to train on; give one or more");
+}
+
+static bool check_targets_used(const lam_model *model, lam_error *err)
+{
+    return !model->has_targets || model->main_stage->takes_targets ||
+           lam_fail(err, LAM_E_INPUT, "'%s' learns without targets; leave them out",
+                    lam_stage_namesake(model->main_stage)->name);
 }
 
 bool lam_model_create(const lam_config *config, const lam_options *options, lam_model **model,
@@ -178,16 +192,18 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
         return false;
     if (lam_group_rank(own.group) > 0)
         own.listener = (lam_listener){0};
-    bool ok = check_rows(own.rows, err) && lam_model_new(&own, model, err);
+    bool ok = check_rows(&own, err) && lam_model_new(&own, model, err);
     if (ok) {
         lam_model *made = *model;
         made->group = own.group;
         made->share = lam_group_share(own.group);
+        made->has_targets = own.targets != NULL;
         ok = lam_config_copy(config, &made->config, err);
         if (ok && lam_config_origin_of(config)->is_generated)
             note_data_keys(made);
         ok = ok && lam_model_configure(made, err) && check_trainable(made, err) &&
-             lam_folder_claim(&made->run->folder, &own, err) && prepare(made, &own, err);
+             check_targets_used(made, err) && lam_folder_claim(&made->run->folder, &own, err) &&
+             prepare(made, &own, err);
     }
     if (!ok)
         lam_model_destroy(model);

@@ -90,10 +90,10 @@ static json_t *describe_layer(const lam_model *model, lam_layer *layer, lam_erro
         json_decref(list.fields);
         return NULL;
     }
-    return json_pack("{s:s, s:s, s:o, s:o, s:I, s:o}", "name", layer->name, "type",
-                     layer->type->name, "input", describe_shape(layer->input), "output",
-                     describe_shape(layer->output), "multiply_adds",
-                     (json_int_t)layer->multiply_adds, "fields", list.fields);
+    return json_pack("{s:s, s:s, s:b, s:o, s:o, s:I, s:o}", "name", layer->name, "type",
+                     layer->type->name, "frozen", layer->is_frozen, "input",
+                     describe_shape(layer->input), "output", describe_shape(layer->output),
+                     "multiply_adds", (json_int_t)layer->multiply_adds, "fields", list.fields);
 }
 
 static json_t *describe_feature_names(const lam_recipe *recipe)
@@ -111,15 +111,19 @@ char *lam_model_describe(lam_model *model, lam_error *err)
         multiply_adds += model->layers[i]->multiply_adds;
         lam_json_append(&layers, describe_layer(model, model->layers[i], err));
     }
-    const lam_progress *progress = &model->progress;
-    return lam_report(json_pack("{s:o, s:o, s:I, s:o, s:{s:s, s:I, s:I, s:b}, s:O}", "input",
-                                describe_shape(model->input), "feature_names",
-                                describe_feature_names(model->recipe), "multiply_adds",
-                                (json_int_t)multiply_adds, "layers", layers, "progress", "unit",
-                                progress->unit, "done", (json_int_t)progress->done, "total",
-                                (json_int_t)progress->total, "finished", progress->finished,
-                                "metrics", model->metrics),
-                      err);
+    json_t *stages = json_array();
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_stage *stage = model->stages[i];
+        lam_json_append(&stages, json_pack("{s:o, s:b, s:o}", "layers",
+                                           lam_stage_layer_names(stage), "learns", stage->learns,
+                                           "progress", lam_json_progress(&stage->progress)));
+    }
+    return lam_report(
+        json_pack("{s:o, s:o, s:I, s:o, s:o, s:o, s:O}", "input", describe_shape(model->input),
+                  "feature_names", describe_feature_names(model->recipe), "multiply_adds",
+                  (json_int_t)multiply_adds, "layers", layers, "stages", stages, "progress",
+                  lam_json_progress(&model->progress), "metrics", model->metrics),
+        err);
 }
 
 char *lam_model_fields(lam_model *model, const char *name, lam_error *err)

@@ -3,9 +3,10 @@
 #include "model/report.h"
 #include "model/run.h"
 
-static bool ask_trainer(lam_trainer *trainer, json_t **report, lam_error *err)
+static bool ask_trainer(lam_stage *stage, json_t **report, lam_error *err)
 {
-    return !trainer->type->describe_data || trainer->type->describe_data(trainer, report, err);
+    const lam_trainer *trainer = stage->family->trainer;
+    return !trainer->describe_data || trainer->describe_data(stage, report, err);
 }
 
 /* A config with layers is checked whole; one without may hold a `data` section alone. */
@@ -15,7 +16,7 @@ static json_t *describe_source(lam_model *model, lam_error *err)
     json_t *report = NULL;
     if (!lam_key_find(root, "layers"))
         lam_node_skip(lam_key_find(root, "train"));
-    else if (!lam_model_configure(model, err) || !ask_trainer(model->trainer, &report, err) ||
+    else if (!lam_model_configure(model, err) || !ask_trainer(model->main_stage, &report, err) ||
              report)
         return report;
     const lam_source source = lam_source_read(data);

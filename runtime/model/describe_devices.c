@@ -1,7 +1,7 @@
 /* The report of `lamina devices`. */
 #include "base/memory.h"
 #include "gpu/gpu.h"
-#include "layers/som/native/kernels.h"
+#include "layers/family.h"
 #include "model/report.h"
 
 enum { MAX_DEVICES = 64 };
@@ -32,8 +32,10 @@ char *lam_describe_devices(lam_error *err)
     for (size_t i = 0; i < LAM_MIN(count, MAX_DEVICES); i++)
         lam_json_append(&devices, describe_device(&infos[i], i));
     free(infos);
-    lam_json_append(&devices, json_pack("{s:s, s:s, s:s, s:[s]}", "device", "cpu", "name",
-                                        "native code, for maps", "kind", "native", "fast_paths",
-                                        lam_cpu_kernels_at(0)->name));
+    for (const lam_family *const *family = lam_families; *family; family++)
+        if ((*family)->host_kernels)
+            lam_json_append(&devices, json_pack("{s:s, s:s+, s:s, s:[s]}", "device", "cpu", "name",
+                                                "native code, for ", (*family)->plural, "kind",
+                                                "native", "fast_paths", (*family)->host_kernels()));
     return lam_report(json_pack("{s:o}", "devices", devices), err);
 }

@@ -50,20 +50,25 @@ void lam_device_release(lam_device_choice *choice)
     free(choice->name);
 }
 
-static bool runs_on_host(const lam_model *model)
+/* The first layer that has no native code, or NULL. */
+static const lam_layer *find_vulkan_layer(const lam_model *model)
 {
-    return model->trainer->type->runs_on_host && model->layer_count == 1;
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (!model->layers[i]->family->host_kernels)
+            return model->layers[i];
+    return NULL;
 }
 
 bool lam_device_open_early(lam_model *model, lam_error *err)
 {
     lam_device_choice *choice = &model->run->device;
+    const lam_layer *layer = find_vulkan_layer(model);
     if (choice->wish == LAM_WISH_CPU)
-        return runs_on_host(model) ||
+        return !layer ||
                lam_fail(err, LAM_E_INPUT,
-                        "the device 'cpu' runs maps alone, and '%s' needs Vulkan; use --device "
-                        "auto, which runs in software where there is no GPU",
-                        model->layers[0]->name);
+                        "the device 'cpu' runs no %s, so '%s' needs Vulkan; set the option "
+                        "`device` to auto, which runs in software where there is no GPU",
+                        layer->family->plural, layer->name);
     if (!choice->is_opening)
         choice->is_opening = pthread_create(&choice->opener, NULL, open_device, choice) == 0;
     if (!choice->is_opening)
@@ -88,7 +93,7 @@ bool lam_device_choose(lam_model *model, lam_error *err)
     if (!choice->is_opening && !choice->opened && !lam_device_open_early(model, err))
         return false;
     await_device(choice);
-    const bool may_use_host = runs_on_host(model) && choice->wish != LAM_WISH_VULKAN;
+    const bool may_use_host = !find_vulkan_layer(model) && choice->wish != LAM_WISH_VULKAN;
     if (choice->wish != LAM_WISH_CPU && !choice->opened &&
         !(may_use_host && choice->failure.code == LAM_E_DEVICE)) {
         *err = choice->failure;

@@ -29,7 +29,8 @@ bool lam_config_suggest(const char *const *paths, size_t count, lam_config **con
 {
     *config = NULL;
     char *data = lam_source_suggest(paths, count, err);
-    char *text = data ? lam_format(err, "data: %s\nlayers: [{type: som}]\n", data) : NULL;
+    char *text =
+        data ? lam_format(err, "data: %s\nlayers: [{type: %s}]\n", data, lam_default_type()) : NULL;
     const lam_config_origin origin = {
         .text = text, .length = text ? strlen(text) : 0, .is_generated = true};
     const bool ok = text && lam_config_create(&origin, config, err);

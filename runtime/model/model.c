@@ -10,10 +10,9 @@ bool lam_model_new(const lam_options *options, lam_model **model, lam_error *err
     if (!made)
         return false;
     made->listener = options->listener;
-    made->facts = json_object();
     made->metrics = json_object();
     made->history = json_array();
-    if (!made->facts || !made->metrics || !made->history)
+    if (!made->metrics || !made->history)
         return lam_fail_memory(err);
     made->run = lam_alloc(1, sizeof *made->run, err);
     return made->run && lam_device_prefer(&made->run->device, options, err);
@@ -35,15 +34,20 @@ void lam_model_destroy(lam_model **model)
     lam_model *old = *model;
     if (!old)
         return;
-    if (old->trainer && old->trainer->type->release)
-        old->trainer->type->release(old->trainer);
+    /* A stage may hold on to those before it. */
+    for (size_t i = old->stage_count; i-- > 0;)
+        old->stages[i]->family->trainer->release(old->stages[i]);
     for (size_t i = 0; i < old->layer_count; i++)
         lam_layer_destroy(&old->layers[i]);
-    free(old->trainer);
+    for (size_t i = 0; i < old->stage_count; i++) {
+        json_decref(old->stages[i]->facts);
+        json_decref(old->stages[i]->metrics);
+        free(old->stages[i]);
+    }
+    lam_table_destroy(&old->table);
     lam_gpu_destroy(&old->gpu);
     destroy_run(old->run);
     lam_recipe_destroy(&old->recipe);
-    json_decref(old->facts);
     json_decref(old->metrics);
     json_decref(old->history);
     lam_config_destroy(&old->config);

@@ -1,8 +1,8 @@
 /* Opening a saved model, or a config that serves as one. */
 #include "base/memory.h"
 #include "config/stored.h"
+#include "model/origins.h"
 #include "model/run.h"
-#include "model/store/store.h"
 
 static bool check_recipe(const lam_model *model, const lam_tensor_file *file, lam_error *err)
 {
@@ -17,9 +17,9 @@ static bool open_file(lam_model *model, const char *path, lam_error *err)
         lam_store_open(path, &file, err) && lam_store_read_config(&file, &model->config, err) &&
         lam_model_configure(model, err) && lam_store_read_input(&file, &model->input, err) &&
         lam_store_read_recipe(&file, &model->recipe, err) && check_recipe(model, &file, err) &&
-        lam_store_read_run(&file, model, err) && lam_model_lay_out(model, err) &&
-        lam_store_check_tensors(&file, model, err) && lam_model_allocate(model, err) &&
-        lam_store_read_tensors(&file, model, err);
+        lam_store_read_fingerprint(&file, model, err) && lam_store_read_run(&file, model, err) &&
+        lam_model_lay_out(model, err) && lam_store_check_tensors(&file, model, err) &&
+        lam_model_allocate(model, err) && lam_store_read_tensors(&file, model, err);
     lam_tensor_file_close(&file);
     return ok;
 }
@@ -31,7 +31,7 @@ static const lam_layer *find_blank_layer(const lam_model *model)
         const char *init = lam_key_peek(layer->keys, "init");
         const bool has_file =
             init && (lam_path_ends_with(init, ".npy") || lam_path_ends_with(init, ".npy.gz"));
-        if (layer->type->learning != LAM_LEARNS_NOTHING && !has_file)
+        if (layer->type->has_weights && !has_file && !layer->from)
             return layer;
     }
     return NULL;
@@ -61,47 +61,82 @@ bool lam_model_open(const char *path, const lam_options *options, lam_model **mo
     return ok;
 }
 
+bool lam_model_is_opened(const lam_model *model)
+{
+    return model->run->path != NULL;
+}
+
 bool lam_model_require_weights(const lam_model *model, lam_error *err)
 {
     const lam_layer *blank = model->run->is_blank ? find_blank_layer(model) : NULL;
     return !blank || lam_fail_at(err, LAM_E_INPUT, lam_node_place(blank->keys),
                                  "'%s' has weights to learn; train this config and give the run's "
-                                 "folder, or name a .npy file with `init`",
+                                 "folder, or name a model with `from` or a .npy file with `init`",
                                  blank->name);
 }
 
-/* Makes the files the config's training data, from which the trainer takes the columns. */
-static void adopt_files(lam_model *model, const lam_files *files)
+static bool takes_any_shape(const lam_model *model)
 {
-    lam_node *root = lam_config_root(model->config), *data = lam_key_section(root, "data");
-    lam_key_put_paths(data, "train", files->paths, files->count);
-    model->trainer->type->configure(model->trainer, data, lam_key_section(root, "train"));
+    return model->stage_count == 1 && model->stages[0]->family->takes_any_shape;
 }
 
-static bool is_network(const lam_model *model)
+static bool names_data(const lam_model *model)
 {
-    const lam_layer *learner = lam_model_learner(model);
-    return !learner || learner->type->learning == LAM_LEARNS_BY_GRADIENT;
+    return model->source.train || model->main_stage->has_own_data;
+}
+
+/* The config's own data comes first. Otherwise the inputs serve as that, for their columns. */
+static bool load_for_shape(lam_model *model, const lam_files *files, const lam_rows *rows,
+                           lam_fixed_scaling scaling, lam_error *err)
+{
+    if (!names_data(model) && files) {
+        lam_key_put_paths(model->source.section, "train", files->paths, files->count);
+        model->source = lam_source_read(model->source.section);
+    }
+    if (!names_data(model) && !rows)
+        return lam_fail_in(err, LAM_E_INPUT, model->run->path,
+                           "the sizes of these layers follow from their data; name some with "
+                           "data.train");
+    const lam_options options = {.rows = names_data(model) ? NULL : rows};
+    return lam_model_load_data(model, &options, scaling, err);
+}
+
+static bool settle(lam_model *model, const lam_files *files, const lam_rows *rows,
+                   lam_origins *origins, lam_error *err)
+{
+    const bool is_blank = model->run->is_blank;
+    if (origins->first && !(is_blank && names_data(model))) {
+        if (!lam_store_read_input(origins->first, &model->input, err) ||
+            !lam_store_read_recipe(origins->first, &model->recipe, err) ||
+            !check_recipe(model, origins->first, err))
+            return false;
+    } else if (takes_any_shape(model) && origins->file_count == 0 && (files || rows)) {
+        return true; /* it is built as they are read */
+    } else if (!load_for_shape(model, files, rows, origins->scaling, err)) {
+        return false;
+    }
+    if (!lam_model_build(model, model->input, err) || !lam_origins_give(origins, model, err))
+        return false;
+    for (size_t i = 0; !is_blank && i < model->stage_count; i++) {
+        lam_stage *stage = model->stages[i];
+        const lam_trainer *trainer = stage->family->trainer;
+        if (model->table && trainer->seed &&
+            !(lam_model_attach(model, err) && trainer->seed(stage, err)))
+            return false;
+        stage->progress.finished = !stage->learns;
+    }
+    lam_model_follow_stage(model);
+    return true;
 }
 
 bool lam_model_settle(lam_model *model, const lam_files *files, const lam_rows *rows,
                       lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
-    /* A network takes its shape from its inputs as it reads them. */
-    if (model->run->is_built || (is_network(model) && (files || rows)))
+    if (model->run->is_built)
         return true;
-    lam_node *data = lam_key_section(lam_config_root(model->config), "data");
-    if (lam_key_find(data, "train") || lam_key_find(data, "pairs"))
-        rows = NULL;
-    else if (files)
-        adopt_files(model, files);
-    else if (!rows && is_network(model))
-        return lam_fail_in(err, LAM_E_INPUT, model->run->path,
-                           "the sizes of these layers follow from their data; name some with "
-                           "data.train");
-    if (!type->load_data(model->trainer, rows, err) || !lam_model_build(model, model->input, err))
-        return false;
-    return model->run->is_blank || !type->seed ||
-           (lam_model_attach(model, err) && type->seed(model->trainer, err));
+    lam_origins origins = {0};
+    const bool ok =
+        lam_origins_open(&origins, model, NULL, err) && settle(model, files, rows, &origins, err);
+    lam_origins_close(&origins);
+    return ok;
 }

@@ -4,10 +4,10 @@
 #include "base/memory.h"
 #include "data/formats/arrays/npy.h"
 #include "data/io/csv_writer.h"
-#include "layers/som/map.h"
 #include "model/field.h"
 #include "model/run.h"
 #include "model/tensor.h"
+#include "views/job.h"
 #include "views/plots.h"
 
 static bool find_readable(lam_model *model, const char *name, lam_field *field, lam_error *err)
@@ -58,45 +58,49 @@ static void add_matrix(lam_csv_writer *csv, const lam_tensor *tensor)
 }
 
 /* A row for each unit, in the units and under the names of the data's columns. */
-static void add_codebook(lam_csv_writer *csv, const lam_tensor *tensor, const lam_map *map)
+static bool add_codebook(lam_csv_writer *csv, const lam_tensor *tensor, const lam_stage *stage,
+                         lam_error *err)
 {
-    const uint64_t width = tensor->shape[1];
-    const uint32_t features = (uint32_t)tensor->shape[2];
     static const char *const headings[] = {"unit", "row", "col"};
+    const lam_family_views *views = stage->family->views;
+    const uint64_t width = tensor->shape[1], units = tensor->shape[0] * width;
+    const uint32_t features = (uint32_t)tensor->shape[2];
+    float *weights = (float *)tensor->values; /* the tensor is ours */
+    if (!views->restore(stage, weights, units, err))
+        return false;
     for (size_t i = 0; i < LAM_COUNT(headings); i++)
         lam_csv_text(csv, headings[i]);
     for (uint32_t feature = 0; feature < features; feature++) {
-        const char *name = lam_map_feature_name(map, feature);
+        const char *name = views->feature_name(stage, feature);
         if (name)
             lam_csv_feature_heading(csv, name, headings, LAM_COUNT(headings));
         else
             lam_csv_integer(csv, feature + 1);
     }
     lam_csv_end_row(csv);
-    for (uint64_t unit = 0; unit < tensor->shape[0] * width; unit++) {
+    for (uint64_t unit = 0; unit < units; unit++) {
         lam_csv_integer(csv, (int64_t)unit);
         lam_csv_integer(csv, (int64_t)(unit / width));
         lam_csv_integer(csv, (int64_t)(unit % width));
-        for (uint32_t feature = 0; feature < features; feature++) {
-            const double weight = lam_tensor_at(tensor, unit * features + feature);
-            lam_csv_float(csv, (float)lam_map_restore(map, feature, weight));
-        }
+        for (uint32_t feature = 0; feature < features; feature++)
+            lam_csv_float(csv, weights[unit * features + feature]);
         lam_csv_end_row(csv);
     }
+    return true;
 }
 
-static bool write_csv(lam_model *model, const lam_field *field, const lam_tensor *tensor,
-                      const char *path, lam_error *err)
+static bool write_csv(const lam_field *field, const lam_tensor *tensor, const char *path,
+                      lam_error *err)
 {
-    lam_map *map = NULL;
     lam_csv_writer csv;
-    if ((lam_model_is_map(model) && !lam_map_of(model, &map, err)) ||
-        !lam_csv_open(&csv, path, err))
+    if (!lam_csv_open(&csv, path, err))
         return false;
-    if (map && field->block == lam_map_som(map)->codebook && tensor->rank == 3)
-        add_codebook(&csv, tensor, map);
-    else
+    if (field->block != lam_layer_appearance(field->layer).codebook || tensor->rank != 3) {
         add_matrix(&csv, tensor);
+    } else if (!add_codebook(&csv, tensor, field->layer->stage, err)) {
+        lam_csv_discard(&csv);
+        return false;
+    }
     return lam_csv_commit(&csv, err);
 }
 
@@ -113,9 +117,8 @@ bool lam_model_write_field(lam_model *model, const char *name, const char *path,
             err, LAM_E_INPUT, path,
             "the ending does not say how to write the field; use .npy, .csv or .png");
     lam_tensor *tensor = NULL;
-    const bool ok =
-        read_field(&field, &tensor, err) &&
-        (is_csv ? write_csv(model, &field, tensor, path, err) : write_npy(tensor, path, err));
+    const bool ok = read_field(&field, &tensor, err) &&
+                    (is_csv ? write_csv(&field, tensor, path, err) : write_npy(tensor, path, err));
     lam_tensor_destroy(&tensor);
     return ok;
 }

@@ -15,26 +15,63 @@ static void thin_history(json_t *history)
         json_array_remove(history, json_array_size(history) - 1);
 }
 
-void lam_model_record(lam_model *model, const char *name, double value)
+/* Entries name their stage only where several learn. */
+bool lam_stage_recorded(const lam_stage *stage, const json_t *entry)
 {
-    lam_progress *progress = &model->progress;
-    json_t *entry = json_array_get(model->history, json_array_size(model->history) - 1);
-    const json_t *place = json_object_get(entry, progress->unit);
-    const bool is_new = !place || (uint64_t)json_integer_value(place) != progress->done;
+    return entry && (stage->progress.stage_count == 1 ||
+                     json_integer_value(json_object_get(entry, "stage")) == stage->progress.stage);
+}
+
+/* The latest entry of the history, if it is the stage's. */
+static json_t *latest_entry(const lam_stage *stage)
+{
+    const json_t *history = stage->model->history;
+    json_t *entry = json_array_get(history, json_array_size(history) - 1);
+    return lam_stage_recorded(stage, entry) ? entry : NULL;
+}
+
+static uint64_t place_of(const lam_stage *stage, const json_t *entry)
+{
+    return (uint64_t)json_integer_value(json_object_get(entry, stage->progress.unit));
+}
+
+static json_t *add_entry(const lam_stage *stage)
+{
+    const lam_progress *progress = &stage->progress;
+    json_t *history = stage->model->history;
+    if (json_array_size(history) >= MAX_HISTORY_ENTRIES)
+        thin_history(history);
+    json_t *entry = progress->stage_count == 1
+                        ? json_pack("{s:I}", progress->unit, (json_int_t)progress->done)
+                        : json_pack("{s:i, s:I}", "stage", (int)progress->stage, progress->unit,
+                                    (json_int_t)progress->done);
+    return json_array_append_new(history, entry) == 0 ? entry : NULL;
+}
+
+void lam_stage_record(lam_stage *stage, const char *name, double value)
+{
+    lam_progress *progress = &stage->progress;
+    json_t *entry = latest_entry(stage);
+    const bool is_new = !entry || place_of(stage, entry) != progress->done;
     if (is_new) {
-        if (json_array_size(model->history) >= MAX_HISTORY_ENTRIES)
-            thin_history(model->history);
         progress->metric = NULL;
-        entry = json_pack("{s:I}", progress->unit, (json_int_t)progress->done);
-        if (json_array_append_new(model->history, entry) != 0)
-            entry = NULL;
+        entry = add_entry(stage);
     }
     if (json_object_set_new(entry, name, isfinite(value) ? json_real(value) : json_null()) != 0) {
-        model->run->lost_record = true;
+        stage->model->run->lost_record = true;
     } else if (is_new) {
         progress->metric = json_object_iter_key(json_object_iter_at(entry, name));
         progress->value = value;
     }
+}
+
+void lam_stage_rewind(lam_stage *stage, uint64_t done)
+{
+    json_t *history = stage->model->history;
+    stage->progress.done = done;
+    stage->progress.metric = NULL;
+    while (latest_entry(stage) && place_of(stage, latest_entry(stage)) > done)
+        json_array_remove(history, json_array_size(history) - 1);
 }
 
 void lam_model_put(lam_model *model, json_t *object, const char *key, json_t *value)

@@ -24,3 +24,10 @@ json_t *lam_json_lengths(const uint64_t *lengths, size_t count)
         lam_json_append(&array, json_integer((json_int_t)lengths[i]));
     return array;
 }
+
+json_t *lam_json_progress(const lam_progress *progress)
+{
+    return json_pack("{s:s, s:I, s:I, s:b}", "unit", progress->unit, "done",
+                     (json_int_t)progress->done, "total", (json_int_t)progress->total, "finished",
+                     progress->finished);
+}

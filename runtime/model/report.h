@@ -8,5 +8,6 @@
 char *lam_report(json_t *json, lam_error *err);
 
 json_t *lam_json_lengths(const uint64_t *lengths, size_t count);
+json_t *lam_json_progress(const lam_progress *progress); /* unit, done, total, finished */
 
 #endif

@@ -24,6 +24,7 @@ typedef struct lam_run {
     lam_folder folder;
     char *path; /* that the model was opened from; NULL in one that trains */
 
+    bool has_data;    /* the stages have loaded it */
     bool is_built;    /* the layers have shapes and memory */
     bool is_training; /* the trainer has its data and has started */
     bool is_blank;    /* a config, opened as a model, with weights that nothing gives */
@@ -32,7 +33,9 @@ typedef struct lam_run {
     bool lost_record; /* memory ran out for a metric, a fact or the history */
 
     uint64_t checkpoint_every; /* 0: by the clock */
-    uint64_t saved_done;       /* `progress.done` at the last checkpoint, or at the start */
+    /* Where the run stood at the last checkpoint, or at the start. */
+    const lam_stage *saved_stage;
+    uint64_t saved_done;
     double saved_at;
 
     double seconds[LAM_PHASE_COUNT];
@@ -40,15 +43,25 @@ typedef struct lam_run {
     json_t *passes; /* the profile of the steps, once they are over */
 } lam_run;
 
-/* stack.c */
+/* stages.c */
 
-/* Reads the whole config: makes the layers and the trainer, and refuses unknown keys. */
+/* Reads the whole config: makes the layers and the stages, and refuses unknown keys. */
 bool lam_model_configure(lam_model *model, lam_error *err);
 bool lam_model_lay_out(lam_model *model, lam_error *err);
 /* On the model's device if it has one. */
 bool lam_model_allocate(lam_model *model, lam_error *err);
-/* The first layer that learns, or NULL. */
-lam_layer *lam_model_learner(const lam_model *model);
+
+/* data.c */
+
+/* Reads the config's data, or takes the options' rows, and lets every stage load. */
+bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                         lam_error *err);
+
+/* train.c */
+
+/* Seeds the stages from this layer on, up to the first that learns, which becomes the model's. */
+bool lam_model_begin_stages(lam_model *model, size_t layer, lam_error *err);
+bool lam_model_start_stage(lam_model *model, lam_error *err);
 
 /* version.c */
 
@@ -69,12 +82,15 @@ bool lam_model_settle(lam_model *model, const lam_files *files, const lam_rows *
 /* Fails for a config whose weights are still to be learned. */
 bool lam_model_require_weights(const lam_model *model, lam_error *err);
 
-/* clock.c */
+/* metrics.c */
 
 void lam_lap_start(lam_model *model);
 /* Adds the time since the last lap to a phase, and starts the next. */
 void lam_lap_end(lam_model *model, lam_phase phase);
-/* Puts the progress, the device and the times among the metrics. */
+json_t *lam_stage_layer_names(const lam_stage *stage); /* NULL if memory ran out */
+/* Brings the model's `progress` up to its stage's. */
+void lam_model_follow_stage(lam_model *model);
+/* The same for the metrics, with the device and the times. */
 bool lam_model_stamp(lam_model *model, lam_error *err);
 /* Takes up the times that the metrics of a checkpoint hold. */
 void lam_model_resume_clock(lam_model *model);

@@ -10,16 +10,18 @@ const lam_progress *lam_model_progress(const lam_model *model)
     return &model->progress;
 }
 
-uint64_t lam_model_next_checkpoint(const lam_model *model)
+uint64_t lam_stage_next_checkpoint(const lam_stage *stage)
 {
-    const uint64_t every = model->run->checkpoint_every;
-    return every ? (model->progress.done / every + 1) * every : UINT64_MAX;
+    const uint64_t every = stage->model->run->checkpoint_every;
+    return every ? (stage->progress.done / every + 1) * every : UINT64_MAX;
 }
 
 static bool is_checkpoint_due(const lam_model *model)
 {
     const lam_run *run = model->run;
     const uint64_t every = run->checkpoint_every;
+    if (run->saved_stage != model->stage)
+        return true;
     return every ? model->progress.done / every > run->saved_done / every
                  : lam_clock_seconds() - run->saved_at >= SECONDS_BETWEEN_CHECKPOINTS;
 }
@@ -28,10 +30,12 @@ bool lam_model_checkpoint(lam_model *model, lam_error *err)
 {
     lam_run *run = model->run;
     if (!run->is_training || run->is_broken ||
-        (run->folder.is_ready && run->saved_done == model->progress.done))
+        (run->folder.is_ready && run->saved_stage == model->stage &&
+         run->saved_done == model->progress.done))
         return true;
     if (!lam_folder_write_checkpoint(model, err))
         return false;
+    run->saved_stage = model->stage;
     run->saved_done = model->progress.done;
     run->saved_at = lam_clock_seconds();
     return true;
@@ -42,6 +46,7 @@ static void rescue(lam_model *model, const lam_error *failure)
 {
     lam_run *run = model->run;
     lam_error err;
+    lam_model_follow_stage(model);
     run->is_training = false;
     run->is_broken = failure->code != LAM_E_DIVERGED || !model->is_rolled_back;
     if (run->is_broken || !run->folder.path)
@@ -53,42 +58,79 @@ static void rescue(lam_model *model, const lam_error *failure)
                    err.message);
 }
 
-static bool finish(lam_model *model, lam_error *err)
+bool lam_model_begin_stages(lam_model *model, size_t layer, lam_error *err)
+{
+    while (layer < model->layer_count) {
+        lam_stage *stage = model->layers[layer]->stage;
+        const lam_trainer *trainer = stage->family->trainer;
+        if (trainer->seed && !trainer->seed(stage, err))
+            return false;
+        if (stage->learns) {
+            model->stage = stage;
+            break;
+        }
+        stage->progress.finished = true;
+        layer = lam_stage_end(stage);
+    }
+    return true;
+}
+
+bool lam_model_start_stage(lam_model *model, lam_error *err)
+{
+    lam_stage *stage = model->stage;
+    lam_lap_end(model, LAM_PHASE_INIT);
+    if (!stage->family->trainer->start(stage, err) ||
+        (model->gpu && !lam_gpu_finish(model->gpu, err)))
+        return false;
+    lam_lap_end(model, LAM_PHASE_START);
+    return true;
+}
+
+/* The next stage starts in the same step, so that every checkpoint is of a stage that has begun. */
+static bool finish_stage(lam_model *model, lam_error *err)
 {
     lam_run *run = model->run;
-    const lam_trainer_type *type = model->trainer->type;
-    run->is_training = false;
-    run->passes = lam_profile_passes(model);
-    model->progress.finished = true;
-    if (type->finish && !type->finish(model->trainer, err)) {
-        model->progress.finished = false;
-        run->is_broken = true;
-        return false;
-    }
+    lam_stage *stage = model->stage;
+    const lam_trainer *trainer = stage->family->trainer;
+    const bool is_last = stage == model->main_stage;
+    if (is_last)
+        run->passes = lam_profile_passes(model);
+    stage->progress.finished = true;
+    bool ok = !trainer->finish || trainer->finish(stage, err);
     lam_lap_end(model, LAM_PHASE_FINISH);
-    return lam_model_stamp(model, err) && lam_folder_write_results(model, err);
+    ok = ok && lam_model_begin_stages(model, lam_stage_end(stage), err) &&
+         (is_last || lam_model_start_stage(model, err));
+    lam_lap_end(model, LAM_PHASE_FINISH);
+    run->is_training = ok && !is_last;
+    run->is_broken = !ok;
+    model->progress.finished = ok && is_last;
+    return ok;
 }
 
 bool lam_model_step(lam_model *model, lam_error *err)
 {
     lam_run *run = model->run;
-    const lam_progress *progress = &model->progress;
-    if (progress->finished)
+    lam_stage *stage = model->stage;
+    const lam_progress *progress = &stage->progress;
+    if (model->progress.finished)
         return true;
     if (!run->is_training)
         return lam_fail(err, LAM_E_INPUT,
                         "this model is not training; create one with `resume` or `from`");
     run->is_stale = true;
     lam_lap_start(model);
-    if (progress->done < progress->total && !model->trainer->type->step(model->trainer, err)) {
+    if (progress->done < progress->total && !stage->family->trainer->step(stage, err)) {
         rescue(model, err);
         return false;
     }
     lam_lap_end(model, LAM_PHASE_STEPS);
-    if (progress->finished || progress->done >= progress->total)
-        return finish(model, err);
-    return lam_model_stamp(model, err) &&
-           (!is_checkpoint_due(model) || lam_model_checkpoint(model, err));
+    lam_model_follow_stage(model);
+    if (((progress->finished || progress->done >= progress->total) && !finish_stage(model, err)) ||
+        !lam_model_stamp(model, err))
+        return false;
+    if (model->progress.finished)
+        return lam_folder_write_results(model, err);
+    return !is_checkpoint_due(model) || lam_model_checkpoint(model, err);
 }
 
 /* The processes of a group stop together, whichever of them was asked to. */

@@ -1,10 +1,12 @@
-/* Putting a model to work. The checks are here, and the work is its trainer's. */
+/* Putting a model to work. */
 #include <strings.h>
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "layers/som/map.h"
+#include "model/apply/apply.h"
 #include "model/field.h"
+#include "model/pipeline.h"
+#include "model/reload.h"
 #include "model/report.h"
 #include "model/run.h"
 #include "model/store/ssbo.h"
@@ -37,54 +39,69 @@ static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
                     rows->features, (unsigned long long)features);
 }
 
-bool lam_model_match(lam_model *model, const lam_rows *rows, lam_match *matches, lam_error *err)
+/* The table may borrow the rows. */
+static bool scale_rows(const lam_model *model, const lam_rows *rows, lam_table **table,
+                       lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
-    if (!type->match_rows)
-        return fail_not_offered(model, "match rows, as a map does; use lam_model_apply()", err);
-    return check_rows(model, rows, err) &&
-           (rows->count == 0 || type->match_rows(model->trainer, rows, matches, err));
+    return model->recipe ? lam_load_rows_by_recipe(model->recipe, *rows, table, err)
+                         : lam_load_plain_rows(*rows, table, err);
 }
 
-typedef bool row_function(lam_trainer *trainer, const lam_rows *rows, float *results,
-                          lam_error *err);
-
-static bool fill_tensor(lam_model *model, row_function *fill, const lam_rows *rows,
-                        const uint64_t *shape, uint32_t rank, lam_tensor **tensor, lam_error *err)
+static lam_stage *last_matching_stage(const lam_model *model)
 {
-    float *values = lam_tensor_create(LG_FLOAT32, shape, rank, tensor, err);
-    if (values && (rows->count == 0 || fill(model->trainer, rows, values, err)))
-        return true;
-    lam_tensor_destroy(tensor);
-    return false;
+    for (size_t i = model->stage_count; i-- > 0;)
+        if (model->stages[i]->family->trainer->match)
+            return model->stages[i];
+    return NULL;
+}
+
+bool lam_model_match(lam_model *model, const lam_rows *rows, lam_match *matches, lam_error *err)
+{
+    lam_stage *stage = last_matching_stage(model);
+    if (!stage)
+        return fail_not_offered(model, "match rows, as a map does; use lam_model_apply()", err);
+    lam_table *table = NULL;
+    const bool ok = check_rows(model, rows, err) && lam_stage_require_begun(stage, err) &&
+                    scale_rows(model, rows, &table, err) &&
+                    stage->family->trainer->match(stage, table, matches, err);
+    lam_table_destroy(&table);
+    return ok;
 }
 
 bool lam_model_distances(lam_model *model, const lam_rows *rows, lam_tensor **distances,
                          lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
-    lam_map *map = NULL;
+    lam_stage *stage = last_matching_stage(model);
     *distances = NULL;
-    if (!type->measure_rows)
+    if (!stage)
         return fail_not_offered(model, "give distances, as a map does; use lam_model_apply()", err);
-    if (!check_rows(model, rows, err) || !lam_map_of(model, &map, err))
-        return false;
-    const lam_som *som = lam_map_som(map);
-    const uint64_t shape[] = {rows->count, (uint64_t)som->grid.width * som->grid.height};
-    return fill_tensor(model, type->measure_rows, rows, shape, LAM_COUNT(shape), distances, err);
+    lam_table *table = NULL;
+    const bool ok = check_rows(model, rows, err) && lam_stage_require_begun(stage, err) &&
+                    scale_rows(model, rows, &table, err) &&
+                    stage->family->trainer->distances(stage, table, distances, err);
+    lam_table_destroy(&table);
+    if (!ok)
+        lam_tensor_destroy(distances);
+    return ok;
 }
 
 bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **outputs, lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
     *outputs = NULL;
-    if (!type->apply_rows)
-        return fail_not_offered(model, "take rows from memory; use lam_model_apply_files()", err);
     if (!check_rows(model, rows, err))
         return false;
     const lam_shape output = model->layers[model->layer_count - 1]->output;
     const uint64_t shape[] = {rows->count, output.height, output.width, output.channels};
-    return fill_tensor(model, type->apply_rows, rows, shape, LAM_COUNT(shape), outputs, err);
+    float *values = lam_tensor_create(LG_FLOAT32, shape, LAM_COUNT(shape), outputs, err);
+    lam_table *table = NULL;
+    const bool ok =
+        values && (rows->count == 0 || (scale_rows(model, rows, &table, err) &&
+                                        lam_model_forward(model, model->layer_count,
+                                                          lam_table_rows(table), values, err)));
+    lam_table_destroy(&table);
+    if (!ok)
+        lam_tensor_destroy(outputs);
+    return ok;
 }
 
 static bool read_files(const lam_files *given, lam_files *files, lam_error *err)
@@ -100,9 +117,8 @@ static bool check_output(const lam_model *model, const lam_files *files, const c
     bool is_needed = own_path && lam_is_same_file(own_path, output);
     for (size_t i = 0; i < files->count; i++)
         is_needed |= lam_is_same_file(files->paths[i], output);
-    return !is_needed ||
-           lam_fail_in(err, LAM_E_INPUT, output,
-                       "the output would overwrite this input; choose another with -o");
+    return !is_needed || lam_fail_in(err, LAM_E_INPUT, output,
+                                     "the output would overwrite this input; choose another");
 }
 
 bool lam_model_set(lam_model *model, const char *assignment, lam_error *err)
@@ -117,69 +133,114 @@ bool lam_model_set(lam_model *model, const char *assignment, lam_error *err)
 bool lam_model_apply_files(lam_model *model, const lam_files *files, const char *output,
                            lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
+    lam_stage *last = model->stages[model->stage_count - 1];
+    const lam_trainer *trainer = last->family->trainer;
     lam_files own;
-    lam_layer *stop_at = NULL;
+    lam_layer *stop_at = model->layers[model->layer_count - 1];
     if (!read_files(files, &own, err) ||
         (own.layer && !lam_layer_find(model, own.layer, &stop_at, err)))
         return false;
-    if (!type->apply_files)
-        return fail_not_offered(model, "be applied", err);
-    if (own.impute && !type->match_rows)
-        return fail_not_offered(model, "fill missing values, as a map does; drop --impute", err);
-    const lam_apply_job job = {own.paths, own.count, output, stop_at, own.impute};
+    if (own.impute && !trainer->match)
+        return fail_not_offered(
+            model, "fill missing values, as a map does; drop the option `impute`", err);
+    lam_apply_job job = {model,
+                         {.patterns = own.paths, .pattern_count = own.count},
+                         output,
+                         1,
+                         own.layer != NULL,
+                         own.impute};
+    while (model->layers[job.depth - 1] != stop_at)
+        job.depth++;
     return check_output(model, &own, output, err) && get_ready(model, &own, NULL, err) &&
-           type->apply_files(model->trainer, &job, err);
+           lam_stage_require_begun(model->layers[job.depth - 1]->stage, err) &&
+           (trainer->apply ? trainer->apply(last, &job, err) : lam_apply_files(&job, err));
 }
 
 char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
+    lam_stage *stage = lam_model_final_stage(model);
     lam_files own;
     json_t *metrics = json_object();
     if ((metrics || lam_fail_memory(err)) && read_files(files, &own, err) &&
-        (type->evaluate || fail_not_offered(model, "be evaluated", err)) &&
-        get_ready(model, &own, NULL, err) &&
-        type->evaluate(model->trainer, own.paths, own.count, own.labels, metrics, err) &&
+        get_ready(model, &own, NULL, err) && lam_stage_require_begun(stage, err) &&
+        stage->family->trainer->evaluate(
+            stage, &(lam_new_data){own.paths, own.count, own.labels, false}, metrics, err) &&
         (!model->run->lost_record || lam_fail_memory(err)))
         return lam_report(metrics, err);
     json_decref(metrics);
     return NULL;
 }
 
-typedef bool folder_writer(lam_model *model, const char *folder, lam_error *err);
-
-static bool write_folder(lam_model *model, folder_writer *write, const char *folder, lam_error *err)
+/* Each of the family's stages writes its own files. Without a family, the format is ssbo. */
+static bool write_export(lam_model *model, const lam_family *family, const char *folder,
+                         lam_error *err)
 {
-    const bool existed = lam_is_folder(folder);
-    if (get_ready(model, NULL, NULL, err) && lam_model_refresh(model, err) &&
-        lam_folder_create(folder, err) && write(model, folder, err))
-        return true;
-    if (!existed && lam_is_folder(folder))
+    if (!family)
+        return lam_export_ssbo(model, folder, err);
+    bool has_any = false;
+    for (size_t i = 0; i < model->stage_count; i++) {
+        lam_stage *stage = model->stages[i];
+        if (stage->family != family || !lam_stage_has_begun(stage))
+            continue;
+        if (!family->export.write(stage, folder, err))
+            return false;
+        has_any = true;
+    }
+    return has_any ||
+           lam_fail(err, LAM_E_INPUT, "the format %s is for %s; name a model with a `%s` layer",
+                    family->export.format, family->plural, family->types[0]->name);
+}
+
+static bool open_folder(lam_model *model, const char *folder, bool *existed, lam_error *err)
+{
+    *existed = lam_is_folder(folder);
+    return get_ready(model, NULL, NULL, err) && lam_model_refresh(model, err) &&
+           lam_folder_create(folder, err);
+}
+
+static bool close_folder(const char *folder, bool existed, bool ok)
+{
+    if (!ok && !existed && lam_is_folder(folder))
         (void)remove(folder); /* succeeds only while it is empty */
-    return false;
+    return ok;
 }
 
 bool lam_model_plot(lam_model *model, const char *folder, lam_error *err)
 {
-    return write_folder(model, lam_plots_write, folder, err);
+    bool existed = false;
+    const bool ok =
+        open_folder(model, folder, &existed, err) && lam_plots_write(model, folder, err);
+    return close_folder(folder, existed, ok);
 }
 
 bool lam_model_export(lam_model *model, const char *format, const char *folder, lam_error *err)
 {
-    static const struct {
-        const char *name;
-        folder_writer *write;
-    } formats[] = {
-        {"ssbo", lam_export_ssbo},
-        {"esom", lam_map_export_esom},
-    };
-    char names[100];
+    char names[256];
     lg_text list = lg_text_over(names, sizeof names);
-    for (size_t i = 0; i < LAM_COUNT(formats); i++) {
-        if (strcasecmp(format, formats[i].name) == 0)
-            return write_folder(model, formats[i].write, folder, err);
-        lg_text_add(&list, "%s%s", i ? " or " : "", formats[i].name);
+    lg_text_add(&list, "ssbo");
+    const lam_family *const *family = lam_families;
+    for (; *family; family++) {
+        const char *name = (*family)->export.format;
+        if (name && strcasecmp(format, name) == 0)
+            break;
+        if (name)
+            lg_text_add(&list, " or %s", name);
     }
-    return lam_fail(err, LAM_E_INPUT, "there is no format '%s'; choose %s", format, names);
+    if (!*family && strcasecmp(format, "ssbo") != 0)
+        return lam_fail(err, LAM_E_INPUT, "there is no format '%s'; choose %s", format, names);
+    bool existed = false;
+    const bool ok =
+        open_folder(model, folder, &existed, err) && write_export(model, *family, folder, err);
+    return close_folder(folder, existed, ok);
+}
+
+bool lam_model_reload_shaders(lam_model *model, bool *changed, lam_error *err)
+{
+    *changed = false;
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_trainer *trainer = model->stages[i]->family->trainer;
+        if (trainer->reload && !trainer->reload(model->stages[i], changed, err))
+            return false;
+    }
+    return true;
 }

@@ -10,7 +10,7 @@ const char *lam_version(void)
 }
 
 /* A later member could otherwise lie in the tail padding, which an older caller need not zero. */
-_Static_assert(sizeof(lam_options) == offsetof(lam_options, feature_names) + sizeof(void *) &&
+_Static_assert(sizeof(lam_options) == offsetof(lam_options, width) + sizeof(uint32_t) &&
                    sizeof(lam_files) == offsetof(lam_files, labels) + sizeof(void *),
                "a struct that may grow must end without padding");
 

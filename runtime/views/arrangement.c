@@ -5,10 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "layers/som/som.h"
 #include "plot/figure.h"
-
-#define LARGEST_READ (8 * LAM_MIB)
+#include "views/job.h"
 
 const char *const lam_link_members[LAM_LINK_MEMBERS] = {"is_used", "index_x", "index_y", "weight"};
 
@@ -50,8 +48,8 @@ static uint64_t product(const uint64_t *lengths, uint32_t count)
 
 static bool is_input_picture(const lam_layer *layer, uint64_t count)
 {
-    return layer->input.width > 1 && layer->input.height > 1 &&
-           count == lam_shape_size(layer->input);
+    const lam_shape covered = lam_layer_appearance(layer).receptive_field;
+    return covered.width > 1 && covered.height > 1 && count == lam_shape_size(covered);
 }
 
 static uint32_t count_cell_axes(const lam_field *field)
@@ -69,7 +67,8 @@ static uint32_t count_cell_axes(const lam_field *field)
     if (is_input_picture(field->layer, product(view->shape + 2, view->array_rank - 2)))
         return 2;
     bool lists_squares = view->array_rank == 3 && view->shape[1] == view->shape[2] &&
-                         view->shape[0] != view->shape[1] && field->layer->type != &lam_som_type;
+                         view->shape[0] != view->shape[1] &&
+                         !lam_layer_appearance(field->layer).grid;
     bool lists_pictures =
         is_input_picture(field->layer, product(view->shape + 1, view->array_rank - 1));
     return lists_squares || lists_pictures ? 1 : 2;
@@ -85,12 +84,11 @@ lam_grid lam_grid_of_axes(const lg_view *view, uint32_t cell_axes)
 static lam_grid grid_of(const lam_field *field, uint32_t cell_axes, uint32_t cells)
 {
     lam_grid grid = lam_grid_of_axes(&field->view, cell_axes);
-    if (field->layer->type == &lam_som_type) {
-        const lam_som *som = (const lam_som *)field->layer;
-        if (cells == lam_grid_units(&som->grid) && field->block != som->plane &&
-            (cell_axes == 1 || grid.width == som->grid.width))
-            return som->grid;
-    }
+    const lam_appearance look = lam_layer_appearance(field->layer);
+    if (look.grid && cells == lam_grid_units(look.grid) &&
+        !lam_appearance_is_overall(&look, field->block) &&
+        (cell_axes == 1 || grid.width == look.grid->width))
+        return *look.grid;
     return grid;
 }
 
@@ -122,7 +120,8 @@ static lam_arrangement read_filters(const lg_view *view)
 lam_arrangement lam_field_arrangement(const lam_field *field)
 {
     const lg_view *view = &field->view;
-    if (field->layer->type->flow && view->rank == 4 && view->array_rank == 4)
+    const lam_appearance look = lam_layer_appearance(field->layer);
+    if (look.has_filters && view->rank == 4 && view->array_rank == 4)
         return read_filters(view);
     uint32_t axes = count_cell_axes(field);
     lam_arrangement arrangement = {
@@ -137,7 +136,7 @@ lam_arrangement lam_field_arrangement(const lam_field *field)
 
     uint64_t inner = product(view->shape + axes, view->array_rank - axes);
     uint32_t side = (uint32_t)lround(sqrt((double)inner));
-    lam_shape input = field->layer->input;
+    lam_shape input = look.receptive_field;
     if (arrangement.channels == 1 && is_input_picture(field->layer, inner)) {
         arrangement.tile = (lam_shape){input.height, input.width, input.channels == 3 ? 3 : 1};
         arrangement.channels = input.channels / arrangement.tile.channels;
@@ -150,41 +149,9 @@ lam_arrangement lam_field_arrangement(const lam_field *field)
     }
     arrangement.sheets = inner / lam_shape_size(arrangement.tile);
     arrangement.used_channels = arrangement.channels;
-    if (field->layer->type->flow && view->rank > view->array_rank)
+    if (look.has_filters && view->rank > view->array_rank)
         arrangement.used_channels = LAM_MIN(arrangement.channels, field->layer->output.channels);
     return arrangement;
-}
-
-static bool read_piece(const lam_block *block, const lg_view *view, float *values, lam_error *err)
-{
-    if (view->scalar == LG_FLOAT32)
-        return lam_block_gather(block, view, values, err);
-    size_t size = lg_scalar_size(view->scalar);
-    uint64_t count = lam_scalar_count(view);
-    char *stored = lam_alloc(count, size, err);
-    bool ok = stored && lam_block_gather(block, view, stored, err);
-    for (uint64_t i = 0; ok && i < count; i++)
-        values[i] = (float)lg_scalar_load(view->scalar, stored + i * size);
-    free(stored);
-    return ok;
-}
-
-bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
-                           lam_error *err)
-{
-    if (view->rank < 2 || view->shape[0] * view->stride[0] <= LARGEST_READ)
-        return read_piece(block, view, values, err);
-    /* A few numbers may be strewn over a huge block, so it is read a band at a time. */
-    uint64_t band = LAM_MAX(LARGEST_READ / view->stride[0], 1);
-    lg_view piece = *view;
-    for (uint64_t first = 0; first < view->shape[0]; first += band) {
-        piece.offset = view->offset + first * view->stride[0];
-        piece.shape[0] = LAM_MIN(band, view->shape[0] - first);
-        if (!read_piece(block, &piece, values, err))
-            return false;
-        values += lam_scalar_count(&piece);
-    }
-    return true;
 }
 
 bool lam_field_links(const lam_field *field, lg_view members[LAM_LINK_MEMBERS])

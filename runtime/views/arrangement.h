@@ -30,10 +30,6 @@ static inline bool lam_arrangement_has_tiles(const lam_arrangement *arrangement)
 /* The part of a field at `index` along its first `axes` axes, named with those indices. */
 bool lam_field_part(const lam_field *field, uint32_t axes, const uint64_t *index, lam_field *part);
 
-/* Fills `values` with the view's numbers, row-major. */
-bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
-                           lam_error *err);
-
 /* Links are an array of structs in each neuron of a grid, with these members. */
 typedef enum lam_link_member {
     LAM_LINK_IS_USED,

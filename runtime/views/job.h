@@ -1,4 +1,4 @@
-/* What the files of this folder share: a model sits for one figure. */
+/* What the builders of views share, here and in the families. */
 #ifndef LAM_VIEWS_JOB_H
 #define LAM_VIEWS_JOB_H
 
@@ -21,9 +21,59 @@ lam_page lam_view_page(lam_view_job *job, size_t count, size_t most);
 /* Running out of memory sticks to the list's arena. */
 void lam_views_add(lam_views *views, lam_view view);
 
-bool lam_views_add_map(lam_model *model, lam_views *views, lam_error *err);
-void lam_views_add_sample(lam_views *views);
-void lam_views_add_signals(const lam_model *model, size_t layer, lam_views *views);
+/* What a layer's layout does not say of how it is to be drawn. All may be left zero. */
+typedef struct lam_appearance {
+    const lam_grid *grid;      /* that its neurons lie on */
+    lam_shape receptive_field; /* what one neuron's weights cover; zero for the layer's input */
+    const lam_block *codebook; /* whose neurons are samples of the input; it has views of its own */
+    const lam_block *overall[2]; /* blocks that are of the whole layer, whatever their shape */
+    bool has_filters;            /* four axes are filters; spare lanes of vectors are unused */
+    bool has_orientations;       /* its weight grids are worth an orientation map */
+} lam_appearance;
+
+/* What a family adds to the views that every layer gets. Only `appearance` is required. */
+struct lam_family_views {
+    lam_appearance (*appearance)(const lam_layer *layer);
+    /* The views of a whole stage; see lam_views_add_of_stage(). */
+    bool (*list_stage)(lam_stage *stage, lam_views *views, lam_error *err);
+    /* Views of what the layer makes of a sample. Returns whether it has added any. */
+    bool (*list_signals)(const lam_layer *layer, lam_view view, lam_views *views);
+    /* For a codebook: the name of the data's column behind a feature, or NULL; and some units'
+     * weights in the units of the data. */
+    const char *(*feature_name)(const lam_stage *stage, uint32_t feature);
+    bool (*restore)(const lam_stage *stage, float *weights, uint64_t units, lam_error *err);
+};
+
+lam_appearance lam_layer_appearance(const lam_layer *layer);
+
+static inline bool lam_appearance_is_overall(const lam_appearance *look, const lam_block *block)
+{
+    return block == look->overall[0] || block == look->overall[1];
+}
+
+/* Sets the view's layer, and its label and file apart from those of other stages. */
+void lam_views_add_of_stage(lam_views *views, const lam_stage *stage, lam_view view);
+
+static inline lam_stage *lam_view_stage(const lam_view_job *job)
+{
+    return job->model->layers[job->view->layer]->stage;
+}
+
+/* A feature's name, in the figure's memory. */
+const char *lam_feature_title(lam_figure *figure, const lam_stage *stage, size_t feature);
+
+/* One sample's values or errors in a layer: height x width x channels. */
+bool lam_view_add_signal(lam_view_job *job, const float *values, lam_shape shape, bool is_error,
+                         lam_error *err);
+/* What the view's layer makes of a sample of the model's input. */
+bool lam_view_add_output(lam_view_job *job, const float *sample, lam_error *err);
+/* That for the first row of the training data. */
+bool lam_build_output(lam_view_job *job, lam_error *err);
+/* A row of numbers, folded into a square. */
+bool lam_figure_add_folded(lam_figure *figure, const char *title, const float *values,
+                           uint32_t count, lam_error *err);
+
+bool lam_build_history(lam_view_job *job, lam_error *err); /* of the view's stage */
 
 /* Builders of views that have a `field`. */
 bool lam_build_field(lam_view_job *job, lam_error *err);

@@ -1,8 +1,8 @@
 /* One neuron, field by field. */
 #include <string.h>
 
-#include "layers/som/views/units.h"
 #include "views/arrangement.h"
+#include "views/job.h"
 
 enum { MIN_WEIGHTS = 2, MAX_WEIGHT_PANELS = 4, MAX_BARS = 64 };
 
@@ -41,7 +41,8 @@ static bool neuron_part(const lam_field *field, lam_neuron_address address, lam_
 {
     const lg_view *view = &field->view;
     uint64_t place[] = {address.index / address.width, address.index % address.width};
-    if (field->layer->type == &lam_som_type && field->block == ((lam_som *)field->layer)->plane)
+    const lam_appearance look = lam_layer_appearance(field->layer);
+    if (lam_appearance_is_overall(&look, field->block))
         return false;
     if (view->array_rank >= 2 && view->shape[1] == address.width &&
         view->shape[0] * view->shape[1] == address.count)
@@ -73,8 +74,8 @@ static bool add_numbers(lam_neuron *neuron, const lam_field *field, const lam_fi
     return true;
 }
 
-static bool add_tiles(lam_figure *figure, const lam_neuron_field *numbers,
-                      const lam_arrangement *arrangement, lam_error *err)
+static bool add_tiles(lam_figure *figure, const float *weights, const lam_arrangement *arrangement,
+                      lam_error *err)
 {
     lam_shape tile = arrangement->tile;
     size_t tile_size = lam_shape_size(tile);
@@ -85,11 +86,11 @@ static bool add_tiles(lam_figure *figure, const lam_neuron_field *numbers,
                                  (lam_shape){1, 1, tile.channels}, err);
         if (!panel)
             return false;
-        const double *from =
-            numbers->values + i / arrangement->used_channels * tile_size * arrangement->channels;
+        const float *from =
+            weights + i / arrangement->used_channels * tile_size * arrangement->channels;
         for (size_t texel = 0; texel < tile_size; texel++)
             panel->values[texel] =
-                (float)from[texel * arrangement->channels + i % arrangement->used_channels];
+                from[texel * arrangement->channels + i % arrangement->used_channels];
         panel->is_picture = true;
         if (arrangement->used_channels > 1)
             panel->title = lam_figure_text(figure, "ch. %zu", i % arrangement->used_channels);
@@ -97,41 +98,51 @@ static bool add_tiles(lam_figure *figure, const lam_neuron_field *numbers,
     return true;
 }
 
-/* On a map the bars are as long as the scaled weights, and say them in the units of the data. */
-static bool add_bars(collector *collect, lam_panel *panel)
+/* A neuron's weights, as they are stored and as people read them. */
+typedef struct neuron_weights {
+    const lam_stage *codebook_stage; /* NULL unless they are of a codebook */
+    float *stored, *restored;
+    uint32_t count;
+} neuron_weights;
+
+static bool copy_weights(collector *collect, const lam_field *field,
+                         const lam_neuron_field *numbers, neuron_weights *weights)
+{
+    float *values =
+        lam_figure_alloc(collect->neuron->weights, numbers->count, 2 * sizeof(float), collect->err);
+    if (!values)
+        return false;
+    *weights = (neuron_weights){NULL, values, values + numbers->count, (uint32_t)numbers->count};
+    for (size_t i = 0; i < numbers->count; i++)
+        weights->stored[i] = weights->restored[i] = (float)numbers->values[i];
+    if (field->block != lam_layer_appearance(field->layer).codebook)
+        return true;
+    weights->codebook_stage = field->layer->stage;
+    return field->layer->family->views->restore(field->layer->stage, weights->restored, 1,
+                                                collect->err);
+}
+
+/* Bars, or if they would be too many, colours folded into a square. The bars are as long as the
+ * stored weights, and say the restored ones. */
+static bool add_list(collector *collect, const neuron_weights *weights)
 {
     lam_figure *figure = collect->neuron->weights;
-    lam_map *map = NULL;
-    const char **names = lam_figure_alloc(figure, panel->count, sizeof *names, collect->err);
-    float *printed = lam_figure_copy(figure, panel->values, panel->count, collect->err);
-    if (!names || !printed ||
-        (lam_model_is_map(collect->model) && !lam_map_of(collect->model, &map, collect->err)))
+    if (!lam_figure_add_folded(figure, NULL, weights->stored, weights->count, collect->err))
         return false;
-    bool is_unit = map && panel->count == lam_map_som(map)->features;
-    for (uint32_t i = 0; i < panel->count; i++) {
-        names[i] = is_unit ? lam_feature_title(figure, map, i) : lam_figure_text(figure, "%u", i);
-        printed[i] = is_unit ? (float)lam_map_restore(map, i, printed[i]) : printed[i];
-    }
+    if (weights->count > MAX_BARS)
+        return true;
+    const char **names = lam_figure_alloc(figure, weights->count, sizeof *names, collect->err);
+    if (!names)
+        return false;
+    for (uint32_t i = 0; i < weights->count; i++)
+        names[i] = weights->codebook_stage ? lam_feature_title(figure, weights->codebook_stage, i)
+                                           : lam_figure_text(figure, "%u", i);
+    lam_panel *panel = &figure->panels[figure->panel_count - 1];
     panel->kind = LAM_BARS;
-    panel->printed = printed;
+    panel->printed = weights->restored;
     panel->y = (lam_scale){.names = names, .name_count = panel->count};
     lam_panel_fit_axes(panel);
     return true;
-}
-
-/* Bars, or if they would be too many, colours folded into a square. */
-static bool add_list(collector *collect, const lam_neuron_field *numbers)
-{
-    lam_panel *panel =
-        lam_figure_add_cells(collect->neuron->weights, lam_grid_folded((uint32_t)numbers->count),
-                             (lam_shape){1, 1, 1}, collect->err);
-    if (!panel)
-        return false;
-    panel->count = (uint32_t)numbers->count;
-    for (size_t i = 0; i < numbers->count; i++)
-        panel->values[i] = (float)numbers->values[i];
-    lam_panel_fit_colors(panel);
-    return numbers->count > MAX_BARS || add_bars(collect, panel);
 }
 
 /* The first array of parameters that a neuron holds is taken to be its weights. If that is a plain
@@ -147,12 +158,15 @@ static bool add_weights(collector *collect, const lam_field *field, const lam_ne
     if (first > 0 &&
         !(is_plain && figure->panels->title && !figure->shares_key && first < MAX_WEIGHT_PANELS))
         return true;
+    neuron_weights weights;
+    if (!copy_weights(collect, field, numbers, &weights))
+        return false;
     if (!has_tiles)
-        return add_list(collect, numbers);
-    if (!add_tiles(figure, numbers, &arrangement, collect->err))
+        return add_list(collect, &weights);
+    if (!add_tiles(figure, weights.restored, &arrangement, collect->err))
         return false;
     lam_panel *panel = &figure->panels[first];
-    panel->color.palette = field->layer->type == &lam_som_type ? LAM_GREY : LAM_SEQUENTIAL;
+    panel->color.palette = weights.codebook_stage ? LAM_GREY : LAM_SEQUENTIAL;
     if (is_plain) {
         panel->title = numbers->member;
         lam_panel_fit_colors(panel);

@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "layers/som/map.h"
 #include "model/run.h"
 #include "views/arrangement.h"
 #include "views/job.h"
@@ -12,6 +11,35 @@ void lam_views_add(lam_views *views, lam_view view)
         views->items = items;
         items[views->count++] = view;
     }
+}
+
+lam_appearance lam_layer_appearance(const lam_layer *layer)
+{
+    lam_appearance look = layer->family->views->appearance(layer);
+    if (look.receptive_field.channels == 0)
+        look.receptive_field = layer->input;
+    return look;
+}
+
+void lam_views_add_of_stage(lam_views *views, const lam_stage *stage, lam_view view)
+{
+    if (view.file)
+        view.file =
+            lg_arena_format(&views->arena, "%s", lam_stage_file_name(stage, view.file).text);
+    if (stage != lam_model_final_stage(stage->model))
+        view.label =
+            lg_arena_format(&views->arena, "%s: %s", lam_stage_namesake(stage)->name, view.label);
+    view.layer = stage->first;
+    lam_views_add(views, view);
+}
+
+const char *lam_feature_title(lam_figure *figure, const lam_stage *stage, size_t feature)
+{
+    const char *name = stage->family->views->feature_name(stage, (uint32_t)feature);
+    if (name)
+        return lam_figure_text(figure, "%s%s", stage->model->recipe->is_named ? "" : "column ",
+                               name);
+    return lam_figure_text(figure, "feature %zu", feature);
 }
 
 typedef struct lister {
@@ -38,24 +66,22 @@ static bool add_special_views(const lam_field *field, void *user)
 {
     lister *list = user;
     lam_arrangement arrangement = lam_field_arrangement(field);
-    lam_learning learning = field->layer->type->learning;
-    bool is_map = learning == LAM_LEARNS_AS_MAP;
+    const lam_appearance look = lam_layer_appearance(field->layer);
     lg_view members[LAM_LINK_MEMBERS];
     if (lam_field_links(field, members) && arrangement.cell_axes == 2 &&
         field->view.array_rank == 3)
         add_field_view(list, field,
                        (lam_view){.label = "Neighbour links",
-                                  .file = is_map ? NULL : "links",
+                                  .file = look.codebook ? NULL : "links",
                                   .build = lam_build_links});
-    if (is_map || list->has_weight_grids || field->block->role != LAM_PARAMETER ||
+    if (look.codebook || list->has_weight_grids || field->block->role != LAM_PARAMETER ||
         !lam_arrangement_has_tiles(&arrangement) || arrangement.cells == 0)
         return true;
     list->has_weight_grids = true;
     add_field_view(
         list, field,
         (lam_view){.label = "Weight grids", .file = "weights", .build = lam_build_weight_grids});
-    if (learning == LAM_LEARNS_BY_OWN_PASSES && arrangement.tile.channels == 1 &&
-        arrangement.cell_axes == 2)
+    if (look.has_orientations && arrangement.tile.channels == 1 && arrangement.cell_axes == 2)
         add_field_view(list, field,
                        (lam_view){.label = "Orientation map",
                                   .file = "orientations",
@@ -74,31 +100,48 @@ static bool add_raw_view(const lam_field *field, void *user)
     return true;
 }
 
+static void add_layer_views(const lam_model *model, size_t index, lam_views *views)
+{
+    lam_layer *layer = model->layers[index];
+    const lam_family_views *own = layer->family->views;
+    lister list = {
+        .views = views,
+        .view = {.group = lg_arena_format(&views->arena, "%s", layer->name), .layer = index},
+        .has_scratch = !model->run->path};
+    lam_view output = list.view;
+    output.label = "Values";
+    output.build = lam_build_output;
+    const bool has_signals = own->list_signals && own->list_signals(layer, list.view, views);
+    if (!has_signals && model->table && layer->stage != model->stages[model->stage_count - 1])
+        lam_views_add(views, output);
+    lam_layer_visit(layer, add_special_views, &list);
+    lam_layer_visit(layer, add_raw_view, &list);
+}
+
+static void add_curves(const lam_model *model, lam_views *views)
+{
+    const lam_view curves = {.label = "Curves", .file = "curves", .build = lam_build_history};
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (model->stages[i]->learns || model->stages[i] == model->main_stage)
+            lam_views_add_of_stage(views, model->stages[i], curves);
+}
+
 bool lam_views_list(lam_model *model, lam_views *views, lam_error *err)
 {
     *views = (lam_views){0};
-    bool is_saved = model->run->path != NULL;
-    bool has_sample = model->trainer->type == &lam_network_trainer_type &&
-                      (!is_saved || model->progress.done > 0);
-    bool ok = !lam_model_is_map(model) || lam_views_add_map(model, views, err);
-    if (has_sample)
-        lam_views_add_sample(views);
-    /* The window opens on the first view, which should show neurons rather than curves. */
-    bool curves_come_last = views->count == 0;
-    if (!curves_come_last)
-        lam_views_add(views, lam_history_view);
-    for (size_t i = 0; i < model->layer_count; i++) {
-        lam_layer *layer = model->layers[i];
-        const char *group = lg_arena_format(&views->arena, "%s", layer->name);
-        lister list = {
-            .views = views, .view = {.group = group, .layer = i}, .has_scratch = !is_saved};
-        if (has_sample)
-            lam_views_add_signals(model, i, views);
-        lam_layer_visit(layer, add_special_views, &list);
-        lam_layer_visit(layer, add_raw_view, &list);
+    bool ok = true;
+    for (size_t i = 0; ok && i < model->stage_count; i++) {
+        const lam_family_views *own = model->stages[i]->family->views;
+        ok = !own->list_stage || own->list_stage(model->stages[i], views, err);
     }
+    /* The window opens on the first view, which should show neurons rather than curves. */
+    const bool curves_come_last = views->count == 0;
+    if (!curves_come_last)
+        add_curves(model, views);
+    for (size_t i = 0; i < model->layer_count; i++)
+        add_layer_views(model, i, views);
     if (curves_come_last)
-        lam_views_add(views, lam_history_view);
+        add_curves(model, views);
     if (ok && views->arena.failed)
         ok = lam_fail_memory(err);
     if (!ok)

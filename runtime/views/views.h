@@ -36,7 +36,7 @@ void lam_views_release(lam_views *views);
 bool lam_view_build(lam_model *model, const lam_view *view, uint32_t page, lam_figure **figure,
                     lam_error *err);
 
-/* The metrics so far, one panel of curves each. */
+/* The metrics of the stage that is learning, one panel of curves each. */
 extern const lam_view lam_history_view;
 
 /* Neurons */

@@ -1,4 +1,4 @@
-# The passes that feed custom layers and average their metrics.
+# The passes that join custom layers and average their metrics.
 name: custom
 constants:
   MAX_RANK: 8
@@ -10,23 +10,18 @@ structs:
       carry: {type: float, doc: What rounding has left out of the total so far.}
 blocks:
   CustomWords:
-    doc: Any block, or a table's rows.
+    doc: Any block.
     binding: 0
     instance: source
     fields:
       words: uint[]
-  CustomOrder:
-    binding: 1
-    instance: order
-    fields:
-      rows: uint[]
   CustomValues:
-    binding: 2
+    binding: 1
     instance: target
     fields:
       values: float[]
   CustomSums:
-    binding: 3
+    binding: 2
     instance: sums
     fields:
       metrics: CustomSum[MAX_METRICS]
@@ -35,8 +30,7 @@ blocks:
     instance: params
     fields:
       count: {type: uint, doc: The values to read.}
-      first: {type: uint, doc: "Of the batch in the order, or of the metric in the sums."}
-      features: uint
+      first: {type: uint, doc: Of the metric in the sums.}
       is_float: bool
       is_signed: bool
       offset: {type: uint, doc: "Of a field, in words, as are its strides."}

@@ -130,7 +130,7 @@ static void measure_frames(job work)
         for (int i = 0; lam_clock_seconds() < start + 0.5; i++) {
             SDL_PushEvent(
                 &(SDL_Event){.motion = {.type = SDL_MOUSEMOTION, .x = 500 + i % 100, .y = 400}});
-            watcher.stage_is_stale = true;
+            watcher.figure_is_stale = true;
             turn(&watcher);
         }
         double frames = (double)(watcher.frame_count - first_frame);

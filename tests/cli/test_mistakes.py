@@ -15,11 +15,6 @@ CONFIG_MISTAKES = {
     "no dash": (("  - type", "    type"), r"map.yaml:2:1: error: .*start each with a dash"),
     "missing file": (("blobs", "blob"), r"map.yaml:1:15: error: .*blob.csv.*; "),
     "huge map": (("[5, 4]", "[30000, 30000]"), r"map.yaml:\d+:\d+: error: .*; "),
-    "layer after a map": (("train:\n", "  - type: softmax\ntrain:\n"), r":5:5: .*must be the last"),
-    "two ways to learn": (
-        ("layers:\n", "layers:\n  - {type: dense, units: 2}\n"),
-        r":4:5: error: 'som' learns as a map, but 'dense' learns by gradients",
-    ),
     "one name twice": (
         ("layers:\n", "layers:\n  - {type: softmax, name: som}\n"),
         r"two layers are named 'som'",

@@ -35,7 +35,13 @@ static void leaves_the_weights_of_zero_inputs_unread(void **state)
         test_stack_create(*state, "{type: dense, units: 1}", (lam_shape){1, 1, 8}, &stack, &err));
     assert_ok(lam_block_put(lam_layer_block(stack.layers[0], "Weights"), "weights", weights, &err));
     float output = 0;
-    assert_ok(lam_layers_run(*state, stack.layers, 1, inputs, 1, &output, &err));
+    lam_chain *chain = NULL;
+    const lam_chain_desc desc = {*state, stack.layers, 1, {1, 1, 8}, .samples = 1, .exact = true};
+    assert_ok(lam_chain_create(&desc, &chain, &err) &&
+              lam_chain_write(chain, chain->entry->output, 1, inputs, &err));
+    lam_chain_forward(chain, 1);
+    assert_ok(lam_chain_read(chain, chain->exit->input, 0, 1, &output, &err));
+    lam_chain_destroy(&chain);
     assert_near("output", &output, &(double){15}, 1, 0, 0);
     test_stack_destroy(&stack);
 }

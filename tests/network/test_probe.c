@@ -40,10 +40,10 @@ static void the_probe_shows_one_sample_throughout(void **state)
     (void)state;
     lam_model *model = create_model();
     lam_probe probe = {0};
-    assert_ok(lam_network_probe(model, &probe, &err));
+    assert_ok(lam_network_probe((lam_network *)model->stage, &probe, &err));
     assert_null(probe.output.values);
     assert_ok(lam_model_step(model, &err));
-    assert_ok(lam_network_probe(model, &probe, &err));
+    assert_ok(lam_network_probe((lam_network *)model->stage, &probe, &err));
     assert_non_null(probe.values[0].values);
     assert_null(probe.errors[0].values);
 

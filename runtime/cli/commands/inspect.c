@@ -10,10 +10,24 @@
 /* A longer field shows this many items at each end of an axis. */
 enum { MAX_SHOWN = 400, EDGE_ITEMS = 3 };
 
+static void print_stage(const json_t *stage, bool is_alone)
+{
+    const json_t *progress = json_object_get(stage, "progress");
+    if (is_alone)
+        printf("; ");
+    else
+        printf("\n%s: ", cli_format(json_object_get(stage, "layers")).text);
+    if (json_is_true(json_object_get(stage, "learns")))
+        printf("trained for %s of %s %ss", cli_format(json_object_get(progress, "done")).text,
+               cli_format(json_object_get(progress, "total")).text,
+               cli_format(json_object_get(progress, "unit")).text);
+    else
+        printf("learns nothing");
+}
+
 static void print_model(json_t *report)
 {
     const json_t *layers = json_object_get(report, "layers");
-    const json_t *progress = json_object_get(report, "progress");
     cli_print_table(layers, (cli_column[]){{"name", "layer"},
                                            {"type", "type"},
                                            {"input", "input"},
@@ -31,11 +45,12 @@ static void print_model(json_t *report)
                 {"name", "field"}, {"type", "type"}, {"shape", "shape"}, {"role", "role"}, {0}});
     }
     json_decref(fields);
-    printf("\n%s multiply-adds for each sample; trained for %s of %s %ss\n",
-           cli_format(json_object_get(report, "multiply_adds")).text,
-           cli_format(json_object_get(progress, "done")).text,
-           cli_format(json_object_get(progress, "total")).text,
-           cli_format(json_object_get(progress, "unit")).text);
+    printf("\n%s multiply-adds for each sample",
+           cli_format(json_object_get(report, "multiply_adds")).text);
+    const json_t *stages = json_object_get(report, "stages");
+    for (size_t i = 0; i < json_array_size(stages); i++)
+        print_stage(json_array_get(stages, i), json_array_size(stages) == 1);
+    printf("\n");
 }
 
 typedef struct printing {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/dictionary.h"
 #include "base/memory.h"
@@ -82,15 +83,46 @@ double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double val
     return scaling->transform == LAM_TRANSFORM_ASINH ? sinh(value) * scaling->cofactor : value;
 }
 
+static bool changes_values(const lam_scaling *scaling)
+{
+    return scaling->transform != LAM_TRANSFORM_NONE || scaling->offset != 0 || scaling->scale != 1;
+}
+
+bool lam_recipe_scales(const lam_recipe *recipe)
+{
+    for (uint32_t feature = 0; feature < recipe->features; feature++)
+        if (changes_values(&recipe->scalings[feature]))
+            return true;
+    return recipe->normalize == LAM_NORMALIZE_UNIT;
+}
+
+bool lam_recipe_check_names(const lam_recipe *old, const lam_recipe *fresh, const char *old_path,
+                            lam_error *err)
+{
+    for (uint32_t i = 0; old->is_named && fresh->is_named && i < fresh->features; i++) {
+        const char *name = lam_strings_at(&fresh->feature_names, i);
+        const char *old_name = lam_strings_at(&old->feature_names, i);
+        if (strcmp(name, old_name) != 0)
+            return lam_fail_in(err, LAM_E_INPUT, old_path,
+                               "this model has the column '%s' where the new data has '%s'; list "
+                               "the model's columns in its order with data.columns",
+                               old_name, name);
+    }
+    return true;
+}
+
+void lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *from)
+{
+    recipe->normalize = from->normalize;
+    memcpy(recipe->scalings, from->scalings, recipe->features * sizeof *recipe->scalings);
+}
+
 /* Whether the features are the columns, nameless and unchanged, as the pixels of pictures are. */
 static bool is_plain(const lam_recipe *recipe)
 {
-    for (uint32_t feature = 0; feature < recipe->features; feature++) {
-        const lam_scaling *scaling = &recipe->scalings[feature];
-        if (recipe->positions[feature] != feature || scaling->transform != LAM_TRANSFORM_NONE ||
-            scaling->offset != 0 || scaling->scale != 1)
+    for (uint32_t feature = 0; feature < recipe->features; feature++)
+        if (recipe->positions[feature] != feature || changes_values(&recipe->scalings[feature]))
             return false;
-    }
     return !recipe->is_named;
 }
 

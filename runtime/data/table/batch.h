@@ -5,6 +5,7 @@
 #ifndef LAM_DATA_TABLE_BATCH_H
 #define LAM_DATA_TABLE_BATCH_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -34,6 +35,15 @@ static inline lam_batch lam_batch_part(lam_batch batch, uint64_t first, uint64_t
     batch.labels = batch.labels ? batch.labels + first : NULL;
     batch.targets = batch.targets ? batch.targets + first * batch.target_features : NULL;
     return batch;
+}
+
+/* Whether a sample on the host has no value at all. */
+static inline bool lam_batch_is_blank(lam_batch batch, uint64_t sample)
+{
+    for (uint32_t i = 0; i < batch.features; i++)
+        if (!isnan(batch.values[sample * batch.features + i]))
+            return false;
+    return true;
 }
 
 #endif

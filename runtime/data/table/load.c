@@ -6,6 +6,7 @@
 #include "data/prepare/scaling.h"
 #include "data/table/files.h"
 #include "data/table/gather.h"
+#include "data/table/given.h"
 #include "data/table/remarks.h"
 #include "data/table/selection.h"
 
@@ -25,13 +26,26 @@ static bool deliver(bool ok, lam_table *table, lam_table **table_out, lam_recipe
     return ok;
 }
 
+static bool scale(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
+{
+    const lam_fixed_scaling fixed = desc->scaling;
+    if (!fixed.recipe || fixed.recipe->features != recipe->features)
+        return lam_table_fit(table, recipe, &desc->share, err);
+    if (fixed.path && !lam_recipe_check_names(fixed.recipe, recipe, fixed.path, err))
+        return false;
+    lam_recipe_copy_scaling(recipe, fixed.recipe);
+    if (fixed.path && lam_recipe_scales(recipe))
+        lam_notify(desc->listener, LAM_NOTE, "the data is scaled as it was for %s", fixed.path);
+    return lam_table_scale(table, recipe, &desc->share, err);
+}
+
 static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
 {
     lam_table_take_fingerprint(table);
     if (!lam_table_check(table, &desc->share, err))
         return false;
     lam_note_narrow_columns(table, desc->listener);
-    if (!lam_table_fit(table, recipe, &desc->share, err))
+    if (!scale(table, recipe, desc, err))
         return false;
     if (table->missing == table->total_rows * table->features)
         return lam_fail_in(err, LAM_E_INPUT,
@@ -120,8 +134,10 @@ bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc 
     lam_recipe *recipe = NULL;
     lam_table *table = lam_alloc(1, sizeof *table, err);
     bool ok = table && choose_for_rows(source, rows.features, &recipe, err) &&
+              (!desc->given || lam_recipe_take_given(recipe, desc->given, err)) &&
               borrow_rows(table, recipe, rows, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok && place_share(table, &desc->share, err) &&
+         (!desc->given || lam_table_take_given(table, recipe, desc->given, &desc->share, err)) &&
          fit(table, recipe, desc, err);
     return deliver(ok, table, table_out, recipe, recipe_out);
 }
@@ -164,4 +180,15 @@ bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table 
     bool ok = table && borrow_rows(table, recipe, rows, err) &&
               lam_table_scale(table, recipe, &whole_and_quiet.share, err);
     return deliver(ok, table, table_out, NULL, NULL);
+}
+
+bool lam_load_plain_rows(lam_rows rows, lam_table **table, lam_error *err)
+{
+    lam_recipe *recipe = lam_recipe_create(rows.features, err);
+    bool ok = recipe != NULL;
+    for (uint32_t feature = 0; ok && feature < rows.features; feature++)
+        ok = lam_strings_add_number(&recipe->feature_names, feature + 1, err);
+    ok = ok && lam_load_rows_by_recipe(recipe, rows, table, err);
+    lam_recipe_destroy(&recipe);
+    return ok;
 }

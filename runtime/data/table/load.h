@@ -6,10 +6,18 @@
 #include "data/prepare/recipe.h"
 #include "data/table/share.h"
 
+/* The scaling of another model, which takes the place of fitting one to as many features. */
+typedef struct lam_fixed_scaling {
+    const lam_recipe *recipe; /* or NULL */
+    const char *path;         /* of that model; with it, the columns' names must agree too */
+} lam_fixed_scaling;
+
 typedef struct lam_load_desc {
     uint64_t seed; /* for `rows_per_file` */
     const lam_listener *listener;
     lam_share share;
+    const lam_options *given; /* what rows in memory come with: names, labels, targets; or NULL */
+    lam_fixed_scaling scaling;
 } lam_load_desc;
 
 /* Reads the source's files and fits a recipe to them. */
@@ -35,6 +43,9 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
 /* The same for rows in memory, which the table may borrow. */
 bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table,
                              lam_error *err);
+
+/* Rows as they are, for a model with no recipe. */
+bool lam_load_plain_rows(lam_rows rows, lam_table **table, lam_error *err);
 
 /* What `lamina data` shows, as a new reference: rows, label (a name or null), labels (name, rows),
  * ignored (names), features (name, mean, missing, deviation, min, max; all of the values as they

@@ -93,6 +93,10 @@ void lam_table_take_fingerprint(lam_table *table)
         uint64_t label = labels->of_row ? labels->of_row[row] : LAM_NO_CATEGORY;
         uint32_t checksum = libdeflate_crc32(0, table->values + row * table->features,
                                              table->features * sizeof(float));
+        const lam_rows *targets = &table->targets;
+        if (targets->values)
+            checksum = libdeflate_crc32(checksum, targets->values + row * targets->features,
+                                        targets->features * sizeof(float));
         sum += mix(label << 32 | checksum, table->first_row + row);
     }
     if (table->first_row == 0 && table->rows > 0)

@@ -49,6 +49,7 @@ typedef struct lam_table {
     lam_strings ignored;       /* names of the columns that were left out */
     char *label_name;          /* NULL without labels */
     lam_categories labels;
+    lam_rows targets; /* the caller's, one for each row; or none */
     /* One per row, or none. Time stamps and the like can outweigh the values, so training keeps
      * only keys: names that are all whole numbers. */
     lam_strings row_names;
@@ -71,8 +72,8 @@ void lam_table_move_values(lam_table *table, float *block);
 /* The index in `files` of this share's row. */
 size_t lam_table_file_of(const lam_table *table, uint64_t row);
 
-/* For tables of training: a checksum of this share's labels and values before they were scaled. Its
- * sum over the shares is the same however many there are. */
+/* For tables of training: a checksum of this share's labels, targets and values before they were
+ * scaled. Its sum over the shares is the same however many there are. */
 static inline uint64_t lam_table_fingerprint(const lam_table *table)
 {
     return table->fingerprint;
@@ -85,7 +86,9 @@ static inline lam_batch lam_table_rows(const lam_table *table)
                        .features = table->features,
                        .values = table->values,
                        .has_missing = table->missing > 0,
-                       .labels = table->labels.of_row};
+                       .labels = table->labels.of_row,
+                       .targets = table->targets.values,
+                       .target_features = table->targets.features};
 }
 
 #endif

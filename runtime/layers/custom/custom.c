@@ -156,7 +156,7 @@ static void release(lam_layer *layer)
 const lam_layer_type lam_custom_type = {
     .name = "custom",
     .size = sizeof(lam_custom),
-    .learning = LAM_LEARNS_BY_OWN_PASSES,
+    .has_weights = true,
     .configure = configure,
     .lay_out = lam_custom_lay_out,
     .release = release,

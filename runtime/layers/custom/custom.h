@@ -64,26 +64,20 @@ typedef struct lam_custom {
 
 extern const lam_layer_type lam_custom_type;
 
-/* NULL for a layer of another type. */
-static inline lam_custom *lam_custom_of(lam_layer *layer)
-{
-    return layer->type == &lam_custom_type ? (lam_custom *)layer : NULL;
-}
-
 /* Whether a pass of this occasion writes the block; with NULL, whether there is any such pass. */
 bool lam_custom_writes(const lam_custom *custom, lam_occasion occasion, const lam_block *block);
 
 /* Where a run stands. */
-typedef struct lam_moment {
+typedef struct lam_schedule_point {
     uint64_t seed;
     uint32_t rows, step, epoch;
     double progress; /* from 0 at the first batch to 1 at the last */
-} lam_moment;
+} lam_schedule_point;
 
 /* Compiles the passes, unless that is done. The blocks must be on the device. */
 bool lam_custom_prepare(lam_custom *custom, lam_error *err);
 /* Records the occasion's passes, in the config's order. */
-void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_moment *moment);
+void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_schedule_point *point);
 /* Waits for the device, and fails if it cut a pass short. */
 bool lam_custom_finish(lam_custom *custom, lam_error *err);
 

@@ -160,13 +160,13 @@ static lam_dispatch_desc describe_work(const lam_custom *custom, const lam_pass 
     return work;
 }
 
-void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_moment *moment)
+void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_schedule_point *point)
 {
     pass_params params = {
         .fixed = {
-            .rows = moment->rows, .step = moment->step, .lam_epoch = moment->epoch, .lam_two = 2}};
+            .rows = point->rows, .step = point->step, .lam_epoch = point->epoch, .lam_two = 2}};
     for (size_t i = 0; i < custom->parameter_count; i++) {
-        const float value = value_at(&custom->parameters[i], moment->progress);
+        const float value = value_at(&custom->parameters[i], point->progress);
         memcpy(params.bytes + custom->parameters[i].offset, &value, sizeof value);
     }
     for (uint32_t i = 0; i < custom->pass_count; i++) {
@@ -175,7 +175,7 @@ void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_moment 
             continue;
         const lam_dispatch_desc work = describe_work(custom, pass, &params);
         lam_random seeds =
-            lam_random_stream(moment->seed, custom->layer.name, occasion * LAM_MAX_PASSES + i);
+            lam_random_stream(point->seed, custom->layer.name, occasion * LAM_MAX_PASSES + i);
         params.fixed.lam_items = pass->items;
         params.fixed.lam_pass = i;
         for (uint32_t round = 0; round < pass->repeats; round++) {

@@ -2,17 +2,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "layers/network/family.h"
 #include "layers/network/training/probe.h"
 #include "views/job.h"
 
 enum { MAX_BARS = 40 };
 
 static const char no_sample[] = "A sample shows here after the first step.";
-
-static bool is_picture(lam_shape shape)
-{
-    return shape.width > 1 || shape.height > 1;
-}
 
 static bool add_bars(lam_view_job *job, const char *title, const lam_probe_field *field,
                      lam_error *err)
@@ -66,20 +62,6 @@ static bool add_picture(lam_figure *figure, const char *title, const lam_probe_f
     return true;
 }
 
-/* A row of numbers, folded into a square. */
-static bool add_folded(lam_figure *figure, const char *title, const lam_probe_field *field,
-                       lam_error *err)
-{
-    lam_panel *panel = lam_figure_add(figure, LAM_CELLS);
-    panel->title = title;
-    panel->count = field->shape.channels;
-    panel->grid = lam_grid_folded(panel->count);
-    panel->values = lam_figure_copy(figure, field->values, panel->count, err);
-    if (panel->values)
-        lam_panel_fit_colors(panel);
-    return panel->values != NULL;
-}
-
 static bool add_sample(lam_view_job *job, const lam_probe *probe, lam_error *err)
 {
     static const char *const titles[] = {"Input", "Output", "Target", "Error"};
@@ -93,10 +75,11 @@ static bool add_sample(lam_view_job *job, const lam_probe *probe, lam_error *err
         bool ok = true;
         if (!field->values)
             continue;
-        if (is_picture(field->shape))
+        if (lam_shape_is_picture(field->shape))
             ok = add_picture(figure, titles[i], field, field == &probe->error, err);
         else if (field == &probe->input || field->shape.channels > MAX_BARS)
-            ok = add_folded(figure, titles[i], field, err);
+            ok =
+                lam_figure_add_folded(figure, titles[i], field->values, field->shape.channels, err);
         else
             ok = add_bars(job, titles[i], field, err);
         if (!ok)
@@ -112,26 +95,12 @@ static bool add_signal(lam_view_job *job, const lam_probe *probe, lam_error *err
     size_t layer = job->view->layer;
     bool is_error = job->view->index == 1;
     const lam_probe_field *field = is_error ? &probe->errors[layer] : &probe->values[layer];
-    lam_shape shape = field->shape;
     figure->title = lam_figure_text(figure, "%s of %s", job->view->label, job->view->group);
-    if (!field->values) {
-        figure->subtitle = probe->input.values ? "No errors flow back to this layer." : no_sample;
-        return true;
-    }
-    figure->subtitle = lam_figure_text(
-        figure, "%u × %u × %u. %s", shape.height, shape.width, shape.channels,
-        is_error ? "The loss's derivative at each neuron." : "The layer's output for the sample.");
-    if (!(is_picture(shape) ? lam_view_add_channels(job, field->values, shape, err)
-                            : add_folded(figure, NULL, field, err)))
-        return false;
-    figure->panels[0].color = (lam_scale){.label = is_error ? "error" : "value",
-                                          .palette = is_error ? LAM_DIVERGING : LAM_SEQUENTIAL};
-    lam_figure_share_colors(figure);
-    for (size_t i = 0; i < figure->panel_count; i++) {
-        lam_panel *panel = &figure->panels[i];
-        panel->owner = (lam_owner){(uint32_t)layer + 1, panel->grid.width, panel->count, 1};
-        panel->is_picture = is_picture(shape);
-    }
+    if (field->values)
+        return lam_view_add_signal(job, field->values, field->shape, is_error, err);
+    if (probe->input.values && !is_error)
+        return lam_view_add_output(job, probe->input.values, err);
+    figure->subtitle = probe->input.values ? "No errors flow back to this layer." : no_sample;
     return true;
 }
 
@@ -151,31 +120,50 @@ static void explain_absence(lam_view_job *job, const lam_error *reason)
 
 static bool build_probed(lam_view_job *job, lam_error *err)
 {
+    lam_network *network = (lam_network *)lam_view_stage(job);
+    const bool has_begun = lam_stage_has_begun(&network->stage);
     lam_error reason;
-    if (!lam_network_recall(job->model, &reason)) {
+    if (has_begun && !lam_network_recall(network, &reason)) {
         explain_absence(job, &reason);
         return true;
     }
     lam_probe probe = {0};
-    bool ok = lam_network_probe(job->model, &probe, err) &&
+    bool ok = (!has_begun || lam_network_probe(network, &probe, err)) &&
               (job->view->group ? add_signal : add_sample)(job, &probe, err);
     lam_probe_free(&probe);
     return ok;
 }
 
-void lam_views_add_sample(lam_views *views)
+static bool has_sample(const lam_stage *stage)
 {
-    lam_views_add(views, (lam_view){.label = "Sample", .file = "sample", .build = build_probed});
+    return stage->learns && (stage->progress.done > 0 || !lam_model_is_opened(stage->model));
 }
 
-void lam_views_add_signals(const lam_model *model, size_t layer, lam_views *views)
+static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
+{
+    (void)err;
+    if (has_sample(stage))
+        lam_views_add_of_stage(
+            views, stage, (lam_view){.label = "Sample", .file = "sample", .build = build_probed});
+    return true;
+}
+
+static bool list_signals(const lam_layer *layer, lam_view view, lam_views *views)
 {
     static const char *const labels[] = {"Values", "Errors"};
-    const char *group = lg_arena_format(&views->arena, "%s", model->layers[layer]->name);
-    for (size_t i = 0; i < LAM_COUNT(labels); i++)
-        lam_views_add(views, (lam_view){.group = group,
-                                        .label = labels[i],
-                                        .layer = layer,
-                                        .index = i,
-                                        .build = build_probed});
+    view.build = build_probed;
+    for (; has_sample(layer->stage) && view.index < LAM_COUNT(labels); view.index++) {
+        view.label = labels[view.index];
+        lam_views_add(views, view);
+    }
+    return view.index > 0;
 }
+
+static lam_appearance appearance(const lam_layer *layer)
+{
+    (void)layer;
+    return (lam_appearance){.has_filters = true};
+}
+
+const lam_family_views lam_network_views = {
+    .appearance = appearance, .list_stage = list_stage, .list_signals = list_signals};

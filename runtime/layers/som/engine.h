@@ -1,6 +1,6 @@
 /* The seam between a map's training loop and where its arithmetic runs.
  *
- * A batch epoch is three stages: `sum` searches the rows, chunk by chunk, and fills SomSums; the
+ * A batch epoch has three parts: `sum` searches the rows, chunk by chunk, and fills SomSums; the
  * loop adds the sums of other processes, if there are any; `smooth` turns them into new weights. */
 #ifndef LAM_LAYERS_SOM_ENGINE_H
 #define LAM_LAYERS_SOM_ENGINE_H
@@ -56,11 +56,11 @@ typedef struct lam_epoch {
 typedef struct lam_engine lam_engine;
 
 typedef struct lam_engine_ops {
-    /* Stage one. Reports on this engine's rows. With `then_smooth`, stage three follows at once,
+    /* Part one. Reports on this engine's rows. With `then_smooth`, part three follows at once,
      * and keeps a device busy while the host reads the report. */
     bool (*sum)(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epoch *epoch,
                 lam_error *err);
-    /* Stage three, from SomSums as it then stands. A device starts it and does not wait. */
+    /* Part three, from SomSums as it then stands. A device starts it and does not wait. */
     bool (*smooth)(lam_engine *engine, const lam_neighborhood *neighborhood, lam_error *err);
     /* Online training: for each row of `order` in turn, w += rates[i] h (x - w). */
     bool (*train_online)(lam_engine *engine, const uint32_t *order, const float *rates,

@@ -1,50 +1,70 @@
 #include "layers/som/map.h"
 
-#include "base/memory.h"
-#include "layers/som/training/trainer.h"
+#include "layers/som/answers/clusters.h"
+#include "layers/som/principal.h"
+#include "layers/som/rows/rows.h"
 
-bool lam_model_is_map(const lam_model *model)
+const lam_strings *lam_map_labels(const lam_map *map)
 {
-    return model->trainer->type == &lam_map_trainer_type;
+    static const lam_strings none = {0};
+    const lam_recipe *recipe = map->stage.model->recipe;
+    return recipe && !lam_map_has_window(map) ? &recipe->label_names : &none;
 }
 
-bool lam_map_of(lam_model *model, lam_map **map, lam_error *err)
+/* NULL unless the map's features are the data's. */
+static const lam_recipe *own_recipe(const lam_map *map)
 {
-    if (!lam_model_is_map(model))
-        return lam_fail(err, LAM_E_INPUT, "this model is no map; name one with a `som` layer");
-    *map = (lam_map *)model->trainer;
-    return model->recipe ||
-           lam_fail(err, LAM_E_INPUT, "this map does not say how its data is read; train it again");
-}
-
-lam_som *lam_map_som(const lam_map *map)
-{
-    return map->som;
-}
-
-const lam_recipe *lam_map_recipe(const lam_map *map)
-{
-    return map->trainer.model->recipe;
-}
-
-const lam_table *lam_map_table(const lam_map *map)
-{
-    return map->data.table;
-}
-
-static bool sees_the_data(const lam_map *map)
-{
-    return map->trainer.model->layer_count == 1;
+    return map->stage.first == 0 && !lam_map_has_window(map) ? map->stage.model->recipe : NULL;
 }
 
 const char *lam_map_feature_name(const lam_map *map, uint32_t feature)
 {
-    return sees_the_data(map) ? lam_strings_at(&lam_map_recipe(map)->feature_names, feature) : NULL;
+    return own_recipe(map) ? lam_strings_at(&own_recipe(map)->feature_names, feature) : NULL;
 }
 
 double lam_map_restore(const lam_map *map, uint32_t feature, double weight)
 {
-    return sees_the_data(map) ? lam_recipe_restore(lam_map_recipe(map), feature, weight) : weight;
+    return own_recipe(map) ? lam_recipe_restore(own_recipe(map), feature, weight) : weight;
+}
+
+bool lam_map_restore_units(const lam_map *map, float *weights, uint64_t units, lam_error *err)
+{
+    if (!lam_som_unwhiten(map->som, weights, units, err))
+        return false;
+    const bool is_scaled = own_recipe(map) && lam_recipe_scales(own_recipe(map));
+    for (uint64_t i = 0; is_scaled && i < units * map->som->features; i++)
+        weights[i] = (float)lam_map_restore(map, (uint32_t)(i % map->som->features), weights[i]);
+    return true;
+}
+
+int32_t *lam_map_clusters(const lam_map *map, uint32_t *count, lam_error *err)
+{
+    const uint32_t units = lam_grid_units(&map->som->grid);
+    int32_t *clusters = lam_alloc(units, sizeof *clusters, err);
+    if (!clusters || !lam_block_get(map->som->neurons, "neurons.cluster", clusters, err)) {
+        free(clusters);
+        return NULL;
+    }
+    *count = 0;
+    for (uint32_t unit = 0; unit < units; unit++)
+        if ((uint32_t)clusters[unit] < units)
+            *count = LAM_MAX(*count, (uint32_t)clusters[unit] + 1);
+    return clusters;
+}
+
+int32_t *lam_map_predictions(const lam_map *map, const float *weights, lam_error *err)
+{
+    lam_batch codebook = lam_map_codebook(map, weights);
+    int32_t *labels = lam_alloc(codebook.count, sizeof *labels, err);
+    bool ok = labels && lam_block_get(map->som->neurons, "neurons.label", labels, err);
+    for (size_t unit = 0; ok && unit < codebook.count; unit++) {
+        if ((size_t)labels[unit] >= lam_map_labels(map)->count)
+            labels[unit] = -1;
+    }
+    if (ok && lam_adopt_nearest(codebook, map->som->distance, labels, err))
+        return labels;
+    free(labels);
+    return NULL;
 }
 
 bool lam_map_project(const lam_map *map, const float *weights, lam_map_mesh *mesh, lam_error *err)

@@ -1,33 +1,70 @@
-/* A map as plots, the viewer and exports see it, while it trains or from a saved model.
- * Weights, hits, clusters, labels and U-matrix heights come from its layer: see layers/som/som.h.
- */
+/* A map in its model: the stage of one `som` layer, while it trains or as it was saved.
+ * Weights, hits, clusters, labels and U-matrix heights come from the layer: see som.h. */
 #ifndef LAM_LAYERS_SOM_MAP_H
 #define LAM_LAYERS_SOM_MAP_H
 
-#include "data/prepare/recipe.h"
 #include "layers/som/som.h"
+#include "model/feed.h"
 
-typedef struct lam_map lam_map;
+typedef enum lam_algorithm { LAM_BATCH, LAM_ONLINE } lam_algorithm;
 
-bool lam_model_is_map(const lam_model *model);
+/* A table, as the map sees it. */
+typedef struct lam_matched {
+    const lam_table *table;
+    lam_feed feed; /* its rows, through the layers before the map */
+    /* The map's own rows, on the host. Windows are too many, so they are a seeded sample, which has
+     * no labels and is the same in every process. */
+    lam_batch rows;
+    lam_share share;     /* of `rows` */
+    lam_winner *winners; /* one per row, once they have been searched */
+    float *own_values;
+    uint32_t *own_labels;
+} lam_matched;
 
-/* The model's own map, which lives as long as it does. Fails if the model is no map, or if what its
- * file says about the data is damaged. */
-bool lam_map_of(lam_model *model, lam_map **map, lam_error *err);
+typedef struct lam_map {
+    lam_stage stage;
+    lam_som *som;
+    lam_algorithm algorithm;
+    uint64_t epochs;
+    double rate[2]; /* online: at the first row and at the last */
+    bool allow_half;
 
-lam_som *lam_map_som(const lam_map *map);
-/* `label_names` are what SomNeuron.label indexes. */
-const lam_recipe *lam_map_recipe(const lam_map *map);
-/* NULL in a saved model. */
-const lam_table *lam_map_table(const lam_map *map);
+    lam_matched data; /* the training rows of this process */
 
-/* A unit's weights are `lam_map_som(map)->layer.input` in shape: a picture where that is more than
- * 1 x 1. They are the data's own features unless other layers stand before the map. */
+    /* From `start` to `finish`. */
+    lam_engine *engine;
+    lam_neighborhood neighborhood;
+    uint64_t *sample; /* the rows on which each epoch's topographic error is taken */
+    lam_winner *sample_winners;
+    uint32_t sample_count;
+} lam_map;
 
-/* NULL where the features are not the data's. */
+static inline bool lam_map_has_window(const lam_map *map)
+{
+    return map->som->layer.window.size > 0;
+}
+
+static inline lam_batch lam_map_codebook(const lam_map *map, const float *weights)
+{
+    return (lam_batch){.count = lam_grid_units(&map->som->grid),
+                       .features = map->som->features,
+                       .values = weights};
+}
+
+/* What SomNeuron.label indexes; none for a map of windows. */
+const lam_strings *lam_map_labels(const lam_map *map);
+
+/* NULL where the features are not the data's own. */
 const char *lam_map_feature_name(const lam_map *map, uint32_t feature);
-/* A weight in the units of the data's file. */
+/* A weight in the units of the data's file, once any whitening has been undone. */
 double lam_map_restore(const lam_map *map, uint32_t feature, double weight);
+/* Does both, to some units' weights. */
+bool lam_map_restore_units(const lam_map *map, float *weights, uint64_t units, lam_error *err);
+
+/* Each unit's cluster, to free(); -1 without clusters. Sets their number. */
+int32_t *lam_map_clusters(const lam_map *map, uint32_t *count, lam_error *err);
+/* The label that each unit predicts, to free(): its own, or that of the nearest unit with one. */
+int32_t *lam_map_predictions(const lam_map *map, const float *weights, lam_error *err);
 
 /* The data and the map on the plane of the data's first two principal axes. */
 typedef struct lam_map_mesh {
@@ -39,22 +76,5 @@ typedef struct lam_map_mesh {
 
 /* `weights` are lam_som_weights(). Release `mesh->units` with free(). */
 bool lam_map_project(const lam_map *map, const float *weights, lam_map_mesh *mesh, lam_error *err);
-
-/* A column of `data.color_by`, per unit. These exist once training has finished. */
-typedef struct lam_map_column {
-    const char *name;
-    /* The mean of the unit's rows or, for a text column, the index of their commonest category;
-     * NaN where it has none. */
-    float *values;
-    lam_strings categories; /* empty for a column of numbers */
-} lam_map_column;
-
-size_t lam_map_column_count(const lam_map *map);
-bool lam_map_column_read(const lam_map *map, size_t index, lam_map_column *column, lam_error *err);
-void lam_map_column_release(lam_map_column *column);
-
-/* Writes NAME.wts, NAME.umx and, if the training data is still there, NAME.bm, where NAME is the
- * layer's. The folder must exist. */
-bool lam_map_export_esom(lam_model *model, const char *folder, lam_error *err);
 
 #endif

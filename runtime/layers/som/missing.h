@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* `result`, or 0 where `value` is missing. */
-static inline float lam_if_present(float value, float result)
+static inline float lam_if_known(float value, float result)
 {
     union {
         float number;
@@ -19,7 +19,7 @@ static inline float lam_if_present(float value, float result)
 
 static inline float lam_zero_if_missing(float value)
 {
-    return lam_if_present(value, value);
+    return lam_if_known(value, value);
 }
 
 #endif

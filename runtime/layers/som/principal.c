@@ -49,7 +49,7 @@ static bool find_center(const iteration *work, lam_batch rows, const uint64_t *p
 #pragma omp simd
         for (size_t feature = 0; feature < features; feature++) {
             sums[feature] += lam_zero_if_missing(row[feature]);
-            counts[feature] += lam_if_present(row[feature], 1);
+            counts[feature] += lam_if_known(row[feature], 1);
         }
     }
     for (size_t feature = 0; feature < features; feature++)

@@ -308,7 +308,7 @@ static bool initialize(lam_layer *layer, uint64_t seed, lam_error *err)
 const lam_layer_type lam_som_type = {
     .name = "som",
     .size = sizeof(lam_som),
-    .learning = LAM_LEARNS_AS_MAP,
+    .has_weights = true,
     .configure = configure,
     .lay_out = lay_out,
     .initialize = initialize,

@@ -25,7 +25,7 @@ static bool add_output(const lam_apply_job *job, const char *name, lam_strings *
                        lam_error *err)
 {
     const char *dot = strrchr(lam_path_name(name), '.');
-    bool is_renamed = job->stop_at || !is_input_path(name);
+    bool is_renamed = job->names_layer || !is_input_path(name);
     int stem = (int)(is_renamed && dot ? (size_t)(dot - name) : strlen(name));
     char *path = lam_format(err, "%s/%.*s%s", job->output, stem, name, is_renamed ? ".npy" : "");
     bool ok = path && lam_strings_add(outputs, path, err);
@@ -67,13 +67,14 @@ static bool create_parent(const char *path, lam_error *err)
 static bool list_files(const lam_apply_job *job, lam_strings *inputs, lam_strings *outputs,
                        lam_error *err)
 {
-    for (size_t i = 0; i < job->input_count; i++) {
-        if (!lam_paths_expand(job->inputs[i], is_input_path, inputs, err))
+    for (size_t i = 0; i < job->inputs.pattern_count; i++) {
+        if (!lam_paths_expand(job->inputs.patterns[i], is_input_path, inputs, err))
             return false;
         while (outputs->count < inputs->count)
-            if (!add_output(job,
-                            name_within(job->inputs[i], lam_strings_at(inputs, outputs->count)),
-                            outputs, err))
+            if (!add_output(
+                    job,
+                    name_within(job->inputs.patterns[i], lam_strings_at(inputs, outputs->count)),
+                    outputs, err))
                 return false;
     }
     return true;
@@ -86,7 +87,7 @@ bool lam_destinations_plan(const lam_apply_job *job, lam_strings *inputs, lam_st
         return false;
     bool names_file = is_input_path(job->output) || lam_path_ends_with(job->output, ".csv");
     bool is_folder = lam_is_folder(job->output) || lam_path_ends_with(job->output, "/") ||
-                     (!names_file && (inputs->count > 1 || lam_is_folder(job->inputs[0])));
+                     (!names_file && (inputs->count > 1 || lam_is_folder(job->inputs.patterns[0])));
     if (!is_folder && inputs->count > 1)
         return lam_fail_in(err, LAM_E_INPUT, job->output,
                            "%zu inputs cannot go into one file; name a folder", inputs->count);

@@ -3,7 +3,7 @@
 #define LAM_MODEL_APPLY_DESTINATIONS_H
 
 #include "base/string_list.h"
-#include "model/trainer.h"
+#include "model/apply/apply.h"
 
 /* Lists the job's pictures and .npy files, and an output for each: the job's own for one file, or
  * else a file of the same name in that folder, which it creates. Before any work, it refuses

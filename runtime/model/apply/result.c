@@ -1,41 +1,80 @@
 #include "model/apply/result.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "base/memory.h"
 #include "data/formats/arrays/npy.h"
 #include "data/formats/pictures/resize.h"
+#include "model/field.h"
+
+static lg_scalar scalar_of(const lam_result *result)
+{
+    return result->field ? result->field->scalar : LG_FLOAT32;
+}
 
 static bool open_array(lam_result *result, lam_error *err)
 {
-    lam_shape shape = result->shape;
+    const lam_shape shape = result->shape;
+    const lg_view *field = result->field;
     lam_dimensions lengths = {4, {result->samples, shape.height, shape.width, shape.channels}};
     if (result->is_flat)
         lengths = (lam_dimensions){2, {result->samples, shape.channels}};
+    if (field) {
+        lengths.rank = field->rank;
+        memcpy(lengths.lengths + 1, field->shape + 1, (field->rank - 1) * sizeof *field->shape);
+    }
     if (!lam_output_open(&result->array, result->path, err))
         return false;
-    lam_npy_write_header(result->array.stream, LAM_ELEMENT_FLOAT32, &lengths);
+    lam_npy_write_header(result->array.stream, lam_scalar_element(scalar_of(result)), &lengths);
     return true;
 }
 
-static bool open_table(lam_result *result, lam_error *err)
+static bool names_files(const lam_result *result)
 {
-    if (result->shape.height > 1 || result->shape.width > 1)
+    return result->headings == LAM_HEADINGS_NAMES && result->table->files.count > 1;
+}
+
+static bool names_rows(const lam_result *result)
+{
+    return result->headings == LAM_HEADINGS_NAMES && result->table->row_names.count > 0;
+}
+
+static void add_heading(lam_result *result, uint64_t column)
+{
+    char numbered[LG_MAX_PATH + LAM_MAX_DIGITS + 2];
+    if (result->classes) {
+        lam_csv_text(&result->csv, lam_strings_at(result->classes, column));
+    } else if (result->headings == LAM_HEADINGS_NAMES) {
+        (void)snprintf(numbered, sizeof numbered, "%s_%" PRIu64, result->name, column);
+        lam_csv_text(&result->csv, lam_shape_size(result->shape) == 1 ? result->name : numbered);
+    } else {
+        lam_csv_integer(&result->csv, (int64_t)column);
+    }
+}
+
+static bool open_csv(lam_result *result, lam_error *err)
+{
+    if (!result->table && lam_shape_is_picture(result->shape))
         return lam_fail_in(err, LAM_E_INPUT, result->path,
                            "each output is %u x %u x %u, which is no row of a table; write a .npy "
                            "file",
                            result->shape.height, result->shape.width, result->shape.channels);
-    lam_csv_writer *table = &result->table;
-    if (!lam_csv_open(table, result->path, err))
+    lam_csv_writer *csv = &result->csv;
+    if (!lam_csv_open(csv, result->path, err))
         return false;
-    lam_csv_text(table, "index");
+    if (result->headings == LAM_HEADINGS_NONE)
+        return true;
+    lam_csv_text(csv, "index");
     if (result->classes)
-        lam_csv_text(table, "predicted");
-    for (uint32_t i = 0; i < result->shape.channels; i++) {
-        if (result->classes)
-            lam_csv_text(table, lam_strings_at(result->classes, i));
-        else
-            lam_csv_integer(table, i);
-    }
-    lam_csv_end_row(table);
+        lam_csv_text(csv, "predicted");
+    for (uint64_t i = 0; i < lam_shape_size(result->shape); i++)
+        add_heading(result, i);
+    if (names_files(result))
+        lam_csv_text(csv, "file");
+    if (names_rows(result))
+        lam_csv_text(csv, "name");
+    lam_csv_end_row(csv);
     return true;
 }
 
@@ -68,8 +107,8 @@ bool lam_result_open(lam_result *result, lam_error *err)
     const char *path = result->path;
     if (lam_path_ends_with(path, ".npy"))
         return open_array(result, err);
-    if (lam_path_ends_with(path, ".csv"))
-        return open_table(result, err);
+    if (lam_path_ends_with(path, ".csv") || result->headings == LAM_HEADINGS_NONE)
+        return open_csv(result, err);
     if (lam_path_ends_with(path, ".png") || lam_path_ends_with(path, ".jpg") ||
         lam_path_ends_with(path, ".jpeg"))
         return open_picture(result, err);
@@ -78,18 +117,29 @@ bool lam_result_open(lam_result *result, lam_error *err)
                        "or in / for a folder");
 }
 
-static void add_table_row(lam_result *result, const float *values, uint64_t index)
+static void add_csv_row(lam_result *result, const void *values, uint64_t index)
 {
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < result->shape.channels; i++)
-        if (values[i] > values[best])
-            best = i;
-    lam_csv_integer(&result->table, (int64_t)index);
-    if (result->classes)
-        lam_csv_text(&result->table, lam_strings_at(result->classes, best));
-    for (uint32_t i = 0; i < result->shape.channels; i++)
-        lam_csv_float(&result->table, values[i]);
-    lam_csv_end_row(&result->table);
+    lam_csv_writer *csv = &result->csv;
+    const lam_table *table = result->table;
+    const lg_scalar scalar = scalar_of(result);
+    const uint64_t count = lam_shape_size(result->shape);
+    if (result->headings != LAM_HEADINGS_NONE)
+        lam_csv_integer(csv, (int64_t)index);
+    if (result->classes) {
+        const float *shares = values;
+        uint32_t best = 0;
+        for (uint32_t i = 1; i < count; i++)
+            best = shares[i] > shares[best] ? i : best;
+        lam_csv_text(csv, isnan(shares[best]) ? NULL : lam_strings_at(result->classes, best));
+    }
+    for (uint64_t i = 0; i < count; i++)
+        lam_scalar_to_csv(
+            csv, scalar, lg_scalar_load(scalar, (const char *)values + i * lg_scalar_size(scalar)));
+    if (names_files(result))
+        lam_csv_text(csv, lam_strings_at(&table->files, lam_table_file_of(table, index)));
+    if (names_rows(result))
+        lam_csv_text(csv, lam_strings_at(&table->row_names, index));
+    lam_csv_end_row(csv);
 }
 
 static bool add_picture_rows(lam_result *result, const float *rows, uint32_t count, lam_error *err)
@@ -114,15 +164,17 @@ static bool add_picture_rows(lam_result *result, const float *rows, uint32_t cou
     return ok;
 }
 
-bool lam_result_add(lam_result *result, const float *rows, uint64_t count, lam_error *err)
+bool lam_result_add(lam_result *result, const void *rows, uint64_t count, lam_error *err)
 {
-    size_t length = (size_t)result->shape.width * result->shape.channels;
+    const lam_shape shape = result->shape;
+    const size_t bytes = (size_t)shape.width * shape.channels * lg_scalar_size(scalar_of(result));
     if (result->picture && !add_picture_rows(result, rows, (uint32_t)count, err))
         return false;
     if (result->array.stream)
-        (void)fwrite(rows, sizeof *rows, count * length, result->array.stream);
-    for (uint64_t i = 0; result->table.stream && i < count; i++)
-        add_table_row(result, rows + i * length, result->rows_taken + i);
+        (void)fwrite(rows, bytes, count, result->array.stream);
+    for (uint64_t i = 0; result->csv.stream && i < count; i += shape.height)
+        add_csv_row(result, (const char *)rows + i * bytes,
+                    (result->rows_taken + i) / shape.height);
     result->rows_taken += count;
     return true;
 }
@@ -134,9 +186,9 @@ bool lam_result_close(lam_result *result, bool ok, lam_error *err)
     else if (ok && result->array.stream)
         ok = lam_output_commit(&result->array, err);
     else if (ok)
-        ok = lam_csv_commit(&result->table, err);
+        ok = lam_csv_commit(&result->csv, err);
     lam_picture_writer_destroy(&result->picture);
     lam_output_discard(&result->array);
-    lam_csv_discard(&result->table);
+    lam_csv_discard(&result->csv);
     return ok;
 }

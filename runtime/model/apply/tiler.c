@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "layers/network/pixel/pixel.h"
 #include "model/apply/axis.h"
 
 /* Every size of tile needs kernels of its own, so a folder of pictures shares these few. */
@@ -17,7 +16,7 @@ enum { MAX_TILES_AT_ONCE = 256, MAX_PERIOD = 1 << 16 };
 
 static lam_shape last_output(const lam_tiler *tiler)
 {
-    return tiler->layers[tiler->layer_count - 1]->output;
+    return tiler->model->layers[tiler->depth - 1]->output;
 }
 
 static lam_axis_rule fixed_rule(uint32_t input, uint32_t output)
@@ -36,8 +35,8 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
 {
     uint64_t period = 1, gain = 1, reached = length;
     double margin = 0;
-    for (size_t i = 0; i < tiler->layer_count; i++) {
-        const lam_layer *layer = tiler->layers[i];
+    for (size_t i = 0; i < tiler->depth; i++) {
+        const lam_layer *layer = tiler->model->layers[i];
         lam_window window = layer->window;
         uint32_t scale = LAM_MAX(layer->scale, 1);
         bool is_centred = window.padding == LAM_PADDING_SAME && window.stride == 1;
@@ -46,9 +45,10 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
         period *= window.stride;
         gain *= scale;
         reached = (uint64_t)lam_window_places(window, (uint32_t)reached) * scale;
-        /* add_input stretches the whole input, which a tile can match only in proportion. */
-        bool adds_input = layer->type == &lam_add_input_type;
-        if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && reached * period != length * gain))
+        /* Such a layer stretches the whole input, which a tile can match only in proportion. */
+        bool adds_input = layer->type->reads_stage_input;
+        bool is_in_proportion = reached * period == length * gain && layer->stage->first == 0;
+        if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && !is_in_proportion))
             return (lam_axis_rule){0};
         margin = adds_input ? fmax(margin, 1) : margin;
     }
@@ -61,8 +61,8 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
 static uint32_t ratio_period(const lam_tiler *tiler)
 {
     uint64_t period = 1, gain = 1;
-    for (size_t i = 0; i < tiler->layer_count; i++) {
-        const lam_layer *layer = tiler->layers[i];
+    for (size_t i = 0; i < tiler->depth; i++) {
+        const lam_layer *layer = tiler->model->layers[i];
         lam_window window = layer->window;
         period *= window.stride;
         gain *= LAM_MAX(layer->scale, 1);
@@ -70,34 +70,30 @@ static uint32_t ratio_period(const lam_tiler *tiler)
             (window.padding == LAM_PADDING_VALID && window.size > window.stride))
             return 0;
     }
-    uint64_t from = tiler->layers[0]->input.width, to = last_output(tiler).width;
+    uint64_t from = tiler->model->layers[0]->input.width, to = last_output(tiler).width;
     return from * gain == to * period ? (uint32_t)period : 0;
 }
 
 bool lam_tiler_is_fixed(const lam_tiler *tiler)
 {
-    for (size_t i = 0; i < tiler->layer_count; i++)
-        if (tiler->layers[i]->window.size == 0)
+    for (size_t i = 0; i < tiler->depth; i++)
+        if (tiler->model->layers[i]->window.size == 0)
             return true;
     return tiler->keeps_ratio && ratio_period(tiler) == 0;
 }
 
-lam_chain_desc lam_tiler_describe(const lam_tiler *tiler, lam_shape input)
+lam_pipeline_desc lam_tiler_describe(const lam_tiler *tiler, lam_shape input)
 {
-    return (lam_chain_desc){.gpu = tiler->gpu,
-                            .layers = tiler->layers,
-                            .layer_count = tiler->layer_count,
-                            .input = input,
-                            .exact = true};
+    return (lam_pipeline_desc){.model = tiler->model, .end = tiler->depth, .input = input};
 }
 
 bool lam_tiler_output(const lam_tiler *tiler, lam_shape input, lam_shape *output, lam_error *err)
 {
-    uint64_t largest = 0;
-    lam_chain_desc desc = lam_tiler_describe(tiler, input);
+    uint64_t comfortable = 0;
+    lam_pipeline_desc desc = lam_tiler_describe(tiler, input);
     if (!tiler->keeps_ratio && !lam_tiler_is_fixed(tiler))
-        return lam_chain_measure(&desc, output, &largest, err);
-    lam_shape from = tiler->layers[0]->input, to = last_output(tiler);
+        return lam_pipeline_measure(&desc, output, &comfortable, err);
+    lam_shape from = tiler->model->layers[0]->input, to = last_output(tiler);
     *output = (lam_shape){(uint32_t)lam_divide_up((uint64_t)input.height * to.height, from.height),
                           (uint32_t)lam_divide_up((uint64_t)input.width * to.width, from.width),
                           to.channels};
@@ -110,12 +106,11 @@ typedef struct tile_grid {
     double cost;
 } tile_grid;
 
-static lam_chain *find_chain(const lam_tiler *tiler, lam_shape tile)
+static lam_pipeline *find_pipeline(const lam_tiler *tiler, lam_shape tile)
 {
-    for (size_t i = 0; i < LAM_TILER_CHAINS; i++)
-        if (tiler->chains[i] &&
-            memcmp(&tiler->chains[i]->entry->output.shape, &tile, sizeof tile) == 0)
-            return tiler->chains[i];
+    for (size_t i = 0; i < LAM_TILER_PIPELINES; i++)
+        if (tiler->pipelines[i] && memcmp(&tiler->pipelines[i]->input, &tile, sizeof tile) == 0)
+            return tiler->pipelines[i];
     return NULL;
 }
 
@@ -126,17 +121,17 @@ static bool plan_grid(const lam_tiler *tiler, const lam_axis_rule rules[2], lam_
     grid->down = lam_axis_plan(rules[0], input.height, side);
     grid->across = lam_axis_plan(rules[1], input.width, side);
     grid->tile = (lam_shape){grid->down.tile, grid->across.tile, input.channels};
-    lam_chain_desc desc = lam_tiler_describe(tiler, grid->tile);
+    lam_pipeline_desc desc = lam_tiler_describe(tiler, grid->tile);
     lam_shape output;
-    uint64_t largest = 0;
-    if (!lam_chain_measure(&desc, &output, &largest, err))
+    uint64_t comfortable = 0;
+    if (!lam_pipeline_measure(&desc, &output, &comfortable, err))
         return false;
     grid->down.output_tile = output.height;
     grid->across.output_tile = output.width;
     grid->cost =
         (double)grid->down.count * grid->across.count * grid->down.tile * grid->across.tile;
-    grid->cost += find_chain(tiler, grid->tile) ? 0 : COMPILE_PIXELS;
-    if (largest > lam_chain_comfortable_bytes(tiler->gpu, tiler->layer_count) ||
+    grid->cost += find_pipeline(tiler, grid->tile) ? 0 : COMPILE_PIXELS;
+    if (comfortable == 0 ||
         lam_shape_size(output) * grid->across.count * sizeof(float) > MAX_BAND_BYTES)
         grid->cost = INFINITY;
     return true;
@@ -152,7 +147,7 @@ static bool choose_windowed_grid(const lam_tiler *tiler, lam_shape input, tile_g
     if (!plan_grid(tiler, rules, input, UINT32_MAX, best, err))
         return false;
     /* Only the first picture gets kernels for its own size; others may well have that size too. */
-    if (tiler->chains_made > 0 && !find_chain(tiler, input))
+    if (tiler->pipelines_made > 0 && !find_pipeline(tiler, input))
         best->cost = INFINITY;
     bool is_first_try = true;
     for (size_t i = 0; !needs_whole && i < LAM_COUNT(tile_sides); i++) {
@@ -173,7 +168,7 @@ static bool choose_windowed_grid(const lam_tiler *tiler, lam_shape input, tile_g
 static bool choose_grid(const lam_tiler *tiler, lam_shape input, tile_grid *grid, lam_error *err)
 {
     if (lam_tiler_is_fixed(tiler)) {
-        lam_shape from = tiler->layers[0]->input, to = last_output(tiler);
+        lam_shape from = tiler->model->layers[0]->input, to = last_output(tiler);
         lam_axis_rule rules[] = {fixed_rule(from.height, to.height),
                                  fixed_rule(from.width, to.width)};
         return plan_grid(tiler, rules, input, 0, grid, err);
@@ -184,28 +179,26 @@ static bool choose_grid(const lam_tiler *tiler, lam_shape input, tile_grid *grid
     return choose_windowed_grid(tiler, input, grid, err);
 }
 
-static bool ready_chain(lam_tiler *tiler, const tile_grid *grid, lam_chain **chain, lam_error *err)
+static bool ready_pipeline(lam_tiler *tiler, const tile_grid *grid, lam_pipeline **pipeline,
+                           lam_error *err)
 {
-    *chain = find_chain(tiler, grid->tile);
-    if (*chain) {
-        lam_chain_repack(*chain);
+    *pipeline = find_pipeline(tiler, grid->tile);
+    if (*pipeline)
         return true;
-    }
-    lam_chain **slot = &tiler->chains[tiler->chains_made++ % LAM_TILER_CHAINS];
-    lam_chain_destroy(slot);
-    uint32_t count = LAM_MIN(grid->across.count, MAX_TILES_AT_ONCE);
-    if (lam_tiler_is_fixed(tiler))
-        count = MAX_TILES_AT_ONCE;
-    if (!lam_chain_create_for(lam_tiler_describe(tiler, grid->tile), count, slot, err))
-        return false;
-    *chain = *slot;
-    return true;
+    lam_pipeline **oldest = &tiler->pipelines[tiler->pipelines_made++ % LAM_TILER_PIPELINES];
+    lam_pipeline_destroy(oldest);
+    lam_pipeline_desc desc = lam_tiler_describe(tiler, grid->tile);
+    desc.samples = lam_tiler_is_fixed(tiler) ? MAX_TILES_AT_ONCE
+                                             : LAM_MIN(grid->across.count, MAX_TILES_AT_ONCE);
+    const bool ok = lam_pipeline_create(&desc, oldest, err);
+    *pipeline = *oldest;
+    return ok;
 }
 
 typedef struct tiling_run {
     const lam_raster *raster;
     tile_grid grid;
-    lam_chain *chain;
+    lam_pipeline *pipeline;
     lam_shape output;
     float *down_shares, *across_shares;
     float *inputs, *outputs; /* of one pass */
@@ -271,13 +264,15 @@ static bool run_tiles(const tiling_run *run, lam_row_sink sink, lam_error *err)
     uint32_t columns = run->grid.across.count;
     uint64_t total = (uint64_t)run->grid.down.count * columns;
     uint64_t input_size = lam_shape_size(run->grid.tile);
-    uint64_t output_size = lam_shape_size(run->chain->exit->input.shape);
-    for (uint64_t first = 0; first < total; first += run->chain->capacity) {
-        uint64_t count = LAM_MIN(total - first, run->chain->capacity);
+    uint64_t output_size = lam_shape_size(run->pipeline->output);
+    for (uint64_t first = 0; first < total; first += run->pipeline->capacity) {
+        uint64_t count = LAM_MIN(total - first, run->pipeline->capacity);
         for (uint64_t i = 0; i < count; i++)
             cut_tile(run, (uint32_t)((first + i) / columns), (uint32_t)((first + i) % columns),
                      run->inputs + i * input_size);
-        if (!lam_chain_run(run->chain, run->inputs, count, run->outputs, err))
+        const lam_batch tiles = {
+            .count = count, .features = (uint32_t)input_size, .values = run->inputs};
+        if (!lam_pipeline_read(run->pipeline, tiles, run->outputs, err))
             return false;
         for (uint64_t i = 0; i < count; i++) {
             uint32_t row = (uint32_t)((first + i) / columns);
@@ -295,14 +290,13 @@ bool lam_tiler_run(lam_tiler *tiler, const lam_raster *raster, lam_row_sink sink
     tiling_run run = {.raster = raster};
     if (!lam_tiler_output(tiler, raster->shape, &run.output, err) ||
         !choose_grid(tiler, raster->shape, &run.grid, err) ||
-        !ready_chain(tiler, &run.grid, &run.chain, err))
+        !ready_pipeline(tiler, &run.grid, &run.pipeline, err))
         return false;
-    uint64_t samples = run.chain->capacity;
+    uint64_t samples = run.pipeline->capacity;
     run.down_shares = lam_axis_shares(&run.grid.down, err);
     run.across_shares = lam_axis_shares(&run.grid.across, err);
     run.inputs = lam_alloc(samples * lam_shape_size(run.grid.tile), sizeof(float), err);
-    run.outputs =
-        lam_alloc(samples * lam_shape_size(run.chain->exit->input.shape), sizeof(float), err);
+    run.outputs = lam_alloc(samples * lam_shape_size(run.pipeline->output), sizeof(float), err);
     run.band =
         lam_alloc((uint64_t)run.grid.down.output_tile * run.output.width * run.output.channels,
                   sizeof(float), err);
@@ -318,6 +312,6 @@ bool lam_tiler_run(lam_tiler *tiler, const lam_raster *raster, lam_row_sink sink
 
 void lam_tiler_release(lam_tiler *tiler)
 {
-    for (size_t i = 0; i < LAM_TILER_CHAINS; i++)
-        lam_chain_destroy(&tiler->chains[i]);
+    for (size_t i = 0; i < LAM_TILER_PIPELINES; i++)
+        lam_pipeline_destroy(&tiler->pipelines[i]);
 }

@@ -2,20 +2,19 @@
 #ifndef LAM_MODEL_APPLY_TILER_H
 #define LAM_MODEL_APPLY_TILER_H
 
-#include "layers/network/chain/chain.h"
+#include "model/pipeline.h"
 
-enum { LAM_TILER_CHAINS = 4 };
+enum { LAM_TILER_PIPELINES = 4 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first three members, and zero the rest. The model is attached. */
 typedef struct lam_tiler {
-    lam_gpu *gpu;
-    lam_layer *const *layers;
-    size_t layer_count;
+    lam_model *model;
+    size_t depth; /* the layers to run */
     /* The output is to the input as it was when the layers were laid out, even where strides do not
      * divide the picture. Otherwise each window decides its own output's size. */
     bool keeps_ratio;
-    lam_chain *chains[LAM_TILER_CHAINS]; /* for the sizes of tile used lately */
-    size_t chains_made;
+    lam_pipeline *pipelines[LAM_TILER_PIPELINES]; /* for the sizes of tile used lately */
+    size_t pipelines_made;
 } lam_tiler;
 
 /* Unpacked, and either bytes, which are read as 0..1, or floats. */
@@ -33,8 +32,8 @@ typedef struct lam_row_sink {
 
 /* Whether the layers take only the size that they were laid out for, and larger ones by fading. */
 bool lam_tiler_is_fixed(const lam_tiler *tiler);
-/* The chain that takes an input of this shape whole; its `samples` are left to the caller. */
-lam_chain_desc lam_tiler_describe(const lam_tiler *tiler, lam_shape input);
+/* The pipeline that takes an input of this shape whole; its `samples` are left to the caller. */
+lam_pipeline_desc lam_tiler_describe(const lam_tiler *tiler, lam_shape input);
 bool lam_tiler_output(const lam_tiler *tiler, lam_shape input, lam_shape *output, lam_error *err);
 bool lam_tiler_run(lam_tiler *tiler, const lam_raster *raster, lam_row_sink sink, lam_error *err);
 void lam_tiler_release(lam_tiler *tiler);

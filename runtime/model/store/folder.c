@@ -28,9 +28,10 @@ static bool check_writable(const char *path, lam_error *err)
         *strrchr(probe, '/') = '\0';
     const int cause = access(probe, W_OK | X_OK) == 0 ? 0 : errno;
     free(probe);
-    return !cause || lam_fail_in(err, LAM_E_OUTPUT, path,
-                                 "cannot write in this folder: %s; choose another with --out",
-                                 strerror(cause));
+    return !cause ||
+           lam_fail_in(err, LAM_E_OUTPUT, path,
+                       "cannot write in this folder: %s; choose another with the option `folder`",
+                       strerror(cause));
 }
 
 static bool check_config_is_ours(const lam_folder *folder, lam_error *err)
@@ -41,9 +42,10 @@ static bool check_config_is_ours(const lam_folder *folder, lam_error *err)
     FILE *stream = fopen(path, "rbe");
     const bool ok =
         !stream || (fgets(heading, sizeof heading, stream) && !strcmp(heading, CONFIG_HEADING)) ||
-        lam_fail_in(err, LAM_E_INPUT, path,
-                    "the run would overwrite this file; choose another folder with --out, or "
-                    "add --force");
+        lam_fail_in(
+            err, LAM_E_INPUT, path,
+            "the run would overwrite this file; choose another with the option `folder`, or "
+            "add the option `force`");
     if (stream)
         (void)fclose(stream);
     free(path);
@@ -70,9 +72,10 @@ bool lam_folder_claim(lam_folder *folder, const lam_options *options, lam_error 
     if (!lam_folder_has_model(folder))
         return options->force || check_config_is_ours(folder, err);
     return folder->may_overwrite ||
-           lam_fail_in(err, LAM_E_INPUT, folder->path,
-                       "this folder holds a run already; add --resume to continue it or --force "
-                       "to overwrite it, or choose another with --out");
+           lam_fail_in(
+               err, LAM_E_INPUT, folder->path,
+               "this folder holds a run already; add the option `resume` to continue it or "
+               "the option `force` to overwrite it, or choose another with the option `folder`");
 }
 
 void lam_folder_release(lam_folder *folder)
@@ -116,7 +119,7 @@ static bool make_ready(lam_folder *folder, lam_error *err)
     if (!folder->is_ready && !folder->may_overwrite && lam_folder_has_model(folder))
         return lam_fail_in(err, LAM_E_OUTPUT, folder->path,
                            "another run has taken this folder meanwhile; give each its own with "
-                           "--out");
+                           "the option `folder`");
     if (!lam_folder_create(folder->path, err))
         return false;
     DIR *listing = folder->is_ready ? NULL : opendir(folder->path);
@@ -196,7 +199,8 @@ static void write_history_rows(lam_csv_writer *csv, const json_t *history, json_
 
 static bool write_history(const lam_model *model, lam_error *err)
 {
-    json_t *columns = json_pack("{s:n}", model->progress.unit);
+    const lam_progress *progress = &model->progress;
+    json_t *columns = json_pack("{s:n}", progress->stage_count > 1 ? "stage" : progress->unit);
     int failed = !columns;
     for (size_t i = 0; i < json_array_size(model->history); i++)
         failed |= json_object_update(columns, json_array_get(model->history, i));
@@ -229,8 +233,12 @@ bool lam_folder_write_checkpoint(lam_model *model, lam_error *err)
 
 static bool write_tables(lam_model *model, lam_error *err)
 {
-    const lam_trainer_type *type = model->trainer->type;
-    return !type->report || type->report(model->trainer, model->run->folder.path, err);
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_trainer *trainer = model->stages[i]->family->trainer;
+        if (trainer->report && !trainer->report(model->stages[i], model->run->folder.path, err))
+            return false;
+    }
+    return true;
 }
 
 static bool write_findings(lam_model *model, lam_error *err)

@@ -22,7 +22,7 @@ json_t *lam_folder_outputs(const lam_folder *folder); /* a new reference to an a
 
 /* The model, its config and its history. */
 bool lam_folder_write_checkpoint(lam_model *model, lam_error *err);
-/* The same, after the trainer's tables, the plots and the metrics. */
+/* The same, after the stages' tables, the plots and the metrics. */
 bool lam_folder_write_results(lam_model *model, lam_error *err);
 
 #endif

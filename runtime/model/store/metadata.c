@@ -52,9 +52,24 @@ static bool add_config(json_t *metadata, const lam_config *config, lam_error *er
     return json_object_set_new(metadata, "sources", as_text(sources)) == 0 || lam_fail_memory(err);
 }
 
+/* The facts of the model's own stage have a key to themselves. */
+static json_t *describe_stages(const lam_model *model)
+{
+    json_t *stages = json_array();
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_stage *stage = model->stages[i];
+        lam_json_append(&stages,
+                        json_pack("{s:o, s:b, s:f, s:f, s:O, s:O*}", "progress",
+                                  lam_json_progress(&stage->progress), "is_current",
+                                  stage == model->stage, "seconds", stage->progress.seconds,
+                                  "step_seconds", stage->step_seconds, "metrics", stage->metrics,
+                                  "facts", stage == model->stage ? NULL : stage->facts));
+    }
+    return stages;
+}
+
 static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
 {
-    const lam_progress *progress = &model->progress;
     const lam_shape input = model->input;
     const struct {
         const char *key;
@@ -62,13 +77,11 @@ static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
     } entries[] = {
         {"input_shape", as_text(json_pack("[I, I, I]", (json_int_t)input.height,
                                           (json_int_t)input.width, (json_int_t)input.channels))},
-        {"progress",
-         as_text(json_pack("{s:s, s:I, s:I, s:b}", "unit", progress->unit, "done",
-                           (json_int_t)progress->done, "total", (json_int_t)progress->total,
-                           "finished", progress->finished))},
+        {"progress", as_text(lam_json_progress(&model->progress))},
+        {"stages", as_text(describe_stages(model))},
         {"device_kind", json_string(lam_device_kind(model))},
         {"data_fingerprint", json_sprintf("%016" PRIx64, model->fingerprint)},
-        {"facts", as_text(json_incref(model->facts))},
+        {"facts", as_text(json_incref(model->stage->facts))},
         {"metrics", as_text(json_incref(model->metrics))},
         {"history", as_text(json_incref(model->history))},
         {"outputs", as_text(lam_folder_outputs(&model->run->folder))},
@@ -199,38 +212,76 @@ bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_err
     return ok || lam_fail_damaged(err, file, "its input has no possible shape");
 }
 
-static bool read_progress(const lam_tensor_file *file, lam_progress *progress)
+static bool read_progress(json_t *json, lam_progress *progress)
 {
-    json_t *json = lam_store_json(file, "progress", JSON_OBJECT);
     json_int_t done = 0, total = 0;
     int finished = 0;
     const bool ok = json && json_unpack(json, "{s:I, s:I, s:b}", "done", &done, "total", &total,
                                         "finished", &finished) == 0;
-    json_decref(json);
     progress->done = (uint64_t)done;
     progress->total = (uint64_t)total;
     progress->finished = finished;
     return ok && done >= 0 && done <= total;
 }
 
-static bool replace(json_t **own, const lam_tensor_file *file, const char *key)
+/* Takes the reference. */
+static bool replace(json_t **own, json_t *saved)
 {
-    json_t *saved = lam_store_json(file, key, json_typeof(*own));
-    if (saved) {
-        json_decref(*own);
-        *own = saved;
-    }
-    return saved != NULL;
+    const bool fits = saved && json_typeof(saved) == json_typeof(*own);
+    json_decref(fits ? *own : saved);
+    *own = fits ? saved : *own;
+    return fits;
+}
+
+static bool read_stage(json_t *json, lam_stage *stage)
+{
+    json_t *progress = NULL, *metrics = NULL, *facts = NULL;
+    int is_current = 0;
+    if (json_unpack(json, "{s:o, s:b, s:F, s:F, s:o, s?o}", "progress", &progress, "is_current",
+                    &is_current, "seconds", &stage->progress.seconds, "step_seconds",
+                    &stage->step_seconds, "metrics", &metrics, "facts", &facts) != 0)
+        return false;
+    if (is_current && stage->learns)
+        stage->model->stage = stage;
+    return read_progress(progress, &stage->progress) &&
+           replace(&stage->metrics, json_incref(metrics)) &&
+           (!facts || replace(&stage->facts, json_incref(facts)));
+}
+
+/* A file without the key has one stage that learns, and all that it says is of that one. */
+static bool read_stages(const lam_tensor_file *file, lam_model *model, json_t *progress)
+{
+    if (!lam_tensor_file_text(file, "stages"))
+        return read_progress(progress, &model->stage->progress);
+    json_t *stages = lam_store_json(file, "stages", JSON_ARRAY);
+    bool ok = json_array_size(stages) == model->stage_count;
+    for (size_t i = 0; ok && i < model->stage_count; i++)
+        ok = read_stage(json_array_get(stages, i), model->stages[i]);
+    json_decref(stages);
+    return ok;
+}
+
+#define UNREADABLE_RUN "its record of the run cannot be read"
+
+bool lam_store_read_fingerprint(const lam_tensor_file *file, lam_model *model, lam_error *err)
+{
+    const char *fingerprint = lam_tensor_file_text(file, "data_fingerprint");
+    model->fingerprint = fingerprint ? strtoull(fingerprint, NULL, 16) : 0;
+    return fingerprint || lam_fail_damaged(err, file, UNREADABLE_RUN);
 }
 
 bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err)
 {
-    const char *fingerprint = lam_tensor_file_text(file, "data_fingerprint");
-    if (!fingerprint || !lam_tensor_file_text(file, "device_kind") ||
-        !read_progress(file, &model->progress) || !replace(&model->facts, file, "facts") ||
-        !replace(&model->metrics, file, "metrics") || !replace(&model->history, file, "history"))
-        return lam_fail_damaged(err, file, "its record of the run cannot be read");
-    model->fingerprint = strtoull(fingerprint, NULL, 16);
+    json_t *progress = lam_store_json(file, "progress", JSON_OBJECT);
+    const bool ok = lam_tensor_file_text(file, "device_kind") &&
+                    read_progress(progress, &model->progress) &&
+                    read_stages(file, model, progress) &&
+                    replace(&model->stage->facts, lam_store_json(file, "facts", JSON_OBJECT)) &&
+                    replace(&model->metrics, lam_store_json(file, "metrics", JSON_OBJECT)) &&
+                    replace(&model->history, lam_store_json(file, "history", JSON_ARRAY));
+    json_decref(progress);
+    if (!ok)
+        return lam_fail_damaged(err, file, UNREADABLE_RUN);
     lam_model_resume_clock(model);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "model/store/store.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "model/field.h"
@@ -13,6 +14,7 @@ typedef struct transfer {
     lam_tensor_writer *writer;
     const lam_tensor_file *file;
     lam_block *block, copy;
+    bool with_state; /* in borrowing */
     lam_error *err;
 } transfer;
 
@@ -150,19 +152,32 @@ static bool is_absent(const lam_field *field, void *user)
     return field->block->role != LAM_PARAMETER || !lam_tensor_file_shape(job->file, field->name);
 }
 
-static bool is_not_learned(const lam_field *field, void *user)
+bool lam_store_has_parameters(const lam_tensor_file *file, lam_layer *layer)
 {
-    (void)user;
-    return field->block->role != LAM_PARAMETER;
+    return !lam_layer_visit(layer, is_absent, &(transfer){.file = file});
+}
+
+bool lam_store_has_layer(const lam_tensor_file *file, const char *name)
+{
+    const size_t length = strlen(name);
+    json_t *tensors = file->header;
+    for (void *at = json_object_iter(tensors); at; at = json_object_iter_next(tensors, at)) {
+        const char *key = json_object_iter_key(at);
+        if (strncmp(key, name, length) == 0 && key[length] == '.')
+            return true;
+    }
+    return false;
 }
 
 static bool borrow_field(const lam_field *field, void *user)
 {
     const transfer *job = user;
-    if (field->block->role != LAM_PARAMETER)
-        return true;
-    if (lam_tensor_file_find(job->file, field->name, &field->view))
+    const bool is_parameter = field->block->role == LAM_PARAMETER;
+    if ((is_parameter || (job->with_state && lam_layer_keeps(field->layer, field->block))) &&
+        lam_tensor_file_find(job->file, field->name, &field->view))
         return read_field(field, user);
+    if (!is_parameter)
+        return true;
     const json_t *shape = lam_tensor_file_shape(job->file, field->name);
     uint64_t lengths[LG_MAX_RANK];
     const uint32_t rank = (uint32_t)LAM_MIN(json_array_size(shape), LG_MAX_RANK);
@@ -175,24 +190,11 @@ static bool borrow_field(const lam_field *field, void *user)
                        shape ? lam_shape_format(lengths, rank).text : "is absent", job->file->path);
 }
 
-bool lam_store_borrow_parameters(const lam_tensor_file *file, lam_model *model, lam_error *err)
+bool lam_store_borrow(const lam_tensor_file *file, lam_layer *layer, bool with_state,
+                      lam_error *err)
 {
-    transfer job = {.file = file, .err = err};
-    bool ok = true, found = false;
-    for (size_t i = 0; ok && i < model->layer_count; i++) {
-        lam_layer *layer = model->layers[i];
-        if (lam_layer_visit(layer, is_not_learned, NULL))
-            continue;
-        if (lam_layer_visit(layer, is_absent, &job)) {
-            lam_notify(&model->listener, LAM_NOTE, "%s has no layer '%s', so it starts afresh",
-                       file->path, layer->name);
-            continue;
-        }
-        found = true;
-        ok = lam_layer_visit(layer, borrow_field, &job) && send_copy(&job);
-    }
+    transfer job = {.file = file, .with_state = with_state, .err = err};
+    const bool ok = lam_layer_visit(layer, borrow_field, &job) && send_copy(&job);
     drop_copy(&job);
-    return ok && (found || lam_fail_in(err, LAM_E_INPUT, file->path,
-                                       "this model has none of the config's layers; give them the "
-                                       "names that `lamina inspect` shows"));
+    return ok;
 }

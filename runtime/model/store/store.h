@@ -24,7 +24,8 @@ bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam
 /* *recipe stays NULL in a model that has none. */
 bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam_error *err);
 bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err);
-/* The progress, the fingerprint, the facts, the metrics and the history. */
+bool lam_store_read_fingerprint(const lam_tensor_file *file, lam_model *model, lam_error *err);
+/* The metrics, the history, and where each stage stands. */
 bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err);
 
 /* store.c */
@@ -33,14 +34,12 @@ bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error
  * bytes as the blocks will, a header cannot make Lamina allocate more than it brings. */
 bool lam_store_check_tensors(const lam_tensor_file *file, lam_model *model, lam_error *err);
 bool lam_store_read_tensors(const lam_tensor_file *file, lam_model *model, lam_error *err);
-/* For --from: the parameters of the layers that both have. */
-bool lam_store_borrow_parameters(const lam_tensor_file *file, lam_model *model, lam_error *err);
 
-/* rescale.c */
-
-/* Gives a map whose config has no `size` that of the file's map. */
-bool lam_store_lend_map_size(const lam_tensor_file *file, lam_model *model, lam_error *err);
-/* Once they are borrowed, moves a map's weights from the file's scaling to the model's. */
-bool lam_store_rescale_map(const lam_tensor_file *file, lam_model *model, lam_error *err);
+bool lam_store_has_layer(const lam_tensor_file *file, const char *name);
+/* Whether it has a tensor for any parameter of this laid-out layer. */
+bool lam_store_has_parameters(const lam_tensor_file *file, lam_layer *layer);
+/* Copies the layer's parameters, which must all fit, and with `with_state` the state that fits. */
+bool lam_store_borrow(const lam_tensor_file *file, lam_layer *layer, bool with_state,
+                      lam_error *err);
 
 #endif

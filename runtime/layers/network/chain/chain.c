@@ -2,36 +2,16 @@
 
 #include "layers/network/chain/op_lifetime.h"
 
-/* Kernels index scalars with 32 bits, whatever a binding could hold. */
-#define MAX_TENSOR_BYTES ((uint64_t)1 << 31)
 #define PACK_BYTES (4 * sizeof(float))
-
-bool lam_chain_measure(const lam_chain_desc *desc, lam_shape *output, uint64_t *largest,
-                       lam_error *err)
-{
-    *output = desc->input;
-    *largest = lam_shape_packs(*output) * PACK_BYTES;
-    for (size_t i = 0; i < desc->layer_count; i++) {
-        if (!lam_layer_output_for(desc->layers[i], *output, output, err))
-            return false;
-        *largest = LAM_MAX(*largest, lam_shape_packs(*output) * PACK_BYTES);
-    }
-    return true;
-}
 
 static bool choose_capacity(const lam_chain_desc *desc, uint32_t *capacity, lam_error *err)
 {
-    lam_shape output;
-    uint64_t largest = 0;
-    if (!lam_chain_measure(desc, &output, &largest, err))
+    lam_extent extent;
+    if (!lam_layers_measure(desc->layers, desc->layer_count, desc->input, &extent, err))
         return false;
-    uint64_t room = LAM_MIN(lam_gpu_describe(desc->gpu)->binding_bytes, MAX_TENSOR_BYTES);
-    if (largest > room)
-        return lam_fail(err, LAM_E_LIMIT,
-                        "one sample takes %.1f MiB in a layer, and this device binds %.1f MiB; use "
-                        "smaller tiles or fewer channels",
-                        (double)largest / LAM_MIB, (double)room / LAM_MIB);
-    uint64_t most = room / largest;
+    uint64_t most = lam_extent_fitting(extent, desc->gpu, err);
+    if (most == 0)
+        return false;
     if (desc->direction != LAM_FORWARD_ONLY)
         most = LAM_MIN(most, LAM_MAX_BACKWARD_SAMPLES);
     /* Passes of equal size need the least memory. */
@@ -85,7 +65,7 @@ static bool add_op(lam_chain *chain, lam_network_layer *layer, const lam_op_type
     if (type != &lam_prelu_op_type &&
         !lam_layer_output_for(&layer->layer, op->input.shape, &op->output.shape, err))
         return false;
-    bool has_errors = op->input_errors.buffer || (is_training && layer->learned_count > 0);
+    bool has_errors = op->input_errors.buffer || (is_training && lam_layer_learns(&layer->layer));
     return make_outputs(op, has_errors, err) && lam_op_prepare(op, err);
 }
 
@@ -113,7 +93,7 @@ static bool build(lam_chain *chain, const lam_chain_desc *desc, lam_error *err)
     bool is_training = desc->direction != LAM_FORWARD_ONLY;
     for (size_t i = 0; i < desc->layer_count; i++) {
         lam_network_layer *layer = (lam_network_layer *)desc->layers[i];
-        if (!add_op(chain, layer, layer->layer.type->flow, is_training, err) ||
+        if (!add_op(chain, layer, lam_op_type_of(&layer->layer), is_training, err) ||
             (layer->slope && !add_op(chain, layer, &lam_prelu_op_type, is_training, err)))
             return false;
     }

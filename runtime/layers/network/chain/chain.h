@@ -13,7 +13,7 @@ typedef enum lam_direction {
 
 typedef struct lam_chain_desc {
     lam_gpu *gpu;
-    lam_layer *const *layers; /* each has `flow` */
+    lam_layer *const *layers;
     size_t layer_count;
     lam_shape input;
     uint32_t samples; /* wanted per pass; the chain's capacity may be lower */
@@ -33,16 +33,7 @@ typedef struct lam_chain {
     lam_buffer *unpacked; /* grows to the largest transfer */
 } lam_chain;
 
-/* The output's shape, and the float32 bytes of one sample in the largest tensor. Needs no device.
- */
-bool lam_chain_measure(const lam_chain_desc *desc, lam_shape *output, uint64_t *largest,
-                       lam_error *err);
-/* A size for that tensor, over all samples, that keeps the device busy and leaves it memory. */
-uint64_t lam_chain_comfortable_bytes(const lam_gpu *gpu, size_t layer_count);
-
 bool lam_chain_create(const lam_chain_desc *desc, lam_chain **chain, lam_error *err);
-/* Chooses `samples` itself: as many of `count` as are comfortable. */
-bool lam_chain_create_for(lam_chain_desc desc, uint64_t count, lam_chain **chain, lam_error *err);
 void lam_chain_destroy(lam_chain **handle);
 
 /* These record work and do not wait. */
@@ -53,17 +44,16 @@ void lam_chain_backward(lam_chain *chain, uint32_t samples);
 /* The op whose output is this layer's, or NULL. */
 lam_op *lam_chain_op_of(const lam_chain *chain, const lam_layer *layer);
 
-/* Move unpacked float32 samples to and from any tensor of the chain. Reading waits. */
+/* Move dense float32 samples between the start of a buffer and any tensor of the chain, from that
+ * one's sample `first` on. They record work and do not wait. */
+bool lam_chain_pack(lam_chain *chain, lam_packed_tensor tensor, uint32_t first, uint32_t samples,
+                    lam_buffer *source, lam_error *err);
+bool lam_chain_unpack(lam_chain *chain, lam_packed_tensor tensor, uint32_t first, uint32_t samples,
+                      lam_buffer *target, lam_error *err);
+/* The same, from and to the host. Reading waits. */
 bool lam_chain_write(lam_chain *chain, lam_packed_tensor tensor, uint32_t samples,
                      const float *values, lam_error *err);
 bool lam_chain_read(lam_chain *chain, lam_packed_tensor tensor, uint32_t first, uint32_t samples,
                     float *values, lam_error *err);
-
-/* Takes `count` unpacked samples from end to end, in as many passes as that needs. */
-bool lam_chain_run(lam_chain *chain, const float *inputs, uint64_t count, float *outputs,
-                   lam_error *err);
-/* The same with a chain of its own, at the size that the layers were laid out for. */
-bool lam_layers_run(lam_gpu *gpu, lam_layer *const *layers, size_t layer_count, const float *inputs,
-                    uint64_t count, float *outputs, lam_error *err);
 
 #endif

@@ -19,6 +19,19 @@
 
 /* Layers */
 
+typedef struct lam_op_type lam_op_type;
+
+/* A type of layer of this family. It is listed in family.c. */
+typedef struct lam_network_type {
+    lam_layer_type layer;
+    const lam_op_type *op;
+} lam_network_type;
+
+static inline const lam_op_type *lam_op_type_of(const lam_layer *layer)
+{
+    return ((const lam_network_type *)layer->type)->op;
+}
+
 enum { LAM_MAX_LEARNED = 4 };
 
 /* A float field of a parameter block that learns by gradient. It may lie strided in structs. */
@@ -28,7 +41,7 @@ typedef struct lam_learned {
     uint64_t count; /* of floats */
 } lam_learned;
 
-/* The first member of every layer type that has `flow`. */
+/* The first member of every layer of this family. */
 typedef struct lam_network_layer {
     lam_layer layer;
     lam_activation activation;

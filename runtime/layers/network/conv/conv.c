@@ -37,12 +37,12 @@ static bool lay_out(lam_layer *layer, lam_error *err)
     return lam_weighted_add_blocks(&conv->weighted, "network/conv/layout.yaml", constants, err);
 }
 
-const lam_layer_type lam_conv_type = {
-    .name = "conv",
-    .size = sizeof(lam_conv),
-    .learning = LAM_LEARNS_BY_GRADIENT,
-    .configure = configure,
-    .lay_out = lay_out,
-    .initialize = lam_weighted_initialize,
-    .flow = &lam_conv_flow,
+const lam_network_type lam_conv_type = {
+    .layer = {.name = "conv",
+              .size = sizeof(lam_conv),
+              .has_weights = true,
+              .configure = configure,
+              .lay_out = lay_out,
+              .initialize = lam_weighted_initialize},
+    .op = &lam_conv_op_type,
 };

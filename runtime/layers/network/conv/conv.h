@@ -9,7 +9,7 @@ typedef struct lam_conv {
     uint32_t groups;
 } lam_conv;
 
-extern const lam_op_type lam_conv_flow;
+extern const lam_op_type lam_conv_op_type;
 
 /* One direction through an op, as shaders/network/conv/sweep.glsl describes it. */
 typedef struct lam_conv_sweep {

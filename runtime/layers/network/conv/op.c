@@ -175,7 +175,7 @@ static void release(lam_op *op)
     lg_schema_destroy(&((conv_op *)op)->scratch);
 }
 
-const lam_op_type lam_conv_flow = {
+const lam_op_type lam_conv_op_type = {
     .size = sizeof(conv_op),
     .prepare = prepare,
     .repack = repack,

@@ -20,12 +20,12 @@ static bool lay_out(lam_layer *layer, lam_error *err)
     return lam_weighted_add_blocks(dense, "network/dense/layout.yaml", constants, err);
 }
 
-const lam_layer_type lam_dense_type = {
-    .name = "dense",
-    .size = sizeof(lam_weighted_layer),
-    .learning = LAM_LEARNS_BY_GRADIENT,
-    .configure = configure,
-    .lay_out = lay_out,
-    .initialize = lam_weighted_initialize,
-    .flow = &lam_dense_flow,
+const lam_network_type lam_dense_type = {
+    .layer = {.name = "dense",
+              .size = sizeof(lam_weighted_layer),
+              .has_weights = true,
+              .configure = configure,
+              .lay_out = lay_out,
+              .initialize = lam_weighted_initialize},
+    .op = &lam_dense_op_type,
 };

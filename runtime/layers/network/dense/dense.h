@@ -4,6 +4,6 @@
 
 #include "layers/network/chain/weighted.h"
 
-extern const lam_op_type lam_dense_flow;
+extern const lam_op_type lam_dense_op_type;
 
 #endif

@@ -235,7 +235,7 @@ static void release(lam_op *op)
     lg_schema_destroy(&((dense_op *)op)->schema);
 }
 
-const lam_op_type lam_dense_flow = {
+const lam_op_type lam_dense_op_type = {
     .size = sizeof(dense_op),
     .prepare = prepare,
     .forward = forward,

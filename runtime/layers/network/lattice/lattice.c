@@ -169,12 +169,12 @@ static bool initialize(lam_layer *layer, uint64_t seed, lam_error *err)
            lam_block_put(lattice->block, "size_y", &lattice->height, err);
 }
 
-const lam_layer_type lam_lattice_type = {
-    .name = "lattice",
-    .size = sizeof(lam_lattice),
-    .learning = LAM_LEARNS_BY_GRADIENT,
-    .configure = configure,
-    .lay_out = lay_out,
-    .initialize = initialize,
-    .flow = &lam_lattice_ops,
+const lam_network_type lam_lattice_type = {
+    .layer = {.name = "lattice",
+              .size = sizeof(lam_lattice),
+              .has_weights = true,
+              .configure = configure,
+              .lay_out = lay_out,
+              .initialize = initialize},
+    .op = &lam_lattice_op_type,
 };

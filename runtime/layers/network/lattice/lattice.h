@@ -18,6 +18,6 @@ typedef struct lam_lattice {
  * that learns is left as it is. */
 bool lam_lattice_write_activation(const lam_lattice *lattice, lam_error *err);
 
-extern const lam_op_type lam_lattice_ops;
+extern const lam_op_type lam_lattice_op_type;
 
 #endif

@@ -276,7 +276,7 @@ static bool observe(lam_layer *layer, const float *values, const float *errors, 
            show((lam_lattice *)layer, "errors", errors, err);
 }
 
-const lam_op_type lam_lattice_ops = {
+const lam_op_type lam_lattice_op_type = {
     .size = sizeof(lattice_op),
     .prepare = prepare,
     .forward = forward,

@@ -3,6 +3,7 @@
 
 #include "data/formats/pictures/picture.h"
 #include "layers/network/pictures/cutter.h"
+#include "layers/network/pictures/front.h"
 #include "layers/network/pictures/scorecard.h"
 #include "layers/network/training/network.h"
 
@@ -18,6 +19,7 @@ typedef struct enhancer {
     lam_photos training; /* until they are on the device */
     lam_photos scored;
     lam_cutter *cutter;
+    lam_front front; /* where stages come before the network */
     lam_tiler tiler;
 } enhancer;
 
@@ -198,7 +200,14 @@ static bool load_listed(lam_network *network, const lam_photo_list *list, lam_er
 
 static bool list_training(const lam_network *network, lam_photo_list *list, lam_error *err)
 {
-    lam_node *paths = ((const enhancer *)network->data)->pairs;
+    const enhancer *task = network->data;
+    lam_node *paths = task->pairs;
+    if (network->model->table && paths)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(paths),
+                           "rows in memory are no pairs; remove this key, and set `targets`");
+    list->shrink = task->shrink;
+    if (network->model->table)
+        return lam_photo_list_add_rows(list, network->model->table, err);
     if (!paths)
         paths = lam_key_require(network->data_keys, "train", "photos/");
     return lam_config_check(network->model->config, err) && list_photos(network, paths, list, err);
@@ -212,7 +221,11 @@ static bool load(lam_network *network, lam_error *err)
     network->model->fingerprint = 0;
     bool ok = list_training(network, &list, err) && load_listed(network, &list, err);
     lam_photo_list_free(&list);
-    return ok;
+    /* Rows from the caller are photos by now, and the model takes pictures of any size. */
+    lam_table_destroy(&network->model->table);
+    lam_recipe_destroy(&network->model->recipe);
+    return ok && (network->stage.first == 0 ||
+                  lam_front_sample(network->model, &task->training, task->noise, err));
 }
 
 static bool describe(lam_network *network, json_t **report, lam_error *err)
@@ -227,22 +240,24 @@ static bool describe(lam_network *network, json_t **report, lam_error *err)
 static bool check(lam_network *network, lam_error *err)
 {
     enhancer *task = network->data;
-    lam_shape output = lam_network_output(network);
+    lam_shape output = lam_stage_last(&network->stage)->output;
     uint32_t side = task->tile * task->scale;
     if (output.width == side && output.height == side && output.channels == 3)
         return true;
-    return lam_fail_at(
-        err, LAM_E_INPUT,
-        lam_node_place(network->model->layers[network->model->layer_count - 1]->keys),
-        "the network ends in %u x %u with %u channels, but a tile of %u at scale %u "
-        "needs %u x %u with 3; change the last layers, data.tile or the scale",
-        output.width, output.height, output.channels, task->tile, task->scale, side, side);
+    return lam_fail_at(err, LAM_E_INPUT, lam_node_place(lam_stage_last(&network->stage)->keys),
+                       "the network ends in %u x %u with %u channels, but a tile of %u at scale %u "
+                       "needs %u x %u with 3; change the last layers, data.tile or the scale",
+                       output.width, output.height, output.channels, task->tile, task->scale, side,
+                       side);
 }
 
 static bool start(lam_network *network, lam_error *err)
 {
     enhancer *task = network->data;
-    lam_cutter_desc desc = {.chain = network->chain,
+    const bool has_front = network->stage.first > 0;
+    if (has_front && !lam_front_open(&task->front, &network->stage, network->chain, err))
+        return false;
+    lam_cutter_desc desc = {.chain = has_front ? task->front.tiles : network->chain,
                             .targets = network->loss.targets,
                             .batch = network->settings.batch,
                             .seed = network->model->seed,
@@ -256,17 +271,22 @@ static bool start(lam_network *network, lam_error *err)
 static bool feed(lam_network *network, uint64_t step, uint32_t first, uint32_t samples,
                  lam_error *err)
 {
-    (void)err;
-    lam_cutter_cut(((enhancer *)network->data)->cutter, step, first, samples);
-    return true;
+    enhancer *task = network->data;
+    lam_cutter_cut(task->cutter, step, first, samples);
+    return !task->front.tiles || lam_front_run(&task->front, network->chain, samples, err);
+}
+
+static bool read_input(lam_network *network, uint32_t sample, float *values, lam_error *err)
+{
+    lam_chain *tiles = ((enhancer *)network->data)->front.tiles;
+    return lam_chain_read(tiles, tiles->entry->output, sample, 1, values, err);
 }
 
 static lam_scorecard blank_card(lam_network *network, bool is_full)
 {
     lam_tiler *tiler = &((enhancer *)network->data)->tiler;
-    tiler->gpu = network->model->gpu;
-    tiler->layers = network->model->layers;
-    tiler->layer_count = network->model->layer_count;
+    tiler->model = network->model;
+    tiler->depth = network->model->layer_count;
     tiler->keeps_ratio = true;
     return (lam_scorecard){.tiler = tiler, .loss_kind = network->settings.loss, .is_full = is_full};
 }
@@ -289,7 +309,8 @@ static bool score_path(lam_network *network, const char *path, lam_scorecard *ca
         return lam_fail_in(err, LAM_E_INPUT, path,
                            "this model learned from pairs, and cannot make inputs itself; score it "
                            "on a CSV list of input and target");
-    uint32_t scale = LAM_MAX(lam_network_output(network).width / network->model->input.width, 1);
+    uint32_t scale =
+        LAM_MAX(lam_stage_last(&network->stage)->output.width / network->model->input.width, 1);
     lam_photo_list list = {0};
     bool ok = lam_is_pairs_path(path)
                   ? lam_photo_list_add_pairs(&list, path, err)
@@ -307,13 +328,14 @@ static bool score_path(lam_network *network, const char *path, lam_scorecard *ca
     return ok;
 }
 
-static bool evaluate(lam_network *network, const char *const *paths, size_t path_count,
-                     const char *labels, json_t *metrics, lam_error *err)
+static bool evaluate(lam_network *network, const lam_new_data *files, json_t *metrics,
+                     lam_error *err)
 {
     enhancer *task = network->data;
     lam_model *model = network->model;
-    if (labels)
-        return lam_fail(err, LAM_E_INPUT, "this model is scored on pictures alone; drop --labels");
+    if (files->labels)
+        return lam_fail(err, LAM_E_INPUT,
+                        "this model is scored on pictures alone; drop the option `labels`");
     if (model->input.channels == 0 &&
         (!lam_model_build(model, (lam_shape){task->tile, task->tile, 3}, err) ||
          (task->scale > 0 && !check(network, err))))
@@ -321,8 +343,8 @@ static bool evaluate(lam_network *network, const char *const *paths, size_t path
     if (!lam_model_attach(model, err))
         return false;
     lam_scorecard card = blank_card(network, true);
-    for (size_t i = 0; i < path_count; i++)
-        if (!score_path(network, paths[i], &card, err))
+    for (size_t i = 0; i < files->pattern_count; i++)
+        if (!score_path(network, files->patterns[i], &card, err))
             return false;
     lam_scorecard_write(&card, network->model, metrics);
     return true;
@@ -333,6 +355,7 @@ static void release(lam_network *network)
     enhancer *task = network->data;
     lam_tiler_release(&task->tiler);
     lam_cutter_destroy(&task->cutter);
+    lam_front_close(&task->front);
     lam_photos_free(&task->scored);
     lam_photos_free(&task->training);
 }
@@ -345,6 +368,7 @@ const lam_task lam_enhance_task = {
     .check = check,
     .start = start,
     .feed = feed,
+    .read_input = read_input,
     .score = score,
     .evaluate = evaluate,
     .release = release,

@@ -69,6 +69,23 @@ bool lam_photo_list_add_pairs(lam_photo_list *list, const char *path, lam_error 
     return ok;
 }
 
+bool lam_photo_list_add_rows(lam_photo_list *list, const lam_table *table, lam_error *err)
+{
+    const lam_shape shape = table->shape;
+    if (!lam_shape_is_picture(shape) || (shape.channels != 1 && shape.channels != 3) ||
+        table->missing)
+        return lam_fail(
+            err, LAM_E_INPUT,
+            "data.degrade needs whole pictures of 1 or 3 channels, and these rows are %u "
+            "x %u x %u%s; set `height` and `width` beside `rows`",
+            shape.height, shape.width, shape.channels, table->missing ? " with NaN" : "");
+    list->memory = table;
+    for (uint64_t row = 0; row < table->rows; row++)
+        if (!lam_strings_add_number(&list->targets, row, err))
+            return false;
+    return true;
+}
+
 void lam_photo_list_free(lam_photo_list *list)
 {
     lam_strings_free(&list->targets);
@@ -79,31 +96,45 @@ typedef struct photo_part {
     uint32_t x, y, width, height;
 } photo_part;
 
-/* Replaces the pixels, whose rows are `pitch` long, by a part of them. */
-static bool crop(uint8_t **pixels, uint32_t pitch, photo_part part, lam_error *err)
+static uint8_t *copy_part(const uint8_t *pixels, uint32_t pitch, photo_part part, lam_error *err)
 {
     size_t row_bytes = 3 * (size_t)part.width;
-    uint8_t *kept = lam_alloc(part.height, row_bytes, err);
-    if (!kept)
-        return false;
-    for (size_t y = 0; y < part.height; y++)
-        memcpy(kept + y * row_bytes, *pixels + 3 * ((part.y + y) * pitch + part.x), row_bytes);
-    free(*pixels);
-    *pixels = kept;
-    return true;
+    uint8_t *copy = lam_alloc(part.height, row_bytes, err);
+    for (size_t y = 0; copy && y < part.height; y++)
+        memcpy(copy + y * row_bytes, pixels + 3 * ((part.y + y) * pitch + part.x), row_bytes);
+    return copy;
 }
 
 /* `part` is in the input's pixels. */
+static bool cut_part(const lam_photo *photo, photo_part part, lam_photo *cut, lam_error *err)
+{
+    uint32_t scale = photo->scale;
+    photo_part fine = {part.x * scale, part.y * scale, part.width * scale, part.height * scale};
+    *cut = (lam_photo){fine.width, fine.height, scale,
+                       copy_part(photo->target, photo->width, fine, err), NULL};
+    return cut->target && (!photo->input ||
+                           (cut->input = copy_part(photo->input, photo->width / scale, part, err)));
+}
+
 static bool keep_part(lam_photo *photo, photo_part part, lam_error *err)
 {
-    uint32_t scale = photo->scale, pitch = photo->width;
-    photo_part fine = {part.x * scale, part.y * scale, part.width * scale, part.height * scale};
-    if (fine.width == photo->width && fine.height == photo->height)
+    if (part.width * photo->scale == photo->width && part.height * photo->scale == photo->height)
         return true;
-    photo->width = fine.width;
-    photo->height = fine.height;
-    return crop(&photo->target, pitch, fine, err) &&
-           (!photo->input || crop(&photo->input, pitch / scale, part, err));
+    lam_photo whole = *photo;
+    const bool ok = cut_part(&whole, part, photo, err);
+    lam_photo_free(&whole);
+    return ok;
+}
+
+static bool copy_rgb(const lam_table *table, size_t row, lam_shape *shape, uint8_t **rgb,
+                     lam_error *err)
+{
+    const float *values = table->values + row * table->features;
+    *shape = (lam_shape){table->shape.height, table->shape.width, 3};
+    *rgb = lam_alloc(lam_shape_size(*shape), 1, err);
+    for (size_t i = 0; *rgb && i < lam_shape_size(*shape); i++)
+        (*rgb)[i] = lam_byte_of(values[table->shape.channels == 3 ? i : i / 3]);
+    return *rgb != NULL;
 }
 
 static bool read_rgb(const char *path, lam_shape *shape, uint8_t **rgb, lam_error *err)
@@ -152,7 +183,8 @@ bool lam_photo_read(const lam_photo_list *list, size_t index, uint32_t scale, la
     const char *path = lam_strings_at(&list->targets, index);
     lam_shape shape;
     *photo = (lam_photo){.scale = scale};
-    if (!read_rgb(path, &shape, &photo->target, err) ||
+    if (!(list->memory ? copy_rgb(list->memory, index, &shape, &photo->target, err)
+                       : read_rgb(path, &shape, &photo->target, err)) ||
         (list->shrink > 1 && !shrink_target(photo, &shape, list->shrink, err)))
         return false;
     photo->width = shape.width;
@@ -191,6 +223,15 @@ bool lam_photo_trim(lam_photo *photo, uint64_t pixels, uint32_t least_side, lam_
     part.x = place_part(width - part.width, random);
     part.y = place_part(height - part.height, random);
     return keep_part(photo, part, err);
+}
+
+bool lam_photo_cut(const lam_photo *photo, uint32_t side, lam_random *random, lam_photo *tile,
+                   lam_error *err)
+{
+    photo_part part = {.width = side, .height = side};
+    part.x = place_part(photo->width / photo->scale - side, random);
+    part.y = place_part(photo->height / photo->scale - side, random);
+    return cut_part(photo, part, tile, err);
 }
 
 bool lam_photo_degrade(lam_photo *photo, double noise, lam_random *random, lam_error *err)

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "data/io/paths.h"
+#include "data/table/table.h"
 
 enum { LAM_MAX_SCALE = 8 };
 
@@ -24,13 +25,17 @@ typedef struct lam_photos {
 /* Paths of targets, and of as many inputs if they come in pairs. It starts zeroed. */
 typedef struct lam_photo_list {
     lam_strings targets, inputs;
-    uint32_t shrink; /* above 1, targets are read this many times smaller; not for pairs */
+    uint32_t shrink;         /* above 1, targets are read this many times smaller; not for pairs */
+    const lam_table *memory; /* if set, its rows are the targets, and the paths only name them */
 } lam_photo_list;
 
 /* Whether a path names a list of pairs rather than pictures. */
 bool lam_is_pairs_path(const char *path);
 /* Adds a CSV file's rows of input and target, whose paths are relative to the file. */
 bool lam_photo_list_add_pairs(lam_photo_list *list, const char *path, lam_error *err);
+/* Lists the rows of a table, which are pictures with values from 0 to 1. It must outlive the list.
+ */
+bool lam_photo_list_add_rows(lam_photo_list *list, const lam_table *table, lam_error *err);
 /* Reads every entry, for the report of `lamina data`: a row per picture, a feature per colour. */
 json_t *lam_photo_list_describe(const lam_photo_list *list, lam_error *err);
 void lam_photo_list_free(lam_photo_list *list);
@@ -44,6 +49,10 @@ void lam_photo_free(lam_photo *photo);
  * The part kept is at random, or the middle if `random` is NULL. */
 bool lam_photo_trim(lam_photo *photo, uint64_t pixels, uint32_t least_side, lam_random *random,
                     lam_error *err);
+/* Copies a square at random, which is `side` wide in the input. Free it whether or not this
+ * succeeds. */
+bool lam_photo_cut(const lam_photo *photo, uint32_t side, lam_random *random, lam_photo *tile,
+                   lam_error *err);
 /* Shrinks the target into the input, unless there is one, then adds Gaussian noise to the input. */
 bool lam_photo_degrade(lam_photo *photo, double noise, lam_random *random, lam_error *err);
 

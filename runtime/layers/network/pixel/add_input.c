@@ -34,9 +34,10 @@ static const lam_op_type op_type = {
     .backward = lam_simple_backward,
 };
 
-const lam_layer_type lam_add_input_type = {
-    .name = "add_input",
-    .size = sizeof(lam_network_layer),
-    .lay_out = lay_out,
-    .flow = &op_type,
+const lam_network_type lam_add_input_type = {
+    .layer = {.name = "add_input",
+              .size = sizeof(lam_network_layer),
+              .lay_out = lay_out,
+              .reads_stage_input = true},
+    .op = &op_type,
 };

@@ -40,10 +40,10 @@ static const lam_op_type op_type = {
     .backward = lam_simple_backward,
 };
 
-const lam_layer_type lam_pixel_shuffle_type = {
-    .name = "pixel_shuffle",
-    .size = sizeof(lam_network_layer),
-    .configure = configure,
-    .lay_out = lay_out,
-    .flow = &op_type,
+const lam_network_type lam_pixel_shuffle_type = {
+    .layer = {.name = "pixel_shuffle",
+              .size = sizeof(lam_network_layer),
+              .configure = configure,
+              .lay_out = lay_out},
+    .op = &op_type,
 };

@@ -29,9 +29,7 @@ static const lam_op_type op_type = {
     .backward = lam_simple_backward,
 };
 
-const lam_layer_type lam_softmax_type = {
-    .name = "softmax",
-    .size = sizeof(lam_network_layer),
-    .lay_out = lay_out,
-    .flow = &op_type,
+const lam_network_type lam_softmax_type = {
+    .layer = {.name = "softmax", .size = sizeof(lam_network_layer), .lay_out = lay_out},
+    .op = &op_type,
 };

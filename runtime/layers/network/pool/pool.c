@@ -3,7 +3,7 @@
 #include "layers/network/chain/op.h"
 #include "shaders/network/chain/op.h"
 
-extern const lam_layer_type lam_erode_type;
+extern const lam_network_type lam_erode_type;
 
 /* As in network/pool/reduce.glsl. */
 typedef enum reduction { MAXIMUM, AVERAGE, MINIMUM } reduction;
@@ -40,7 +40,7 @@ static void configure_pool(lam_layer *layer, lam_node *keys)
 static void configure_morphology(lam_layer *layer, lam_node *keys)
 {
     pool_layer *pool = (pool_layer *)layer;
-    pool->reduction = layer->type == &lam_erode_type ? MINIMUM : MAXIMUM;
+    pool->reduction = layer->type == &lam_erode_type.layer ? MINIMUM : MAXIMUM;
     uint32_t size = (uint32_t)lam_key_int(keys, "size", 3, 1, MAX_SIZE - 1);
     if (size % 2 == 0)
         lam_node_reject(lam_key_find(keys, "size"),
@@ -167,26 +167,26 @@ static const lam_op_type op_type = {
     .backward = backward,
 };
 
-const lam_layer_type lam_pool_type = {
-    .name = "pool",
-    .size = sizeof(pool_layer),
-    .configure = configure_pool,
-    .lay_out = lay_out,
-    .flow = &op_type,
+const lam_network_type lam_pool_type = {
+    .layer = {.name = "pool",
+              .size = sizeof(pool_layer),
+              .configure = configure_pool,
+              .lay_out = lay_out},
+    .op = &op_type,
 };
 
-const lam_layer_type lam_erode_type = {
-    .name = "erode",
-    .size = sizeof(pool_layer),
-    .configure = configure_morphology,
-    .lay_out = lay_out,
-    .flow = &op_type,
+const lam_network_type lam_erode_type = {
+    .layer = {.name = "erode",
+              .size = sizeof(pool_layer),
+              .configure = configure_morphology,
+              .lay_out = lay_out},
+    .op = &op_type,
 };
 
-const lam_layer_type lam_dilate_type = {
-    .name = "dilate",
-    .size = sizeof(pool_layer),
-    .configure = configure_morphology,
-    .lay_out = lay_out,
-    .flow = &op_type,
+const lam_network_type lam_dilate_type = {
+    .layer = {.name = "dilate",
+              .size = sizeof(pool_layer),
+              .configure = configure_morphology,
+              .lay_out = lay_out},
+    .op = &op_type,
 };

@@ -1,4 +1,4 @@
-/* The trainer of networks: layers that learn by gradient, from pictures or from labelled rows. */
+/* The trainer of networks: layers that learn by gradient, from pictures or from a table. */
 #ifndef LAM_LAYERS_NETWORK_TRAINING_NETWORK_H
 #define LAM_LAYERS_NETWORK_TRAINING_NETWORK_H
 
@@ -18,7 +18,7 @@ typedef struct lam_holdout {
 typedef struct lam_task {
     size_t size; /* of the task's own state, which starts zeroed */
     void (*configure)(lam_network *network, lam_node *data);
-    /* Sets the model's `input` and `fingerprint`, and the network's `rows` if it has any. */
+    /* As a trainer's `load`. Sets the network's `rows` if it has any. */
     bool (*load)(lam_network *network, lam_error *err);
     /* Optional: the report of `lamina data`, where the data is no table. */
     bool (*describe)(lam_network *network, json_t **report, lam_error *err);
@@ -30,17 +30,20 @@ typedef struct lam_task {
      * The samples depend on the seed and the step alone. */
     bool (*feed)(lam_network *network, uint64_t step, uint32_t first, uint32_t samples,
                  lam_error *err);
+    /* Copies the model's input for a sample of the latest pass, where layers come before the chain.
+     */
+    bool (*read_input)(lam_network *network, uint32_t sample, float *values, lam_error *err);
     /* Adds `loss` and the task's metrics, on the held-out data, or else on some training data. Only
      * the final score has those that are slow to find. */
     bool (*score)(lam_network *network, bool is_final, json_t *metrics, lam_error *err);
-    bool (*evaluate)(lam_network *network, const char *const *paths, size_t path_count,
-                     const char *labels, json_t *metrics, lam_error *err);
+    bool (*evaluate)(lam_network *network, const lam_new_data *files, json_t *metrics,
+                     lam_error *err);
     void (*release)(lam_network *network);
 } lam_task;
 
-extern const lam_task lam_enhance_task, lam_classify_task;
+extern const lam_task lam_enhance_task, lam_supervise_task;
 
-/* What the loop needs to resume, beside the blocks. It is kept in the model's facts. */
+/* What the loop needs to resume, beside the blocks. It is kept in the stage's facts. */
 typedef struct lam_loss_tracker {
     double reported_sum, validated_sum; /* of the losses since the last report, and validation */
     double best_loss;
@@ -50,14 +53,15 @@ typedef struct lam_loss_tracker {
 } lam_loss_tracker;
 
 struct lam_network {
-    lam_trainer trainer;
+    lam_stage stage;
     lam_model *model;
     lam_node *data_keys, *train_keys;
     lam_network_settings settings;
     lam_holdout holdout;
     const lam_task *task;
-    void *data;    /* the task's state */
-    uint64_t rows; /* in an epoch */
+    void *data;         /* the task's state */
+    uint64_t rows;      /* in an epoch */
+    size_t chain_first; /* the model's first layer that a step runs itself */
     lg_schema *state_schema;
 
     /* While it trains. Between steps, the chain holds the batch of the next step and its gradients,
@@ -81,24 +85,22 @@ static inline bool lam_network_holds_out(const lam_network *network)
     return network->holdout.files || network->holdout.split > 0;
 }
 
-static inline lam_shape lam_network_output(const lam_network *network)
-{
-    return network->model->layers[network->model->layer_count - 1]->output;
-}
-
-/* The layers that the loss sees: cross-entropy does a final softmax itself, and more exactly. */
-size_t lam_network_scored_layers(const lam_network *network);
+/* Where the model's layers that the loss sees end: cross-entropy does a final softmax itself, and
+ * more exactly. */
+size_t lam_network_scored_end(const lam_network *network);
+/* Sets the error for a stage that must learn, but whose output is not what the data asks for. */
+bool lam_network_fail_cut_off(const lam_network *network, lam_error *err);
 
 /* Marks about `split` of `count` samples as held out, by the seed; free() the marks. */
 bool *lam_network_split(const lam_network *network, uint64_t count, const char *noun,
                         lam_error *err);
 
-/* loop.c */
-bool lam_network_start(lam_trainer *trainer, lam_error *err);
+/* steps.c */
+bool lam_network_start(lam_stage *stage, lam_error *err);
 /* Runs the batch of the next step forward and back, and changes no weight. */
 bool lam_network_prime(lam_network *network, lam_error *err);
-bool lam_network_step(lam_trainer *trainer, lam_error *err);
-bool lam_network_finish(lam_trainer *trainer, lam_error *err);
+bool lam_network_step(lam_stage *stage, lam_error *err);
+bool lam_network_finish(lam_stage *stage, lam_error *err);
 
 /* probe.c: hands the latest sample to the layers that keep one in their blocks. */
 bool lam_network_observe(lam_network *network, lam_error *err);

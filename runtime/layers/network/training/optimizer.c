@@ -174,7 +174,7 @@ bool lam_optimizer_create(const lam_optimizer_desc *desc, lam_optimizer **handle
     /* Field by field, so that runs in a row belong to different layers, and can overlap. */
     for (size_t field = 0; field < LAM_MAX_LEARNED; field++)
         for (size_t i = 0; i < chain->op_count; i++)
-            if (chain->ops[i]->gradients[field].buffer &&
+            if (chain->ops[i]->gradients[field].buffer && !chain->ops[i]->layer->layer.is_frozen &&
                 !add_field(optimizer, chain->ops[i], field, err)) {
                 lam_optimizer_destroy(handle);
                 return false;

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "layers/network/training/network.h"
-
 enum { MAX_CANDIDATES = 8 };
 
 static bool make_field(lam_probe_field *field, lam_shape shape, lam_error *err)
@@ -38,15 +36,20 @@ static bool read_layer(lam_network *network, const lam_layer *layer, uint32_t sa
                       errors, err);
 }
 
+static bool observes(const lam_layer *layer)
+{
+    return lam_op_type_of(layer)->observe && !layer->is_frozen;
+}
+
 bool lam_network_observe(lam_network *network, lam_error *err)
 {
     lam_probe_field values = {0}, errors = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < network->model->layer_count; i++) {
-        lam_layer *layer = network->model->layers[i];
-        if (layer->type->flow->observe)
+    for (size_t i = 0; ok && i < network->stage.layer_count; i++) {
+        lam_layer *layer = network->stage.layers[i];
+        if (observes(layer))
             ok = read_layer(network, layer, last_sample(network), &values, &errors, err) &&
-                 layer->type->flow->observe(layer, values.values, errors.values, err);
+                 lam_op_type_of(layer)->observe(layer, values.values, errors.values, err);
     }
     free(values.values);
     free(errors.values);
@@ -77,10 +80,10 @@ static bool read_output(lam_network *network, uint32_t sample, lam_probe_field *
     return true;
 }
 
-static bool keeps_last_sample(const lam_model *model)
+static bool keeps_last_sample(const lam_stage *stage)
 {
-    for (size_t i = 0; i < model->layer_count; i++)
-        if (model->layers[i]->type->flow->observe)
+    for (size_t i = 0; i < stage->layer_count; i++)
+        if (observes(stage->layers[i]))
             return true;
     return false;
 }
@@ -91,7 +94,7 @@ static bool choose_sample(lam_network *network, uint32_t *sample, lam_error *err
 {
     lam_packed_tensor targets = network->loss.targets;
     *sample = last_sample(network);
-    if (targets.shape.width == 1 || keeps_last_sample(network->model))
+    if (targets.shape.width == 1 || keeps_last_sample(&network->stage))
         return true;
     uint32_t count = LAM_MIN(*sample + 1, MAX_CANDIDATES), first = *sample + 1 - count;
     uint64_t size = lam_shape_size(targets.shape);
@@ -111,60 +114,46 @@ static bool choose_sample(lam_network *network, uint32_t *sample, lam_error *err
     return ok;
 }
 
-/* Loading sets what the model knows of its data, and a saved model must keep its own. */
-static bool reload_data(lam_network *network, lam_error *err)
+static bool read_input(lam_network *network, uint32_t sample, lam_probe_field *input,
+                       lam_error *err)
 {
-    lam_model *model = network->model;
-    lam_recipe *recipe = model->recipe;
-    lam_shape input = model->input;
-    uint64_t fingerprint = model->fingerprint;
-    model->recipe = NULL;
-    bool ok = network->task->load(network, err);
-    if (ok &&
-        (model->fingerprint != fingerprint || memcmp(&model->input, &input, sizeof input) != 0))
-        ok = lam_fail(err, LAM_E_INPUT, "the data has changed since the model was trained");
-    ok = ok && network->task->check(network, err);
-    lam_recipe_destroy(&model->recipe);
-    model->recipe = recipe;
-    model->input = input;
-    model->fingerprint = fingerprint;
-    network->planned_steps = model->progress.total;
-    return ok;
+    if (network->chain_first == 0)
+        return read_field(network, network->chain->entry->output, sample, input, err);
+    return make_field(input, network->model->input, err) &&
+           network->task->read_input(network, sample, input->values, err);
 }
 
-bool lam_network_recall(lam_model *model, lam_error *err)
+bool lam_network_recall(lam_network *network, lam_error *err)
 {
-    lam_network *network = (lam_network *)model->trainer;
+    lam_model *model = network->model;
     lam_error *failure = &network->recall_failure;
-    if (failure->code == LAM_OK && network->chain)
-        return true;
-    /* A finished run that was resumed has its data, but never started. */
-    bool has_data = network->planned_steps > 0;
-    if (failure->code == LAM_OK && (has_data || reload_data(network, failure)) &&
-        lam_model_attach(model, failure) && lam_network_start(model->trainer, failure) &&
-        lam_network_prime(network, failure))
+    if (failure->code == LAM_OK &&
+        (network->chain ||
+         (lam_model_recall_data(model, failure) && network->task->check(network, failure) &&
+          lam_model_attach(model, failure) && lam_network_start(&network->stage, failure) &&
+          lam_network_prime(network, failure))))
         return true;
     *err = *failure;
     return false;
 }
 
-bool lam_network_probe(lam_model *model, lam_probe *probe, lam_error *err)
+bool lam_network_probe(lam_network *network, lam_probe *probe, lam_error *err)
 {
-    lam_network *network = (lam_network *)model->trainer;
+    const lam_model *model = network->model;
     lam_probe_free(probe);
     if (!network->chain || !network->sound.bytes)
         return true;
     uint32_t sample = 0;
     if (!choose_sample(network, &sample, err))
         return false;
-    size_t scored = lam_network_scored_layers(network);
-    for (size_t i = 0; i < scored; i++)
+    size_t scored = lam_network_scored_end(network);
+    for (size_t i = network->chain_first; i < scored; i++)
         if (!read_layer(network, model->layers[i], sample, &probe->values[i], &probe->errors[i],
                         err))
             return false;
-    if ((scored < model->layer_count &&
+    if ((scored < lam_stage_end(&network->stage) &&
          !read_output(network, sample, &probe->values[scored], err)) ||
-        !read_field(network, network->chain->entry->output, sample, &probe->input, err) ||
+        !read_input(network, sample, &probe->input, err) ||
         !read_field(network, network->loss.targets, sample, &probe->target, err) ||
         !read_output(network, sample, &probe->output, err) ||
         !make_field(&probe->error, probe->output.shape, err))

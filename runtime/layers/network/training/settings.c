@@ -9,29 +9,29 @@ static uint64_t read_count(lam_node *train, const char *key, int64_t fallback, i
     return (uint64_t)lam_key_int(train, key, fallback, least, MAX_STEPS);
 }
 
-static void read_length(lam_network_settings *settings, lam_node *train, bool has_labels)
+static void read_length(lam_network_settings *settings, lam_node *train, bool has_rows)
 {
     lam_node *epochs = lam_key_find(train, "epochs");
     if (!epochs)
         settings->steps = read_count(train, "steps", 1000, 1);
-    else if (lam_key_find(train, "steps") || !has_labels)
-        lam_node_reject(epochs, has_labels ? "both 'epochs' and 'steps' are given; keep one"
-                                           : "tiles are cut at random, so there are no epochs; "
-                                             "give 'steps' instead");
+    else if (lam_key_find(train, "steps") || !has_rows)
+        lam_node_reject(epochs, has_rows ? "both 'epochs' and 'steps' are given; keep one"
+                                         : "tiles are cut at random, so there are no epochs; "
+                                           "give 'steps' instead");
     else
         settings->epochs = (uint64_t)lam_node_int(epochs, 1, MAX_EPOCHS);
     settings->batch = (uint32_t)lam_key_int(train, "batch", 32, 1, MAX_BATCH);
 }
 
-static void read_loss(lam_network_settings *settings, lam_node *train, bool has_labels)
+static void read_loss(lam_network_settings *settings, lam_node *train, lam_goal goal)
 {
     static const char *const losses[] = {"mse", "l1", "cross_entropy", NULL};
-    lam_loss_kind usual = has_labels ? LAM_LOSS_CROSS_ENTROPY : LAM_LOSS_MSE;
+    lam_loss_kind usual = goal == LAM_GOAL_LABELS ? LAM_LOSS_CROSS_ENTROPY : LAM_LOSS_MSE;
     settings->loss = (lam_loss_kind)lam_key_choice(train, "loss", losses, (int)usual);
-    if (settings->loss == LAM_LOSS_CROSS_ENTROPY && !has_labels)
+    if (settings->loss == LAM_LOSS_CROSS_ENTROPY && goal != LAM_GOAL_LABELS)
         lam_node_reject(lam_key_find(train, "loss"),
-                        "cross_entropy compares classes, but the targets are pictures; use mse "
-                        "or l1");
+                        "cross_entropy compares classes, but the targets are %s; use mse or l1",
+                        goal == LAM_GOAL_PICTURES ? "pictures" : "numbers");
     settings->error_limit = (float)lam_key_number(train, "error_clamp", 0, 0, 1e30);
 }
 
@@ -65,14 +65,13 @@ static void read_validation(lam_network_settings *settings, lam_node *train, boo
                         "under 'data'");
 }
 
-lam_network_settings lam_network_settings_read(lam_node *train, bool has_labels,
-                                               bool has_validation)
+lam_network_settings lam_network_settings_read(lam_node *train, lam_goal goal, bool has_validation)
 {
     static const char *const storages[] = {"float32", "float16", NULL};
     static const char *const precisions[] = {"auto", "exact", NULL};
     lam_network_settings settings = {0};
-    read_length(&settings, train, has_labels);
-    read_loss(&settings, train, has_labels);
+    read_length(&settings, train, goal != LAM_GOAL_PICTURES);
+    read_loss(&settings, train, goal);
     read_rate(&settings, train);
     read_validation(&settings, train, has_validation);
     settings.half = lam_key_choice(train, "storage", storages, 0);

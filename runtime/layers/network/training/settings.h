@@ -7,6 +7,9 @@
 typedef enum lam_rule { LAM_RULE_SGD, LAM_RULE_ADAM } lam_rule;
 typedef enum lam_loss_kind { LAM_LOSS_MSE, LAM_LOSS_L1, LAM_LOSS_CROSS_ENTROPY } lam_loss_kind;
 
+/* What a network learns to give. */
+typedef enum lam_goal { LAM_GOAL_LABELS, LAM_GOAL_NUMBERS, LAM_GOAL_PICTURES } lam_goal;
+
 typedef enum lam_schedule {
     LAM_SCHEDULE_CONSTANT,
     LAM_SCHEDULE_COSINE,
@@ -35,8 +38,7 @@ typedef struct lam_network_settings {
 } lam_network_settings;
 
 /* Mistakes stick to the config. */
-lam_network_settings lam_network_settings_read(lam_node *train, bool has_labels,
-                                               bool has_validation);
+lam_network_settings lam_network_settings_read(lam_node *train, lam_goal goal, bool has_validation);
 
 /* The rate of step number `step`, from 0, of `total`, after `cuts` plateaus. */
 double lam_network_rate(const lam_network_settings *settings, uint64_t step, uint64_t total,

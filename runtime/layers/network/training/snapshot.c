@@ -19,7 +19,7 @@ static uint64_t parameter_bytes(const lam_layer *layer)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < layer->block_count; i++)
-        if (layer->blocks[i].role == LAM_PARAMETER)
+        if (layer->blocks[i].role == LAM_PARAMETER && !layer->is_frozen)
             bytes += layer->blocks[i].bytes;
     return bytes;
 }
@@ -37,15 +37,15 @@ typedef struct parameter_walk {
     size_t layer_index, block_index;
 } parameter_walk;
 
-static bool next_parameters(lam_model *model, parameter_walk *walk)
+static bool next_parameters(lam_stage *stage, parameter_walk *walk)
 {
     if (walk->block)
         walk->offset += walk->block->bytes;
-    for (; walk->layer_index < model->layer_count; walk->layer_index++) {
-        walk->layer = model->layers[walk->layer_index];
+    for (; walk->layer_index < stage->layer_count; walk->layer_index++) {
+        walk->layer = stage->layers[walk->layer_index];
         while (walk->block_index < walk->layer->block_count) {
             walk->block = &walk->layer->blocks[walk->block_index++];
-            if (walk->block->role == LAM_PARAMETER)
+            if (walk->block->role == LAM_PARAMETER && !walk->layer->is_frozen)
                 return true;
         }
         walk->start += walk->offset;
@@ -65,44 +65,40 @@ static lam_slice current_of(const parameter_walk *walk)
     return (lam_slice){walk->block->buffer, 0, walk->block->bytes};
 }
 
-void lam_best_keep(lam_model *model)
+void lam_best_keep(lam_stage *stage)
 {
-    for (parameter_walk walk = {0}; next_parameters(model, &walk);)
-        lam_copy(model->gpu, best_of(&walk), current_of(&walk));
+    for (parameter_walk walk = {0}; next_parameters(stage, &walk);)
+        lam_copy(stage->model->gpu, best_of(&walk), current_of(&walk));
 }
 
-void lam_best_restore(lam_model *model)
+void lam_best_restore(lam_stage *stage)
 {
-    for (parameter_walk walk = {0}; next_parameters(model, &walk);)
-        lam_copy(model->gpu, current_of(&walk), best_of(&walk));
+    for (parameter_walk walk = {0}; next_parameters(stage, &walk);)
+        lam_copy(stage->model->gpu, current_of(&walk), best_of(&walk));
 }
 
-bool lam_snapshot_take(lam_snapshot *snapshot, lam_model *model, lam_error *err)
+bool lam_snapshot_take(lam_snapshot *snapshot, lam_stage *stage, lam_error *err)
 {
     if (!snapshot->bytes) {
         uint64_t bytes = 0;
-        for (size_t i = 0; i < model->layer_count; i++)
-            bytes += parameter_bytes(model->layers[i]);
+        for (size_t i = 0; i < stage->layer_count; i++)
+            bytes += parameter_bytes(stage->layers[i]);
         snapshot->bytes = lam_alloc(bytes, 1, err);
         if (!snapshot->bytes)
             return false;
     }
-    for (parameter_walk walk = {0}; next_parameters(model, &walk);)
-        lam_download(model->gpu, snapshot->bytes + walk.start + walk.offset, current_of(&walk));
-    snapshot->step = model->progress.done;
-    return lam_gpu_finish(model->gpu, err);
+    for (parameter_walk walk = {0}; next_parameters(stage, &walk);)
+        lam_download(stage->model->gpu, snapshot->bytes + walk.start + walk.offset,
+                     current_of(&walk));
+    snapshot->step = stage->progress.done;
+    return lam_gpu_finish(stage->model->gpu, err);
 }
 
-bool lam_snapshot_restore(const lam_snapshot *snapshot, lam_model *model, lam_error *err)
+bool lam_snapshot_restore(const lam_snapshot *snapshot, lam_stage *stage, lam_error *err)
 {
-    for (parameter_walk walk = {0}; next_parameters(model, &walk);)
-        lam_upload(model->gpu, current_of(&walk), snapshot->bytes + walk.start + walk.offset);
-    model->progress.done = snapshot->step;
-    for (size_t count = json_array_size(model->history); count > 0; count--) {
-        json_t *step = json_object_get(json_array_get(model->history, count - 1), "step");
-        if (json_number_value(step) <= (double)snapshot->step)
-            break;
-        json_array_remove(model->history, count - 1);
-    }
-    return lam_gpu_finish(model->gpu, err);
+    for (parameter_walk walk = {0}; next_parameters(stage, &walk);)
+        lam_upload(stage->model->gpu, current_of(&walk),
+                   snapshot->bytes + walk.start + walk.offset);
+    lam_stage_rewind(stage, snapshot->step);
+    return lam_gpu_finish(stage->model->gpu, err);
 }

@@ -10,17 +10,17 @@ void lam_state_add(lam_layer *layer, const lg_schema *schema, const char *name, 
 
 /* `schema` is network/training/optimizer.yaml. */
 void lam_best_lay_out(lam_layer *layer, const lg_schema *schema);
-void lam_best_keep(lam_model *model);
-void lam_best_restore(lam_model *model);
+void lam_best_keep(lam_stage *stage);
+void lam_best_restore(lam_stage *stage);
 
-/* Every parameter block, in host memory. It starts zeroed; free() its bytes. */
+/* Every parameter block that learns, in host memory. It starts zeroed; free() its bytes. */
 typedef struct lam_snapshot {
     char *bytes;
     uint64_t step;
 } lam_snapshot;
 
-bool lam_snapshot_take(lam_snapshot *snapshot, lam_model *model, lam_error *err);
+bool lam_snapshot_take(lam_snapshot *snapshot, lam_stage *stage, lam_error *err);
 /* Also takes the progress and the history back to the snapshot's step. */
-bool lam_snapshot_restore(const lam_snapshot *snapshot, lam_model *model, lam_error *err);
+bool lam_snapshot_restore(const lam_snapshot *snapshot, lam_stage *stage, lam_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* The training loop. The host records a run of steps, and waits only at its end. */
+/* A network's steps. The host records a run of steps, and waits only at its end. */
 #include <math.h>
 #include <string.h>
 
@@ -17,8 +17,8 @@ enum { USUAL_REPORTS = 200, USUAL_VALIDATIONS = 20, STEPS_PER_SUBMISSION = 4 };
 static void restore_tracker(lam_network *network)
 {
     lam_loss_tracker *tracker = &network->tracker;
-    json_t *saved = json_object_get(network->model->facts, "course");
-    if (network->model->progress.done == 0 ||
+    json_t *saved = json_object_get(network->stage.facts, "course");
+    if (network->stage.progress.done == 0 ||
         json_unpack(saved, TRACKER_FORMAT, "reported_sum", &tracker->reported_sum, "validated_sum",
                     &tracker->validated_sum, "best_loss", &tracker->best_loss, "best_step",
                     &tracker->best_step, "stale", &tracker->stale, "cuts", &tracker->cuts) != 0)
@@ -28,7 +28,7 @@ static void restore_tracker(lam_network *network)
 static void save_tracker(lam_network *network)
 {
     const lam_loss_tracker *tracker = &network->tracker;
-    lam_model_put(network->model, network->model->facts, "course",
+    lam_model_put(network->model, network->stage.facts, "course",
                   json_pack(TRACKER_FORMAT, "reported_sum", tracker->reported_sum, "validated_sum",
                             tracker->validated_sum, "best_loss", tracker->best_loss, "best_step",
                             tracker->best_step, "stale", tracker->stale, "cuts", tracker->cuts));
@@ -43,10 +43,10 @@ static bool choose_half(const lam_network *network)
     return network->settings.half && info->float16;
 }
 
-bool lam_network_start(lam_trainer *trainer, lam_error *err)
+bool lam_network_start(lam_stage *stage, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
-    lam_model *model = trainer->model;
+    lam_network *network = (lam_network *)stage;
+    lam_model *model = stage->model;
     lam_network_settings *settings = &network->settings;
     if (settings->report_every == 0)
         settings->report_every = lam_divide_up(network->planned_steps, USUAL_REPORTS);
@@ -56,9 +56,9 @@ bool lam_network_start(lam_trainer *trainer, lam_error *err)
     network->pace = 1;
 
     lam_chain_desc chain = {.gpu = model->gpu,
-                            .layers = model->layers,
-                            .layer_count = lam_network_scored_layers(network),
-                            .input = model->input,
+                            .layers = model->layers + network->chain_first,
+                            .layer_count = lam_network_scored_end(network) - network->chain_first,
+                            .input = model->layers[network->chain_first]->input,
                             .samples = settings->batch,
                             .half = choose_half(network),
                             .exact = settings->exact,
@@ -95,7 +95,7 @@ static bool diverge(lam_network *network, uint64_t step, lam_error *err)
 {
     lam_model *model = network->model;
     lam_optimizer_forget(network->optimizer);
-    if (!lam_snapshot_restore(&network->sound, model, err))
+    if (!lam_snapshot_restore(&network->sound, &network->stage, err))
         return false;
     network->tracker.reported_sum = network->tracker.validated_sum = 0;
     save_tracker(network);
@@ -106,7 +106,7 @@ static bool diverge(lam_network *network, uint64_t step, lam_error *err)
                        "the loss became NaN or infinite at step %llu, so the model keeps the "
                        "weights of step %llu; lower train.rate (try a tenth), or set "
                        "train.warmup or train.error_clamp%s",
-                       (unsigned long long)step, (unsigned long long)model->progress.done,
+                       (unsigned long long)step, (unsigned long long)network->stage.progress.done,
                        network->chain->entry->half ? ", or use 'storage: float32'" : "");
 }
 
@@ -117,14 +117,14 @@ static bool keep_if_sound(lam_network *network, lam_error *err)
     if (start < network->next_snapshot_time ||
         network->pending_loss > UNSOUND_GROWTH * network->first_loss)
         return true;
-    bool ok = lam_snapshot_take(&network->sound, network->model, err);
+    bool ok = lam_snapshot_take(&network->sound, &network->stage, err);
     network->next_snapshot_time = start + 20 * (lam_clock_seconds() - start);
     return ok;
 }
 
 bool lam_network_prime(lam_network *network, lam_error *err)
 {
-    uint64_t step = network->model->progress.done;
+    uint64_t step = network->stage.progress.done;
     lam_chain_repack(network->chain);
     if (!find_gradients(network, step, 0, err) ||
         !lam_loss_read(&network->loss, 1, network->settings.batch, &network->pending_loss, err))
@@ -135,7 +135,7 @@ bool lam_network_prime(lam_network *network, lam_error *err)
                         "data.normalize, or check the first weights");
     network->first_loss = network->pending_loss;
     network->is_primed = true;
-    return lam_snapshot_take(&network->sound, network->model, err);
+    return lam_snapshot_take(&network->sound, &network->stage, err);
 }
 
 static double rate_at(const lam_network *network, uint64_t step)
@@ -146,7 +146,7 @@ static double rate_at(const lam_network *network, uint64_t step)
 
 static bool take_steps(lam_network *network, uint32_t count, lam_error *err)
 {
-    lam_progress *progress = &network->model->progress;
+    lam_progress *progress = &network->stage.progress;
     for (uint32_t i = 0; i < count; i++) {
         uint64_t step = progress->done + i;
         lam_optimizer_update(network->optimizer, step, rate_at(network, step));
@@ -192,7 +192,7 @@ static bool measure(lam_network *network, uint64_t span, double *loss, lam_error
     json_t *value = NULL;
     json_object_foreach(metrics, name, value)
     {
-        lam_model_record(network->model, strcmp(name, "loss") == 0 ? "validation_loss" : name,
+        lam_stage_record(&network->stage, strcmp(name, "loss") == 0 ? "validation_loss" : name,
                          json_number_value(value));
     }
     json_decref(metrics);
@@ -206,34 +206,34 @@ static void judge(lam_network *network, double loss)
     lam_model *model = network->model;
     if (isfinite(loss) && (tracker->best_step == 0 || loss < tracker->best_loss)) {
         tracker->best_loss = loss;
-        tracker->best_step = (json_int_t)model->progress.done;
+        tracker->best_step = (json_int_t)network->stage.progress.done;
         tracker->stale = 0;
         if (settings->keeps_best)
-            lam_best_keep(model);
+            lam_best_keep(&network->stage);
         return;
     }
     uint64_t stale = (uint64_t)++tracker->stale;
     if (stale % settings->plateau_patience == 0)
         tracker->cuts++;
-    if (stale == settings->patience && model->progress.done < model->progress.total) {
+    if (stale == settings->patience &&
+        network->stage.progress.done < network->stage.progress.total) {
         lam_notify(&model->listener, LAM_NOTE,
                    "stopping at step %llu: the held-out loss has not fallen since step %lld",
-                   (unsigned long long)model->progress.done, (long long)tracker->best_step);
-        model->progress.finished = true;
+                   (unsigned long long)network->stage.progress.done, (long long)tracker->best_step);
+        network->stage.progress.finished = true;
     }
 }
 
-static bool take_stock(lam_network *network, lam_error *err)
+static bool record_progress(lam_network *network, lam_error *err)
 {
-    lam_model *model = network->model;
     const lam_network_settings *settings = &network->settings;
-    uint64_t done = model->progress.done;
-    uint64_t validated = completed_span(&model->progress, settings->validate_every);
-    if (validated > 0 || completed_span(&model->progress, settings->report_every) > 0) {
+    uint64_t done = network->stage.progress.done;
+    uint64_t validated = completed_span(&network->stage.progress, settings->validate_every);
+    if (validated > 0 || completed_span(&network->stage.progress, settings->report_every) > 0) {
         uint64_t span =
             1 + LAM_MIN((done - 1) % settings->report_every, (done - 1) % settings->validate_every);
-        lam_model_record(model, "loss", network->tracker.reported_sum / (double)span);
-        lam_model_record(model, "rate", rate_at(network, done - 1));
+        lam_stage_record(&network->stage, "loss", network->tracker.reported_sum / (double)span);
+        lam_stage_record(&network->stage, "rate", rate_at(network, done - 1));
         network->tracker.reported_sum = 0;
     }
     if (validated > 0) {
@@ -248,17 +248,17 @@ static bool take_stock(lam_network *network, lam_error *err)
 
 static uint32_t steps_to_take(const lam_network *network)
 {
-    const lam_progress *progress = &network->model->progress;
+    const lam_progress *progress = &network->stage.progress;
     uint64_t end = LAM_MIN(progress->done + network->pace, progress->total);
-    end = LAM_MIN(end, lam_model_next_checkpoint(network->model));
+    end = LAM_MIN(end, lam_stage_next_checkpoint(&network->stage));
     end = LAM_MIN(end, lam_round_up(progress->done + 1, network->settings.report_every));
     end = LAM_MIN(end, lam_round_up(progress->done + 1, network->settings.validate_every));
     return (uint32_t)(end - progress->done);
 }
 
-bool lam_network_step(lam_trainer *trainer, lam_error *err)
+bool lam_network_step(lam_stage *stage, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
+    lam_network *network = (lam_network *)stage;
     if (!network->is_primed && !lam_network_prime(network, err))
         return false;
     uint32_t count = steps_to_take(network);
@@ -267,24 +267,24 @@ bool lam_network_step(lam_trainer *trainer, lam_error *err)
         return false;
     double fitting = RUN_SECONDS * count / (lam_clock_seconds() - start);
     network->pace = (uint32_t)fmax(fmin(fitting, LAM_LOSS_SLOTS), 1);
-    return lam_network_observe(network, err) && take_stock(network, err) &&
+    return lam_network_observe(network, err) && record_progress(network, err) &&
            keep_if_sound(network, err);
 }
 
-bool lam_network_finish(lam_trainer *trainer, lam_error *err)
+bool lam_network_finish(lam_stage *stage, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
-    lam_model *model = trainer->model;
+    lam_network *network = (lam_network *)stage;
+    lam_model *model = stage->model;
     bool has_best = network->settings.keeps_best && network->tracker.best_step > 0;
     if (has_best) {
-        lam_best_restore(model);
+        lam_best_restore(stage);
         network->is_primed = false;
     }
-    if (!network->task->score(network, true, model->metrics, err))
+    if (!network->task->score(network, true, stage->metrics, err))
         return false;
-    lam_model_put(model, model->metrics, "measured_on",
+    lam_model_put(model, stage->metrics, "measured_on",
                   json_string(lam_network_holds_out(network) ? "held-out data" : "training data"));
     if (has_best)
-        lam_model_put(model, model->metrics, "best_step", json_integer(network->tracker.best_step));
+        lam_model_put(model, stage->metrics, "best_step", json_integer(network->tracker.best_step));
     return true;
 }

@@ -1,7 +1,8 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "layers/network/apply.h"
+#include "config/stored.h"
+#include "layers/network/family.h"
 #include "layers/network/pixel/pixel.h"
 #include "layers/network/training/network.h"
 
@@ -15,80 +16,104 @@ static lam_holdout read_holdout(lam_node *data)
     return holdout;
 }
 
-static void configure(lam_trainer *trainer, lam_node *data, lam_node *train)
+/* A config that is copied from a classifier's keeps these keys, though its layers are now frozen.
+ */
+static void pass_over_holdout(const lam_stage *stage, lam_node *data)
 {
-    lam_network *network = (lam_network *)trainer;
-    bool has_pairs = lam_key_find(data, "pairs");
-    bool has_pictures = lam_key_find(data, "degrade") || has_pairs;
-    network->model = trainer->model;
+    static const char *const keys[] = {"split", "validation", "validation_labels"};
+    const lam_model *model = stage->model;
+    bool is_used = !lam_stage_namesake(stage)->is_frozen;
+    for (size_t i = 0; i < model->stage_count; i++)
+        is_used |= model->stages[i]->family == stage->family && model->stages[i]->learns;
+    for (size_t i = 0; !is_used && i < LAM_COUNT(keys); i++)
+        lam_node_skip(lam_key_find(data, keys[i]));
+}
+
+static void configure(lam_stage *stage, lam_node *data, lam_node *train)
+{
+    lam_network *network = (lam_network *)stage;
+    lam_model *model = network->model = stage->model;
+    if (!stage->learns && stage != model->main_stage) {
+        pass_over_holdout(stage, data);
+        data = NULL;
+    }
+    lam_node *pairs = lam_key_find(data, "pairs"), *degrade = lam_key_find(data, "degrade");
+    const bool has_pictures = pairs || degrade;
+    if (has_pictures && !lam_stage_last(stage)->is_last)
+        lam_node_reject(
+            pairs ? pairs : degrade,
+            "these pictures are the targets of the model's last layer, so '%s' cannot "
+            "follow '%s'; train the network first, then take its layers with `from` and "
+            "`frozen: true`",
+            model->layers[lam_stage_end(stage)]->name, lam_stage_last(stage)->name);
+    stage->has_own_data = stage->has_own_keys = has_pictures;
+    stage->takes_targets = !has_pictures;
+    stage->gives_classes = lam_stage_namesake(stage)->type->has_weights;
     network->data_keys = data;
     network->train_keys = train;
-    network->task = has_pictures ? &lam_enhance_task : &lam_classify_task;
+    network->chain_first = stage->first;
+    network->task = has_pictures ? &lam_enhance_task : &lam_supervise_task;
     network->holdout = read_holdout(data);
-    network->settings =
-        lam_network_settings_read(train, !has_pictures, lam_network_holds_out(network));
+    const lam_goal goal = has_pictures         ? LAM_GOAL_PICTURES
+                          : model->has_targets ? LAM_GOAL_NUMBERS
+                                               : LAM_GOAL_LABELS;
+    network->settings = lam_network_settings_read(train, goal, lam_network_holds_out(network));
     network->data = calloc(1, network->task->size);
     if (network->data)
         network->task->configure(network, data);
     else
-        lam_node_lack_memory(data);
+        lam_node_lack_memory(stage->layers[0]->keys);
 }
 
-static bool load_data(lam_trainer *trainer, const lam_rows *rows, lam_error *err)
+static bool load(lam_stage *stage, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
-    lam_model *model = trainer->model;
+    lam_network *network = (lam_network *)stage;
     const lam_network_settings *settings = &network->settings;
-    if (rows)
-        return lam_fail(err, LAM_E_INPUT,
-                        "a network learns from targets, and rows in memory have none; name files "
-                        "under 'data'");
-    if (!network->task->load(network, err))
+    if ((stage->learns || stage->has_own_data) && !network->task->load(network, err))
         return false;
-    network->planned_steps =
-        settings->steps + lam_divide_up(settings->epochs * network->rows, settings->batch);
-    model->progress.total = network->planned_steps;
+    if (stage->learns)
+        stage->progress.total = network->planned_steps =
+            settings->steps + lam_divide_up(settings->epochs * network->rows, settings->batch);
     return true;
 }
 
-static bool describe_data(lam_trainer *trainer, json_t **report, lam_error *err)
+static bool describe_data(lam_stage *stage, json_t **report, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
+    lam_network *network = (lam_network *)stage;
     return !network->task->describe || network->task->describe(network, report, err);
 }
 
-static bool lay_out(lam_trainer *trainer, lam_error *err)
+static bool lay_out(lam_stage *stage, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
-    lam_model *model = trainer->model;
+    lam_network *network = (lam_network *)stage;
     /* A config that serves as a model never trains, and its weights may be large. */
-    if (!lam_key_find(network->data_keys, "train") && !lam_key_find(network->data_keys, "pairs"))
+    if (stage->progress.total == 0)
         return true;
     if (!network->state_schema &&
         !lam_schema_load("network/training/optimizer.yaml", (lg_constant[]){{0}},
                          &network->state_schema, err))
         return false;
-    for (size_t i = 0; i < model->layer_count; i++) {
-        lam_network_layer *layer = (lam_network_layer *)model->layers[i];
-        if (layer->learned_count == 0)
+    for (size_t i = 0; i < stage->layer_count; i++) {
+        lam_layer *layer = stage->layers[i];
+        if (!lam_layer_learns(layer))
             continue;
-        lam_optimizer_lay_out(layer, network->state_schema, network->settings.rule);
+        lam_optimizer_lay_out((lam_network_layer *)layer, network->state_schema,
+                              network->settings.rule);
         if (network->settings.keeps_best)
-            lam_best_lay_out(&layer->layer, network->state_schema);
+            lam_best_lay_out(layer, network->state_schema);
     }
     return network->planned_steps == 0 || network->task->check(network, err);
 }
 
-static bool evaluate(lam_trainer *trainer, const char *const *paths, size_t path_count,
-                     const char *labels, json_t *metrics, lam_error *err)
+static bool evaluate(lam_stage *stage, const lam_new_data *files, json_t *metrics, lam_error *err)
 {
-    lam_network *network = (lam_network *)trainer;
-    return network->task->evaluate(network, paths, path_count, labels, metrics, err);
+    lam_network *network = (lam_network *)stage;
+    return network->task->evaluate(network, files, metrics, err);
 }
 
-static void release(lam_trainer *trainer)
+static void release(lam_stage *stage)
 {
-    lam_network *network = (lam_network *)trainer;
+    lam_network *network = (lam_network *)stage;
     if (network->data)
         network->task->release(network);
     free(network->data);
@@ -98,12 +123,25 @@ static void release(lam_trainer *trainer)
     lg_schema_destroy(&network->state_schema);
 }
 
-size_t lam_network_scored_layers(const lam_network *network)
+size_t lam_network_scored_end(const lam_network *network)
 {
-    size_t count = network->model->layer_count;
-    bool is_fused = network->settings.loss == LAM_LOSS_CROSS_ENTROPY &&
-                    network->model->layers[count - 1]->type == &lam_softmax_type;
-    return count - is_fused;
+    const bool is_fused = network->settings.loss == LAM_LOSS_CROSS_ENTROPY &&
+                          lam_stage_last(&network->stage)->type == &lam_softmax_type.layer;
+    return lam_stage_end(&network->stage) - is_fused;
+}
+
+bool lam_network_fail_cut_off(const lam_network *network, lam_error *err)
+{
+    const lam_stage *stage = &network->stage;
+    const lam_layer *last = lam_stage_last(stage), *next = stage->layers[stage->layer_count];
+    const lam_layer *learner = network->model->layers[network->chain_first];
+    return lam_fail_at(
+        err, LAM_E_INPUT, lam_node_place(last->keys),
+        "'%s' learns by gradients, but none pass back through '%s', and the %u x %u x "
+        "%u values of '%s' match no labels or targets; train a whole network first, "
+        "and take these layers from it with `from` and `frozen: true`",
+        learner->name, next->name, last->output.height, last->output.width, last->output.channels,
+        last->name);
 }
 
 bool *lam_network_split(const lam_network *network, uint64_t count, const char *noun,
@@ -126,18 +164,16 @@ bool *lam_network_split(const lam_network *network, uint64_t count, const char *
     return is_held;
 }
 
-const lam_trainer_type lam_network_trainer_type = {
+const lam_trainer lam_network_trainer = {
     .unit = "step",
     .size = sizeof(lam_network),
     .configure = configure,
-    .load_data = load_data,
+    .load = load,
     .describe_data = describe_data,
     .lay_out = lay_out,
     .start = lam_network_start,
     .step = lam_network_step,
     .finish = lam_network_finish,
-    .apply_files = lam_network_apply_files,
-    .apply_rows = lam_network_apply_rows,
     .evaluate = evaluate,
     .release = release,
 };

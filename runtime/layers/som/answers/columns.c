@@ -1,4 +1,4 @@
-/* The columns of `data.color_by`, per unit. The model's facts hold them as "columns": a list of
+/* The columns of `data.color_by`, per unit. The stage's facts hold them as "columns": a list of
  * name, categories, and values with null for none. */
 #include <math.h>
 
@@ -17,7 +17,7 @@ static void add_numbers(const lam_map *map, const float *numbers, double *sums)
             sums[units + unit]++;
         }
     }
-    lam_share_sum(&map->trainer.model->share, sums, 2 * units);
+    lam_share_sum(&map->stage.model->share, sums, 2 * units);
 }
 
 static bool keep_column(const lam_map *map, const lam_side_column *column, json_t *columns,
@@ -28,7 +28,7 @@ static bool keep_column(const lam_map *map, const lam_side_column *column, json_
     lam_vote vote = {0};
     double *sums = lam_alloc(2 * units, sizeof *sums, err);
     bool ok = sums && (column->numbers || lam_vote_by_unit(map, &map->data, &column->categories,
-                                                           &map->trainer.model->share, &vote, err));
+                                                           &map->stage.model->share, &vote, err));
     if (ok && column->numbers)
         add_numbers(map, column->numbers, sums);
     json_t *values = json_array(), *categories = json_array();
@@ -53,10 +53,10 @@ static bool keep_column(const lam_map *map, const lam_side_column *column, json_
 bool lam_map_keep_columns(lam_map *map, lam_error *err)
 {
     const lam_table *table = map->data.table;
-    if (table->side_column_count == 0)
+    if (table->side_column_count == 0 || lam_map_has_window(map))
         return true;
     json_t *columns = json_array();
-    if (json_object_set_new(map->trainer.model->facts, "columns", columns) != 0)
+    if (json_object_set_new(map->stage.facts, "columns", columns) != 0)
         return lam_fail_memory(err);
     for (size_t i = 0; i < table->side_column_count; i++) {
         if (!keep_column(map, &table->side_columns[i], columns, err))
@@ -67,7 +67,7 @@ bool lam_map_keep_columns(lam_map *map, lam_error *err)
 
 size_t lam_map_column_count(const lam_map *map)
 {
-    return json_array_size(json_object_get(map->trainer.model->facts, "columns"));
+    return json_array_size(json_object_get(map->stage.facts, "columns"));
 }
 
 static bool fail_damaged(lam_error *err)
@@ -101,7 +101,7 @@ static bool read_column(json_t *kept, size_t units, lam_map_column *column, lam_
 
 bool lam_map_column_read(const lam_map *map, size_t index, lam_map_column *column, lam_error *err)
 {
-    json_t *kept = json_array_get(json_object_get(map->trainer.model->facts, "columns"), index);
+    json_t *kept = json_array_get(json_object_get(map->stage.facts, "columns"), index);
     *column = (lam_map_column){0};
     if (read_column(kept, lam_grid_units(&map->som->grid), column, err))
         return true;

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "layers/som/training/trainer.h"
+#include "layers/som/answers/answers.h"
 
 static bool open_file(const lam_map *map, const char *folder, const char *ending,
                       lam_output *output, lam_error *err)
@@ -27,16 +27,15 @@ static void write_cell(FILE *stream, float value, bool is_last)
 
 static bool write_weights(const lam_map *map, const char *folder, lam_error *err)
 {
-    size_t features = map->som->features, count = lam_grid_units(&map->som->grid) * features;
+    size_t features = map->som->features, units = lam_grid_units(&map->som->grid);
     lam_output output;
     float *weights = lam_som_weights(map->som, err);
-    bool ok = weights && open_file(map, folder, "wts", &output, err);
+    bool ok = weights && lam_map_restore_units(map, weights, units, err) &&
+              open_file(map, folder, "wts", &output, err);
     if (ok) {
         fprintf(output.stream, "%%%zu\n", features);
-        for (size_t i = 0; i < count; i++)
-            write_cell(output.stream,
-                       (float)lam_map_restore(map, (uint32_t)(i % features), weights[i]),
-                       i % features == features - 1);
+        for (size_t i = 0; i < units * features; i++)
+            write_cell(output.stream, weights[i], i % features == features - 1);
         ok = lam_output_commit(&output, err);
     }
     free(weights);
@@ -92,49 +91,43 @@ static bool write_matches(const lam_map *map, const lam_matched *data, const cha
     return lam_output_commit(&output, err);
 }
 
-static bool read_training_files(const lam_map *map, lam_matched *data, lam_error *err)
+static bool read_training_files(const lam_map *map, lam_table **table, lam_error *err)
 {
-    size_t count = lam_node_count(map->source.train);
-    if (count == 0)
-        return lam_fail(err, LAM_E_INPUT, "the map was trained on rows in memory");
-    const char **paths = (const char **)lam_alloc(count, sizeof *paths, err);
-    for (size_t i = 0; paths && i < count; i++)
-        paths[i] = lam_node_path(lam_node_at(map->source.train, i));
-    bool ok = paths && lam_map_read(map, &(lam_new_data){.patterns = paths, .pattern_count = count},
-                                    data, err);
-    free((void *)paths);
-    return ok;
+    lam_model *model = map->stage.model;
+    if (!model->source.train)
+        return lam_fail(err, LAM_E_INPUT, "the map was not trained on files of rows");
+    return lam_model_read_listed(model, model->source.train, NULL, table, err);
 }
 
 /* A model holds no rows, so the best matches are found again from the files that it names. */
 static bool export_matches(const lam_map *map, const char *folder, lam_error *err)
 {
-    if (map->data.winners && map->trainer.model->progress.finished &&
-        map->trainer.model->share.count <= 1)
+    const lam_model *model = map->stage.model;
+    if (map->data.winners && map->stage.progress.finished && model->share.count <= 1)
         return write_matches(map, &map->data, folder, err);
+    lam_table *table = NULL;
     lam_matched data = {0};
     lam_error reason;
     bool ok = true;
-    if (read_training_files(map, &data, &reason))
-        ok = lam_map_match(map, &data, err) && write_matches(map, &data, folder, err);
+    if (read_training_files(map, &table, &reason))
+        ok = lam_map_match(map, table, &data, err) && write_matches(map, &data, folder, err);
     else if (reason.code == LAM_E_MEMORY)
         ok = lam_fail_memory(err);
     else
-        lam_notify(&map->trainer.model->listener, LAM_WARNING,
+        lam_notify(&model->listener, LAM_WARNING,
                    "there is no .bm file, because it needs the training data:\n%s", reason.message);
     lam_matched_release(&data);
+    lam_table_destroy(&table);
     return ok;
 }
 
-bool lam_map_export_esom(lam_model *model, const char *folder, lam_error *err)
+bool lam_map_export_esom(lam_stage *stage, const char *folder, lam_error *err)
 {
-    lam_map *map;
-    if (!lam_map_of(model, &map, err))
-        return false;
+    const lam_map *map = (lam_map *)stage;
     if (map->som->grid.kind == LAM_GRID_HEX)
-        lam_notify(&model->listener, LAM_NOTE,
+        lam_notify(&stage->model->listener, LAM_NOTE,
                    "these files do not record that the grid is hexagonal; tell the program that "
                    "reads them");
     return write_weights(map, folder, err) && write_heights(map, folder, err) &&
-           export_matches(map, folder, err);
+           (lam_map_has_window(map) || export_matches(map, folder, err));
 }

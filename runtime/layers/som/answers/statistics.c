@@ -95,7 +95,7 @@ static void add_moments(const float *row, const float *unit, const float *origin
     for (size_t i = 0; i < features; i++) {
         float offset = lam_zero_if_missing(row[i] - origin[i]);
         float residual = lam_zero_if_missing(row[i] - unit[i]);
-        moments[i] += lam_if_present(row[i], 1);
+        moments[i] += lam_if_known(row[i], 1);
         moments[features + i] += offset;
         moments[2 * features + i] += (double)offset * offset;
         moments[3 * features + i] += (double)residual * residual;

@@ -3,7 +3,7 @@
 #ifndef LAM_LAYERS_SOM_ANSWERS_STATISTICS_H
 #define LAM_LAYERS_SOM_ANSWERS_STATISTICS_H
 
-#include "layers/som/training/trainer.h"
+#include "layers/som/answers/answers.h"
 
 /* Whether a row's two nearest units are not neighbours. */
 static inline bool lam_winner_is_apart(const lam_grid *grid, lam_winner winner)

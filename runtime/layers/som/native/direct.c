@@ -98,7 +98,7 @@ void lam_direct_scorer_load_row(const lam_direct_scorer *scorer, const float *ro
 #pragma omp simd
     for (uint32_t i = 0; i < features; i++) {
         values[i] = lam_zero_if_missing(row[i]);
-        known[i] = lam_if_present(row[i], 1);
+        known[i] = lam_if_known(row[i], 1);
     }
     if (!scorer->is_cosine)
         return;

@@ -76,7 +76,7 @@ TARGET static double measure_cosine(const float *row, const float *unit, uint32_
     double dot = 0, row_square = 0, unit_square = 0;
 #pragma omp simd reduction(+ : dot, row_square, unit_square)
     for (uint32_t i = 0; i < features; i++) {
-        float value = lam_zero_if_missing(row[i]), weight = lam_if_present(row[i], unit[i]);
+        float value = lam_zero_if_missing(row[i]), weight = lam_if_known(row[i], unit[i]);
         dot += (double)value * weight;
         row_square += (double)value * value;
         unit_square += (double)weight * weight;

@@ -15,10 +15,12 @@ enum { MIN_JUDGED_UNITS = 9, MIN_JUDGED_ROWS = 20 };
 
 void lam_advise_on_data(const lam_map *map)
 {
-    const lam_table *table = map->data.table;
+    const lam_table *table = map->stage.model->table;
+    const lam_recipe *recipe = map->stage.model->recipe;
     const lam_summary *columns = table->summaries;
-    if (map->source.normalize == LAM_NORMALIZE_ZSCORE ||
-        map->source.normalize == LAM_NORMALIZE_MINMAX || lam_shape_is_picture(table->shape))
+    if (lam_shape_is_picture(table->shape) || !recipe ||
+        recipe->normalize == LAM_NORMALIZE_ZSCORE || recipe->normalize == LAM_NORMALIZE_MINMAX ||
+        map->stage.first > 0 || map->som->whitens)
         return;
     uint32_t widest = 0, varying = 0, drowned = 0;
     for (uint32_t i = 0; i < table->features; i++)
@@ -30,7 +32,7 @@ void lam_advise_on_data(const lam_map *map)
     }
     if (drowned > 0 && 2 * drowned >= varying)
         lam_notify(
-            &map->trainer.model->listener, LAM_WARNING,
+            &map->stage.model->listener, LAM_WARNING,
             "the columns differ wildly in scale: '%s' spreads over %d times as widely as %u of "
             "the others, which the map will all but ignore; set `data.normalize: zscore`",
             lam_strings_at(&table->feature_names, widest), (int)wild_scale_ratio, drowned);
@@ -39,7 +41,7 @@ void lam_advise_on_data(const lam_map *map)
 void lam_note_empty_rows(const lam_map *map, uint64_t count)
 {
     if (count > 0)
-        lam_notify(&map->trainer.model->listener, LAM_WARNING,
+        lam_notify(&map->stage.model->listener, LAM_WARNING,
                    "%" PRIu64 " %s no value at all, and so no unit", count,
                    count == 1 ? "row has" : "rows have");
 }
@@ -77,7 +79,7 @@ static double folded_area(const lam_grid *grid, const lam_map_mesh *mesh)
 static bool advise_on_order(const lam_map *map, const float *weights, const lam_tally *tally,
                             lam_error *err)
 {
-    const lam_listener *listener = &map->trainer.model->listener;
+    const lam_listener *listener = &map->stage.model->listener;
     const lam_som *som = map->som;
     const lam_grid *grid = &som->grid;
     const char *start = som->init == LAM_INIT_PCA ? "" : "use `init: pca`, ";
@@ -107,10 +109,11 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
 bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally *tally,
                        double explained, lam_error *err)
 {
-    const lam_listener *listener = &map->trainer.model->listener;
+    const lam_listener *listener = &map->stage.model->listener;
     const lam_grid *grid = &map->som->grid;
     uint32_t units = lam_grid_units(grid), used = units - tally->empty_units;
-    lam_note_empty_rows(map, map->data.table->total_rows - (uint64_t)tally->rows);
+    if (!lam_map_has_window(map))
+        lam_note_empty_rows(map, map->data.table->total_rows - (uint64_t)tally->rows);
     if (units < MIN_JUDGED_UNITS || tally->rows < MIN_JUDGED_ROWS || map->epochs == 0)
         return true;
     double busiest = 0;

@@ -1,33 +1,44 @@
-/* The training loop's one step. Its errors are those of the weights that it starts with. */
+/* A map's step: one epoch. Its errors are those of the weights that it starts with. */
 #include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/random.h"
 #include "layers/som/answers/statistics.h"
-#include "model/report.h"
+#include "layers/som/rows/rows.h"
+#include "layers/som/training/trainer.h"
 
 enum { ROWS_PER_SAMPLE = 256, MIN_SAMPLE = 256, MAX_SAMPLE = 4096 };
 
 /* What an epoch saw. These add up over processes. */
 enum { SEEN_DISTANCE, SEEN_ROWS, SEEN_SAMPLED, SEEN_APART, SEEN_GAVE_UP, SEEN_COUNT };
 
-/* Keeps this process's part of a sample of the whole data set. */
+/* Whether the engine cuts its rows itself, rather than being given `data.rows`. */
+static bool cuts_windows(const lam_map *map)
+{
+    return lam_map_has_window(map) && map->algorithm == LAM_BATCH;
+}
+
+/* Keeps this process's part of a sample of the engine's rows in all processes. */
 static bool choose_sample(lam_map *map, lam_error *err)
 {
     const lam_table *table = map->data.table;
-    uint64_t total = table->total_rows;
+    const uint64_t each = lam_som_rows_per_sample(map->som);
+    uint64_t total = table->total_rows * each, first = table->first_row * each;
+    uint64_t own = table->rows * each;
+    if (map->algorithm == LAM_ONLINE)
+        total = own = map->data.rows.count;
     uint64_t count = LAM_MIN(LAM_MAX(total / ROWS_PER_SAMPLE, MIN_SAMPLE), MAX_SAMPLE);
     count = LAM_MIN(count, total);
     map->sample = lam_alloc(count, sizeof *map->sample, err);
     map->sample_winners = lam_alloc(count, sizeof *map->sample_winners, err);
     if (!map->sample || !map->sample_winners)
         return false;
-    lam_random random = lam_random_stream(map->trainer.model->seed, "topographic sample", 0);
+    lam_random random = lam_random_stream(map->stage.model->seed, "topographic sample", 0);
     lam_random_sample(&random, total, count, map->sample);
     for (uint64_t i = 0; i < count; i++) {
-        if (map->sample[i] >= table->first_row && map->sample[i] - table->first_row < table->rows)
-            map->sample[map->sample_count++] = map->sample[i] - table->first_row;
+        if (map->sample[i] >= first && map->sample[i] - first < own)
+            map->sample[map->sample_count++] = map->sample[i] - first;
     }
     return true;
 }
@@ -40,7 +51,14 @@ static bool start_engine(lam_map *map, lam_error *err)
                                  .allow_half = map->allow_half,
                                  .sample = map->sample,
                                  .sample_count = map->sample_count};
-    return lam_map_create_engine(map, &map->data, desc, &map->engine, err);
+    if (cuts_windows(map)) {
+        desc.samples = &map->data.feed.samples;
+        desc.som = map->som;
+        desc.typical_rows = map->data.rows;
+    } else {
+        desc.rows = map->data.rows;
+    }
+    return lam_map_create_engine(map, desc, &map->engine, err);
 }
 
 static void stop_engine(lam_map *map)
@@ -50,14 +68,13 @@ static void stop_engine(lam_map *map)
     map->engine = NULL;
 }
 
-bool lam_map_start(lam_trainer *trainer, lam_error *err)
+bool lam_map_start(lam_stage *stage, lam_error *err)
 {
-    lam_map *map = (lam_map *)trainer;
-    if (!lam_matched_derive(map, &map->data, err) || !lam_map_require_plane(map, err) ||
-        !choose_sample(map, err) ||
+    lam_map *map = (lam_map *)stage;
+    if (!lam_matched_fill(map, stage->model->table, &map->data, err) || !choose_sample(map, err) ||
         !lam_neighborhood_create(&map->neighborhood, &map->som->grid, err))
         return false;
-    if (json_is_true(json_object_get(trainer->model->facts, "gave_up_half_precision")))
+    if (json_is_true(json_object_get(stage->facts, "gave_up_half_precision")))
         map->allow_half = false;
     return start_engine(map, err);
 }
@@ -109,7 +126,7 @@ static bool convert_field(const lg_view *view, void *user)
     return true;
 }
 
-/* Stage two: one reduction adds the sums of all the processes, and what they saw. */
+/* One reduction adds the sums of all the processes, and what they saw. */
 static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_error *err)
 {
     lam_block *sums = map->som->sums;
@@ -121,7 +138,7 @@ static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_erro
     if (ok) {
         lg_block_visit(sums->layout, convert_field, &message);
         memcpy(message.numbers + message.count, seen, SEEN_COUNT * sizeof *seen);
-        lam_share_sum(&map->trainer.model->share, message.numbers, message.count + SEEN_COUNT);
+        lam_share_sum(&map->stage.model->share, message.numbers, message.count + SEEN_COUNT);
         memcpy(seen, message.numbers + message.count, SEEN_COUNT * sizeof *seen);
         message.count = 0;
         message.is_reply = true;
@@ -136,7 +153,7 @@ static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_erro
 /* Where another process gave up, this one follows it, as it would after a resume. */
 static bool go_on_exactly(lam_map *map, bool gave_up_itself, lam_error *err)
 {
-    lam_model *model = map->trainer.model;
+    lam_model *model = map->stage.model;
     map->allow_half = false;
     if (!gave_up_itself) {
         stop_engine(map);
@@ -146,7 +163,7 @@ static bool go_on_exactly(lam_map *map, bool gave_up_itself, lam_error *err)
     lam_notify(
         &model->listener, LAM_NOTE,
         "half precision is too coarse for this map, so training goes on with exact searches");
-    return json_object_set_new(model->facts, "gave_up_half_precision", json_true()) == 0 ||
+    return json_object_set_new(map->stage.facts, "gave_up_half_precision", json_true()) == 0 ||
            lam_fail_memory(err);
 }
 
@@ -154,7 +171,7 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
 {
     lam_engine *engine = map->engine;
     lam_epoch epoch = {.sample = map->sample_winners};
-    bool is_shared = map->trainer.model->share.count > 1;
+    bool is_shared = map->stage.model->share.count > 1;
     if (!engine->ops->sum(engine, is_shared ? NULL : &map->neighborhood, &epoch, err))
         return false;
     seen[SEEN_DISTANCE] = epoch.distance;
@@ -169,34 +186,10 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
            go_on_exactly(map, epoch.gave_up_half, err);
 }
 
-static bool learn_row_by_row(lam_map *map, lam_error *err)
-{
-    const lam_model *model = map->trainer.model;
-    uint32_t rows = (uint32_t)map->data.rows.count;
-    uint32_t *order = lam_alloc(rows, sizeof *order, err);
-    float *rates = lam_alloc(rows, sizeof *rates, err);
-    bool ok = order && rates;
-    if (ok) {
-        double before = (double)model->progress.done * rows;
-        double last = fmax(1, (double)map->epochs * rows - 1);
-        for (uint32_t i = 0; i < rows; i++) {
-            order[i] = i;
-            rates[i] = (float)lam_decay_between(map->som->decay, map->rate, (before + i) / last);
-        }
-        lam_random random = lam_random_stream(model->seed, "shuffle", model->progress.done);
-        lam_random_shuffle(&random, order, rows);
-        ok = map->engine->ops->train_online(map->engine, order, rates, rows, &map->neighborhood,
-                                            err);
-    }
-    free(order);
-    free(rates);
-    return ok;
-}
-
 static bool run_online(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
 {
     lam_tally tally = {0};
-    bool ok = lam_matched_search(&map->data, map->engine, err) &&
+    bool ok = lam_matched_search(map, &map->data, map->engine, err) &&
               lam_tally_winners(map, &map->data, &(lam_share){0}, &tally, err) &&
               lam_tally_store(&tally, map->som, err);
     if (ok) {
@@ -207,25 +200,25 @@ static bool run_online(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
         judge_sample(map, seen);
     }
     lam_tally_release(&tally);
-    return ok && learn_row_by_row(map, err);
+    return ok && lam_map_learn_online(map, err);
 }
 
-bool lam_map_step(lam_trainer *trainer, lam_error *err)
+bool lam_map_step(lam_stage *stage, lam_error *err)
 {
-    lam_map *map = (lam_map *)trainer;
-    lam_model *model = trainer->model;
+    lam_map *map = (lam_map *)stage;
+    lam_model *model = stage->model;
     const lam_som *som = map->som;
-    double progress = (double)model->progress.done / fmax(1, (double)map->epochs - 1);
+    double progress = (double)stage->progress.done / fmax(1, (double)map->epochs - 1);
     double sigma = lam_decay_between(som->decay, som->sigma, progress);
     double seen[SEEN_COUNT] = {0};
     lam_neighborhood_set(&map->neighborhood, &som->grid, som->neighborhood, sigma);
     if (!(map->algorithm == LAM_BATCH ? run_batch(map, seen, err) : run_online(map, seen, err)) ||
-        !lam_check_distances(seen[SEEN_DISTANCE], err))
+        !lam_feed_finish(&map->data.feed, err) || !lam_check_distances(seen[SEEN_DISTANCE], err))
         return false;
-    lam_model_record(model, "quantization_error", seen[SEEN_DISTANCE] / seen[SEEN_ROWS]);
-    lam_model_record(model, "topographic_error", seen[SEEN_APART] / fmax(1, seen[SEEN_SAMPLED]));
-    lam_model_record(model, "sigma", sigma);
-    model->progress.done++;
+    lam_stage_record(stage, "quantization_error", seen[SEEN_DISTANCE] / seen[SEEN_ROWS]);
+    lam_stage_record(stage, "topographic_error", seen[SEEN_APART] / fmax(1, seen[SEEN_SAMPLED]));
+    lam_stage_record(stage, "sigma", sigma);
+    stage->progress.done++;
     /* Other epochs end while the next one waits; this keeps the last within the measured time. */
-    return model->progress.done < map->epochs || !model->gpu || lam_gpu_finish(model->gpu, err);
+    return stage->progress.done < map->epochs || !model->gpu || lam_gpu_finish(model->gpu, err);
 }

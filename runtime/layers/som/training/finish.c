@@ -3,8 +3,9 @@
 #include "base/memory.h"
 #include "data/io/json.h"
 #include "layers/som/answers/clusters.h"
+#include "layers/som/rows/rows.h"
 #include "layers/som/training/advice.h"
-#include "model/report.h"
+#include "layers/som/training/trainer.h"
 
 typedef struct assessment {
     float *weights;
@@ -13,9 +14,9 @@ typedef struct assessment {
     lam_vote labels; /* `choices` is NULL without labels */
 } assessment;
 
-static bool assess(const lam_map *map, const lam_matched *data, const lam_share *share,
-                   assessment *found, lam_error *err)
+static bool assess(const lam_map *map, const lam_matched *data, assessment *found, lam_error *err)
 {
+    const lam_share *share = &data->share;
     const lam_categories *labels = &data->table->labels;
     found->weights = lam_som_weights(map->som, err);
     if (!found->weights || !lam_tally_winners(map, data, share, &found->tally, err) ||
@@ -24,7 +25,7 @@ static bool assess(const lam_map *map, const lam_matched *data, const lam_share 
     if (found->tally.rows == 0)
         return lam_fail(err, LAM_E_INPUT, "no row has a value; check the data with `lamina data`");
     return lam_variance_explained(map, data, found->weights, share, &found->explained, err) &&
-           (!labels->of_row || lam_vote_by_unit(map, data, labels, share, &found->labels, err));
+           (!data->rows.labels || lam_vote_by_unit(map, data, labels, share, &found->labels, err));
 }
 
 static void release_assessment(assessment *found)
@@ -39,11 +40,12 @@ static bool add_metrics(json_t *metrics, json_t *more, lam_error *err)
     return json_object_update_new(metrics, more) == 0 || lam_fail_memory(err);
 }
 
-static bool write_metrics(const lam_table *table, const assessment *found, json_t *metrics,
-                          lam_error *err)
+static bool write_metrics(const lam_map *map, const lam_table *table, const assessment *found,
+                          json_t *metrics, lam_error *err)
 {
     const lam_tally *tally = &found->tally;
     const lam_vote *labels = &found->labels;
+    const double empty_rows = lam_map_has_window(map) ? 0 : (double)table->total_rows - tally->rows;
     json_t *purity = labels->voters > 0 ? json_real(labels->agreeing / labels->voters) : NULL;
     if (labels->voters > 0 && !purity)
         return lam_fail_memory(err);
@@ -56,56 +58,68 @@ static bool write_metrics(const lam_table *table, const assessment *found, json_
                                  "purity", purity,                                    //
                                  "rows", (json_int_t)table->total_rows,               //
                                  "missing_values", (json_int_t)table->missing,        //
-                                 "empty_rows",
-                                 (json_int_t)((double)table->total_rows - tally->rows)),
-                       err);
+                                 "empty_rows", (json_int_t)empty_rows),
+                       err) &&
+           (!lam_map_has_window(map) ||
+            add_metrics(
+                metrics,
+                json_pack("{s:I, s:I}", "windows",
+                          (json_int_t)(table->total_rows * lam_som_rows_per_sample(map->som)),
+                          "windows_measured", (json_int_t)tally->rows),
+                err));
 }
 
 static bool find_clusters(lam_map *map, const assessment *found, lam_error *err)
 {
-    lam_model *model = map->trainer.model;
+    const lam_listener *listener = &map->stage.model->listener;
     lam_som *som = map->som;
     lam_batch codebook = lam_map_codebook(map, found->weights);
-    map->clusters = lam_alloc(codebook.count, sizeof *map->clusters, err);
-    if (!map->clusters ||
-        !lam_cluster_units(codebook, found->tally.hits, som->clusters, map->clusters,
-                           &map->cluster_count, err) ||
-        !lam_adopt_nearest(codebook, som->distance, map->clusters, err))
+    uint32_t count = 0;
+    int32_t *clusters = lam_alloc(codebook.count, sizeof *clusters, err);
+    const bool ok =
+        clusters &&
+        lam_cluster_units(codebook, found->tally.hits, som->clusters, clusters, &count, err) &&
+        lam_adopt_nearest(codebook, som->distance, clusters, err) &&
+        lam_block_put(som->neurons, "neurons.cluster", clusters, err);
+    free(clusters);
+    if (!ok)
         return false;
     if (som->clusters == LAM_AUTO_CLUSTERS)
-        lam_notify(&model->listener, LAM_NOTE, "the units fall best into %u clusters",
-                   map->cluster_count);
-    else if (map->cluster_count < som->clusters)
-        lam_notify(&model->listener, LAM_WARNING,
+        lam_notify(listener, LAM_NOTE, "the units fall best into %u clusters", count);
+    else if (count < som->clusters)
+        lam_notify(listener, LAM_WARNING,
                    "only %u units win any rows, so there are that many clusters and not %u; use a "
                    "larger map, or ask for fewer",
-                   map->cluster_count, som->clusters);
-    return lam_block_put(som->neurons, "neurons.cluster", map->clusters, err) &&
-           add_metrics(model->metrics,
-                       json_pack("{s:I}", "clusters", (json_int_t)map->cluster_count), err);
+                   count, som->clusters);
+    return add_metrics(map->stage.metrics, json_pack("{s:I}", "clusters", (json_int_t)count), err);
 }
 
-bool lam_map_finish(lam_trainer *trainer, lam_error *err)
+bool lam_map_finish(lam_stage *stage, lam_error *err)
 {
-    lam_map *map = (lam_map *)trainer;
-    lam_model *model = trainer->model;
+    lam_map *map = (lam_map *)stage;
     lam_som *som = map->som;
+    lam_matched *data = &map->data;
     /* The final search may take another kernel, so the one that trained is named first. */
-    json_t *kernel = json_pack("{s:s}", "kernel", map->engine->ops->kernel(map->engine));
+    const char *name = map->engine ? map->engine->ops->kernel(map->engine) : NULL;
+    json_t *kernel = name ? json_pack("{s:s}", "kernel", name) : json_object();
+    if (lam_map_has_window(map))
+        lam_map_stop(map); /* that engine's rows are all the windows */
     assessment found = {0};
-    bool ok = lam_matched_search(&map->data, map->engine, err) &&
-              assess(map, &map->data, &model->share, &found, err) &&
-              write_metrics(map->data.table, &found, model->metrics, err) &&
+    bool ok = lam_matched_fill(map, stage->model->table, data, err) &&
+              lam_matched_search(map, data, map->engine, err) && assess(map, data, &found, err) &&
+              write_metrics(map, data->table, &found, stage->metrics, err) &&
               lam_tally_store(&found.tally, som, err) &&
               (!found.labels.choices ||
                lam_block_put(som->neurons, "neurons.label", found.labels.choices, err)) &&
               (!som->clusters || find_clusters(map, &found, err)) &&
-              add_metrics(model->metrics, json_incref(kernel), err) &&
+              add_metrics(stage->metrics, json_incref(kernel), err) &&
               lam_map_keep_columns(map, err) &&
               lam_advise_on_map(map, found.weights, &found.tally, found.explained, err);
     json_decref(kernel);
     release_assessment(&found);
     lam_map_stop(map);
+    if (!som->layer.is_last)
+        lam_matched_release(data);
     return ok;
 }
 
@@ -113,7 +127,7 @@ bool lam_map_finish(lam_trainer *trainer, lam_error *err)
 static bool add_accuracy(const lam_map *map, const lam_matched *data, const assessment *found,
                          json_t *metrics, lam_error *err)
 {
-    if (found->labels.voters == 0 || lam_map_recipe(map)->label_names.count == 0)
+    if (found->labels.voters == 0 || lam_map_labels(map)->count == 0)
         return true;
     int32_t *predictions = lam_map_predictions(map, found->weights, err);
     if (!predictions)
@@ -145,14 +159,10 @@ static json_t *list_counts(const lam_strings *files, const double *counts, uint3
 static bool add_cluster_counts(const lam_map *map, const lam_matched *data, json_t *metrics,
                                lam_error *err)
 {
-    uint32_t units = lam_grid_units(&map->som->grid), count = 0;
-    int32_t *clusters = lam_alloc(units, sizeof *clusters, err);
-    bool ok = clusters && lam_block_get(map->som->neurons, "neurons.cluster", clusters, err);
-    for (uint32_t unit = 0; ok && unit < units; unit++) {
-        if ((uint32_t)clusters[unit] < units)
-            count = LAM_MAX(count, (uint32_t)clusters[unit] + 1);
-    }
-    if (ok && count > 0) {
+    uint32_t count = 0;
+    int32_t *clusters = lam_map_clusters(map, &count, err);
+    bool ok = clusters != NULL;
+    if (ok && count > 0 && !lam_map_has_window(map)) {
         double *counts = lam_count_by_file(data, clusters, count, &(lam_share){0}, err);
         ok = counts && add_metrics(metrics, list_counts(&data->table->files, counts, count), err);
         free(counts);
@@ -161,19 +171,19 @@ static bool add_cluster_counts(const lam_map *map, const lam_matched *data, json
     return ok;
 }
 
-bool lam_map_evaluate(lam_trainer *trainer, const char *const *paths, size_t path_count,
-                      const char *labels, json_t *metrics, lam_error *err)
+bool lam_map_evaluate(lam_stage *stage, const lam_new_data *files, json_t *metrics, lam_error *err)
 {
-    const lam_map *map = (lam_map *)trainer;
-    const lam_new_data files = {.patterns = paths, .pattern_count = path_count, .labels = labels};
+    const lam_map *map = (lam_map *)stage;
+    lam_table *table = NULL;
     lam_matched data = {0};
     assessment found = {0};
-    bool ok = lam_map_read(map, &files, &data, err) && lam_map_match(map, &data, err) &&
-              assess(map, &data, &(lam_share){0}, &found, err) &&
-              write_metrics(data.table, &found, metrics, err) &&
+    bool ok = lam_model_read_table(stage->model, files, &table, err) &&
+              lam_map_match(map, table, &data, err) && assess(map, &data, &found, err) &&
+              write_metrics(map, table, &found, metrics, err) &&
               add_accuracy(map, &data, &found, metrics, err) &&
               add_cluster_counts(map, &data, metrics, err);
     release_assessment(&found);
     lam_matched_release(&data);
+    lam_table_destroy(&table);
     return ok;
 }

@@ -1,83 +1,50 @@
-/* A map's first weights, and the plane on which it is drawn. Both come from seeded samples of the
- * whole data set, so they are the same however many processes share it. */
+/* A map's whitening, its first weights, and the plane on which it is drawn. All come from seeded
+ * samples of the whole data set, so they are the same however many processes share it. */
 #include <math.h>
-#include <string.h>
 
-#include "base/memory.h"
 #include "base/random.h"
+#include "layers/som/neurons.h"
+#include "layers/som/principal.h"
+#include "layers/som/rows/rows.h"
 #include "layers/som/training/trainer.h"
 
-enum { SPAN_IN_DEVIATIONS = 2, SHARED_AT_ONCE = 1 << 13 };
+enum { SPAN_IN_DEVIATIONS = 2 };
+enum { WHITENED_VALUES = 1 << 24, MIN_WHITENED_PER_FEATURE = 8, MAX_WHITENED_ROWS = 100000 };
 
-/* Some rows of the whole data set. */
-typedef struct sample {
-    lam_batch rows;
-    float *values;
-    float *labels; /* -1 for none */
-} sample;
-
-/* Each value is set in one process and zero in the others. */
-static void share_floats(const lam_share *share, float *values, size_t count)
+static bool fit_whitening(lam_map *map, lam_error *err)
 {
-    double part[SHARED_AT_ONCE];
-    for (size_t first = 0; share->count > 1 && first < count; first += SHARED_AT_ONCE) {
-        size_t length = LAM_MIN(SHARED_AT_ONCE, count - first);
-        for (size_t i = 0; i < length; i++)
-            part[i] = values[first + i];
-        lam_share_sum(share, part, length);
-        for (size_t i = 0; i < length; i++)
-            values[first + i] = (float)part[i];
-    }
-}
-
-static bool take_sample(const lam_map *map, const char *purpose, uint64_t most, sample *taken,
-                        lam_error *err)
-{
-    const lam_model *model = map->trainer.model;
-    const lam_table *table = map->data.table;
-    size_t features = map->som->features, count = LAM_MIN(most, table->total_rows);
-    uint64_t *picks = lam_alloc(count, sizeof *picks, err);
-    taken->values = lam_alloc(count, features * sizeof(float), err);
-    taken->labels = lam_alloc(count, sizeof(float), err);
-    taken->rows =
-        (lam_batch){.count = count, .features = map->som->features, .values = taken->values};
-    bool ok = picks && taken->values && taken->labels;
-    if (ok) {
-        lam_random random = lam_random_stream(model->seed, purpose, 0);
-        lam_random_sample(&random, table->total_rows, count, picks);
-        for (size_t i = 0; i < count; i++) {
-            if (picks[i] < table->first_row || picks[i] - table->first_row >= table->rows)
-                continue;
-            uint64_t row = picks[i] - table->first_row;
-            memcpy(taken->values + i * features, map->data.rows.values + row * features,
-                   features * sizeof(float));
-            uint32_t label = table->labels.of_row ? table->labels.of_row[row] : LAM_NO_CATEGORY;
-            taken->labels[i] = label == LAM_NO_CATEGORY ? -1 : (float)label;
-        }
-        share_floats(&model->share, taken->values, count * features);
-        share_floats(&model->share, taken->labels, count);
-    }
-    free(picks);
+    lam_som *som = map->som;
+    if (lam_model_is_opened(map->stage.model))
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(som->layer.keys),
+                           "the whitening of '%s' has to be learned; train this config, or name a "
+                           "model with `from`",
+                           som->layer.name);
+    const uint64_t rows = LAM_MAX(LAM_MIN(WHITENED_VALUES / som->features, MAX_WHITENED_ROWS),
+                                  (uint64_t)MIN_WHITENED_PER_FEATURE * som->features);
+    lam_matched drawn = {0};
+    const bool ok = lam_matched_draw(map, &map->data, "whitening", rows, &drawn, err) &&
+                    lam_som_fit_whitening(som, drawn.rows, err);
+    lam_matched_release(&drawn);
     return ok;
 }
 
-static void release_sample(sample *taken)
+static bool draw_rows(lam_map *map, const char *purpose, uint64_t most, lam_matched *drawn,
+                      lam_error *err)
 {
-    free(taken->values);
-    free(taken->labels);
+    return lam_matched_draw(map, &map->data, purpose, most, drawn, err) &&
+           lam_matched_whiten(map, drawn, err);
 }
 
-static bool write_plane(lam_map *map, const sample *taken, const lam_principal *principal,
+static bool write_plane(lam_map *map, lam_batch rows, const lam_principal *principal,
                         lam_error *err)
 {
     float points[SOM_MAX_POINTS][2] = {{0}};
     int32_t labels[SOM_MAX_POINTS] = {0};
-    uint32_t count = (uint32_t)LAM_MIN(taken->rows.count, SOM_MAX_POINTS);
+    uint32_t count = (uint32_t)LAM_MIN(rows.count, SOM_MAX_POINTS);
     for (size_t i = 0; i < count; i++) {
-        size_t row = i * taken->rows.count / count;
-        lam_principal_place(principal, taken->values + row * taken->rows.features,
-                            taken->rows.features, points[i]);
-        labels[i] = (int32_t)taken->labels[row];
+        size_t row = i * rows.count / count;
+        lam_principal_place(principal, rows.values + row * rows.features, rows.features, points[i]);
+        labels[i] = rows.labels ? (int32_t)rows.labels[row] : -1;
     }
     lam_block *plane = map->som->plane;
     return lam_block_put(plane, "center", principal->center, err) &&
@@ -85,27 +52,6 @@ static bool write_plane(lam_map *map, const sample *taken, const lam_principal *
            lam_block_put(plane, "point_count", &count, err) &&
            lam_block_put(plane, "points", points, err) &&
            lam_block_put(plane, "point_labels", labels, err);
-}
-
-static bool find_plane(lam_map *map, sample *taken, lam_principal *principal, lam_error *err)
-{
-    if (!lam_matched_derive(map, &map->data, err) ||
-        !take_sample(map, "plane", lam_principal_sample_size(map->som->features), taken, err))
-        return false;
-    lam_principal_desc desc = {.rows = taken->rows, .count = 2, .seed = map->trainer.model->seed};
-    return lam_principal_find(&desc, principal, err) && write_plane(map, taken, principal, err);
-}
-
-bool lam_map_require_plane(lam_map *map, lam_error *err)
-{
-    uint32_t points;
-    sample taken = {0};
-    lam_principal principal = {0};
-    bool ok = lam_block_get(map->som->plane, "point_count", &points, err) &&
-              (points > 0 || find_plane(map, &taken, &principal, err));
-    release_sample(&taken);
-    lam_principal_release(&principal);
-    return ok;
 }
 
 /* From -1 at 0 to 1 at `extent`. */
@@ -135,23 +81,23 @@ static void spread_on_plane(const lam_som *som, const lam_principal *principal, 
 }
 
 /* Rows repeat only where there are more units than rows. */
-static bool copy_rows(const lam_map *map, const float *center, float *weights, lam_error *err)
+static bool copy_rows(lam_map *map, const float *center, float *weights, lam_error *err)
 {
     size_t units = lam_grid_units(&map->som->grid), features = map->som->features;
-    sample taken = {0};
+    lam_matched taken = {0};
     uint32_t *order = lam_alloc(units, sizeof *order, err);
-    bool ok = order && take_sample(map, "first rows", units, &taken, err);
+    bool ok = order && draw_rows(map, "first rows", units, &taken, err);
     if (ok) {
-        lam_random random = lam_random_stream(map->trainer.model->seed, "first weights", 0);
+        lam_random random = lam_random_stream(map->stage.model->seed, "first weights", 0);
         for (size_t unit = 0; unit < units; unit++)
             order[unit] = (uint32_t)(unit * taken.rows.count / units);
         lam_random_shuffle(&random, order, units);
         for (size_t i = 0; i < units * features; i++) {
-            float value = taken.values[order[i / features] * features + i % features];
+            float value = taken.rows.values[order[i / features] * features + i % features];
             weights[i] = isnan(value) ? center[i % features] : value;
         }
     }
-    release_sample(&taken);
+    lam_matched_release(&taken);
     free(order);
     return ok;
 }
@@ -160,7 +106,7 @@ static void scatter_in_range(const lam_map *map, lam_batch rows, const float *ce
                              float *weights)
 {
     size_t units = lam_grid_units(&map->som->grid), features = rows.features;
-    lam_random random = lam_random_stream(map->trainer.model->seed, "first weights", 0);
+    lam_random random = lam_random_stream(map->stage.model->seed, "first weights", 0);
     for (size_t feature = 0; feature < features; feature++) {
         double least = center[feature], most = least;
         for (size_t row = 0; row < rows.count; row++) {
@@ -173,7 +119,7 @@ static void scatter_in_range(const lam_map *map, lam_batch rows, const float *ce
     }
 }
 
-static bool write_weights(lam_map *map, const sample *taken, const lam_principal *principal,
+static bool write_weights(lam_map *map, lam_batch rows, const lam_principal *principal,
                           lam_error *err)
 {
     lam_som *som = map->som;
@@ -183,21 +129,31 @@ static bool write_weights(lam_map *map, const sample *taken, const lam_principal
     if (som->init == LAM_INIT_PCA)
         spread_on_plane(som, principal, weights);
     else if (som->init == LAM_INIT_RANDOM)
-        scatter_in_range(map, taken->rows, principal->center, weights);
+        scatter_in_range(map, rows, principal->center, weights);
     bool ok = (som->init != LAM_INIT_SAMPLE || copy_rows(map, principal->center, weights, err)) &&
               lam_block_put(som->codebook, "weights", weights, err);
     free(weights);
     return ok;
 }
 
-bool lam_map_seed(lam_trainer *trainer, lam_error *err)
+bool lam_map_seed(lam_stage *stage, lam_error *err)
 {
-    lam_map *map = (lam_map *)trainer;
-    sample taken = {0};
+    lam_map *map = (lam_map *)stage;
+    lam_som *som = map->som;
+    const bool is_given = som->layer.is_given;
+    lam_matched drawn = {0};
     lam_principal principal = {0};
-    bool ok = find_plane(map, &taken, &principal, err) &&
-              (map->som->init == LAM_INIT_FILE || write_weights(map, &taken, &principal, err));
-    release_sample(&taken);
+    /* Hits and labels that came with given weights are of other data. */
+    bool ok = (!is_given || lam_som_place_neurons(som, err)) &&
+              lam_matched_open(map, stage->model->table, &map->data, err) &&
+              (is_given || !som->whitens || fit_whitening(map, err)) &&
+              draw_rows(map, "plane", lam_principal_sample_size(som->features), &drawn, err);
+    const lam_principal_desc desc = {.rows = drawn.rows, .count = 2, .seed = stage->model->seed};
+    ok =
+        ok && lam_principal_find(&desc, &principal, err) &&
+        write_plane(map, drawn.rows, &principal, err) &&
+        (is_given || som->init == LAM_INIT_FILE || write_weights(map, drawn.rows, &principal, err));
+    lam_matched_release(&drawn);
     lam_principal_release(&principal);
-    return ok;
+    return ok && (stage->learns || lam_map_finish(stage, err));
 }

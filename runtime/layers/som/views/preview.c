@@ -3,52 +3,28 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/random.h"
 #include "layers/som/answers/clusters.h"
 #include "layers/som/answers/statistics.h"
 
 enum { ROWS_PER_UNIT = 30, MAX_SAMPLED_VALUES = 1 << 23 };
 #define MAX_CLUSTERING_WORK 4e9
 
-/* Fills the table's rows and their labels. */
-static bool sample_rows(const lam_map *map, lam_table *sample, lam_error *err)
+bool lam_map_preview_labels(lam_map *map, int32_t *labels, lam_error *err)
 {
-    const lam_table *table = map->data.table;
-    uint64_t rows = LAM_MIN(table->rows, (uint64_t)ROWS_PER_UNIT * lam_grid_units(&map->som->grid));
-    rows = LAM_MIN(rows, LAM_MAX(MAX_SAMPLED_VALUES / table->features, 1));
-    uint64_t *picks = lam_alloc(rows, sizeof *picks, err);
-    sample->values = sample->owned_values = lam_alloc(rows, table->features * sizeof(float), err);
-    sample->labels.of_row = lam_alloc(rows, sizeof(uint32_t), err);
-    bool ok = picks && sample->values && sample->labels.of_row;
-    lam_random random = lam_random_stream(map->trainer.model->seed, "preview", 0);
-    if (ok)
-        lam_random_sample(&random, table->rows, rows, picks);
-    for (size_t i = 0; ok && i < rows; i++) {
-        memcpy(sample->owned_values + i * table->features,
-               table->values + picks[i] * table->features, table->features * sizeof(float));
-        sample->labels.of_row[i] = table->labels.of_row[picks[i]];
-    }
-    sample->rows = rows;
-    sample->features = table->features;
-    sample->missing = table->missing;
-    free(picks);
-    return ok;
-}
-
-bool lam_map_preview_labels(const lam_map *map, int32_t *labels, lam_error *err)
-{
-    lam_matched sample = {.table = lam_alloc(1, sizeof(lam_table), err)};
+    const uint64_t units = lam_grid_units(&map->som->grid);
+    const uint64_t rows =
+        LAM_MIN(ROWS_PER_UNIT * units, LAM_MAX(MAX_SAMPLED_VALUES / map->som->features, 1));
+    lam_matched drawn = {0};
     lam_vote vote = {0};
     bool ok =
-        sample.table && sample_rows(map, sample.table, err) && lam_map_match(map, &sample, err);
-    if (ok) {
-        lam_categories sampled = {sample.table->labels.of_row, map->data.table->labels.names};
-        ok = lam_vote_by_unit(map, &sample, &sampled, &(lam_share){0}, &vote, err);
-    }
+        lam_matched_draw(map, &map->data, "preview", rows, &drawn, err) &&
+        lam_matched_whiten(map, &drawn, err) && lam_matched_search(map, &drawn, NULL, err) &&
+        lam_vote_by_unit(map, &drawn, &(lam_categories){drawn.own_labels, *lam_map_labels(map)},
+                         &drawn.share, &vote, err);
     if (ok)
-        memcpy(labels, vote.choices, lam_grid_units(&map->som->grid) * sizeof *labels);
+        memcpy(labels, vote.choices, units * sizeof *labels);
     free(vote.choices);
-    lam_matched_release(&sample);
+    lam_matched_release(&drawn);
     return ok;
 }
 

@@ -6,7 +6,7 @@
 #include "layers/som/map.h"
 
 /* From a seeded sample of the training rows, which must have labels. */
-bool lam_map_preview_labels(const lam_map *map, int32_t *labels, lam_error *err);
+bool lam_map_preview_labels(lam_map *map, int32_t *labels, lam_error *err);
 
 /* It finds none before the first epoch, nor where that would hold training up for long. */
 bool lam_map_preview_clusters(const lam_map *map, int32_t *clusters, lam_error *err);

@@ -75,16 +75,16 @@ static bool fill_details(lam_figure *figure, const SomNeuron *neurons, size_t un
 
 /* Labels and clusters are stored only when training ends, so until then their views estimate them.
  */
-static bool preview(const lam_view_job *job, const lam_map *map, SomNeuron *neurons, lam_error *err)
+static bool preview(const lam_view_job *job, lam_map *map, SomNeuron *neurons, lam_error *err)
 {
     size_t which = job->view->build == build_detail ? job->view->index : LAM_UNIT_HEIGHT;
-    if (which < LAM_UNIT_LABEL || !lam_map_table(map) || job->model->progress.finished)
+    if (which < LAM_UNIT_LABEL || !map->engine || job->model->share.count > 1)
         return true;
-    uint32_t units = lam_grid_units(&lam_map_som(map)->grid);
+    uint32_t units = lam_grid_units(&map->som->grid);
     int32_t *found = lam_alloc(units, sizeof *found, err);
     bool is_label = which == LAM_UNIT_LABEL;
-    bool ok =
-        found && (is_label ? lam_map_preview_labels : lam_map_preview_clusters)(map, found, err);
+    bool ok = found && (is_label ? lam_map_preview_labels(map, found, err)
+                                 : lam_map_preview_clusters(map, found, err));
     for (uint32_t unit = 0; ok && unit < units; unit++)
         *(is_label ? &neurons[unit].label : &neurons[unit].cluster) = found[unit];
     free(found);
@@ -97,12 +97,16 @@ bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtit
                         lam_error *err)
 {
     lam_figure *figure = job->figure;
-    figure->title = title;
+    figure->title =
+        title && job->model->stage_count > 1
+            ? lam_figure_text(figure, "%s of %s", title, lam_view_stage(job)->layers[0]->name)
+            : title;
     figure->subtitle = subtitle;
-    if (!lam_map_of(job->model, map, err) || !lam_model_refresh(job->model, err))
+    *map = (lam_map *)lam_view_stage(job);
+    if (!lam_model_refresh(job->model, err))
         return false;
-    const lam_som *som = lam_map_som(*map);
-    const lam_strings *labels = &lam_map_recipe(*map)->label_names;
+    const lam_som *som = (*map)->som;
+    const lam_strings *labels = lam_map_labels(*map);
     SomNeuron *neurons = lam_som_neurons(som, err);
     bool ok = neurons && preview(job, *map, neurons, err) &&
               fill_details(figure, neurons, lam_grid_units(&som->grid), err) &&
@@ -114,7 +118,7 @@ bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtit
 lam_panel *lam_map_view_add_units(lam_view_job *job, const lam_map *map, lam_panel_kind kind)
 {
     lam_panel *panel = lam_figure_add(job->figure, kind);
-    panel->grid = lam_map_som(map)->grid;
+    panel->grid = map->som->grid;
     panel->count = lam_grid_units(&panel->grid);
     panel->owner = (lam_owner){(uint32_t)job->view->layer + 1, panel->grid.width, panel->count, 1};
     return panel;
@@ -128,11 +132,12 @@ static bool build_detail(lam_view_job *job, lam_error *err)
         "How far each unit lies from the rows that it wins.",
         "The commonest label among the rows that each unit wins.",
         "Groups of similar units, by Ward's method."};
+    static const char *const titles[LAM_UNIT_DETAILS] = {"U-matrix", "Hits", "Errors", "Labels",
+                                                         "Clusters"};
     lam_figure *figure = job->figure;
     size_t which = job->view->index;
     lam_map *map = NULL;
-    if (!lam_map_view_begin(job, lam_figure_text(figure, "%s", job->view->label), subtitles[which],
-                            &map, err))
+    if (!lam_map_view_begin(job, titles[which], subtitles[which], &map, err))
         return false;
     lam_detail *detail = &figure->details[which];
     if (!detail->values) {
@@ -188,19 +193,16 @@ static bool add_column_view(const lam_map *map, lam_view view, lam_views *views,
     view.file = file;
     view.label = lg_arena_format(&views->arena, "%s", column.name);
     view.build = build_column;
-    lam_views_add(views, view);
+    lam_views_add_of_stage(views, &map->stage, view);
     lam_map_column_release(&column);
     return true;
 }
 
-bool lam_views_add_map(lam_model *model, lam_views *views, lam_error *err)
+static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
 {
-    lam_map *map = NULL;
-    if (!lam_map_of(model, &map, err))
-        return false;
-    const lam_som *som = lam_map_som(map);
-    size_t layer = model->layer_count - 1;
-    bool has_pictures = som->layer.input.width > 1 && som->layer.input.height > 1;
+    const lam_map *map = (lam_map *)stage;
+    const lam_som *som = map->som;
+    bool has_pictures = som->row_shape.width > 1 && som->row_shape.height > 1;
     const struct {
         bool exists;
         const char *label, *file;
@@ -213,20 +215,43 @@ bool lam_views_add_map(lam_model *model, lam_views *views, lam_error *err)
         {true, "Errors", NULL, build_detail, LAM_UNIT_ERROR},
         {!has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
         {true, "Component planes", has_pictures ? NULL : "components", lam_build_components, 0},
-        {lam_map_recipe(map)->label_names.count > 0, "Labels", "labels", build_detail,
-         LAM_UNIT_LABEL},
+        {lam_map_labels(map)->count > 0, "Labels", "labels", build_detail, LAM_UNIT_LABEL},
         {som->clusters != 0, "Clusters", "clusters", build_detail, LAM_UNIT_CLUSTER},
         {true, "Mesh", "mesh", lam_build_mesh, 0},
     };
     for (size_t i = 0; i < LAM_COUNT(offers); i++)
         if (offers[i].exists)
-            lam_views_add(views, (lam_view){.label = offers[i].label,
-                                            .file = offers[i].file,
-                                            .layer = layer,
-                                            .index = offers[i].detail,
-                                            .build = offers[i].build});
+            lam_views_add_of_stage(views, stage,
+                                   (lam_view){.label = offers[i].label,
+                                              .file = offers[i].file,
+                                              .index = offers[i].detail,
+                                              .build = offers[i].build});
     for (size_t i = 0; i < lam_map_column_count(map); i++)
-        if (!add_column_view(map, (lam_view){.layer = layer, .index = i}, views, err))
+        if (!add_column_view(map, (lam_view){.index = i}, views, err))
             return false;
     return true;
 }
+
+static lam_appearance appearance(const lam_layer *layer)
+{
+    const lam_som *som = (const lam_som *)layer;
+    return (lam_appearance){.grid = &som->grid,
+                            .receptive_field = som->row_shape,
+                            .codebook = som->codebook,
+                            .overall = {som->plane, som->whitening}};
+}
+
+static const char *feature_name(const lam_stage *stage, uint32_t feature)
+{
+    return lam_map_feature_name((const lam_map *)stage, feature);
+}
+
+static bool restore(const lam_stage *stage, float *weights, uint64_t units, lam_error *err)
+{
+    return lam_map_restore_units((const lam_map *)stage, weights, units, err);
+}
+
+const lam_family_views lam_map_views = {.appearance = appearance,
+                                        .list_stage = list_stage,
+                                        .feature_name = feature_name,
+                                        .restore = restore};

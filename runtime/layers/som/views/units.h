@@ -2,7 +2,7 @@
 #ifndef LAM_LAYERS_SOM_VIEWS_UNITS_H
 #define LAM_LAYERS_SOM_VIEWS_UNITS_H
 
-#include "layers/som/map.h"
+#include "layers/som/answers/answers.h"
 #include "views/job.h"
 
 /* The figure's details, in order. The last two exist only where their `values` are not NULL. */
@@ -21,8 +21,7 @@ bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtit
 /* A panel with a cell for each unit, and no values yet. */
 lam_panel *lam_map_view_add_units(lam_view_job *job, const lam_map *map, lam_panel_kind kind);
 
-/* A feature's name, in the figure's memory. */
-const char *lam_feature_title(lam_figure *figure, const lam_map *map, size_t feature);
+extern const lam_family_views lam_map_views;
 
 bool lam_build_components(lam_view_job *job, lam_error *err);
 bool lam_build_codebook(lam_view_job *job, lam_error *err);

@@ -1,18 +1,11 @@
-#include "layers/network/apply.h"
+#include "model/apply/apply.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "data/formats/arrays/npy.h"
 #include "model/apply/destinations.h"
-#include "model/apply/result.h"
 #include "model/apply/tiler.h"
-#include "model/model.h"
-
-typedef struct application {
-    lam_model *model;
-    const lam_apply_job *job;
-    lam_tiler tiler;
-} application;
 
 /* Samples of one shape, end to end, and where they came from. */
 typedef struct sample_set {
@@ -56,22 +49,24 @@ static bool run_in_tiles(lam_tiler *tiler, const sample_set *set, lam_result *re
     return true;
 }
 
-static bool run_in_batches(lam_chain_desc desc, const sample_set *set, lam_result *result,
+static bool run_in_batches(lam_pipeline_desc desc, lam_batch samples, lam_result *result,
                            lam_error *err)
 {
-    lam_chain *chain = NULL;
-    if (!lam_chain_create_for(desc, set->count, &chain, err))
+    lam_pipeline *pipeline = NULL;
+    desc.samples = samples.count;
+    desc.has_missing = samples.has_missing;
+    if (!lam_pipeline_create(&desc, &pipeline, err))
         return false;
-    float *outputs = lam_alloc(chain->capacity * lam_shape_size(result->shape), sizeof(float), err);
+    float *outputs =
+        lam_alloc(pipeline->capacity * lam_shape_size(result->shape), sizeof(float), err);
     bool ok = outputs;
-    for (uint64_t done = 0; ok && done < set->count; done += chain->capacity) {
-        uint64_t count = LAM_MIN(set->count - done, chain->capacity);
-        ok = lam_chain_run(chain, set->first.floats + done * lam_shape_size(desc.input), count,
-                           outputs, err) &&
+    for (uint64_t first = 0; ok && first < samples.count; first += pipeline->capacity) {
+        const uint64_t count = LAM_MIN(samples.count - first, pipeline->capacity);
+        ok = lam_pipeline_map(pipeline, lam_batch_part(samples, first, count), outputs, err) &&
              lam_result_add(result, outputs, count * result->shape.height, err);
     }
     free(outputs);
-    lam_chain_destroy(&chain);
+    lam_pipeline_destroy(&pipeline);
     return ok;
 }
 
@@ -80,46 +75,49 @@ static bool is_laid_out_for(const lam_model *model, lam_shape shape)
     return shape.height == model->input.height && shape.width == model->input.width;
 }
 
-static bool run_samples(application *run, const sample_set *set, lam_result *result, lam_error *err)
+static bool run_samples(lam_tiler *tiler, const sample_set *set, lam_result *result, lam_error *err)
 {
-    lam_tiler *tiler = &run->tiler;
-    lam_chain_desc desc = lam_tiler_describe(tiler, set->first.shape);
-    bool is_fixed = lam_tiler_is_fixed(tiler);
-    if (!set->first.floats || (is_fixed && !is_laid_out_for(run->model, desc.input)))
+    const lam_pipeline_desc desc = lam_tiler_describe(tiler, set->first.shape);
+    const bool is_fixed = lam_tiler_is_fixed(tiler);
+    if (!set->first.floats || (is_fixed && !is_laid_out_for(tiler->model, desc.input)))
         return run_in_tiles(tiler, set, result, err);
     lam_shape output;
-    uint64_t largest = 0;
-    if (!lam_chain_measure(&desc, &output, &largest, err))
+    uint64_t comfortable = 0;
+    if (!lam_pipeline_measure(&desc, &output, &comfortable, err))
         return false;
-    if (is_fixed || largest <= lam_chain_comfortable_bytes(desc.gpu, desc.layer_count))
-        return run_in_batches(desc, set, result, err);
-    return run_in_tiles(tiler, set, result, err);
+    const lam_batch samples = {.count = set->count,
+                               .features = (uint32_t)lam_shape_size(desc.input),
+                               .values = set->first.floats};
+    return is_fixed || comfortable > 0 ? run_in_batches(desc, samples, result, err)
+                                       : run_in_tiles(tiler, set, result, err);
 }
+
+typedef struct application {
+    const lam_apply_job *job;
+    lam_tiler tiler;
+} application;
 
 static bool apply_samples(application *run, const sample_set *set, const char *output,
                           lam_error *err)
 {
-    lam_model *model = run->model;
-    lam_shape input = set->first.shape;
+    lam_model *model = run->job->model;
+    lam_tiler *tiler = &run->tiler;
+    const lam_shape input = set->first.shape;
     if (!get_ready(model, input, set->path, err))
         return false;
-    run->tiler.gpu = model->gpu;
-    run->tiler.keeps_ratio = set->picture && !run->job->stop_at && model->progress.done > 0;
-    lam_shape last = model->layers[run->tiler.layer_count - 1]->output;
-    bool gives_rows = lam_tiler_is_fixed(&run->tiler) && last.height == 1 && last.width == 1;
+    tiler->keeps_ratio =
+        set->picture && !run->job->names_layer && model->progress.done > 0 && !model->recipe;
+    const bool gives_rows =
+        lam_tiler_is_fixed(tiler) && !lam_shape_is_picture(model->layers[tiler->depth - 1]->output);
     if (gives_rows && !is_laid_out_for(model, input))
         return lam_fail_in(err, LAM_E_INPUT, set->path,
                            "these samples are %u x %u, but the model takes %u x %u; resize them",
                            input.width, input.height, model->input.width, model->input.height);
     lam_result result = {.path = output, .samples = set->count, .source = set->picture};
-    if (!lam_tiler_output(&run->tiler, input, &result.shape, err))
+    if (!lam_tiler_output(tiler, input, &result.shape, err))
         return false;
-    result.is_flat =
-        gives_rows || (set->is_flat && result.shape.height == 1 && result.shape.width == 1);
-    if (model->recipe && run->tiler.layer_count == model->layer_count &&
-        model->recipe->label_names.count == result.shape.channels)
-        result.classes = &model->recipe->label_names;
-    bool ok = lam_result_open(&result, err) && run_samples(run, set, &result, err);
+    result.is_flat = gives_rows || (set->is_flat && !lam_shape_is_picture(result.shape));
+    const bool ok = lam_result_open(&result, err) && run_samples(tiler, set, &result, err);
     return lam_result_close(&result, ok, err);
 }
 
@@ -129,7 +127,7 @@ static bool check_complete(const float *values, uint64_t count, uint64_t size, c
     for (uint64_t i = 0; i < count * size; i++)
         if (isnan(values[i]))
             return lam_fail_in(err, LAM_E_INPUT, path,
-                               "sample %llu has a missing value (NaN), and a network needs them "
+                               "sample %llu has a missing value (NaN), and these layers need them "
                                "all; fill it in",
                                (unsigned long long)(i / size));
     return true;
@@ -166,7 +164,7 @@ static bool apply_array(application *run, const char *input, const char *output,
 {
     lam_array array = {0};
     sample_set set = {.path = input};
-    bool ok = lam_npy_read(input, &array, err) && shape_array(run->model, &array, &set, err) &&
+    bool ok = lam_npy_read(input, &array, err) && shape_array(run->job->model, &array, &set, err) &&
               apply_samples(run, &set, output, err);
     free(array.values);
     return ok;
@@ -181,75 +179,82 @@ static bool apply_picture(application *run, const char *input, const char *outpu
                       .first = {.shape = {picture.height, picture.width, 3}, .bytes = picture.rgb},
                       .count = 1,
                       .picture = &picture};
+    if (picture.is_grey && run->job->model->input.channels == 1) {
+        set.first.shape.channels = 1;
+        for (size_t i = 0; i < lam_shape_size(set.first.shape); i++)
+            picture.rgb[i] = picture.rgb[3 * i];
+    }
     bool ok = apply_samples(run, &set, output, err);
     lam_picture_free(&picture);
     return ok;
 }
 
-static bool apply_each_file(application *run, lam_error *err)
+static bool is_array_path(const char *path)
 {
+    return lam_path_ends_with(path, ".npy") || lam_path_ends_with(path, ".npy.gz");
+}
+
+static bool apply_each_file(const lam_apply_job *job, lam_error *err)
+{
+    application run = {job, {.model = job->model, .depth = job->depth}};
     lam_strings inputs = {0}, outputs = {0};
-    bool ok = lam_destinations_plan(run->job, &inputs, &outputs, err);
+    bool ok = lam_destinations_plan(job, &inputs, &outputs, err);
     for (size_t i = 0; ok && i < inputs.count; i++) {
         const char *input = lam_strings_at(&inputs, i), *output = lam_strings_at(&outputs, i);
-        bool is_array = lam_path_ends_with(input, ".npy") || lam_path_ends_with(input, ".npy.gz");
-        ok = is_array ? apply_array(run, input, output, err)
-                      : apply_picture(run, input, output, err);
+        ok = (is_array_path(input) ? apply_array : apply_picture)(&run, input, output, err);
     }
     lam_strings_free(&inputs);
     lam_strings_free(&outputs);
-    return ok;
-}
-
-/* A classifier reads its inputs as it read its training data, all into one table. */
-static bool apply_table(application *run, lam_error *err)
-{
-    lam_model *model = run->model;
-    const lam_apply_job *job = run->job;
-    lam_new_data data = {.patterns = job->inputs, .pattern_count = job->input_count};
-    lam_load_desc desc = {.seed = model->seed, .listener = &model->listener};
-    lam_table *table = NULL;
-    if (!lam_load_by_recipe(model->recipe, &data, &desc, &table, err))
-        return false;
-    sample_set set = {.path = job->inputs[0],
-                      .first = {.shape = model->input, .floats = table->values},
-                      .count = table->rows,
-                      .is_flat = true};
-    bool ok = check_complete(table->values, table->rows, table->features, set.path, err) &&
-              apply_samples(run, &set, job->output, err);
-    lam_table_destroy(&table);
-    return ok;
-}
-
-bool lam_network_apply_files(lam_trainer *trainer, const lam_apply_job *job, lam_error *err)
-{
-    lam_model *model = trainer->model;
-    if (job->impute)
-        return lam_fail(err, LAM_E_INPUT, "only a map can fill in missing values; drop --impute");
-    application run = {model, job, {.layers = model->layers, .layer_count = model->layer_count}};
-    while (job->stop_at && model->layers[run.tiler.layer_count - 1] != job->stop_at)
-        run.tiler.layer_count--;
-    bool ok = model->recipe ? apply_table(&run, err) : apply_each_file(&run, err);
     lam_tiler_release(&run.tiler);
     return ok;
 }
 
-bool lam_network_apply_rows(lam_trainer *trainer, const lam_rows *rows, float *outputs,
-                            lam_error *err)
+bool lam_apply_open(const lam_apply_job *job, const lam_table *table, lam_result *result,
+                    lam_error *err)
 {
-    lam_model *model = trainer->model;
-    lam_shape shape = model->input.channels ? model->input : (lam_shape){1, 1, rows->features};
-    if (rows->features != lam_shape_size(shape))
-        return lam_fail(err, LAM_E_INPUT,
-                        "these rows have %u values, but the model takes %u x %u x %u; pass one "
-                        "whole sample in each row",
-                        rows->features, shape.height, shape.width, shape.channels);
+    result->path = job->output;
+    result->samples = table->rows;
+    result->shape = job->model->layers[job->depth - 1]->output;
+    result->table = table;
+    return lam_result_open(result, err);
+}
+
+bool lam_apply_table(const lam_apply_job *job, const lam_table *table, lam_result *result,
+                     lam_error *err)
+{
+    const lam_pipeline_desc desc = {.model = job->model, .end = job->depth};
+    const bool ok = lam_apply_open(job, table, result, err) &&
+                    run_in_batches(desc, lam_table_rows(table), result, err);
+    return lam_result_close(result, ok, err);
+}
+
+/* Whether a model that learned from a table can take one picture, or array, of any size. */
+static bool slides_over(const lam_apply_job *job)
+{
+    lam_model *model = job->model;
+    return job->inputs.pattern_count == 1 && !lam_recipe_scales(model->recipe) &&
+           lam_shape_is_picture(model->layers[model->layer_count - 1]->output) &&
+           !lam_tiler_is_fixed(&(lam_tiler){.model = model, .depth = model->layer_count});
+}
+
+bool lam_apply_files(const lam_apply_job *job, lam_error *err)
+{
+    lam_model *model = job->model;
+    const char *input = job->inputs.patterns[0];
+    if (!model->recipe ||
+        (slides_over(job) && lam_is_picture_path(input) && access(input, F_OK) == 0))
+        return apply_each_file(job, err);
     lam_table *table = NULL;
-    bool ok = check_complete(rows->values, rows->count, rows->features, NULL, err) &&
-              (!model->recipe || lam_load_rows_by_recipe(model->recipe, *rows, &table, err)) &&
-              get_ready(model, shape, NULL, err) &&
-              lam_layers_run(model->gpu, model->layers, model->layer_count,
-                             table ? table->values : rows->values, rows->count, outputs, err);
+    if (!lam_model_read_table(model, &job->inputs, &table, err))
+        return err->code == LAM_E_INPUT && slides_over(job) && is_array_path(input) &&
+               apply_each_file(job, err);
+    const lam_shape output = model->layers[job->depth - 1]->output;
+    const lam_strings *labels = &model->recipe->label_names;
+    lam_result result = {.is_flat = !lam_shape_is_picture(output)};
+    if (job->depth == model->layer_count && result.is_flat && labels->count == output.channels &&
+        model->layers[job->depth - 1]->stage->gives_classes)
+        result.classes = labels;
+    const bool ok = lam_apply_table(job, table, &result, err);
     lam_table_destroy(&table);
     return ok;
 }

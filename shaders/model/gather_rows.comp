@@ -9,5 +9,5 @@ void main()
     if (item >= params.count)
         return;
     uint row = order.rows[params.first + item / params.features];
-    target.values[item] = uintBitsToFloat(source.words[row * params.features + item % params.features]);
+    target.values[item] = source.values[row * params.features + item % params.features];
 }

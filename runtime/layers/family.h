@@ -1,0 +1,43 @@
+/* A family is the types of layer that learn in one way, such as maps or networks. It is one folder
+ * here, one in shaders/ and one line in list.h; all other code knows it only by this table. */
+#ifndef LAM_LAYERS_FAMILY_H
+#define LAM_LAYERS_FAMILY_H
+
+#include "layers/forward.h"
+#include "layers/trainer.h"
+
+typedef struct lam_family_views lam_family_views; /* views/job.h */
+
+/* A format of other programs, for lam_model_export(). */
+typedef struct lam_export {
+    const char *format;
+    bool (*write)(lam_stage *stage, const char *folder, lam_error *err);
+} lam_export;
+
+struct lam_family {
+    const char *plural;                 /* for messages: "maps" */
+    const lam_layer_type *const *types; /* ends in NULL */
+    bool stands_alone;                  /* each of its layers is a stage, rather than each run */
+    bool shares_rows;                   /* among the processes of a group */
+    bool takes_any_shape;               /* its layers run on samples that come from no table */
+    /* Optional: names the fastest native kernels. Without it, the family needs a Vulkan device. */
+    const char *(*host_kernels)(void);
+
+    const lam_forward_type *forward;
+    const lam_trainer *trainer;
+    const lam_family_views *views;
+    lam_export export; /* optional */
+};
+
+extern const lam_family *const lam_families[]; /* ends in NULL */
+
+/* The type that a layer's `type` key names. NULL after a mistake, which sticks to the config. */
+const lam_layer_type *lam_layer_type_of(lam_node *keys, const lam_family **family);
+
+/* The name of the type that a model without a config gets. */
+static inline const char *lam_default_type(void)
+{
+    return lam_families[0]->types[0]->name;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Self-organizing maps. Each is a stage of its own. */
+#include "layers/som/native/kernels.h"
+#include "layers/som/training/trainer.h"
+#include "layers/som/views/units.h"
+
+static const char *host_kernels(void)
+{
+    return lam_cpu_kernels_at(0)->name;
+}
+
+const lam_family lam_som_family = {
+    .plural = "maps",
+    .types = (const lam_layer_type *const[]){&lam_som_type, NULL},
+    .stands_alone = true,
+    .shares_rows = true,
+    .host_kernels = host_kernels,
+    .forward = &lam_som_forward_type,
+    .trainer = &lam_map_trainer,
+    .views = &lam_map_views,
+    .export = {"esom", lam_map_export_esom},
+};

@@ -1,0 +1,128 @@
+/* The data that a model learns from, and other data that is read in the same way. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/pipeline.h"
+#include "model/run.h"
+
+/* The fingerprints of the shares add up to that of the whole, however it is split. */
+static uint64_t fingerprint_shares(const lam_share *share, uint64_t own)
+{
+    double halves[2] = {(double)(own >> 32), (double)(own & UINT32_MAX)};
+    lam_share_sum(share, halves, 2);
+    return ((uint64_t)halves[0] << 32) + (uint64_t)halves[1];
+}
+
+/* A plain map leaves such a row out, but what follows it would have nothing to go by. */
+static bool check_no_blank_row(const lam_model *model, lam_error *err)
+{
+    const lam_batch rows = lam_table_rows(model->table);
+    if (!rows.has_missing || lam_model_final_stage(model)->first == 0)
+        return true;
+    uint64_t row = 0;
+    while (row < rows.count && !lam_batch_is_blank(rows, row))
+        row++;
+    const bool ok = row == rows.count ||
+                    lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.train),
+                                "row %" PRIu64 " has no value at all, so '%s' would get nothing "
+                                "from it; remove the row",
+                                model->table->first_row + row + 1, model->layers[1]->name);
+    return lam_share_agree(&model->share, ok, err);
+}
+
+static bool load_table(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                       lam_error *err)
+{
+    const lam_load_desc desc = {model->seed, &model->listener, model->share, options, scaling};
+    if (!(options->rows
+              ? lam_load_rows(&model->source, *options->rows, &desc, &model->table, &model->recipe,
+                              err)
+              : lam_load_source(&model->source, &desc, &model->table, &model->recipe, err)))
+        return false;
+    const lam_table *table = model->table;
+    model->input = table->shape;
+    model->fingerprint = fingerprint_shares(&model->share, lam_table_fingerprint(table));
+    if (table->total_rows < model->share.count)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.train),
+                           "there are more processes than rows; start at most %" PRIu64,
+                           table->total_rows);
+    return lam_model_check_missing(model, table->missing > 0, err) &&
+           check_no_blank_row(model, err);
+}
+
+static bool load_stage(lam_stage *stage, lam_error *err)
+{
+    return stage->family->trainer->load(stage, err);
+}
+
+bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                         lam_error *err)
+{
+    lam_stage *main = model->main_stage;
+    if (!options->rows && !main->has_own_data && !model->source.train)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.section),
+                           "the config names no data; name a file with data.train%s",
+                           main->family->trainer->other_data ? main->family->trainer->other_data
+                                                             : "");
+    if ((options->rows || !main->has_own_data) && !load_table(model, options, scaling, err))
+        return false;
+    /* It comes first, since its own data would be that of the others too. */
+    if (!load_stage(main, err))
+        return false;
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (model->stages[i] != main && !load_stage(model->stages[i], err))
+            return false;
+    model->run->has_data = true;
+    return true;
+}
+
+bool lam_model_recall_data(lam_model *model, lam_error *err)
+{
+    if (model->run->has_data)
+        return true;
+    /* Loading sets what the model knows of its data, and a saved model must keep its own. */
+    lam_recipe *recipe = model->recipe;
+    const lam_shape input = model->input;
+    const uint64_t fingerprint = model->fingerprint;
+    model->recipe = NULL;
+    bool ok =
+        lam_model_load_data(model, &(lam_options){0}, (lam_fixed_scaling){.recipe = recipe}, err);
+    if (ok &&
+        (model->fingerprint != fingerprint || memcmp(&model->input, &input, sizeof input) != 0))
+        ok = lam_fail(err, LAM_E_INPUT, "the data has changed since the model was trained");
+    if (!ok)
+        lam_table_destroy(&model->table);
+    lam_recipe_destroy(&model->recipe);
+    model->recipe = recipe;
+    model->input = input;
+    model->fingerprint = fingerprint;
+    model->run->has_data = ok;
+    return ok;
+}
+
+bool lam_model_read_table(lam_model *model, const lam_new_data *files, lam_table **table,
+                          lam_error *err)
+{
+    const lam_load_desc desc = {.seed = model->seed, .listener = &model->listener};
+    if (!model->recipe)
+        return lam_fail(err, LAM_E_INPUT,
+                        "this model was not trained on a table, so it reads none");
+    return lam_load_by_recipe(model->recipe, files, &desc, table, err);
+}
+
+bool lam_model_read_listed(lam_model *model, lam_node *files, lam_node *labels, lam_table **table,
+                           lam_error *err)
+{
+    const size_t count = lam_node_count(files);
+    const char **patterns = (const char **)lam_alloc(count, sizeof *patterns, err);
+    for (size_t i = 0; patterns && i < count; i++)
+        patterns[i] = lam_node_path(lam_node_at(files, i));
+    const lam_new_data data = {.patterns = patterns,
+                               .pattern_count = count,
+                               .labels = labels ? lam_node_path(labels) : NULL};
+    const bool ok = patterns && lam_config_check(model->config, err) &&
+                    lam_model_read_table(model, &data, table, err);
+    free((void *)patterns);
+    return ok;
+}
