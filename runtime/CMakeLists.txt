@@ -1,7 +1,6 @@
 find_package(Vulkan REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib libdeflate libpng libjpeg cairo)
 include(${PROJECT_SOURCE_DIR}/layoutgen/cmake/Shaderc.cmake)
 
@@ -22,7 +21,7 @@ target_include_directories(lamina_core PUBLIC . include ${generated})
 target_compile_definitions(lamina_core PUBLIC _GNU_SOURCE LAMINA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lamina_core
     PUBLIC layoutgen layoutgen_support PkgConfig::LIBRARIES OpenMP::OpenMP_C Threads::Threads m
-    PRIVATE Vulkan::Vulkan shaderc_static ${CSV_LIBRARY})
+    PRIVATE Vulkan::Vulkan shaderc_static)
 
 # Cached SPIR-V is keyed by the compiler that made it.
 string(MD5 compiler "${SHADERC_PROVEN} ${SHADERC_shaderc_combined_VERSION} ${SHADERC_glslang_VERSION}")

@@ -107,6 +107,13 @@ def test_text_date_constant_and_empty_columns(read):
     assert "'note'" in table.notes and "no values: 'none'" in table.notes
 
 
+def test_quoted_cells_keep_their_text(read):
+    long = "a line\n" * 5000
+    rows = f'1,"a ""b"" c",3" x,2\n3,"two\n""lines"", here",y,4\n5,"a ""b"" c","{long}",6\n'
+    table = read("x,kind,note,y\n" + rows, label="kind").holds([[1, 2], [3, 4], [5, 6]])
+    assert [label["name"] for label in table.json["labels"]] == ['a "b" c', 'two\n"lines", here']
+
+
 def test_cells_that_start_with_a_hash_are_data(read):
     read("colour,x\n#ff0000,1\n#00ff00,2\n").holds([[1], [2]])
 

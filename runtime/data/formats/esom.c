@@ -17,9 +17,10 @@ static bool read_header_line(lam_reader *reader, bool *is_header, lam_error *err
     *is_header = mark && *mark == '%';
     if (!*is_header)
         return lam_lines_seek(lines, lines->number + !lines->text, err);
+    const uint64_t line = lines->number;
     *mark = ' ';
     bool ok = lam_splitter_read(&reader->splitter, lines, err);
-    if (ok && !reader->splitter.has_moved_cells)
+    if (ok && lines->number == line)
         *mark = '%';
     return ok;
 }
@@ -79,7 +80,9 @@ static bool read_names(lam_reader *reader, lam_error *err)
     bool ok = true;
     if (names->count != reader->sheet.columns) {
         const char *line = reader->lines.text + strspn(reader->lines.text, "% \t");
-        ok = lam_splitter_feed(&by_tabs, line, strlen(line), err) != LAM_SPLIT_FAILED;
+        lam_split split = lam_splitter_feed(&by_tabs, line, strlen(line), err);
+        ok = split != LAM_SPLIT_FAILED;
+        by_tabs.count = split == LAM_SPLIT_DONE ? by_tabs.count : 0;
         names = &by_tabs;
     }
     if (ok && (names->count < reader->sheet.columns ||
@@ -190,10 +193,8 @@ static bool next_class(lam_reader *reader, lam_error *err)
     if (reader->is_finished)
         return true;
     uint32_t index = lam_dictionary_find(&classes->numbers, reader->splitter.cells[1]);
-    if (index != LAM_NOT_FOUND) {
+    if (index != LAM_NOT_FOUND)
         reader->splitter.cells[1] = classes->names.text + classes->names.starts[index];
-        reader->splitter.has_moved_cells = true;
-    }
     return true;
 }
 

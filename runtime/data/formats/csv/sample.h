@@ -2,6 +2,7 @@
 #ifndef LAM_DATA_FORMATS_CSV_SAMPLE_H
 #define LAM_DATA_FORMATS_CSV_SAMPLE_H
 
+#include "base/string_list.h"
 #include "data/formats/cell.h"
 #include "data/formats/csv/splitter.h"
 

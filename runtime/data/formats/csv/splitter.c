@@ -5,11 +5,18 @@
 #include "base/memory.h"
 #include "data/table/table.h"
 
-enum { MAX_CELLS = 2 * LAM_MAX_FEATURES, PARSER_BLOCK_SIZE = 1 << 16 };
+enum { MAX_CELLS = 2 * LAM_MAX_FEATURES };
 
 static bool is_blank(char c)
 {
     return c == ' ' || c == '\t';
+}
+
+static char *skip_blanks(char *text, char delimiter)
+{
+    while (*text != delimiter && is_blank(*text))
+        text++;
+    return text;
 }
 
 static bool is_no_break_space(const char *text)
@@ -27,19 +34,14 @@ static inline char *trim(char *start, char *end)
     return start;
 }
 
-static bool fail_cell_count(lam_error *err)
-{
-    return lam_fail(err, LAM_E_LIMIT,
-                    "a row has more cells than the limit of %u columns; is the "
-                    "table transposed?",
-                    LAM_MAX_FEATURES);
-}
-
 bool lam_splitter_add(lam_splitter *splitter, char *text, lam_error *err)
 {
     if (splitter->count == splitter->cell_capacity) {
         if (splitter->count > MAX_CELLS)
-            return fail_cell_count(err);
+            return lam_fail(
+                err, LAM_E_LIMIT,
+                "a row has more cells than the limit of %u columns; is the table transposed?",
+                LAM_MAX_FEATURES);
         if (!lam_reserve((void *)&splitter->cells, &splitter->cell_capacity, splitter->count + 1,
                          sizeof *splitter->cells, err))
             return false;
@@ -48,128 +50,80 @@ bool lam_splitter_add(lam_splitter *splitter, char *text, lam_error *err)
     return true;
 }
 
-/* Where the cell that starts with a quote at `quote` ends, if it is closed in this line and holds
- * no further quote; otherwise NULL. */
-static char *end_of_simply_quoted(char *quote, char delimiter, char **closing)
+/* Reads on from `from` in the quoted cell that starts at `text`, and undoubles its quotes in place.
+ * Returns where the next cell starts, if `split` is set to LAM_SPLIT_DONE. */
+static char *add_quoted(lam_splitter *splitter, char *text, char *from, lam_split *split,
+                        lam_error *err)
 {
-    char *end = *closing = strchr(quote + 1, '"');
-    if (!end)
-        return NULL;
-    for (end++; *end != delimiter && is_blank(*end);)
-        end++;
-    return *end == delimiter || *end == '\0' ? end : NULL;
-}
-
-/* Nearly all lines need no more than this, which is twice as fast as libcsv. It gives
- * LAM_SPLIT_OPEN for those that do. A quote inside a cell, as in 5" disk, is only a character. */
-static lam_split split_simply(lam_splitter *splitter, size_t length, lam_error *err)
-{
-    char delimiter = splitter->delimiter;
-    bool heeds_quotes = !lam_is_remark(splitter->copy);
-    char *line_end = splitter->copy + length;
-    for (char *start = splitter->copy, *end; start <= line_end; start = end + 1) {
-        while (*start != delimiter && is_blank(*start))
-            start++;
-        char *text_end = NULL;
-        bool is_quoted = *start == '"' && heeds_quotes;
-        if (is_quoted)
-            end = end_of_simply_quoted(start++, delimiter, &text_end);
-        else
-            end = text_end = strchrnul(start, delimiter);
-        if (!end)
-            return LAM_SPLIT_OPEN;
-        bool is_gap = delimiter == LAM_BLANKS && end == start;
-        if (!is_gap && !lam_splitter_add(splitter, trim(start, text_end), err))
-            return LAM_SPLIT_FAILED;
+    char *to = from = strchrnul(from, '"');
+    for (; *from != '\0' && (*from != '"' || from[1] == '"'); from++) {
+        from += *from == '"';
+        *to++ = *from;
     }
-    return LAM_SPLIT_DONE;
-}
-
-static void keep_cell(void *text, size_t length, void *user)
-{
-    lam_splitter *splitter = user;
-    if (splitter->has_failed || (!text && splitter->delimiter == LAM_BLANKS))
-        return;
-    splitter->has_failed = splitter->quoted_cells.count > MAX_CELLS
-                               ? !fail_cell_count(splitter->err)
-                               : !lam_strings_add_span(&splitter->quoted_cells, text ? text : "",
-                                                       length, splitter->err);
-}
-
-static void end_record(int terminator, void *user)
-{
-    (void)terminator;
-    lam_splitter *splitter = user;
-    splitter->is_open = false;
-}
-
-static void start_quoted_record(lam_splitter *splitter)
-{
-    if (!splitter->has_parser) {
-        csv_init(&splitter->parser, CSV_STRICT | CSV_EMPTY_IS_NULL);
-        csv_set_delim(&splitter->parser, (unsigned char)splitter->delimiter);
-        csv_set_blk_size(&splitter->parser, PARSER_BLOCK_SIZE);
-        splitter->has_parser = true;
+    splitter->is_open = *from == '\0';
+    if (splitter->is_open) {
+        *to = '\n';
+        splitter->open_cell_start = (size_t)(text - splitter->copy);
+        splitter->line_start = (size_t)(to + 1 - splitter->copy);
+        *split = LAM_SPLIT_OPEN;
+        return from;
     }
-    lam_strings_clear(&splitter->quoted_cells);
-    splitter->quoted_size = 0;
-    splitter->is_open = true;
+    char *end = skip_blanks(from + 1, splitter->delimiter);
+    if (*end != splitter->delimiter && *end != '\0')
+        *split = LAM_SPLIT_BAD_QUOTE;
+    else
+        *split =
+            lam_splitter_add(splitter, trim(text, to), err) ? LAM_SPLIT_DONE : LAM_SPLIT_FAILED;
+    return end + 1;
 }
 
-static lam_split split_quoted(lam_splitter *splitter, size_t length, lam_error *err)
+/* A quote inside a cell, as in 5" disk, is only a character. */
+static lam_split split_line(lam_splitter *splitter, size_t length, lam_error *err)
 {
-    if (!splitter->is_open)
-        start_quoted_record(splitter);
-    splitter->err = err;
-    splitter->copy[length++] = '\n';
-    splitter->quoted_size += length;
-    if (csv_parse(&splitter->parser, splitter->copy, length, keep_cell, end_record, splitter) <
-            length ||
-        splitter->quoted_size > LAM_MAX_LINE_SIZE) {
-        if (csv_error(&splitter->parser) == CSV_ENOMEM) {
-            (void)lam_fail_memory(err);
-            return LAM_SPLIT_FAILED;
-        }
-        csv_free(&splitter->parser);
-        splitter->has_parser = splitter->is_open = false;
-        return LAM_SPLIT_BAD_QUOTE;
-    }
-    if (splitter->has_failed)
-        return LAM_SPLIT_FAILED;
+    const char delimiter = splitter->delimiter;
+    char *start = splitter->copy + splitter->line_start, *line_end = start + length;
+    const bool heeds_quotes = splitter->is_open || !lam_is_remark(start);
+    lam_split split = LAM_SPLIT_DONE;
     if (splitter->is_open)
-        return LAM_SPLIT_OPEN;
-    for (size_t i = 0; i < splitter->quoted_cells.count; i++) {
-        char *cell = splitter->quoted_cells.text + splitter->quoted_cells.starts[i];
-        if (!lam_splitter_add(splitter, trim(cell, cell + strlen(cell)), err))
+        start =
+            add_quoted(splitter, splitter->copy + splitter->open_cell_start, start, &split, err);
+    while (split == LAM_SPLIT_DONE && start <= line_end) {
+        start = skip_blanks(start, delimiter);
+        if (*start == '"' && heeds_quotes) {
+            start = add_quoted(splitter, start + 1, start + 1, &split, err);
+            continue;
+        }
+        char *end = strchrnul(start, delimiter);
+        bool is_gap = delimiter == LAM_BLANKS && end == start;
+        if (!is_gap && !lam_splitter_add(splitter, trim(start, end), err))
             return LAM_SPLIT_FAILED;
+        start = end + 1;
     }
-    return LAM_SPLIT_DONE;
-}
-
-static void copy_line(lam_splitter *splitter, const char *line, size_t length)
-{
-    memcpy(splitter->copy, line, length + 1);
-    if (splitter->delimiter == LAM_BLANKS)
-        for (char *tab = splitter->copy; (tab = strchr(tab, '\t'));)
-            *tab = ' ';
-    splitter->count = 0;
+    return split;
 }
 
 lam_split lam_splitter_feed(lam_splitter *splitter, const char *line, size_t length, lam_error *err)
 {
-    if (!lam_reserve(&splitter->copy, &splitter->copy_capacity, length + 1, 1, err))
-        return LAM_SPLIT_FAILED;
-    lam_split split = LAM_SPLIT_OPEN;
-    if (!splitter->is_open) {
-        memcpy(splitter->opening, line, LAM_MIN(length + 1, sizeof splitter->opening - 1));
-        copy_line(splitter, line, length);
-        split = split_simply(splitter, length, err);
+    if (!splitter->is_open)
+        splitter->count = splitter->line_start = 0;
+    const size_t size = splitter->line_start + length + 1;
+    if (splitter->is_open && size > LAM_MAX_LINE_SIZE) {
+        splitter->is_open = false;
+        return LAM_SPLIT_BAD_QUOTE;
     }
-    splitter->has_moved_cells = split == LAM_SPLIT_OPEN;
-    if (split != LAM_SPLIT_OPEN)
-        return split;
-    copy_line(splitter, line, length);
-    return split_quoted(splitter, length, err);
+    /* The cells of the record's earlier lines move with the copy. */
+    const uintptr_t before = (uintptr_t)splitter->copy;
+    if (!lam_reserve(&splitter->copy, &splitter->copy_capacity, size, 1, err))
+        return LAM_SPLIT_FAILED;
+    for (size_t i = 0; (uintptr_t)splitter->copy != before && i < splitter->count; i++)
+        splitter->cells[i] = splitter->copy + ((uintptr_t)splitter->cells[i] - before);
+
+    char *copy = memcpy(splitter->copy + splitter->line_start, line, length + 1);
+    if (!splitter->is_open)
+        memcpy(splitter->opening, line, LAM_MIN(length + 1, sizeof splitter->opening - 1));
+    while (splitter->delimiter == LAM_BLANKS && (copy = strchr(copy, '\t')))
+        *copy = ' ';
+    return split_line(splitter, length, err);
 }
 
 bool lam_splitter_read(lam_splitter *splitter, lam_lines *lines, lam_error *err)
@@ -194,10 +148,10 @@ lam_place lam_splitter_place(const lam_splitter *splitter, const lam_lines *line
 {
     if (cell >= splitter->count)
         return lam_lines_place(lines, lines->text + lines->length);
-    const char *text = splitter->cells[cell];
-    return lam_lines_place(lines, splitter->has_moved_cells
-                                      ? strstr(lines->text, text)
-                                      : lines->text + (text - splitter->copy));
+    /* A cell may have started in an earlier line, or have been replaced by the caller. */
+    const uintptr_t offset =
+        (uintptr_t)splitter->cells[cell] - (uintptr_t)(splitter->copy + splitter->line_start);
+    return lam_lines_place(lines, offset <= lines->length ? lines->text + offset : NULL);
 }
 
 bool lam_splitter_is_empty(const lam_splitter *splitter, size_t first)
@@ -210,9 +164,6 @@ bool lam_splitter_is_empty(const lam_splitter *splitter, size_t first)
 
 void lam_splitter_free(lam_splitter *splitter)
 {
-    if (splitter->has_parser)
-        csv_free(&splitter->parser);
-    lam_strings_free(&splitter->quoted_cells);
     free((void *)splitter->cells);
     free(splitter->copy);
     *splitter = (lam_splitter){0};

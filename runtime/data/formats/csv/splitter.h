@@ -1,10 +1,7 @@
-/* Cuts lines into cells. */
+/* Cuts lines into cells. With libcsv in its place, reading a table takes twice as long. */
 #ifndef LAM_DATA_FORMATS_CSV_SPLITTER_H
 #define LAM_DATA_FORMATS_CSV_SPLITTER_H
 
-#include <csv.h>
-
-#include "base/string_list.h"
 #include "data/io/lines.h"
 
 /* As a delimiter: any run of spaces and tabs. */
@@ -18,14 +15,10 @@ typedef struct lam_splitter {
     char opening[3]; /* the first characters of the record's first line */
 
     size_t cell_capacity;
-    char *copy; /* of the line, which stays whole for messages */
+    char *copy; /* of the record, since its line stays whole for messages */
     size_t copy_capacity;
-    struct csv_parser parser; /* for lines with quotes or line ends inside cells */
-    lam_strings quoted_cells;
-    size_t quoted_size;
-    bool has_parser, is_open, has_failed;
-    bool has_moved_cells; /* some do not lie in `copy` */
-    lam_error *err;
+    size_t line_start, open_cell_start; /* in `copy` */
+    bool is_open;                       /* a quoted cell goes on in the next line */
 } lam_splitter;
 
 typedef enum lam_split {
