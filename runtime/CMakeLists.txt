@@ -1,7 +1,7 @@
 find_package(Vulkan REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib libdeflate libpng libjpeg cairo)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib libpng libjpeg cairo)
 include(${PROJECT_SOURCE_DIR}/layoutgen/cmake/Shaderc.cmake)
 
 set(shaders ${PROJECT_SOURCE_DIR}/shaders)

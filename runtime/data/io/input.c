@@ -3,22 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libdeflate.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "base/pages.h"
-#include "data/formats/element.h"
 
-enum {
-    WINDOW_SIZE = 1 << 17,
-    MAX_DEFLATE_RATIO = 1032,
-    MAX_INFLATED_AT_ONCE = 64 << 20,
-    GZIP_SIZE_BYTES = 4
-};
+enum { WINDOW_SIZE = 1 << 17, MAX_DEFLATE_RATIO = 1032 };
 
 static bool fail_reading(const lam_input *input, lam_error *err)
 {
@@ -60,39 +52,6 @@ static bool fill_window(lam_input *input, size_t wanted, lam_error *err)
     return true;
 }
 
-/* libdeflate is twice as fast as zlib, but only on whole buffers. This leaves the input as it is if
- * the file is large, has several members or is damaged: zlib then reads it, or says what is wrong.
- */
-static void inflate_at_once(lam_input *input, size_t packed_size)
-{
-    uint8_t trailer[GZIP_SIZE_BYTES];
-    if (packed_size < sizeof trailer || packed_size > MAX_INFLATED_AT_ONCE ||
-        pread(input->descriptor, trailer, sizeof trailer, (off_t)(packed_size - sizeof trailer)) !=
-            sizeof trailer)
-        return;
-    size_t size = lam_unsigned_read(trailer, sizeof trailer, false);
-    if (size > MAX_INFLATED_AT_ONCE || size > input->most_bytes)
-        return;
-
-    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    uint8_t *packed = lam_pages_alloc(packed_size);
-    uint8_t *bytes = lam_pages_alloc(size);
-    size_t used = 0;
-    if (decompressor && packed && bytes &&
-        pread(input->descriptor, packed, packed_size, 0) == (ssize_t)packed_size &&
-        libdeflate_gzip_decompress_ex(decompressor, packed, packed_size, bytes, size, &used,
-                                      NULL) == LIBDEFLATE_SUCCESS &&
-        used == packed_size) {
-        input->window = bytes;
-        input->window_size = input->most_bytes = size;
-        input->is_whole = true;
-    } else {
-        free(bytes);
-    }
-    free(packed);
-    libdeflate_free_decompressor(decompressor);
-}
-
 static bool open_file(lam_input *input, lam_error *err)
 {
     struct stat status;
@@ -105,13 +64,9 @@ static bool open_file(lam_input *input, lam_error *err)
     input->most_bytes = (uint64_t)status.st_size;
 
     char magic[2] = {0};
-    input->is_plain = pread(input->descriptor, magic, sizeof magic, 0) != sizeof magic ||
-                      memcmp(magic, "\x1f\x8b", sizeof magic) != 0;
-    if (!input->is_plain) {
+    if (pread(input->descriptor, magic, sizeof magic, 0) == sizeof magic &&
+        memcmp(magic, "\x1f\x8b", sizeof magic) == 0) {
         input->most_bytes *= MAX_DEFLATE_RATIO;
-        inflate_at_once(input, (size_t)status.st_size);
-        if (input->is_whole)
-            return true;
         input->gzip = gzdopen(input->descriptor, "rb");
         if (!input->gzip)
             return lam_fail_memory(err);
@@ -165,8 +120,7 @@ static size_t bytes_in_window(const lam_input *input)
 bool lam_input_read_some(lam_input *input, void *bytes, size_t size, size_t *got, lam_error *err)
 {
     for (*got = 0; *got < size;) {
-        if (bytes_in_window(input) == 0 && !input->is_whole &&
-            !fill_window(input, size - *got, err))
+        if (bytes_in_window(input) == 0 && !fill_window(input, size - *got, err))
             return false;
         size_t piece = LAM_MIN(bytes_in_window(input), size - *got);
         if (piece == 0)

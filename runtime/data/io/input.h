@@ -10,7 +10,6 @@ typedef struct lam_input {
     const char *path;
     int descriptor;
     struct gzFile_s *gzip; /* set if the file is inflated as it is read: seeking back is slow */
-    bool is_plain;         /* the file holds the bytes as they are, so it can be mapped */
     uint64_t most_bytes;   /* the size; under `gzip`, a bound on it */
     uint64_t position;
 
@@ -20,7 +19,6 @@ typedef struct lam_input {
     uint8_t *window; /* the bytes from window_start on */
     uint64_t window_start;
     size_t window_size;
-    bool is_whole; /* the window holds everything */
 } lam_input;
 
 /* `path` must outlive the input. */
