@@ -1,7 +1,8 @@
 find_package(Vulkan REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib libpng libjpeg cairo)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib libpng libjpeg pangocairo)
 include(${PROJECT_SOURCE_DIR}/layoutgen/cmake/Shaderc.cmake)
 
 set(shaders ${PROJECT_SOURCE_DIR}/shaders)
@@ -21,6 +22,7 @@ target_include_directories(lamina_core PUBLIC . include ${generated})
 target_compile_definitions(lamina_core PUBLIC _GNU_SOURCE LAMINA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lamina_core
     PUBLIC layoutgen layoutgen_support PkgConfig::LIBRARIES OpenMP::OpenMP_C Threads::Threads m
+        ${UNISTRING_LIBRARY}
     PRIVATE Vulkan::Vulkan shaderc_static)
 
 # Cached SPIR-V is keyed by the compiler that made it.

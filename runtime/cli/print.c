@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 #include "cli/console.h"
 
@@ -69,11 +71,6 @@ static void add_value(lg_text *out, const json_t *value)
     }
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 cli_cell cli_format(const json_t *value)
 {
     static const char more[] = "...";
@@ -81,10 +78,11 @@ cli_cell cli_format(const json_t *value)
     lg_text out = lg_text_over(cell.text, sizeof cell.text);
     add_value(&out, value);
     if (out.failed) {
-        size_t end = sizeof cell.text - sizeof more;
-        while (end > 0 && continues_character(cell.text[end]))
-            end--;
-        memcpy(cell.text + end, more, sizeof more);
+        const uint8_t *text = (const uint8_t *)cell.text;
+        const size_t room = sizeof cell.text - sizeof more;
+        const uint8_t *cut_character = u8_check(text, room);
+        memcpy(cell.text + (cut_character ? (size_t)(cut_character - text) : room), more,
+               sizeof more);
     }
     for (char *at = cell.text; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f)
@@ -92,12 +90,10 @@ cli_cell cli_format(const json_t *value)
     return cell;
 }
 
+/* In a terminal's columns. */
 static int width_of(const char *text)
 {
-    int width = 0;
-    for (; *text; text++)
-        width += !continues_character(*text);
-    return width;
+    return u8_strwidth((const uint8_t *)text, "UTF-8");
 }
 
 void cli_print_pairs(json_t *object)

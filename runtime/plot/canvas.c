@@ -1,12 +1,33 @@
 #include "plot/canvas.h"
 
 #include <math.h>
+#include <pango/pangocairo.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
 
-enum { LONGEST_LINE = 400 };
+enum { MAX_LINE_BYTES = 400 };
+
+static PangoLayout *create_text_layout(cairo_t *cairo)
+{
+    cairo_font_options_t *options = cairo_font_options_create();
+    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
+    cairo_set_font_options(cairo, options);
+    cairo_font_options_destroy(options);
+
+    /* Each thread has a font map of its own, so threads can draw side by side. */
+    PangoLayout *layout = pango_cairo_create_layout(cairo);
+    pango_layout_set_auto_dir(layout, false);
+    pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
+    /* A hyphen would look like part of a path or a name. */
+    PangoAttrList *attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
+    pango_layout_set_attributes(layout, attributes);
+    pango_attr_list_unref(attributes);
+    return layout;
+}
 
 bool lam_canvas_create(lam_canvas *canvas, int width, int height, double density,
                        const lam_theme *theme, lam_error *err)
@@ -24,12 +45,8 @@ bool lam_canvas_create(lam_canvas *canvas, int width, int height, double density
         return lam_fail(err, LAM_E_MEMORY, "no memory for a picture of %d x %d; free some", width,
                         height);
     }
-    cairo_font_options_t *options = cairo_font_options_create();
-    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
-    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
-    cairo_set_font_options(canvas->cairo, options);
-    cairo_font_options_destroy(options);
     cairo_scale(canvas->cairo, density, density);
+    canvas->text = create_text_layout(canvas->cairo);
     cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
     cairo_set_line_cap(canvas->cairo, CAIRO_LINE_CAP_ROUND);
     lam_canvas_fill(canvas, lam_canvas_box(canvas), theme->paper);
@@ -38,6 +55,7 @@ bool lam_canvas_create(lam_canvas *canvas, int width, int height, double density
 
 void lam_canvas_release(lam_canvas *canvas)
 {
+    g_clear_object(&canvas->text);
     cairo_destroy(canvas->cairo);
     *canvas = (lam_canvas){0};
 }
@@ -115,108 +133,72 @@ void lam_canvas_unclip(lam_canvas *canvas)
     cairo_restore(canvas->cairo);
 }
 
-/* The bytes of the character at `text`, or 0 if cairo would refuse it and then draw nothing more.
- */
-static size_t drawable_length(const unsigned char *text)
+/* A `width` of -1 is no limit. */
+static void typeset(PangoLayout *layout, lam_pen pen, const char *text, bool is_one_line, int width)
 {
-    static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return text[0] >= ' ';
-    size_t length = 2U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    uint32_t code = text[0] & (0xffU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool is_character = code >= smallest[length] && code <= 0x10ffff && (code & 0xfffe) != 0xfffe &&
-                        (code < 0xd800 || code > 0xdfff) && (code < 0xfdd0 || code > 0xfdef);
-    return text[0] >= 0xc0 && is_character ? length : 0;
+    PangoFontDescription *font = pango_font_description_new();
+    pango_font_description_set_family_static(font, pen.is_monospaced ? "monospace" : "sans-serif");
+    pango_font_description_set_weight(font, pen.is_bold ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL);
+    pango_font_description_set_absolute_size(font, pen.size * PANGO_SCALE);
+    pango_layout_set_font_description(layout, font);
+    pango_font_description_free(font);
+
+    char *valid = g_utf8_make_valid(text, is_one_line ? (gssize)strnlen(text, MAX_LINE_BYTES) : -1);
+    pango_layout_set_text(layout, valid, -1);
+    g_free(valid);
+    pango_layout_set_single_paragraph_mode(layout, is_one_line);
+    pango_layout_set_ellipsize(layout, is_one_line ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE);
+    pango_layout_set_width(layout, width);
 }
 
-static double advance(cairo_t *cairo, const char *line)
+static double width_of(PangoLayoutLine *line)
 {
-    cairo_text_extents_t extents;
-    cairo_text_extents(cairo, line, &extents);
-    return extents.x_advance;
+    PangoRectangle extents;
+    pango_layout_line_get_extents(line, NULL, &extents);
+    return pango_units_to_double(extents.width);
 }
 
-/* Selects the font and fills `line` with as much of `text` as fits. Returns its width. */
-static double typeset(cairo_t *cairo, lam_pen pen, const char *text, char line[LONGEST_LINE + 8])
+static void draw_line(lam_canvas *canvas, lam_pen pen, double x, double y, PangoLayoutLine *line)
 {
-    static const char ellipsis[] = "…";
-    cairo_select_font_face(cairo, pen.is_monospaced ? "monospace" : "sans-serif",
-                           CAIRO_FONT_SLANT_NORMAL,
-                           pen.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-    cairo_set_font_size(cairo, pen.size);
-    size_t length = 0;
-    while (*text && length < LONGEST_LINE) {
-        size_t bytes = drawable_length((const unsigned char *)text);
-        memcpy(line + length, bytes ? text : "?", LAM_MAX(bytes, 1));
-        length += LAM_MAX(bytes, 1);
-        text += LAM_MAX(bytes, 1);
-    }
-    line[length] = '\0';
-    double width = advance(cairo, line);
-    while (pen.room != 0 && width > pen.room + 0.01 && length > 0) {
-        length = LAM_MIN(length - 1, (size_t)((double)length * fmax(pen.room, 0) / width));
-        while (length > 0 && (line[length] & 0xc0) == 0x80)
-            length--;
-        memcpy(line + length, ellipsis, sizeof ellipsis);
-        width = advance(cairo, line);
-    }
-    return width;
-}
-
-double lam_canvas_measure(lam_canvas *canvas, lam_pen pen, const char *text)
-{
-    char line[LONGEST_LINE + 8];
-    return typeset(canvas->cairo, pen, text, line);
-}
-
-double lam_canvas_text(lam_canvas *canvas, lam_pen pen, double x, double y, const char *text)
-{
-    char line[LONGEST_LINE + 8];
     cairo_t *cairo = canvas->cairo;
-    double width = typeset(cairo, pen, text, line);
     lam_canvas_ink(canvas, pen.color, 1);
     cairo_save(cairo);
     cairo_translate(cairo, snap(canvas, x), snap(canvas, y));
     if (pen.is_upright)
         cairo_rotate(cairo, -M_PI / 2);
-    cairo_move_to(cairo, snap(canvas, -width * pen.align / 2), snap(canvas, 0.36 * pen.size));
-    cairo_show_text(cairo, line);
+    cairo_move_to(cairo, snap(canvas, -width_of(line) * pen.align / 2),
+                  snap(canvas, 0.36 * pen.size));
+    pango_cairo_show_layout_line(cairo, line);
     cairo_new_path(cairo);
     cairo_restore(cairo);
-    return width;
 }
 
-/* Copies as many words as fit, or else as many bytes. Returns how many bytes that is. */
-static size_t fill_line(lam_canvas *canvas, lam_pen pen, double width, const char *text, char *line,
-                        size_t size)
+double lam_canvas_measure(lam_canvas *canvas, lam_pen pen, const char *text)
 {
-    size_t length = LAM_MIN(strcspn(text, "\n"), size - 1);
-    for (;;) {
-        memcpy(line, text, length);
-        line[length] = '\0';
-        if (length <= 1 || lam_canvas_measure(canvas, pen, line) <= width)
-            return length;
-        const char *blank = strrchr(line, ' ');
-        length = blank && blank > line ? (size_t)(blank - line) : length - 1;
-    }
+    typeset(canvas->text, pen, text, true,
+            pen.room != 0 ? pango_units_from_double(fmax(pen.room, 0)) : -1);
+    return width_of(pango_layout_get_line_readonly(canvas->text, 0));
+}
+
+double lam_canvas_text(lam_canvas *canvas, lam_pen pen, double x, double y, const char *text)
+{
+    double width = lam_canvas_measure(canvas, pen, text);
+    draw_line(canvas, pen, x, y, pango_layout_get_line_readonly(canvas->text, 0));
+    return width;
 }
 
 double lam_canvas_paragraph(lam_canvas *canvas, lam_pen pen, lam_box box, const char *text)
 {
     double line_height = round(pen.size * 1.45);
     double height = 0;
-    while (*text) {
-        char line[256];
-        text += fill_line(canvas, pen, box.width, text, line, sizeof line);
-        text += *text == ' ' || *text == '\n';
+    typeset(canvas->text, pen, text, false, pango_units_from_double(fmax(box.width, 0)));
+    for (GSList *at = pango_layout_get_lines_readonly(canvas->text); at; at = at->next) {
+        PangoLayoutLine *line = at->data;
+        if (!at->next && line->length == 0)
+            break;
         height += line_height;
         if (height <= box.height)
-            lam_canvas_text(canvas, pen, box.x, box.y + height - line_height / 2, line);
+            draw_line(canvas, pen, box.x, box.y + height - line_height / 2, line);
     }
     return height;
 }

@@ -23,8 +23,10 @@ static inline lam_box lam_box_inset(lam_box box, double across, double down)
     return (lam_box){box.x + across, box.y + down, box.width - 2 * across, box.height - 2 * down};
 }
 
+/* For the thread that made it. */
 typedef struct lam_canvas {
     cairo_t *cairo;
+    struct _PangoLayout *text;
     lam_color *pixels; /* height x width; the top byte means nothing */
     int width, height; /* in pixels */
     double density;    /* pixels per point */
@@ -65,7 +67,7 @@ typedef struct lam_pen {
 /* One line, with the middle of its capitals at `y`. Any bytes will do. Both return its width. */
 double lam_canvas_text(lam_canvas *canvas, lam_pen pen, double x, double y, const char *text);
 double lam_canvas_measure(lam_canvas *canvas, lam_pen pen, const char *text);
-/* Breaks text at blanks and newlines. Returns its height, and draws as much as fits in the box. */
+/* Breaks text into lines. Returns its height, and draws as much as fits in the box. */
 double lam_canvas_paragraph(lam_canvas *canvas, lam_pen pen, lam_box box, const char *text);
 
 #endif

@@ -128,6 +128,12 @@ def test_data_shows_what_was_read(lamina, blobs):
     assert re.search(r"rows +120\n", lamina("data", "blobs.csv").stdout)
 
 
+def test_tables_line_up_in_a_terminal(lamina, tmp_path):
+    (tmp_path / "names.csv").write_text("abcd,花瓣,e\u0301tat\n1,1,1\n2,2,2\n")
+    lines = lamina("data", "names.csv").stdout.splitlines()[-3:]
+    assert lines[1].replace("花瓣", "abcd") == lines[0] == lines[2].replace("e\u0301tat", "abcd")
+
+
 def test_inspect_lists_what_the_file_holds(lamina, run, read_model):
     (layer,) = lamina.json("inspect", run)["layers"]
     listed = {field["name"]: (field["type"], tuple(field["shape"])) for field in layer["fields"]}

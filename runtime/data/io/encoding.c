@@ -1,8 +1,7 @@
 #include "data/io/encoding.h"
 
-#include <errno.h>
-#include <jansson.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/memory.h"
 
@@ -24,16 +23,7 @@ bool lam_is_utf8(const char *text, size_t length)
 #pragma omp simd reduction(| : all_bits)
     for (size_t i = 0; i < length; i++)
         all_bits |= (unsigned char)text[i];
-    if (all_bits < 0x80)
-        return true;
-    /* jansson checks the text before it asks for memory. */
-    int earlier = errno;
-    errno = 0;
-    json_t *string = json_stringn(text, length);
-    bool is_valid = string || errno == ENOMEM;
-    json_decref(string);
-    errno = earlier;
-    return is_valid;
+    return all_bits < 0x80 || !u8_check((const uint8_t *)text, length);
 }
 
 char *lam_text_to_utf8(const char *text, const char *encoding, lam_error *err)
