@@ -7,9 +7,9 @@
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
 
-enum { MAX_LINE_BYTES = 400 };
+enum { MAX_LINE_BYTES = 400, MAX_KEPT_LAYOUTS = 1024 };
 
-static PangoLayout *create_text_layout(cairo_t *cairo)
+static PangoLayout *create_blank_layout(cairo_t *cairo)
 {
     cairo_font_options_t *options = cairo_font_options_create();
     cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
@@ -46,7 +46,8 @@ bool lam_canvas_create(lam_canvas *canvas, int width, int height, double density
                         height);
     }
     cairo_scale(canvas->cairo, density, density);
-    canvas->text = create_text_layout(canvas->cairo);
+    canvas->blank_layout = create_blank_layout(canvas->cairo);
+    canvas->layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
     cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
     cairo_set_line_cap(canvas->cairo, CAIRO_LINE_CAP_ROUND);
     lam_canvas_fill(canvas, lam_canvas_box(canvas), theme->paper);
@@ -55,7 +56,8 @@ bool lam_canvas_create(lam_canvas *canvas, int width, int height, double density
 
 void lam_canvas_release(lam_canvas *canvas)
 {
-    g_clear_object(&canvas->text);
+    g_clear_pointer(&canvas->layouts, g_hash_table_unref);
+    g_clear_object(&canvas->blank_layout);
     cairo_destroy(canvas->cairo);
     *canvas = (lam_canvas){0};
 }
@@ -134,7 +136,8 @@ void lam_canvas_unclip(lam_canvas *canvas)
 }
 
 /* A `width` of -1 is no limit. */
-static void typeset(PangoLayout *layout, lam_pen pen, const char *text, bool is_one_line, int width)
+static void fill_layout(PangoLayout *layout, lam_pen pen, const char *text, bool is_one_line,
+                        int width)
 {
     PangoFontDescription *font = pango_font_description_new();
     pango_font_description_set_family_static(font, pen.is_monospaced ? "monospace" : "sans-serif");
@@ -149,6 +152,30 @@ static void typeset(PangoLayout *layout, lam_pen pen, const char *text, bool is_
     pango_layout_set_single_paragraph_mode(layout, is_one_line);
     pango_layout_set_ellipsize(layout, is_one_line ? PANGO_ELLIPSIZE_END : PANGO_ELLIPSIZE_NONE);
     pango_layout_set_width(layout, width);
+}
+
+/* Layouts are kept, since a window letters nearly the same in every frame. */
+static GSList *typeset(lam_canvas *canvas, lam_pen pen, const char *text, bool is_one_line,
+                       int width)
+{
+    char *key = g_strdup_printf("%a %d %d %d %d %.*s", pen.size, pen.is_bold, pen.is_monospaced,
+                                is_one_line, width, is_one_line ? MAX_LINE_BYTES : INT_MAX, text);
+    PangoLayout *layout = g_hash_table_lookup(canvas->layouts, key);
+    if (!layout) {
+        if (g_hash_table_size(canvas->layouts) == MAX_KEPT_LAYOUTS)
+            g_hash_table_remove_all(canvas->layouts);
+        layout = pango_layout_copy(canvas->blank_layout);
+        fill_layout(layout, pen, text, is_one_line, width);
+        g_hash_table_insert(canvas->layouts, g_strdup(key), layout);
+    }
+    g_free(key);
+    return pango_layout_get_lines_readonly(layout);
+}
+
+static PangoLayoutLine *typeset_line(lam_canvas *canvas, lam_pen pen, const char *text)
+{
+    int width = pen.room != 0 ? pango_units_from_double(fmax(pen.room, 0)) : -1;
+    return typeset(canvas, pen, text, true, width)->data;
 }
 
 static double width_of(PangoLayoutLine *line)
@@ -175,24 +202,22 @@ static void draw_line(lam_canvas *canvas, lam_pen pen, double x, double y, Pango
 
 double lam_canvas_measure(lam_canvas *canvas, lam_pen pen, const char *text)
 {
-    typeset(canvas->text, pen, text, true,
-            pen.room != 0 ? pango_units_from_double(fmax(pen.room, 0)) : -1);
-    return width_of(pango_layout_get_line_readonly(canvas->text, 0));
+    return width_of(typeset_line(canvas, pen, text));
 }
 
 double lam_canvas_text(lam_canvas *canvas, lam_pen pen, double x, double y, const char *text)
 {
-    double width = lam_canvas_measure(canvas, pen, text);
-    draw_line(canvas, pen, x, y, pango_layout_get_line_readonly(canvas->text, 0));
-    return width;
+    PangoLayoutLine *line = typeset_line(canvas, pen, text);
+    draw_line(canvas, pen, x, y, line);
+    return width_of(line);
 }
 
 double lam_canvas_paragraph(lam_canvas *canvas, lam_pen pen, lam_box box, const char *text)
 {
     double line_height = round(pen.size * 1.45);
     double height = 0;
-    typeset(canvas->text, pen, text, false, pango_units_from_double(fmax(box.width, 0)));
-    for (GSList *at = pango_layout_get_lines_readonly(canvas->text); at; at = at->next) {
+    int width = pango_units_from_double(fmax(box.width, 0));
+    for (GSList *at = typeset(canvas, pen, text, false, width); at; at = at->next) {
         PangoLayoutLine *line = at->data;
         if (!at->next && line->length == 0)
             break;

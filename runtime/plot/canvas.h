@@ -26,10 +26,11 @@ static inline lam_box lam_box_inset(lam_box box, double across, double down)
 /* For the thread that made it. */
 typedef struct lam_canvas {
     cairo_t *cairo;
-    struct _PangoLayout *text;
-    lam_color *pixels; /* height x width; the top byte means nothing */
-    int width, height; /* in pixels */
-    double density;    /* pixels per point */
+    struct _PangoLayout *blank_layout;
+    struct _GHashTable *layouts; /* of recent texts */
+    lam_color *pixels;           /* height x width; the top byte means nothing */
+    int width, height;           /* in pixels */
+    double density;              /* pixels per point */
     const lam_theme *theme;
 } lam_canvas;
 
