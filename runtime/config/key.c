@@ -21,7 +21,7 @@ static bool require_mapping(lam_node *map)
     return map->kind == LAM_MAPPING;
 }
 
-static void note_question(lam_node *map, const char *key)
+static void record_asked_key(lam_node *map, const char *key)
 {
     for (size_t i = 0; i < map->asked_count; i++)
         if (strcmp(map->asked[i], key) == 0)
@@ -40,7 +40,7 @@ lam_node *lam_key_find(lam_node *map, const char *key)
 {
     if (!require_mapping(map))
         return NULL;
-    note_question(map, key);
+    record_asked_key(map, key);
     lam_node *node = lam_node_entry(map, key);
     if (node)
         node->is_known = true;

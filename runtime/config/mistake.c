@@ -65,15 +65,15 @@ static const lam_node *find_unknown(const lam_node *node)
 }
 
 /* A mapping in which somebody looked for `key`. */
-static const lam_node *find_home(const lam_node *node, const char *key)
+static const lam_node *find_asking_map(const lam_node *node, const char *key)
 {
     for (size_t i = 0; i < node->asked_count; i++)
         if (strcmp(node->asked[i], key) == 0)
             return node;
-    const lam_node *home = NULL;
-    for (size_t i = 0; !home && i < node->count; i++)
-        home = find_home(node->items[i], key);
-    return home;
+    const lam_node *asking_map = NULL;
+    for (size_t i = 0; !asking_map && i < node->count; i++)
+        asking_map = find_asking_map(node->items[i], key);
+    return asking_map;
 }
 
 /* Returns whether the remedy is a likely one, and more than a list of all keys. */
@@ -83,12 +83,12 @@ static bool add_remedy(lg_text *out, const lam_node *unknown)
     lg_suggestion nearest = {.wanted = unknown->key};
     for (size_t i = 0; i < map->asked_count; i++)
         lg_suggest(&nearest, map->asked[i]);
-    const lam_node *home = find_home(map->config->root, unknown->key);
-    if (home && (home->key || map->key || !home->parent || !map->parent)) {
-        if (home->parent && unknown->key_place.line == 0)
-            lg_text_add(out, "did you mean %s.%s?", lam_node_name(home).text, unknown->key);
-        else if (home->parent)
-            lg_text_add(out, "move it into %s", lam_node_name(home).text);
+    const lam_node *asking_map = find_asking_map(map->config->root, unknown->key);
+    if (asking_map && (asking_map->key || map->key || !asking_map->parent || !map->parent)) {
+        if (asking_map->parent && unknown->key_place.line == 0)
+            lg_text_add(out, "did you mean %s.%s?", lam_node_name(asking_map).text, unknown->key);
+        else if (asking_map->parent)
+            lg_text_add(out, "move it into %s", lam_node_name(asking_map).text);
         else
             lg_text_add(out, "move it to the left margin");
         return true;

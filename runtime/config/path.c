@@ -29,9 +29,9 @@ const char *lam_node_path(lam_node *node)
         lam_node_reject(node, "%s is empty; give a path", lam_node_name(node).text);
         return path;
     }
-    const char *folder = node->folder, *home = getenv("HOME");
-    if (strncmp(path, "~/", 2) == 0 && home) {
-        folder = home;
+    const char *folder = node->folder, *asking_map = getenv("HOME");
+    if (strncmp(path, "~/", 2) == 0 && asking_map) {
+        folder = asking_map;
         path += 2;
     }
     while (strncmp(path, "./", 2) == 0)

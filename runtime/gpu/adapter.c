@@ -174,12 +174,13 @@ static void probe_queues(lam_adapter *adapter)
     uint32_t work = 0;
     while (work + 1 < count && !(families[work].queueFlags & VK_QUEUE_COMPUTE_BIT))
         work++;
-    uint32_t ferry = 0;
-    while (ferry < count && (families[ferry].queueFlags &
-                             ~(VkQueueFlags)VK_QUEUE_SPARSE_BINDING_BIT) != VK_QUEUE_TRANSFER_BIT)
-        ferry++;
+    uint32_t transfer = 0;
+    while (transfer < count &&
+           (families[transfer].queueFlags & ~(VkQueueFlags)VK_QUEUE_SPARSE_BINDING_BIT) !=
+               VK_QUEUE_TRANSFER_BIT)
+        transfer++;
     adapter->work_family = work;
-    adapter->ferry_family = ferry < count ? ferry : work;
+    adapter->transfer_family = transfer < count ? transfer : work;
     adapter->timestamp_bits = families[work].timestampValidBits;
 }
 

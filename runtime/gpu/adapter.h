@@ -30,8 +30,8 @@ typedef struct lam_adapter {
     lam_extensions extensions;
     lam_features features;
     lam_spirv_target target;
-    bool pins_subgroup_size;            /* it would vary otherwise */
-    uint32_t work_family, ferry_family; /* the same, without a queue that only copies */
+    bool pins_subgroup_size;               /* it would vary otherwise */
+    uint32_t work_family, transfer_family; /* the same, without a queue that only copies */
     uint32_t timestamp_bits;
 } lam_adapter;
 

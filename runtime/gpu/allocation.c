@@ -1,11 +1,11 @@
 #include "gpu/context.h"
 
-typedef struct memory_taste {
-    VkMemoryPropertyFlags needs, likes, dislikes;
-} memory_taste;
+typedef struct memory_preference {
+    VkMemoryPropertyFlags required, preferred, avoided;
+} memory_preference;
 
 /* Staging avoids the device's memory, whose window to the host is small and slow to read. */
-static const memory_taste tastes[] = {
+static const memory_preference preferences[] = {
     [LAM_FOR_DEVICE] = {0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
                         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT},
     [LAM_FOR_UPLOAD] = {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
@@ -16,14 +16,16 @@ static const memory_taste tastes[] = {
 
 /* Vulkan guarantees a type that meets each purpose's needs. */
 static uint32_t pick_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
-                          memory_taste taste)
+                          memory_preference preference)
 {
     uint32_t best = 0;
     int best_score = -1;
     for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
         const VkMemoryPropertyFlags flags = memory->memoryTypes[i].propertyFlags;
-        const int score = 2 * ((flags & taste.likes) != 0) + ((flags & taste.dislikes) == 0);
-        if ((allowed >> i & 1) && (flags & taste.needs) == taste.needs && score > best_score) {
+        const int score =
+            2 * ((flags & preference.preferred) != 0) + ((flags & preference.avoided) == 0);
+        if ((allowed >> i & 1) && (flags & preference.required) == preference.required &&
+            score > best_score) {
             best = i;
             best_score = score;
         }
@@ -33,7 +35,7 @@ static uint32_t pick_type(const VkPhysicalDeviceMemoryProperties *memory, uint32
 
 static VkResult create_buffer(lam_gpu *gpu, lam_memory_purpose purpose, lam_allocation *allocation)
 {
-    const uint32_t families[] = {gpu->adapter.work_family, gpu->adapter.ferry_family};
+    const uint32_t families[] = {gpu->adapter.work_family, gpu->adapter.transfer_family};
     VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = allocation->bytes,
@@ -57,13 +59,13 @@ static VkResult attach_memory(lam_gpu *gpu, lam_memory_purpose purpose, lam_allo
     const VkMemoryAllocateInfo info = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
         .allocationSize = needs.size,
-        .memoryTypeIndex = pick_type(memory, needs.memoryTypeBits, tastes[purpose]),
+        .memoryTypeIndex = pick_type(memory, needs.memoryTypeBits, preferences[purpose]),
     };
     const VkMemoryPropertyFlags flags = memory->memoryTypes[info.memoryTypeIndex].propertyFlags;
     allocation->coherent = (flags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) && !gpu->always_flush;
 
     VkDeviceMemory handle = VK_NULL_HANDLE;
-    const VkResult result = lam_fault_strikes(&gpu->exhaustion)
+    const VkResult result = lam_fault_occurs(&gpu->memory_shortage)
                                 ? VK_ERROR_OUT_OF_DEVICE_MEMORY
                                 : vkAllocateMemory(gpu->device, &info, NULL, &handle);
     if (result != VK_SUCCESS)

@@ -61,16 +61,16 @@ bool lam_buffer_create(lam_gpu *gpu, const lam_buffer_desc *desc, lam_buffer **b
 
 void lam_buffer_destroy(lam_buffer **buffer)
 {
-    lam_buffer *dying = *buffer;
-    if (!dying)
+    lam_buffer *self = *buffer;
+    if (!self)
         return;
-    lam_gpu *gpu = dying->gpu;
-    lam_ring_await_users(&gpu->work, (lam_access){dying, 0, UINT64_MAX, true});
+    lam_gpu *gpu = self->gpu;
+    lam_ring_await_users(&gpu->work, (lam_access){self, 0, UINT64_MAX, true});
     if (lam_gpu_failed(gpu))
         vkDeviceWaitIdle(gpu->device);
-    lam_allocation_release(gpu, &dying->allocation);
-    gpu->memory.used -= dying->bytes;
-    free(dying);
+    lam_allocation_release(gpu, &self->allocation);
+    gpu->memory.used -= self->bytes;
+    free(self);
     *buffer = NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { LARGEST_ENTRY = 64 << 20 };
+enum { MAX_ENTRY_BYTES = 64 << 20 };
 
 /* The key and then the value follow it. */
 typedef struct entry_header {
@@ -63,7 +63,7 @@ void *lam_cache_load(lam_cache_key key, size_t *size)
     char *path = entry_path(folder, key, &ignored);
     char *entry = NULL;
     size_t entry_size = 0;
-    if (!path || !lam_file_read(path, LARGEST_ENTRY, &entry, &entry_size, &ignored) ||
+    if (!path || !lam_file_read(path, MAX_ENTRY_BYTES, &entry, &entry_size, &ignored) ||
         !unwrap(entry, entry_size, key, size)) {
         free(entry);
         entry = NULL;

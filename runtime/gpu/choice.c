@@ -10,7 +10,7 @@ enum { MAX_DEVICES = 64 };
 typedef struct candidate {
     VkPhysicalDevice handle;
     char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
-    uint64_t merit;
+    uint64_t score;
 } candidate;
 
 typedef struct candidates {
@@ -19,7 +19,7 @@ typedef struct candidates {
 } candidates;
 
 /* The kind counts first, then the memory, in steps so coarse that twin cards tie. */
-static uint64_t merit_of(VkPhysicalDevice handle, VkPhysicalDeviceType type)
+static uint64_t score_of(VkPhysicalDevice handle, VkPhysicalDeviceType type)
 {
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(handle, &memory);
@@ -52,7 +52,7 @@ static void list_candidates(VkInstance instance, candidates *list)
             continue;
         candidate *item = &list->items[list->count++];
         item->handle = handles[i];
-        item->merit = merit_of(handles[i], properties.deviceType);
+        item->score = score_of(handles[i], properties.deviceType);
         memcpy(item->name, properties.deviceName, sizeof item->name);
     }
 }
@@ -96,9 +96,9 @@ bool lam_adapter_choose(VkInstance instance, const lam_gpu_desc *desc, VkPhysica
         const candidate *item = &list.items[i];
         if (!is_wanted(&list, i, desc->device))
             continue;
-        if (ties > 0 && item->merit > best[0]->merit)
+        if (ties > 0 && item->score > best[0]->score)
             ties = 0;
-        if (ties == 0 || item->merit == best[0]->merit)
+        if (ties == 0 || item->score == best[0]->score)
             best[ties++] = item;
     }
     if (ties == 0)

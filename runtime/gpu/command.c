@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Watchdogs reset a device whose submission runs for two seconds. */
-static const double batch_seconds = 0.1;
+static const double submission_seconds = 0.1;
 
 /* By the rates of a slow device of each kind. */
 static double estimate_seconds(const lam_gpu *gpu, const lam_command *command)
@@ -16,10 +16,10 @@ static double estimate_seconds(const lam_gpu *gpu, const lam_command *command)
     return (command->flops + command->guessed_flops) / rates.flops + command->bytes / rates.bytes;
 }
 
-void lam_command_make_way(lam_gpu *gpu, const lam_command *command)
+void lam_command_submit_if_long(lam_gpu *gpu, const lam_command *command)
 {
-    const lam_batch *batch = &gpu->work.batches[gpu->work.current];
-    if (batch->seconds + estimate_seconds(gpu, command) > batch_seconds)
+    const lam_submission *submission = &gpu->work.submissions[gpu->work.current];
+    if (submission->seconds + estimate_seconds(gpu, command) > submission_seconds)
         lam_ring_submit(&gpu->work);
 }
 
@@ -36,36 +36,37 @@ static void record_barrier(VkCommandBuffer commands)
     vkCmdPipelineBarrier(commands, stages, stages, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
-static void record_timestamp(const lam_batch *batch, uint32_t which)
+static void record_timestamp(const lam_submission *submission, uint32_t which)
 {
-    if (batch->timestamps)
-        vkCmdWriteTimestamp(batch->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                            batch->timestamps, 2 * batch->command_count + which);
+    if (submission->timestamps)
+        vkCmdWriteTimestamp(submission->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                            submission->timestamps, 2 * submission->command_count + which);
 }
 
-void lam_command_begin(lam_gpu *gpu, lam_batch *batch, const lam_command *command)
+void lam_command_begin(lam_gpu *gpu, lam_submission *submission, const lam_command *command)
 {
     /* A timed command must run alone. */
     const bool hazard = lam_hazards_admit(&gpu->hazards, command->accesses, command->access_count);
     if (hazard || gpu->profiling)
-        record_barrier(batch->commands);
-    record_timestamp(batch, 0);
+        record_barrier(submission->commands);
+    record_timestamp(submission, 0);
 
-    memcpy(batch->accesses + batch->access_count, command->accesses,
+    memcpy(submission->accesses + submission->access_count, command->accesses,
            command->access_count * sizeof *command->accesses);
-    batch->access_count += command->access_count;
-    batch->seconds += estimate_seconds(gpu, command);
-    batch->passes[batch->command_count] = (lam_pass_time){.name = command->name,
-                                                          .calls = 1,
-                                                          .flops = command->flops,
-                                                          .bytes = command->bytes,
-                                                          .uses_matrices = command->uses_matrices};
+    submission->access_count += command->access_count;
+    submission->seconds += estimate_seconds(gpu, command);
+    submission->passes[submission->command_count] =
+        (lam_pass_time){.name = command->name,
+                        .calls = 1,
+                        .flops = command->flops,
+                        .bytes = command->bytes,
+                        .uses_matrices = command->uses_matrices};
 }
 
-void lam_command_end(lam_gpu *gpu, lam_batch *batch)
+void lam_command_end(lam_gpu *gpu, lam_submission *submission)
 {
-    record_timestamp(batch, 1);
-    if (++batch->command_count == LAM_BATCH_COMMANDS || batch->seconds > batch_seconds)
+    record_timestamp(submission, 1);
+    if (++submission->command_count == LAM_MAX_COMMANDS || submission->seconds > submission_seconds)
         lam_ring_submit(&gpu->work);
 }
 
@@ -81,7 +82,7 @@ void lam_gpu_reserve_staging(lam_gpu *gpu)
 
 bool lam_gpu_await_downloads(lam_gpu *gpu, lam_error *err)
 {
-    lam_ring_await_deliveries(&gpu->work);
+    lam_ring_await_readbacks(&gpu->work);
     return lam_gpu_report(gpu, err);
 }
 

@@ -1,4 +1,4 @@
-/* What surrounds every recorded command: its barrier, its timestamps, the bound on its batch. */
+/* What surrounds every recorded command: its barrier, its timestamps, a submission's time limit. */
 #ifndef LAM_GPU_COMMAND_H
 #define LAM_GPU_COMMAND_H
 
@@ -14,9 +14,9 @@ typedef struct lam_command {
 } lam_command;
 
 /* Submits what is recorded if the command would make it run too long. Call it before taking the
- * batch that the command goes in. */
-void lam_command_make_way(lam_gpu *gpu, const lam_command *command);
-void lam_command_begin(lam_gpu *gpu, lam_batch *batch, const lam_command *command);
-void lam_command_end(lam_gpu *gpu, lam_batch *batch);
+ * submission that the command goes in. */
+void lam_command_submit_if_long(lam_gpu *gpu, const lam_command *command);
+void lam_command_begin(lam_gpu *gpu, lam_submission *submission, const lam_command *command);
+void lam_command_end(lam_gpu *gpu, lam_submission *submission);
 
 #endif

@@ -128,12 +128,12 @@ static bool run_shaderc(lam_compiler *compiler, const lam_shader *shader, const 
 /* An instruction's first word holds its length in words, then its opcode. */
 static void read_interface(lam_spirv *spirv)
 {
-    enum { HEADER_WORDS = 5, LONGEST_READ = 6 };
+    enum { HEADER_WORDS = 5, MAX_WORDS_READ = 6 };
     enum { EXECUTION_MODE = 6 << 16 | 16, LOCAL_SIZE = 17 };
     enum { DECORATE = 4 << 16 | 71, BINDING = 33, DESCRIPTOR_SET = 34 };
     enum { CAPABILITY = 2 << 16 | 17, NV_MATRICES = 5357, KHR_MATRICES = 6022 };
     const uint32_t *end = spirv->words + spirv->bytes / sizeof *spirv->words;
-    for (const uint32_t *word = spirv->words + HEADER_WORDS; word + LONGEST_READ <= end;
+    for (const uint32_t *word = spirv->words + HEADER_WORDS; word + MAX_WORDS_READ <= end;
          word += LAM_MAX(*word >> 16, 1)) {
         if (*word == EXECUTION_MODE && word[2] == LOCAL_SIZE)
             memcpy(spirv->group_size, word + 3, sizeof spirv->group_size);

@@ -27,12 +27,12 @@ struct lam_kernel {
     VkPipeline pipeline;
 };
 
-/* A fault that strikes at the nth chance, for tests. With `left` at 0 it never does. */
+/* A fault that occurs at the nth chance, for tests. With `left` at 0 it never does. */
 typedef struct lam_fault {
     uint64_t left;
 } lam_fault;
 
-static inline bool lam_fault_strikes(lam_fault *fault)
+static inline bool lam_fault_occurs(lam_fault *fault)
 {
     return fault->left > 0 && --fault->left == 0;
 }
@@ -43,7 +43,7 @@ struct lam_gpu {
     VkDevice device;
     lam_error failure; /* the first; once it is set, nothing more is recorded */
     lam_listener validation_listener;
-    lam_fault loss, exhaustion;
+    lam_fault device_loss, memory_shortage;
     bool always_flush;
     lam_gpu_memory memory;
 
@@ -53,8 +53,8 @@ struct lam_gpu {
     lam_kernel *newest_kernel;
     double compile_seconds;
 
-    lam_ring work;  /* all recorded work, in order */
-    lam_ring ferry; /* large uploads, on the copy engine where there is one */
+    lam_ring work;     /* all recorded work, in order */
+    lam_ring transfer; /* large uploads, on the copy engine where there is one */
     lam_hazards hazards;
 
     bool profiling;

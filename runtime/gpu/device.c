@@ -82,14 +82,14 @@ static bool open_device(lam_gpu *gpu, lam_error *err)
     for (size_t i = 0; i < LAM_COUNT(queues); i++)
         queues[i] = (VkDeviceQueueCreateInfo){
             .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-            .queueFamilyIndex = i ? adapter->ferry_family : adapter->work_family,
+            .queueFamilyIndex = i ? adapter->transfer_family : adapter->work_family,
             .queueCount = 1,
             .pQueuePriorities = &priority,
         };
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .pNext = &adapter->features.core,
-        .queueCreateInfoCount = adapter->ferry_family == adapter->work_family ? 1 : 2,
+        .queueCreateInfoCount = adapter->transfer_family == adapter->work_family ? 1 : 2,
         .pQueueCreateInfos = queues,
         .enabledExtensionCount = adapter->extensions.enabled_count,
         .ppEnabledExtensionNames = adapter->extensions.enabled,
@@ -100,7 +100,7 @@ static bool open_device(lam_gpu *gpu, lam_error *err)
         return false;
     gpu->device = device;
     lam_ring_open(&gpu->work, gpu, adapter->work_family, true);
-    lam_ring_open(&gpu->ferry, gpu, adapter->ferry_family, false);
+    lam_ring_open(&gpu->transfer, gpu, adapter->transfer_family, false);
     return lam_gpu_report(gpu, err);
 }
 
@@ -112,8 +112,8 @@ bool lam_gpu_create(const lam_gpu_desc *desc, lam_gpu **gpu, lam_error *err)
     made->validation_listener = desc->validation_listener;
     made->always_flush = desc->force_staging;
     made->profiling = desc->profile;
-    const bool ok = read_count("LAMINA_FAULT_SUBMISSION", &made->loss.left, err) &&
-                    read_count("LAMINA_FAULT_ALLOCATION", &made->exhaustion.left, err) &&
+    const bool ok = read_count("LAMINA_FAULT_SUBMISSION", &made->device_loss.left, err) &&
+                    read_count("LAMINA_FAULT_ALLOCATION", &made->memory_shortage.left, err) &&
                     open_adapter(made, desc, err) && open_device(made, err);
     if (!ok)
         lam_gpu_destroy(&made);
@@ -123,21 +123,21 @@ bool lam_gpu_create(const lam_gpu_desc *desc, lam_gpu **gpu, lam_error *err)
 
 void lam_gpu_destroy(lam_gpu **gpu)
 {
-    lam_gpu *dying = *gpu;
-    if (!dying)
+    lam_gpu *self = *gpu;
+    if (!self)
         return;
-    if (dying->device) {
-        vkDeviceWaitIdle(dying->device);
-        lam_ring_close(&dying->work);
-        lam_ring_close(&dying->ferry);
-        lam_kernels_release(dying);
-        vkDestroyDevice(dying->device, NULL);
+    if (self->device) {
+        vkDeviceWaitIdle(self->device);
+        lam_ring_close(&self->work);
+        lam_ring_close(&self->transfer);
+        lam_kernels_release(self);
+        vkDestroyDevice(self->device, NULL);
     }
-    lam_compiler_release(&dying->compiler);
-    lam_adapter_release(&dying->adapter);
-    lam_instance_close(&dying->instance);
-    free(dying->passes);
-    free(dying);
+    lam_compiler_release(&self->compiler);
+    lam_adapter_release(&self->adapter);
+    lam_instance_close(&self->instance);
+    free(self->passes);
+    free(self);
     *gpu = NULL;
 }
 

@@ -42,12 +42,12 @@ static bool resolve_bindings(lam_gpu *gpu, const lam_kernel *kernel, const lam_d
     return true;
 }
 
-static bool bind_buffers(lam_gpu *gpu, lam_batch *batch, const lam_kernel *kernel,
+static bool bind_buffers(lam_gpu *gpu, lam_submission *submission, const lam_kernel *kernel,
                          const lam_access *accesses)
 {
     const VkDescriptorSetAllocateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-        .descriptorPool = batch->descriptors,
+        .descriptorPool = submission->descriptors,
         .descriptorSetCount = 1,
         .pSetLayouts = &kernel->set_layout,
     };
@@ -71,16 +71,17 @@ static bool bind_buffers(lam_gpu *gpu, lam_batch *batch, const lam_kernel *kerne
         };
     }
     vkUpdateDescriptorSets(gpu->device, count, updates, 0, NULL);
-    vkCmdBindDescriptorSets(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->layout, 0, 1,
-                            &set, 0, NULL);
+    vkCmdBindDescriptorSets(submission->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->layout, 0,
+                            1, &set, 0, NULL);
     return true;
 }
 
-static void push_params(const lam_batch *batch, const lam_kernel *kernel, const void *params)
+static void push_params(const lam_submission *submission, const lam_kernel *kernel,
+                        const void *params)
 {
     char words[LAM_MAX_PUSH_BYTES] = {0}; /* the block may end inside a word */
     memcpy(words, params, kernel->params_bytes);
-    vkCmdPushConstants(batch->commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+    vkCmdPushConstants(submission->commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                        (uint32_t)lam_round_up(kernel->params_bytes, 4), words);
 }
 
@@ -119,14 +120,14 @@ void lam_dispatch(lam_gpu *gpu, const lam_kernel *kernel, const lam_dispatch_des
     const double invocations = (double)grid.width * grid.height * kernel->group_size;
     command.guessed_flops = desc->guessed_flops + MIN_FLOPS_PER_INVOCATION * invocations;
 
-    lam_command_make_way(gpu, &command);
-    lam_batch *batch = lam_ring_batch(&gpu->work);
-    if (!batch || !bind_buffers(gpu, batch, kernel, accesses))
+    lam_command_submit_if_long(gpu, &command);
+    lam_submission *submission = lam_ring_submission(&gpu->work);
+    if (!submission || !bind_buffers(gpu, submission, kernel, accesses))
         return;
-    vkCmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
+    vkCmdBindPipeline(submission->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
     if (kernel->params_bytes)
-        push_params(batch, kernel, desc->params);
-    lam_command_begin(gpu, batch, &command);
-    vkCmdDispatch(batch->commands, grid.width, grid.height, 1);
-    lam_command_end(gpu, batch);
+        push_params(submission, kernel, desc->params);
+    lam_command_begin(gpu, submission, &command);
+    vkCmdDispatch(submission->commands, grid.width, grid.height, 1);
+    lam_command_end(gpu, submission);
 }

@@ -170,8 +170,8 @@ void lam_gpu_submit(lam_gpu *gpu);
 bool lam_gpu_finish(lam_gpu *gpu, lam_error *err);
 /* Runs what is recorded, and waits only until the downloads have arrived. */
 bool lam_gpu_await_downloads(lam_gpu *gpu, lam_error *err);
-/* Work that never lets the device fall idle passes through every batch. This gives each of them
- * room for small transfers now, rather than when it first comes round. */
+/* Work that never lets the device fall idle passes through every submission. This gives each of
+ * them room for small transfers now, rather than when it first comes round. */
 void lam_gpu_reserve_staging(lam_gpu *gpu);
 /* Fails if a failure has stuck, without waiting. */
 bool lam_gpu_report(const lam_gpu *gpu, lam_error *err);

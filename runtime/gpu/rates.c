@@ -7,24 +7,24 @@
 enum { GROUP_SIZE = 128, CHAINS = 4, LINKS = 8, VECTOR_BYTES = 16, MAX_REPEATS = 1024 };
 
 /* Long enough that a submission's own cost is lost in it. */
-static const double least_seconds = 0.02;
+static const double min_seconds = 0.02;
 
-typedef struct gauge {
+typedef struct benchmark {
     lam_gpu *gpu;
     lg_schema *schema;
     lam_buffer *source, *target;
-} gauge;
+} benchmark;
 
 /* Runs the shader ever more often, and gives how many times a second it can run. */
-static bool measure_pace(const gauge *self, const char *shader, GaugeParams params, double *pace,
-                         lam_error *err)
+static bool measure_rate(const benchmark *self, const char *shader, BenchmarkParams params,
+                         double *rate, lam_error *err)
 {
     const lam_kernel_desc desc = {
         .shader = shader,
         .schemas = {self->schema},
-        .reads = {"GaugeSource"},
-        .writes = {"GaugeTarget"},
-        .params = "GaugeParams",
+        .reads = {"BenchmarkSource"},
+        .writes = {"BenchmarkTarget"},
+        .params = "BenchmarkParams",
         .defines = {{"GROUP_SIZE", GROUP_SIZE}, {"CHAINS", CHAINS}, {"LINKS", LINKS}},
     };
     const lam_dispatch_desc work = {.reads = {{.buffer = self->source}},
@@ -34,7 +34,7 @@ static bool measure_pace(const gauge *self, const char *shader, GaugeParams para
     lam_kernel *kernel = NULL;
     if (!lam_kernel_load(self->gpu, &desc, &kernel, err))
         return false;
-    *pace = 0;
+    *rate = 0;
     for (uint32_t repeats = 1; repeats <= MAX_REPEATS; repeats *= 2) {
         const double start = lam_clock_seconds();
         for (uint32_t i = 0; i < repeats; i++)
@@ -42,38 +42,38 @@ static bool measure_pace(const gauge *self, const char *shader, GaugeParams para
         if (!lam_gpu_finish(self->gpu, err))
             return false;
         const double seconds = lam_clock_seconds() - start;
-        *pace = LAM_MAX(*pace, repeats / seconds);
-        if (seconds > least_seconds && repeats > 1) /* the first run may include compilation */
+        *rate = LAM_MAX(*rate, repeats / seconds);
+        if (seconds > min_seconds && repeats > 1) /* the first run may include compilation */
             break;
     }
     return true;
 }
 
-static bool measure_all(const gauge *self, lam_gpu_rates *rates, lam_error *err)
+static bool measure_all(const benchmark *self, lam_gpu_rates *rates, lam_error *err)
 {
     const lam_gpu_info *info = lam_gpu_describe(self->gpu);
     const uint64_t bytes = lam_buffer_size(self->source);
-    const GaugeParams copy = {.items = (uint32_t)(bytes / VECTOR_BYTES)};
+    const BenchmarkParams copy = {.items = (uint32_t)(bytes / VECTOR_BYTES)};
     const uint32_t items = LAM_MIN(copy.items - CHAINS, info->software ? 1U << 13 : 1U << 20);
-    const GaugeParams multiply = {.items = items / GROUP_SIZE * GROUP_SIZE, .turns = 128};
+    const BenchmarkParams multiply = {.items = items / GROUP_SIZE * GROUP_SIZE, .turns = 128};
     const double links = (double)multiply.items * multiply.turns * LINKS * CHAINS;
-    double pace = 0;
-    if (!measure_pace(self, "gpu/copy.comp", copy, &pace, err))
+    double rate = 0;
+    if (!measure_rate(self, "gpu/copy.comp", copy, &rate, err))
         return false;
-    rates->bytes = pace * 2 * (double)bytes;
-    if (!measure_pace(self, "gpu/multiply.comp", multiply, &pace, err))
+    rates->bytes = rate * 2 * (double)bytes;
+    if (!measure_rate(self, "gpu/multiply.comp", multiply, &rate, err))
         return false;
-    rates->flops = pace * links * 2 * 4;
+    rates->flops = rate * links * 2 * 4;
     if (info->matrices != LAM_MATRIX_NV && info->matrices != LAM_MATRIX_KHR)
         return true;
-    if (!measure_pace(self, "gpu/multiply_matrices.comp", multiply, &pace, err))
+    if (!measure_rate(self, "gpu/multiply_matrices.comp", multiply, &rate, err))
         return false;
-    rates->matrix_flops = pace * links / info->subgroup_size * 2 * 16 * 16 * 16;
+    rates->matrix_flops = rate * links / info->subgroup_size * 2 * 16 * 16 * 16;
     return true;
 }
 
 /* Past the device's caches, where there is room for that. */
-static uint64_t gauge_bytes(const lam_gpu *gpu)
+static uint64_t benchmark_bytes(const lam_gpu *gpu)
 {
     const lam_gpu_info *info = lam_gpu_describe(gpu);
     const uint64_t room = LAM_MIN((info->memory_bytes - gpu->memory.used) / 4, info->binding_bytes);
@@ -91,8 +91,8 @@ bool lam_gpu_measure(lam_gpu *gpu, lam_gpu_rates *rates, lam_error *err)
     const uint64_t peak = gpu->memory.peak;
     gpu->profiling = false;
 
-    gauge self = {.gpu = gpu};
-    const lam_buffer_desc desc = {"the measurement of the device", gauge_bytes(gpu)};
+    benchmark self = {.gpu = gpu};
+    const lam_buffer_desc desc = {"the measurement of the device", benchmark_bytes(gpu)};
     const bool ok = lam_schema_load("gpu/layout.yaml", NULL, &self.schema, err) &&
                     lam_buffer_create(gpu, &desc, &self.source, err) &&
                     lam_buffer_create(gpu, &desc, &self.target, err) &&

@@ -9,7 +9,8 @@
 
 enum { MIN_STAGING_BYTES = 256 << 10 };
 
-/* Waking from a sleep in the driver takes longer than a small batch runs, so poll this long. */
+/* Waking from a sleep in the driver takes longer than a small submission runs, so poll this long.
+ */
 static const double polling_seconds = 0.005;
 
 void lam_copy_bytes(void *target, const void *source, uint64_t bytes)
@@ -27,7 +28,7 @@ void lam_copy_bytes(void *target, const void *source, uint64_t bytes)
                LAM_MIN(piece, bytes - i * piece));
 }
 
-static bool create_commands(lam_gpu *gpu, lam_batch *batch, uint32_t family)
+static bool create_commands(lam_gpu *gpu, lam_submission *submission, uint32_t family)
 {
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     const VkCommandPoolCreateInfo pool = {
@@ -35,40 +36,41 @@ static bool create_commands(lam_gpu *gpu, lam_batch *batch, uint32_t family)
         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
         .queueFamilyIndex = family,
     };
-    if (!lam_gpu_expect(gpu, vkCreateFence(gpu->device, &fence, NULL, &batch->fence),
+    if (!lam_gpu_expect(gpu, vkCreateFence(gpu->device, &fence, NULL, &submission->fence),
                         "create a fence") ||
-        !lam_gpu_expect(gpu, vkCreateCommandPool(gpu->device, &pool, NULL, &batch->pool),
+        !lam_gpu_expect(gpu, vkCreateCommandPool(gpu->device, &pool, NULL, &submission->pool),
                         "create a command pool"))
         return false;
     const VkCommandBufferAllocateInfo commands = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-        .commandPool = batch->pool,
+        .commandPool = submission->pool,
         .commandBufferCount = 1,
     };
-    return lam_gpu_expect(gpu, vkAllocateCommandBuffers(gpu->device, &commands, &batch->commands),
+    return lam_gpu_expect(gpu,
+                          vkAllocateCommandBuffers(gpu->device, &commands, &submission->commands),
                           "create a command buffer");
 }
 
-static void create_dispatch_pools(lam_gpu *gpu, lam_batch *batch)
+static void create_dispatch_pools(lam_gpu *gpu, lam_submission *submission)
 {
     const VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                       LAM_BATCH_COMMANDS * 2 * LAM_MAX_BINDINGS};
+                                       LAM_MAX_COMMANDS * 2 * LAM_MAX_BINDINGS};
     const VkDescriptorPoolCreateInfo descriptors = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-        .maxSets = LAM_BATCH_COMMANDS,
+        .maxSets = LAM_MAX_COMMANDS,
         .poolSizeCount = 1,
         .pPoolSizes = &size,
     };
     const VkQueryPoolCreateInfo queries = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
         .queryType = VK_QUERY_TYPE_TIMESTAMP,
-        .queryCount = 2 * LAM_BATCH_COMMANDS,
+        .queryCount = 2 * LAM_MAX_COMMANDS,
     };
-    lam_gpu_expect(gpu,
-                   vkCreateDescriptorPool(gpu->device, &descriptors, NULL, &batch->descriptors),
-                   "create a descriptor pool");
+    lam_gpu_expect(
+        gpu, vkCreateDescriptorPool(gpu->device, &descriptors, NULL, &submission->descriptors),
+        "create a descriptor pool");
     if (gpu->profiling && gpu->adapter.timestamp_bits)
-        lam_gpu_expect(gpu, vkCreateQueryPool(gpu->device, &queries, NULL, &batch->timestamps),
+        lam_gpu_expect(gpu, vkCreateQueryPool(gpu->device, &queries, NULL, &submission->timestamps),
                        "create timestamps");
 }
 
@@ -76,22 +78,22 @@ void lam_ring_open(lam_ring *ring, lam_gpu *gpu, uint32_t family, bool computes)
 {
     ring->gpu = gpu;
     vkGetDeviceQueue(gpu->device, family, 0, &ring->queue);
-    for (size_t i = 0; i < LAM_RING_BATCHES; i++)
-        if (create_commands(gpu, &ring->batches[i], family) && computes)
-            create_dispatch_pools(gpu, &ring->batches[i]);
+    for (size_t i = 0; i < LAM_RING_SUBMISSIONS; i++)
+        if (create_commands(gpu, &ring->submissions[i], family) && computes)
+            create_dispatch_pools(gpu, &ring->submissions[i]);
 }
 
 void lam_ring_close(lam_ring *ring)
 {
     lam_gpu *gpu = ring->gpu;
-    for (size_t i = 0; i < LAM_RING_BATCHES; i++) {
-        lam_batch *batch = &ring->batches[i];
-        vkDestroyCommandPool(gpu->device, batch->pool, NULL);
-        vkDestroyDescriptorPool(gpu->device, batch->descriptors, NULL);
-        vkDestroyQueryPool(gpu->device, batch->timestamps, NULL);
-        vkDestroyFence(gpu->device, batch->fence, NULL);
-        lam_allocation_release(gpu, &batch->uploads.allocation);
-        lam_allocation_release(gpu, &batch->downloads.allocation);
+    for (size_t i = 0; i < LAM_RING_SUBMISSIONS; i++) {
+        lam_submission *submission = &ring->submissions[i];
+        vkDestroyCommandPool(gpu->device, submission->pool, NULL);
+        vkDestroyDescriptorPool(gpu->device, submission->descriptors, NULL);
+        vkDestroyQueryPool(gpu->device, submission->timestamps, NULL);
+        vkDestroyFence(gpu->device, submission->fence, NULL);
+        lam_allocation_release(gpu, &submission->uploads.allocation);
+        lam_allocation_release(gpu, &submission->downloads.allocation);
     }
 }
 
@@ -109,79 +111,79 @@ static VkResult await_fence(lam_gpu *gpu, VkFence fence)
     return result == VK_SUCCESS ? vkResetFences(gpu->device, 1, &fence) : result;
 }
 
-static void deliver(lam_gpu *gpu, const lam_batch *batch)
+static void copy_readbacks(lam_gpu *gpu, const lam_submission *submission)
 {
-    const lam_allocation *staged = &batch->downloads.allocation;
+    const lam_allocation *staged = &submission->downloads.allocation;
     if (!lam_gpu_expect(gpu, lam_allocation_invalidate(gpu, staged), "read results"))
         return;
-    for (uint32_t i = 0; i < batch->delivery_count; i++) {
-        const lam_delivery *delivery = &batch->deliveries[i];
-        lam_copy_bytes(delivery->target, (const char *)staged->mapped + delivery->offset,
-                       delivery->bytes);
+    for (uint32_t i = 0; i < submission->readback_count; i++) {
+        const lam_readback *readback = &submission->readbacks[i];
+        lam_copy_bytes(readback->target, (const char *)staged->mapped + readback->offset,
+                       readback->bytes);
     }
 }
 
-static void collect_times(lam_gpu *gpu, const lam_batch *batch)
+static void collect_times(lam_gpu *gpu, const lam_submission *submission)
 {
-    uint64_t ticks[LAM_BATCH_COMMANDS][2] = {0};
-    if (batch->timestamps)
+    uint64_t ticks[LAM_MAX_COMMANDS][2] = {0};
+    if (submission->timestamps)
         lam_gpu_expect(gpu,
-                       vkGetQueryPoolResults(gpu->device, batch->timestamps, 0,
-                                             2 * batch->command_count, sizeof ticks, ticks,
+                       vkGetQueryPoolResults(gpu->device, submission->timestamps, 0,
+                                             2 * submission->command_count, sizeof ticks, ticks,
                                              sizeof ticks[0][0],
                                              VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
                        "read timestamps");
     const uint32_t bits = gpu->adapter.timestamp_bits;
     const uint64_t mask = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
     const double tick_seconds = 1e-9 * gpu->adapter.properties.limits.timestampPeriod;
-    for (uint32_t i = 0; i < batch->command_count; i++) {
-        lam_pass_time pass = batch->passes[i];
+    for (uint32_t i = 0; i < submission->command_count; i++) {
+        lam_pass_time pass = submission->passes[i];
         pass.seconds = (double)((ticks[i][1] - ticks[i][0]) & mask) * tick_seconds;
         lam_profile_add(gpu, pass);
     }
 }
 
-/* Waits for a running batch, hands out its results, and leaves it idle. */
-static void retire(lam_gpu *gpu, lam_batch *batch)
+/* Waits for a running submission, hands out its results, and leaves it idle. */
+static void retire(lam_gpu *gpu, lam_submission *submission)
 {
-    if (batch->state != LAM_BATCH_RUNNING || lam_gpu_failed(gpu) ||
-        !lam_gpu_expect(gpu, await_fence(gpu, batch->fence), "finish its work"))
+    if (submission->state != LAM_SUBMISSION_RUNNING || lam_gpu_failed(gpu) ||
+        !lam_gpu_expect(gpu, await_fence(gpu, submission->fence), "finish its work"))
         return;
-    if (batch->delivery_count)
-        deliver(gpu, batch);
-    if (gpu->profiling && batch->command_count)
-        collect_times(gpu, batch);
-    batch->state = LAM_BATCH_IDLE;
-    batch->seconds = 0;
-    batch->command_count = batch->access_count = batch->delivery_count = 0;
-    batch->uploads.used = batch->downloads.used = 0;
+    if (submission->readback_count)
+        copy_readbacks(gpu, submission);
+    if (gpu->profiling && submission->command_count)
+        collect_times(gpu, submission);
+    submission->state = LAM_SUBMISSION_IDLE;
+    submission->seconds = 0;
+    submission->command_count = submission->access_count = submission->readback_count = 0;
+    submission->uploads.used = submission->downloads.used = 0;
 }
 
-static VkResult begin(lam_gpu *gpu, lam_batch *batch)
+static VkResult begin(lam_gpu *gpu, lam_submission *submission)
 {
     const VkCommandBufferBeginInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
     };
-    VkResult result = vkResetCommandPool(gpu->device, batch->pool, 0);
-    if (result == VK_SUCCESS && batch->descriptors)
-        result = vkResetDescriptorPool(gpu->device, batch->descriptors, 0);
+    VkResult result = vkResetCommandPool(gpu->device, submission->pool, 0);
+    if (result == VK_SUCCESS && submission->descriptors)
+        result = vkResetDescriptorPool(gpu->device, submission->descriptors, 0);
     if (result == VK_SUCCESS)
-        result = vkBeginCommandBuffer(batch->commands, &info);
-    if (result == VK_SUCCESS && batch->timestamps)
-        vkCmdResetQueryPool(batch->commands, batch->timestamps, 0, 2 * LAM_BATCH_COMMANDS);
-    batch->state = LAM_BATCH_RECORDING;
+        result = vkBeginCommandBuffer(submission->commands, &info);
+    if (result == VK_SUCCESS && submission->timestamps)
+        vkCmdResetQueryPool(submission->commands, submission->timestamps, 0, 2 * LAM_MAX_COMMANDS);
+    submission->state = LAM_SUBMISSION_RECORDING;
     return result;
 }
 
-lam_batch *lam_ring_batch(lam_ring *ring)
+lam_submission *lam_ring_submission(lam_ring *ring)
 {
     lam_gpu *gpu = ring->gpu;
-    lam_batch *batch = &ring->batches[ring->current];
-    retire(gpu, batch);
-    if (batch->state == LAM_BATCH_IDLE && !lam_gpu_failed(gpu))
-        lam_gpu_expect(gpu, begin(gpu, batch), "record work");
-    return lam_gpu_failed(gpu) ? NULL : batch;
+    lam_submission *submission = &ring->submissions[ring->current];
+    retire(gpu, submission);
+    if (submission->state == LAM_SUBMISSION_IDLE && !lam_gpu_failed(gpu))
+        lam_gpu_expect(gpu, begin(gpu, submission), "record work");
+    return lam_gpu_failed(gpu) ? NULL : submission;
 }
 
 static void grow_staging(lam_gpu *gpu, lam_staging *staging, lam_memory_purpose purpose,
@@ -197,81 +199,84 @@ static void grow_staging(lam_gpu *gpu, lam_staging *staging, lam_memory_purpose 
 
 void lam_ring_reserve_staging(lam_ring *ring)
 {
-    for (size_t i = 0; i < LAM_RING_BATCHES; i++) {
-        lam_batch *batch = &ring->batches[i];
-        if (!batch->uploads.allocation.bytes)
-            grow_staging(ring->gpu, &batch->uploads, LAM_FOR_UPLOAD, 0);
-        if (!batch->downloads.allocation.bytes)
-            grow_staging(ring->gpu, &batch->downloads, LAM_FOR_DOWNLOAD, 0);
+    for (size_t i = 0; i < LAM_RING_SUBMISSIONS; i++) {
+        lam_submission *submission = &ring->submissions[i];
+        if (!submission->uploads.allocation.bytes)
+            grow_staging(ring->gpu, &submission->uploads, LAM_FOR_UPLOAD, 0);
+        if (!submission->downloads.allocation.bytes)
+            grow_staging(ring->gpu, &submission->downloads, LAM_FOR_DOWNLOAD, 0);
     }
 }
 
-lam_batch *lam_ring_batch_with_room(lam_ring *ring, lam_memory_purpose purpose, uint64_t bytes)
+lam_submission *lam_ring_submission_with_room(lam_ring *ring, lam_memory_purpose purpose,
+                                              uint64_t bytes)
 {
     uint64_t wanted = bytes;
-    for (lam_batch *batch; (batch = lam_ring_batch(ring));) {
-        lam_staging *staging = purpose == LAM_FOR_UPLOAD ? &batch->uploads : &batch->downloads;
+    for (lam_submission *submission; (submission = lam_ring_submission(ring));) {
+        lam_staging *staging =
+            purpose == LAM_FOR_UPLOAD ? &submission->uploads : &submission->downloads;
         if (staging->used > 0 && staging->used + bytes > staging->allocation.bytes) {
-            /* The next batch gets room for both, so that a repeated pattern stops splitting. */
-            wanted = LAM_MIN(staging->used + bytes, LAM_STAGING_BYTES);
+            /* The next submission gets room for both, so that a repeated pattern stops splitting.
+             */
+            wanted = LAM_MIN(staging->used + bytes, LAM_MAX_STAGING_BYTES);
             lam_ring_submit(ring);
             continue;
         }
         if (staging->used > 0 || wanted <= staging->allocation.bytes)
-            return batch;
+            return submission;
         grow_staging(ring->gpu, staging, purpose, wanted);
     }
     return NULL;
 }
 
-static VkResult launch(lam_ring *ring, lam_batch *batch)
+static VkResult launch(lam_ring *ring, lam_submission *submission)
 {
-    if (batch->delivery_count) {
+    if (submission->readback_count) {
         /* A fence alone does not show the device's writes to the host. */
         const VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                          .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                          .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-        vkCmdPipelineBarrier(batch->commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+        vkCmdPipelineBarrier(submission->commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
                              VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
     }
-    VkResult result = vkEndCommandBuffer(batch->commands);
-    if (result == VK_SUCCESS && batch->uploads.used)
-        result = lam_allocation_flush(ring->gpu, &batch->uploads.allocation);
-    if (lam_fault_strikes(&ring->gpu->loss))
+    VkResult result = vkEndCommandBuffer(submission->commands);
+    if (result == VK_SUCCESS && submission->uploads.used)
+        result = lam_allocation_flush(ring->gpu, &submission->uploads.allocation);
+    if (lam_fault_occurs(&ring->gpu->device_loss))
         return VK_ERROR_DEVICE_LOST;
     const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                .commandBufferCount = 1,
-                               .pCommandBuffers = &batch->commands};
-    return result == VK_SUCCESS ? vkQueueSubmit(ring->queue, 1, &info, batch->fence) : result;
+                               .pCommandBuffers = &submission->commands};
+    return result == VK_SUCCESS ? vkQueueSubmit(ring->queue, 1, &info, submission->fence) : result;
 }
 
 void lam_ring_submit(lam_ring *ring)
 {
-    lam_batch *batch = &ring->batches[ring->current];
-    if (batch->state != LAM_BATCH_RECORDING || lam_gpu_failed(ring->gpu) ||
-        !lam_gpu_expect(ring->gpu, launch(ring, batch), "start its work"))
+    lam_submission *submission = &ring->submissions[ring->current];
+    if (submission->state != LAM_SUBMISSION_RECORDING || lam_gpu_failed(ring->gpu) ||
+        !lam_gpu_expect(ring->gpu, launch(ring, submission), "start its work"))
         return;
-    batch->state = LAM_BATCH_RUNNING;
-    ring->current = (ring->current + 1) % LAM_RING_BATCHES;
+    submission->state = LAM_SUBMISSION_RUNNING;
+    ring->current = (ring->current + 1) % LAM_RING_SUBMISSIONS;
 }
 
-/* Where nothing is being recorded, age 0 is the oldest batch. */
-static lam_batch *batch_by_age(lam_ring *ring, uint32_t age)
+/* Where nothing is being recorded, age 0 is the oldest submission. */
+static lam_submission *submission_by_age(lam_ring *ring, uint32_t age)
 {
-    return &ring->batches[(ring->current + age) % LAM_RING_BATCHES];
+    return &ring->submissions[(ring->current + age) % LAM_RING_SUBMISSIONS];
 }
 
 static void retire_oldest(lam_ring *ring, uint32_t count)
 {
     for (uint32_t age = 0; age < count; age++)
-        retire(ring->gpu, batch_by_age(ring, age));
+        retire(ring->gpu, submission_by_age(ring, age));
 }
 
 void lam_ring_drain(lam_ring *ring)
 {
     lam_ring_submit(ring);
-    retire_oldest(ring, LAM_RING_BATCHES);
-    /* Short jobs then reuse one batch, and only its staging memory is ever allocated. */
+    retire_oldest(ring, LAM_RING_SUBMISSIONS);
+    /* Short jobs then reuse one submission, and only its staging memory is ever allocated. */
     ring->current = 0;
 }
 
@@ -279,20 +284,20 @@ void lam_ring_await_users(lam_ring *ring, lam_access access)
 {
     lam_ring_submit(ring);
     uint32_t needed = 0;
-    for (uint32_t age = 0; age < LAM_RING_BATCHES; age++) {
-        const lam_batch *batch = batch_by_age(ring, age);
-        for (uint32_t i = 0; i < batch->access_count; i++)
-            if (lam_accesses_conflict(batch->accesses[i], access))
+    for (uint32_t age = 0; age < LAM_RING_SUBMISSIONS; age++) {
+        const lam_submission *submission = submission_by_age(ring, age);
+        for (uint32_t i = 0; i < submission->access_count; i++)
+            if (lam_accesses_conflict(submission->accesses[i], access))
                 needed = age + 1;
     }
     retire_oldest(ring, needed);
 }
 
-void lam_ring_await_deliveries(lam_ring *ring)
+void lam_ring_await_readbacks(lam_ring *ring)
 {
     lam_ring_submit(ring);
-    uint32_t needed = LAM_RING_BATCHES;
-    while (needed > 0 && batch_by_age(ring, needed - 1)->delivery_count == 0)
+    uint32_t needed = LAM_RING_SUBMISSIONS;
+    while (needed > 0 && submission_by_age(ring, needed - 1)->readback_count == 0)
         needed--;
     retire_oldest(ring, needed);
 }

@@ -6,7 +6,7 @@
 #include "support/shader_log.h"
 
 /* The file that the log calls `name`, if it is one that the shader's author can mend. */
-static lam_user_file find_blamed(const lam_shader *shader, const char *name)
+static lam_user_file find_user_file(const lam_shader *shader, const char *name)
 {
     const lam_user_file *included = lam_shader_include(shader, name);
     if (strcmp(name, LAM_SOURCE_NAME) == 0)
@@ -39,9 +39,9 @@ bool lam_shader_fail(const lam_shader *shader, const char *log, lam_error *err)
     (void)lg_shader_error_find(log, &error);
     char name[256];
     snprintf(name, sizeof name, "%.*s", error.file_length, error.file);
-    const lam_user_file blamed = find_blamed(shader, name);
-    const lam_place place = blamed.text ? lg_shader_error_place(&error, blamed.path, blamed.text)
-                                        : (lam_place){.file = shader->name};
+    const lam_user_file file = find_user_file(shader, name);
+    const lam_place place = file.text ? lg_shader_error_place(&error, file.path, file.text)
+                                      : (lam_place){.file = shader->name};
     const char *remedy =
         shader->from_user ? find_remedy(error.problem, (size_t)error.problem_length) : "";
     return lam_fail_at(err, shader->from_user ? LAM_E_INPUT : LAM_E_INTERNAL, place, "%.*s%s",

@@ -25,14 +25,14 @@ void lam_fill(lam_gpu *gpu, lam_slice target, uint32_t word)
         return;
     const lam_command command = {
         .name = "fill", .accesses = &access, .access_count = 1, .bytes = (double)length_of(access)};
-    lam_command_make_way(gpu, &command);
-    lam_batch *batch = lam_ring_batch(&gpu->work);
-    if (!batch)
+    lam_command_submit_if_long(gpu, &command);
+    lam_submission *submission = lam_ring_submission(&gpu->work);
+    if (!submission)
         return;
-    lam_command_begin(gpu, batch, &command);
-    vkCmdFillBuffer(batch->commands, access.buffer->allocation.buffer, access.begin,
+    lam_command_begin(gpu, submission, &command);
+    vkCmdFillBuffer(submission->commands, access.buffer->allocation.buffer, access.begin,
                     length_of(access), word);
-    lam_command_end(gpu, batch);
+    lam_command_end(gpu, submission);
 }
 
 void lam_copy(lam_gpu *gpu, lam_slice target, lam_slice source)
@@ -52,17 +52,18 @@ void lam_copy(lam_gpu *gpu, lam_slice target, lam_slice source)
     }
     const lam_command command = {
         .name = "copy", .accesses = ends, .access_count = 2, .bytes = 2.0 * (double)length_of(*to)};
-    lam_command_make_way(gpu, &command);
-    lam_batch *batch = lam_ring_batch(&gpu->work);
-    if (!batch)
+    lam_command_submit_if_long(gpu, &command);
+    lam_submission *submission = lam_ring_submission(&gpu->work);
+    if (!submission)
         return;
-    lam_command_begin(gpu, batch, &command);
-    vkCmdCopyBuffer(batch->commands, from->buffer->allocation.buffer, to->buffer->allocation.buffer,
-                    1, &(VkBufferCopy){from->begin, to->begin, length_of(*to)});
-    lam_command_end(gpu, batch);
+    lam_command_begin(gpu, submission, &command);
+    vkCmdCopyBuffer(submission->commands, from->buffer->allocation.buffer,
+                    to->buffer->allocation.buffer, 1,
+                    &(VkBufferCopy){from->begin, to->begin, length_of(*to)});
+    lam_command_end(gpu, submission);
 }
 
-/* Returns the offset of `bytes` of staging memory, for which the batch has room. */
+/* Returns the offset of `bytes` of staging memory, for which the submission has room. */
 static uint64_t claim(lam_staging *staging, uint64_t bytes)
 {
     const uint64_t offset = staging->used;
@@ -70,36 +71,37 @@ static uint64_t claim(lam_staging *staging, uint64_t bytes)
     return offset;
 }
 
-/* The part of `whole` from `begin` on that one batch can carry. */
+/* The part of `whole` from `begin` on that one submission can carry. */
 static lam_access piece_of(lam_access whole, uint64_t begin)
 {
-    return (lam_access){whole.buffer, begin, LAM_MIN(begin + LAM_STAGING_BYTES, whole.end),
+    return (lam_access){whole.buffer, begin, LAM_MIN(begin + LAM_MAX_STAGING_BYTES, whole.end),
                         whole.writes};
 }
 
-static void record_upload(lam_batch *batch, lam_access target, const void *bytes)
+static void record_upload(lam_submission *submission, lam_access target, const void *bytes)
 {
-    const lam_allocation *staged = &batch->uploads.allocation;
-    const uint64_t offset = claim(&batch->uploads, length_of(target));
+    const lam_allocation *staged = &submission->uploads.allocation;
+    const uint64_t offset = claim(&submission->uploads, length_of(target));
     lam_copy_bytes((char *)staged->mapped + offset, bytes, length_of(target));
-    vkCmdCopyBuffer(batch->commands, staged->buffer, target.buffer->allocation.buffer, 1,
+    vkCmdCopyBuffer(submission->commands, staged->buffer, target.buffer->allocation.buffer, 1,
                     &(VkBufferCopy){offset, target.begin, length_of(target)});
 }
 
 /* Runs beside the work in flight. The host orders the two queues: it waits for the target's users
  * first, and for the copies after. */
-static void ferry_upload(lam_gpu *gpu, lam_access target, const char *bytes)
+static void upload_on_transfer_queue(lam_gpu *gpu, lam_access target, const char *bytes)
 {
     lam_ring_await_users(&gpu->work, target);
     const double start = lam_clock_seconds();
-    for (uint64_t begin = target.begin; begin < target.end; begin += LAM_STAGING_BYTES) {
-        lam_batch *batch = lam_ring_batch_with_room(&gpu->ferry, LAM_FOR_UPLOAD, LAM_STAGING_BYTES);
-        if (!batch)
+    for (uint64_t begin = target.begin; begin < target.end; begin += LAM_MAX_STAGING_BYTES) {
+        lam_submission *submission =
+            lam_ring_submission_with_room(&gpu->transfer, LAM_FOR_UPLOAD, LAM_MAX_STAGING_BYTES);
+        if (!submission)
             return;
-        record_upload(batch, piece_of(target, begin), bytes + (begin - target.begin));
-        lam_ring_submit(&gpu->ferry);
+        record_upload(submission, piece_of(target, begin), bytes + (begin - target.begin));
+        lam_ring_submit(&gpu->transfer);
     }
-    lam_ring_drain(&gpu->ferry);
+    lam_ring_drain(&gpu->transfer);
     if (gpu->profiling)
         lam_profile_add(gpu, (lam_pass_time){.name = "upload",
                                              .calls = 1,
@@ -112,20 +114,21 @@ void lam_upload(lam_gpu *gpu, lam_slice target, const void *bytes)
     lam_access access;
     if (!lam_slice_resolve(gpu, target, true, "an upload", &access) || length_of(access) == 0)
         return;
-    if (length_of(access) > LAM_STAGING_BYTES) {
-        ferry_upload(gpu, access, bytes);
+    if (length_of(access) > LAM_MAX_STAGING_BYTES) {
+        upload_on_transfer_queue(gpu, access, bytes);
         return;
     }
-    lam_batch *batch = lam_ring_batch_with_room(&gpu->work, LAM_FOR_UPLOAD, length_of(access));
-    if (!batch)
+    lam_submission *submission =
+        lam_ring_submission_with_room(&gpu->work, LAM_FOR_UPLOAD, length_of(access));
+    if (!submission)
         return;
-    lam_command_begin(gpu, batch,
+    lam_command_begin(gpu, submission,
                       &(lam_command){.name = "upload",
                                      .accesses = &access,
                                      .access_count = 1,
                                      .bytes = (double)length_of(access)});
-    record_upload(batch, access, bytes);
-    lam_command_end(gpu, batch);
+    record_upload(submission, access, bytes);
+    lam_command_end(gpu, submission);
 }
 
 void lam_download(lam_gpu *gpu, void *bytes, lam_slice source)
@@ -133,23 +136,24 @@ void lam_download(lam_gpu *gpu, void *bytes, lam_slice source)
     lam_access whole;
     if (!lam_slice_resolve(gpu, source, false, "a download", &whole))
         return;
-    for (uint64_t begin = whole.begin; begin < whole.end; begin += LAM_STAGING_BYTES) {
+    for (uint64_t begin = whole.begin; begin < whole.end; begin += LAM_MAX_STAGING_BYTES) {
         const lam_access piece = piece_of(whole, begin);
         const uint64_t length = length_of(piece);
-        lam_batch *batch = lam_ring_batch_with_room(&gpu->work, LAM_FOR_DOWNLOAD, length);
-        if (!batch)
+        lam_submission *submission =
+            lam_ring_submission_with_room(&gpu->work, LAM_FOR_DOWNLOAD, length);
+        if (!submission)
             return;
-        const uint64_t offset = claim(&batch->downloads, length);
-        batch->deliveries[batch->delivery_count++] =
-            (lam_delivery){(char *)bytes + (begin - whole.begin), offset, length};
-        lam_command_begin(gpu, batch,
+        const uint64_t offset = claim(&submission->downloads, length);
+        submission->readbacks[submission->readback_count++] =
+            (lam_readback){(char *)bytes + (begin - whole.begin), offset, length};
+        lam_command_begin(gpu, submission,
                           &(lam_command){.name = "download",
                                          .accesses = &piece,
                                          .access_count = 1,
                                          .bytes = (double)length});
-        vkCmdCopyBuffer(batch->commands, whole.buffer->allocation.buffer,
-                        batch->downloads.allocation.buffer, 1,
+        vkCmdCopyBuffer(submission->commands, whole.buffer->allocation.buffer,
+                        submission->downloads.allocation.buffer, 1,
                         &(VkBufferCopy){begin, offset, length});
-        lam_command_end(gpu, batch);
+        lam_command_end(gpu, submission);
     }
 }

@@ -58,17 +58,18 @@ void lam_brush_line(const lam_brush *brush, lam_point from, lam_point to, double
     double slope = (to.y - from.y) / (to.x - from.x);
     if (!isfinite(slope))
         return;
-    double reach = width * density * sqrt(1 + slope * slope) / 2;
+    double half_size = width * density * sqrt(1 + slope * slope) / 2;
     int first = pixel_within(LAM_MIN(from.x, to.x) * density + 0.5, bounds.left, bounds.right);
     int end = pixel_within(LAM_MAX(from.x, to.x) * density + 0.5, bounds.left, bounds.right);
     for (int along = first; along < end; along++) {
         double middle = from.y * density + (along + 0.5 - from.x * density) * slope;
-        int low = pixel_within(middle - reach, bounds.top, bounds.bottom);
-        int high = pixel_within(middle + reach + 1, bounds.top, bounds.bottom);
+        int low = pixel_within(middle - half_size, bounds.top, bounds.bottom);
+        int high = pixel_within(middle + half_size + 1, bounds.top, bounds.bottom);
         for (int across = low; across < high; across++)
             blend(is_steep ? lam_brush_row(brush, along) + across
                            : lam_brush_row(brush, across) + along,
-                  color, LAM_MIN(middle + reach, across + 1) - LAM_MAX(middle - reach, across),
+                  color,
+                  LAM_MIN(middle + half_size, across + 1) - LAM_MAX(middle - half_size, across),
                   opacity);
     }
 }
@@ -77,9 +78,9 @@ void lam_brush_dot(const lam_brush *brush, lam_point center, double radius, lam_
                    double opacity)
 {
     double density = brush->canvas->density;
-    double reach = radius + 1;
-    lam_brush near =
-        narrowed(brush, (lam_box){center.x - reach, center.y - reach, 2 * reach, 2 * reach});
+    double half_size = radius + 1;
+    lam_brush near = narrowed(
+        brush, (lam_box){center.x - half_size, center.y - half_size, 2 * half_size, 2 * half_size});
     for (int y = near.top; y < near.bottom; y++) {
         for (int x = near.left; x < near.right; x++) {
             double across = x + 0.5 - center.x * density;

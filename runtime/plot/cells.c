@@ -222,13 +222,13 @@ static void draw_links(const lam_cells *cells, const lam_brush *brush, const lam
 static void draw_angles(const lam_cells *cells, const lam_brush *brush)
 {
     const lam_panel *panel = cells->panel;
-    double reach = cells->pitch.x * 0.32;
-    for (uint32_t cell = 0; cell < panel->count && reach >= 3; cell++) {
+    double arm_length = cells->pitch.x * 0.32;
+    for (uint32_t cell = 0; cell < panel->count && arm_length >= 3; cell++) {
         lam_point center = lam_cells_center(cells, cell);
         double angle = M_PI * lam_scale_place(&panel->color, panel->values[cell]);
-        lam_point arm = {reach * cos(angle), reach * sin(angle)};
+        lam_point arm = {arm_length * cos(angle), arm_length * sin(angle)};
         lam_brush_line(brush, (lam_point){center.x - arm.x, center.y - arm.y},
-                       (lam_point){center.x + arm.x, center.y + arm.y}, fmax(reach / 5, 1),
+                       (lam_point){center.x + arm.x, center.y + arm.y}, fmax(arm_length / 5, 1),
                        lam_dark_theme.paper, 0.7);
     }
 }

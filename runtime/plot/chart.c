@@ -11,7 +11,8 @@ enum { LABEL_ROOM = 17, TICK_ROOM = 20, TICK_GAP = 4 };
 
 static lam_pen small_pen(const lam_canvas *canvas, lam_align align)
 {
-    return (lam_pen){.size = LAM_SMALL_PRINT, .color = canvas->theme->faint_ink, .align = align};
+    return (lam_pen){
+        .size = LAM_SMALL_TEXT_SIZE, .color = canvas->theme->faint_ink, .align = align};
 }
 
 lam_point lam_chart_point(const lam_panel *panel, lam_box content, const float *pair)
@@ -195,10 +196,10 @@ static void draw_bars(lam_canvas *canvas, const lam_panel *panel, lam_box frame)
                         (lam_box){row.x + fmin(zero, end) * row.width, row.y,
                                   fabs(end - zero) * row.width, row.height},
                         isfinite(value) ? color : theme->alarm);
-        if (line < LAM_SMALL_PRINT + 1)
+        if (line < LAM_SMALL_TEXT_SIZE + 1)
             continue;
         lam_number_text number;
-        lam_pen pen = {.size = LAM_SMALL_PRINT, .color = theme->ink, .align = LAM_RIGHT};
+        lam_pen pen = {.size = LAM_SMALL_TEXT_SIZE, .color = theme->ink, .align = LAM_RIGHT};
         double middle = row.y + row.height / 2;
         const char *text = lam_scale_text(
             &(lam_scale){0}, (panel->printed ? panel->printed : panel->values)[i], &number);

@@ -121,14 +121,14 @@ void lam_layout_dot(const lam_layout *layout, lam_canvas *canvas, size_t panel, 
 }
 
 /* The most room that the figure can use. */
-static lam_box largest_page(const lam_figure *figure, double largest_mosaic)
+static lam_box largest_page(const lam_figure *figure, double max_mosaic)
 {
     const lam_panel *first = figure->panels;
     double side = figure->panel_count > 9 ? 1300 : 860;
     if (figure->panel_count == 1 && first->kind == LAM_CELLS) {
         double values = fmax((double)first->grid.width * (first->tile.width + 1),
                              (double)first->grid.height * (first->tile.height + 1));
-        side = fmax(side, fmin(values, largest_mosaic) + 140);
+        side = fmax(side, fmin(values, max_mosaic) + 140);
     }
     bool is_chart = figure->panel_count > 0 && !lam_panel_is_grid(first);
     return (lam_box){PAGE_MARGIN, PAGE_MARGIN, side + 80, is_chart ? 640 : side - 100};
@@ -151,10 +151,9 @@ static bool trim_page(const lam_figure *figure, lam_box *page, lam_error *err)
     return true;
 }
 
-bool lam_figure_save(const lam_figure *figure, const char *path, double largest_mosaic,
-                     lam_error *err)
+bool lam_figure_save(const lam_figure *figure, const char *path, double max_mosaic, lam_error *err)
 {
-    lam_box page = largest_page(figure, largest_mosaic);
+    lam_box page = largest_page(figure, max_mosaic);
     lam_canvas canvas;
     if (!trim_page(figure, &page, err) ||
         !lam_canvas_create(&canvas, (int)page.width + 2 * PAGE_MARGIN,

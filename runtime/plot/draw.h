@@ -16,8 +16,7 @@ void lam_layout_dot(const lam_layout *layout, lam_canvas *canvas, size_t panel, 
                     lam_color color);
 
 /* A picture in the light theme, of a size that suits the figure. A mosaic gets a pixel for each
- * value, up to `largest_mosaic` along a side. */
-bool lam_figure_save(const lam_figure *figure, const char *path, double largest_mosaic,
-                     lam_error *err);
+ * value, up to `max_mosaic` along a side. */
+bool lam_figure_save(const lam_figure *figure, const char *path, double max_mosaic, lam_error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "plot/brush.h"
 
-enum { SWATCH = 11, NAME_INDENT = SWATCH + 7, LEGEND_LINE = 19, LONGEST_LEVEL_BAR = 440 };
+enum { SWATCH = 11, NAME_INDENT = SWATCH + 7, LEGEND_LINE = 19, MAX_BAR_WIDTH = 440 };
 enum { MAX_MEASURED_NAMES = 64 };
 
 typedef struct key_style {
@@ -17,9 +17,9 @@ typedef struct key_style {
 static key_style style_of(const lam_canvas *canvas, lam_key_place place)
 {
     static const key_style styles[] = {
-        [LAM_KEY_BESIDE] = {18, 13, 60, {.size = LAM_SMALL_PRINT}},
-        [LAM_KEY_CLOSE_BESIDE] = {6, 7, 30, {.size = LAM_SMALL_PRINT - 1}},
-        [LAM_KEY_BELOW] = {16, 11, 80, {.size = LAM_SMALL_PRINT}},
+        [LAM_KEY_BESIDE] = {18, 13, 60, {.size = LAM_SMALL_TEXT_SIZE}},
+        [LAM_KEY_CLOSE_BESIDE] = {6, 7, 30, {.size = LAM_SMALL_TEXT_SIZE - 1}},
+        [LAM_KEY_BELOW] = {16, 11, 80, {.size = LAM_SMALL_TEXT_SIZE}},
     };
     key_style style = styles[place];
     style.pen.color = canvas->theme->faint_ink;
@@ -30,10 +30,10 @@ static bool has_key(const lam_panel *panel)
 {
     if (panel->kind == LAM_MESH)
         return panel->dot_values != NULL;
-    bool speaks_for_itself =
+    bool needs_no_key =
         panel->kind == LAM_CELLS &&
         (panel->tile.channels == 3 || (panel->prints_values && lam_panel_value_count(panel) == 1));
-    return lam_panel_is_grid(panel) && !speaks_for_itself;
+    return lam_panel_is_grid(panel) && !needs_no_key;
 }
 
 static const char *nan_name(const lam_scale *scale)
@@ -102,7 +102,7 @@ static void draw_legend(lam_canvas *canvas, const lam_scale *scale, const lam_ra
     for (uint32_t i = 0; i < names + scale->has_nan; i++) {
         uint32_t row = i / columns;
         lam_point at = {box.x + i % columns * column_width, box.y + (row + 0.5) * line};
-        lam_pen pen = {.size = LAM_SMALL_PRINT,
+        lam_pen pen = {.size = LAM_SMALL_TEXT_SIZE,
                        .color = canvas->theme->faint_ink,
                        .room = column_width - NAME_INDENT};
         if (i == names) {
@@ -131,10 +131,10 @@ static void draw_ramp(lam_canvas *canvas, const lam_ramp *ramp, lam_box bar, boo
     lam_brush_end(&brush);
 }
 
-static void draw_level_bar(lam_canvas *canvas, const lam_scale *scale, const lam_ramp *ramp,
-                           lam_box box, key_style style)
+static void draw_horizontal_bar(lam_canvas *canvas, const lam_scale *scale, const lam_ramp *ramp,
+                                lam_box box, key_style style)
 {
-    box = lam_box_inset(box, fmax((box.width - LONGEST_LEVEL_BAR) / 2, 20), 0);
+    box = lam_box_inset(box, fmax((box.width - MAX_BAR_WIDTH) / 2, 20), 0);
     if (scale->has_nan) {
         box.width -= NAME_INDENT + 24 + lam_canvas_measure(canvas, style.pen, nan_name(scale));
         draw_entry(canvas, style.pen,
@@ -157,8 +157,8 @@ static void draw_level_bar(lam_canvas *canvas, const lam_scale *scale, const lam
 }
 
 /* Returns where its numbers end. */
-static double draw_upright_bar(lam_canvas *canvas, const lam_scale *scale, const lam_ramp *ramp,
-                               lam_box box, key_style style)
+static double draw_vertical_bar(lam_canvas *canvas, const lam_scale *scale, const lam_ramp *ramp,
+                                lam_box box, key_style style)
 {
     if (scale->has_nan) {
         box.height -= LEGEND_LINE + 4;
@@ -199,9 +199,9 @@ void lam_color_key_draw(lam_canvas *canvas, const lam_panel *panel, const lam_ra
         double spare = box.width - column * (scale->name_count + scale->has_nan);
         draw_legend(canvas, scale, ramp, lam_box_inset(box, fmax(spare / 2 - 1, 0), 0), column);
     } else if (is_below) {
-        draw_level_bar(canvas, scale, ramp, box, style);
+        draw_horizontal_bar(canvas, scale, ramp, box, style);
     } else {
-        double end = draw_upright_bar(canvas, scale, ramp, box, style);
+        double end = draw_vertical_bar(canvas, scale, ramp, box, style);
         style.pen.is_upright = true;
         style.pen.align = LAM_CENTER;
         style.pen.room = box.height;

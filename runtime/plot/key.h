@@ -6,7 +6,7 @@
 #include "plot/figure.h"
 
 /* The size of the text on keys and axes. */
-#define LAM_SMALL_PRINT 11.0
+#define LAM_SMALL_TEXT_SIZE 11.0
 
 typedef enum lam_key_place { LAM_KEY_BESIDE, LAM_KEY_CLOSE_BESIDE, LAM_KEY_BELOW } lam_key_place;
 

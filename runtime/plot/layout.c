@@ -8,7 +8,7 @@
 #include "plot/chart.h"
 
 enum { TITLE_HEIGHT = 24, SUBTITLE_GAP = 14, PANEL_TITLE_HEIGHT = 24 };
-enum { MIN_KEY_HEIGHT = 150, LARGEST_CELL = 260 };
+enum { MIN_KEY_HEIGHT = 150, MAX_CELL_SIZE = 260 };
 #define MAX_ZOOM 512.0
 
 /* What surrounds one panel's frame. */
@@ -63,7 +63,7 @@ static lam_point frame_size(const lam_panel *panel, margins around, lam_point ro
         lam_point extent = lam_cells_extent(panel);
         double cell = fmin(room.x / extent.x, room.y / extent.y);
         if (lam_shape_size(panel->tile) == 1)
-            cell = fmin(cell, LARGEST_CELL);
+            cell = fmin(cell, MAX_CELL_SIZE);
         whole = (lam_point){extent.x * cell, extent.y * cell};
         /* A long strip of squares would be too thin to see. */
         if (panel->grid.kind == LAM_GRID_RECT)

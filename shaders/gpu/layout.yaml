@@ -1,17 +1,17 @@
 # The kernels that measure a device's ceilings.
-name: gauge
+name: benchmark
 blocks:
-  GaugeSource:
+  BenchmarkSource:
     binding: 0
     instance: source
     fields:
       vectors: vec4[]
-  GaugeTarget:
+  BenchmarkTarget:
     binding: 1
     instance: target
     fields:
       vectors: vec4[]
-  GaugeParams:
+  BenchmarkParams:
     kind: push_constant
     instance: params
     fields:

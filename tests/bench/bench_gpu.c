@@ -28,7 +28,7 @@ static void finish(const bench *self)
 /* Each dispatch reads what the one before wrote. */
 static void record_chain(const bench *self, int length)
 {
-    const GaugeParams params = {.items = GROUP_SIZE};
+    const BenchmarkParams params = {.items = GROUP_SIZE};
     for (int i = 0; i < length; i++)
         lam_dispatch(self->gpu, self->copy,
                      &(lam_dispatch_desc){.reads = {{self->buffers[i % 2], 0, 4096}},
@@ -87,9 +87,9 @@ static void prepare(bench *self)
     assert_ok(lam_schema_load("gpu/layout.yaml", NULL, &schema, &err));
     const lam_kernel_desc desc = {.shader = "gpu/copy.comp",
                                   .schemas = {schema},
-                                  .reads = {"GaugeSource"},
-                                  .writes = {"GaugeTarget"},
-                                  .params = "GaugeParams",
+                                  .reads = {"BenchmarkSource"},
+                                  .writes = {"BenchmarkTarget"},
+                                  .params = "BenchmarkParams",
                                   .defines = {{"GROUP_SIZE", GROUP_SIZE}}};
     assert_ok(lam_kernel_load(self->gpu, &desc, &self->copy, &err));
     lg_schema_destroy(&schema);

@@ -238,7 +238,7 @@ def long_table():
 
 def test_a_long_table_reads_alike_on_any_number_of_cores(read, lamina, long_table):
     lines, rows = list(long_table[0]), long_table[1]
-    # Cells of many lines, over a stretch that must hold a cut, and rows that are left out.
+    # Cells of many lines, over a group that must hold a cut, and rows that are left out.
     for i in range(21_000, 27_000):
         lines[i] = lines[i].replace(f"r{i - 1},", f'"r{i}' + "\nr,1,2,3,k" * 5 + '",')
     lines[40_000] += "\n,,,,"

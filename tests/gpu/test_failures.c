@@ -96,7 +96,7 @@ static void a_failure_to_stage_is_reported(void **state)
     test_device_close(&gpu);
 }
 
-static void bad_slices_never_reach_the_driver(void **state)
+static void bad_slices_are_kept_from_the_driver(void **state)
 {
     (void)state;
     static const struct {
@@ -156,7 +156,7 @@ int main(void)
         cmocka_unit_test(heavy_work_is_submitted_in_parts),
         cmocka_unit_test(a_refused_buffer_leaves_the_device_usable),
         cmocka_unit_test(a_failure_to_stage_is_reported),
-        cmocka_unit_test(bad_slices_never_reach_the_driver),
+        cmocka_unit_test(bad_slices_are_kept_from_the_driver),
         cmocka_unit_test(shader_errors_point_into_the_users_text),
         cmocka_unit_test(no_driver_is_explained),
     };

@@ -56,7 +56,7 @@ static void describe_matrices(const lam_spirv *spirv, lg_text *out)
     assert_ptr_equal(word, end);
 }
 
-static void assert_khr_gauge(const lam_spirv *spirv)
+static void assert_khr_benchmark(const lam_spirv *spirv)
 {
     char words[1024];
     lg_text text = lg_text_over(words, sizeof words);
@@ -74,8 +74,8 @@ static void assert_khr_gauge(const lam_spirv *spirv)
     assert_non_null(memmem(spirv->words, spirv->bytes, "SPV_KHR_cooperative_matrix", 27));
 }
 
-static bool compile_gauge(lam_matrix_form form, bool rewrites, lam_spirv_target target,
-                          lam_error *err)
+static bool compile_benchmark(lam_matrix_form form, bool rewrites, lam_spirv_target target,
+                              lam_error *err)
 {
     const lam_gpu_info info = {.subgroup_size = 32,
                                .subgroup_operations = true,
@@ -86,9 +86,9 @@ static bool compile_gauge(lam_matrix_form form, bool rewrites, lam_spirv_target 
     assert_true(lam_schema_load("gpu/layout.yaml", NULL, &schema, err));
     const lam_kernel_desc desc = {.shader = "gpu/multiply_matrices.comp",
                                   .schemas = {schema},
-                                  .reads = {"GaugeSource"},
-                                  .writes = {"GaugeTarget"},
-                                  .params = "GaugeParams",
+                                  .reads = {"BenchmarkSource"},
+                                  .writes = {"BenchmarkTarget"},
+                                  .params = "BenchmarkParams",
                                   .defines = {{"GROUP_SIZE", 128}, {"CHAINS", 2}, {"LINKS", 2}}};
     lam_signature signature;
     assert_true(lam_signature_resolve(&desc, &signature, err));
@@ -104,7 +104,7 @@ static bool compile_gauge(lam_matrix_form form, bool rewrites, lam_spirv_target 
     const bool ok = lam_compile(&compiler, &shader, &spirv, err);
     assert_true(!ok || spirv.uses_matrices);
     if (ok && form == LAM_MATRIX_KHR)
-        assert_khr_gauge(&spirv);
+        assert_khr_benchmark(&spirv);
     free(spirv.words);
     lam_compiler_release(&compiler);
     lg_text_release(&preamble);
@@ -115,8 +115,8 @@ static bool compile_gauge(lam_matrix_form form, bool rewrites, lam_spirv_target 
 static void the_nv_form_compiles_for_both_targets(void **state)
 {
     (void)state;
-    assert_ok(compile_gauge(LAM_MATRIX_NV, false, LAM_SPIRV_1_3, &err));
-    assert_ok(compile_gauge(LAM_MATRIX_NV, false, LAM_SPIRV_1_5, &err));
+    assert_ok(compile_benchmark(LAM_MATRIX_NV, false, LAM_SPIRV_1_3, &err));
+    assert_ok(compile_benchmark(LAM_MATRIX_NV, false, LAM_SPIRV_1_5, &err));
 }
 
 static void the_khr_form_compiles_if_the_probe_says_so(void **state)
@@ -126,7 +126,7 @@ static void the_khr_form_compiles_if_the_probe_says_so(void **state)
     lam_error err;
     const bool is_known = lam_compiler_has_khr_matrices(&compiler, LAM_SPIRV_1_5);
     print_message("the compiler %s the KHR form\n", is_known ? "has" : "lacks");
-    assert_int_equal(compile_gauge(LAM_MATRIX_KHR, false, LAM_SPIRV_1_5, &err), is_known);
+    assert_int_equal(compile_benchmark(LAM_MATRIX_KHR, false, LAM_SPIRV_1_5, &err), is_known);
     lam_compiler_release(&compiler);
 }
 
@@ -136,8 +136,8 @@ static void an_old_compilers_matrices_become_the_khr_form(void **state)
     lam_compiler compiler = {0};
     const bool is_needed = !lam_compiler_has_khr_matrices(&compiler, LAM_SPIRV_1_5);
     lam_compiler_release(&compiler);
-    assert_ok(compile_gauge(LAM_MATRIX_KHR, is_needed, LAM_SPIRV_1_3, &err));
-    assert_ok(compile_gauge(LAM_MATRIX_KHR, is_needed, LAM_SPIRV_1_5, &err));
+    assert_ok(compile_benchmark(LAM_MATRIX_KHR, is_needed, LAM_SPIRV_1_3, &err));
+    assert_ok(compile_benchmark(LAM_MATRIX_KHR, is_needed, LAM_SPIRV_1_5, &err));
 }
 
 int main(void)

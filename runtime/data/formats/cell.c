@@ -177,7 +177,7 @@ lam_cell_form lam_cell_form_of(const char *text, const lam_read_options *options
     if (with_point != LAM_CELL_NUMBER)
         return reads_with_comma && has_comma ? LAM_FORM_COMMA : LAM_FORM_TEXT;
     if (reads_with_comma)
-        return has_point ? LAM_FORM_DOUBTFUL_POINT : LAM_FORM_DOUBTFUL_COMMA;
+        return has_point ? LAM_FORM_AMBIGUOUS_POINT : LAM_FORM_AMBIGUOUS_COMMA;
     return LAM_FORM_POINT;
 }
 

@@ -23,11 +23,11 @@ bool lam_cell_is_missing(const char *text, const lam_notation *notation);
 typedef enum lam_cell_form {
     LAM_FORM_TEXT,
     LAM_FORM_MISSING,
-    LAM_FORM_WHOLE,          /* 12 */
-    LAM_FORM_POINT,          /* 1.5 or 1,234.5 */
-    LAM_FORM_COMMA,          /* 1,5 or 1.234,5 */
-    LAM_FORM_DOUBTFUL_POINT, /* 1.234 */
-    LAM_FORM_DOUBTFUL_COMMA, /* 1,234 */
+    LAM_FORM_WHOLE,           /* 12 */
+    LAM_FORM_POINT,           /* 1.5 or 1,234.5 */
+    LAM_FORM_COMMA,           /* 1,5 or 1.234,5 */
+    LAM_FORM_AMBIGUOUS_POINT, /* 1.234 */
+    LAM_FORM_AMBIGUOUS_COMMA, /* 1,234 */
     LAM_FORM_COUNT
 } lam_cell_form;
 

@@ -48,7 +48,7 @@ static bool read_row_count(lam_reader *reader, uint64_t *rows, lam_error *err)
 {
     if (!read_count(reader, "the number of rows", rows, err))
         return false;
-    return *rows <= reader->input->most_bytes ||
+    return *rows <= reader->input->max_bytes ||
            fail_header(reader, "a number of rows that a file of this size can hold", err);
 }
 
@@ -58,16 +58,16 @@ static bool read_types(lam_reader *reader, uint64_t stated_columns, lam_error *e
     const lam_splitter *splitter = &reader->splitter;
     if (splitter->count != stated_columns && splitter->count != stated_columns + 1)
         return fail_header(reader, "a type for each column", err);
-    if (!lam_sheet_start(&reader->sheet, splitter->count, reader->path, err))
+    if (!lam_columns_start(&reader->columns, splitter->count, reader->path, err))
         return false;
     for (size_t column = 0; column < splitter->count; column++) {
         uint64_t type = 0;
         if (!lam_cell_read_count(splitter->cells[column], &type))
             return fail_header(reader, "a type for each column", err);
-        reader->sheet.roles[column] = type == TYPE_DATA    ? LAM_ROLE_FEATURE
-                                      : type == TYPE_KEY   ? LAM_ROLE_ROW_NAME
-                                      : type == TYPE_CLASS ? LAM_ROLE_LABEL
-                                                           : LAM_ROLE_SPARE;
+        reader->columns.roles[column] = type == TYPE_DATA    ? LAM_COLUMN_FEATURE
+                                        : type == TYPE_KEY   ? LAM_COLUMN_ROW_NAME
+                                        : type == TYPE_CLASS ? LAM_COLUMN_LABEL
+                                                             : LAM_COLUMN_SPARE;
     }
     return true;
 }
@@ -78,18 +78,18 @@ static bool read_names(lam_reader *reader, lam_error *err)
     lam_splitter by_tabs = {.delimiter = '\t'};
     const lam_splitter *names = &reader->splitter;
     bool ok = true;
-    if (names->count != reader->sheet.columns) {
+    if (names->count != reader->columns.count) {
         const char *line = reader->lines.text + strspn(reader->lines.text, "% \t");
         lam_split split = lam_splitter_feed(&by_tabs, line, strlen(line), err);
         ok = split != LAM_SPLIT_FAILED;
         by_tabs.count = split == LAM_SPLIT_DONE ? by_tabs.count : 0;
         names = &by_tabs;
     }
-    if (ok && (names->count < reader->sheet.columns ||
-               !lam_splitter_is_empty(names, reader->sheet.columns)))
+    if (ok && (names->count < reader->columns.count ||
+               !lam_splitter_is_empty(names, reader->columns.count)))
         ok = fail_header(reader, "a name for each column", err);
-    for (size_t column = 0; ok && column < reader->sheet.columns; column++)
-        ok = lam_sheet_add_name(&reader->sheet, names->cells[column], err);
+    for (size_t column = 0; ok && column < reader->columns.count; column++)
+        ok = lam_columns_add_name(&reader->columns, names->cells[column], err);
     lam_splitter_free(&by_tabs);
     return ok;
 }
@@ -106,16 +106,16 @@ static bool open_lrn(lam_reader *reader, lam_error *err)
     bool ok = is_header
                   ? read_types(reader, columns, err) && read_header_line(reader, &is_header, err) &&
                         (!is_header || read_names(reader, err))
-                  : lam_sheet_start(&reader->sheet, columns, reader->path, err);
-    reader->sheet.rows = rows;
+                  : lam_columns_start(&reader->columns, columns, reader->path, err);
+    reader->columns.rows = rows;
     return ok;
 }
 
 static bool next_row(lam_reader *reader, lam_error *err)
 {
     return lam_reader_split_next(reader, '#', err) &&
-           (reader->is_finished || reader->splitter.count == reader->sheet.columns ||
-            lam_reader_fail_ragged(reader, reader->sheet.columns,
+           (reader->is_finished || reader->splitter.count == reader->columns.count ||
+            lam_reader_fail_ragged(reader, reader->columns.count,
                                    "correct it, writing NaN for a missing value", err));
 }
 
@@ -172,12 +172,14 @@ static bool define_class(class_names *classes, const lam_splitter *line, lam_err
 
 static bool open_cls(lam_reader *reader, lam_error *err)
 {
-    lam_sheet *sheet = &reader->sheet;
-    if (!lam_sheet_start(sheet, 2, reader->path, err) || !lam_sheet_add_name(sheet, "key", err) ||
-        !lam_sheet_add_name(sheet, "class", err) || !read_row_count(reader, &sheet->rows, err))
+    lam_columns *columns = &reader->columns;
+    if (!lam_columns_start(columns, 2, reader->path, err) ||
+        !lam_columns_add_name(columns, "key", err) ||
+        !lam_columns_add_name(columns, "class", err) ||
+        !read_row_count(reader, &columns->rows, err))
         return false;
-    sheet->roles[0] = LAM_ROLE_ROW_NAME;
-    sheet->roles[1] = LAM_ROLE_LABEL;
+    columns->roles[0] = LAM_COLUMN_ROW_NAME;
+    columns->roles[1] = LAM_COLUMN_LABEL;
     for (bool is_header = true; is_header;)
         if (!read_header_line(reader, &is_header, err) ||
             (is_header && !define_class(reader->state, &reader->splitter, err)))

@@ -111,19 +111,19 @@ static bool read_sparse_row(lam_reader *reader, lam_error *err)
 static bool name_columns(lam_reader *reader, bool has_label, lam_error *err)
 {
     const lam_extent *extent = reader->desc.extent;
-    lam_sheet *sheet = &reader->sheet;
+    lam_columns *columns = &reader->columns;
     uint32_t features = extent->last_index + extent->has_index_zero;
     if (!lam_reader_start_numbers(reader, (uint64_t)features + has_label, err))
         return false;
-    sheet->is_sparse = true;
+    columns->is_sparse = true;
     for (uint32_t index = !extent->has_index_zero; index <= extent->last_index; index++) {
         char name[LAM_MAX_DIGITS + 1] = {0};
-        if (!lam_sheet_add_name(sheet, name + lam_digits_write(name, index), err))
+        if (!lam_columns_add_name(columns, name + lam_digits_write(name, index), err))
             return false;
     }
     if (has_label)
-        sheet->roles[features] = LAM_ROLE_LABEL;
-    return !has_label || lam_sheet_add_name(sheet, "label", err);
+        columns->roles[features] = LAM_COLUMN_LABEL;
+    return !has_label || lam_columns_add_name(columns, "label", err);
 }
 
 /* Only the whole file tells how many columns it has. */
@@ -148,24 +148,24 @@ static bool open_libsvm(lam_reader *reader, lam_error *err)
     reader->is_finished = false;
     if (!name_columns(reader, has_label, err))
         return false;
-    reader->sheet.rows = rows;
+    reader->columns.rows = rows;
     return lam_lines_seek(&reader->lines, first_line, err);
 }
 
 static bool next_row(lam_reader *reader, lam_error *err)
 {
     const sparse_row *row = reader->state;
-    const lam_sheet *sheet = &reader->sheet;
+    const lam_columns *columns = &reader->columns;
     if (!read_sparse_row(reader, err))
         return false;
-    memset(reader->numbers, 0, sheet->columns * sizeof *reader->numbers);
+    memset(reader->numbers, 0, columns->count * sizeof *reader->numbers);
     for (size_t i = 0; i < row->count; i++) {
         uint32_t column = row->entries[i].index - !reader->desc.extent->has_index_zero;
-        if (column < sheet->columns)
+        if (column < columns->count)
             reader->numbers[column] = row->entries[i].value;
     }
-    if (sheet->roles[sheet->columns - 1] == LAM_ROLE_LABEL)
-        reader->numbers[sheet->columns - 1] = row->label;
+    if (columns->roles[columns->count - 1] == LAM_COLUMN_LABEL)
+        reader->numbers[columns->count - 1] = row->label;
     return true;
 }
 

@@ -75,10 +75,10 @@ static bool open_format(lam_reader *reader, lam_error *err)
     reader->state = lam_alloc(1, LAM_MAX(reader->format->state_size, 1), err);
     if (!reader->state || !reader->format->open(reader, err))
         return false;
-    return reader->sheet.rows == LAM_UNKNOWN_ROWS || reader->sheet.rows <= LAM_MAX_ROWS ||
+    return reader->columns.rows == LAM_UNKNOWN_ROWS || reader->columns.rows <= LAM_MAX_ROWS ||
            lam_fail_in(err, LAM_E_LIMIT, reader->path,
                        "the file has %" PRIu64 " rows, past the limit of %" PRIu64 "; split it",
-                       reader->sheet.rows, LAM_MAX_ROWS);
+                       reader->columns.rows, LAM_MAX_ROWS);
 }
 
 bool lam_reader_open(const char *path, const lam_reader_desc *desc, lam_reader **out,
@@ -107,7 +107,7 @@ void lam_reader_close(lam_reader **handle)
         reader->format->close(reader);
     free(reader->state);
     free(reader->numbers);
-    lam_sheet_free(&reader->sheet);
+    lam_columns_free(&reader->columns);
     lam_splitter_free(&reader->splitter);
     lam_lines_close(&reader->lines);
     lam_input_close(&reader->input);
@@ -119,7 +119,7 @@ bool lam_reader_next(lam_reader *reader, lam_error *err)
 {
     if (!reader->format->next(reader, err))
         return false;
-    uint64_t promised = reader->sheet.rows;
+    uint64_t promised = reader->columns.rows;
     reader->rows_read += !reader->is_finished;
     if (promised == LAM_UNKNOWN_ROWS ||
         (reader->is_finished ? reader->rows_read == promised : reader->rows_read <= promised))
@@ -133,7 +133,7 @@ bool lam_reader_next(lam_reader *reader, lam_error *err)
 static bool fail_cell(lam_reader *reader, uint32_t column, bool is_infinite, lam_error *err)
 {
     const char *text = reader->splitter.cells[column];
-    const char *name = lam_sheet_name(&reader->sheet, column);
+    const char *name = lam_columns_name(&reader->columns, column);
     lam_place place = lam_splitter_place(&reader->splitter, &reader->lines, column);
     if (is_infinite)
         return lam_fail_at(err, LAM_E_INPUT, place,
@@ -145,7 +145,7 @@ static bool fail_cell(lam_reader *reader, uint32_t column, bool is_infinite, lam
                            "'%.60s' in column '%s' has another decimal mark than the rows above; "
                            "correct it, or set data.decimal to point or comma",
                            text, name);
-    bool may_be_header = reader->rows_read == 1 && !lam_sheet_is_named(&reader->sheet);
+    bool may_be_header = reader->rows_read == 1 && !lam_columns_is_named(&reader->columns);
     return lam_fail_at(err, LAM_E_INPUT, place,
                        "'%.60s' in column '%s' is not a number; correct it, list it in "
                        "data.missing if it means no value, or leave the column out with "
@@ -215,7 +215,7 @@ const char *lam_reader_text(lam_reader *reader, uint32_t column)
 
 bool lam_reader_start_numbers(lam_reader *reader, uint64_t columns, lam_error *err)
 {
-    if (!lam_sheet_start(&reader->sheet, columns, reader->path, err))
+    if (!lam_columns_start(&reader->columns, columns, reader->path, err))
         return false;
     reader->numbers = lam_alloc(columns, sizeof *reader->numbers, err);
     return reader->numbers != NULL;

@@ -4,9 +4,9 @@
 
 #include "base/number.h"
 #include "data/formats/cell.h"
+#include "data/formats/columns.h"
 #include "data/formats/csv/splitter.h"
 #include "data/formats/list.h"
-#include "data/formats/sheet.h"
 
 /* What the files of one data set must agree on, though no one of them settles it. Each reader
  * widens it to cover its own file. */
@@ -30,11 +30,11 @@ typedef struct lam_reader lam_reader;
 typedef struct lam_format_type {
     const char *endings[8]; /* by which its files are picked from a folder; then NULL */
     bool is_text;           /* it reads `lines` */
-    bool has_separate_rows; /* `next` can start at any line, as parts.h needs */
+    bool has_separate_rows; /* `next` can start at any line, as parallel_read.h needs */
     bool widens_extent;
     size_t state_size;
     bool (*recognize)(const lam_input *input);
-    /* Describes the file in `sheet`. */
+    /* Describes the file in `columns`. */
     bool (*open)(lam_reader *reader, lam_error *err);
     /* Reads a row, or sets `is_finished`. */
     bool (*next)(lam_reader *reader, lam_error *err);
@@ -49,7 +49,7 @@ struct lam_reader {
     lam_reader_desc desc;
     const char *path;
     lam_input *input;
-    lam_sheet sheet;
+    lam_columns columns;
     void *state; /* the format's, zeroed at first */
 
     uint64_t float_offset; /* where the file holds its rows as a table does, or 0 */
@@ -85,7 +85,7 @@ bool lam_is_table_path(const char *path);
 
 /* For formats. */
 
-/* Makes the sheet, and `numbers` for a format that has no cells. */
+/* Makes `columns`, and `numbers` for a format that has no cells. */
 bool lam_reader_start_numbers(lam_reader *reader, uint64_t columns, lam_error *err);
 /* Splits the next line that is not blank and does not start with `comment`, or sets `is_finished`.
  */

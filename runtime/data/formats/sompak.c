@@ -91,17 +91,17 @@ static bool describe_columns(lam_reader *reader, const lam_strings *names,
                              const lam_strings *label_names, bool has_label, lam_error *err)
 {
     const sompak_state *state = reader->state;
-    lam_sheet *sheet = &reader->sheet;
-    if (!lam_sheet_start(sheet, (uint64_t)state->features + has_label, reader->path, err))
+    lam_columns *columns = &reader->columns;
+    if (!lam_columns_start(columns, (uint64_t)state->features + has_label, reader->path, err))
         return false;
     if (has_label)
-        sheet->roles[state->features] = LAM_ROLE_LABEL;
+        columns->roles[state->features] = LAM_COLUMN_LABEL;
     for (size_t i = 0; names->count > 0 && i < state->features; i++)
-        if (!lam_sheet_add_name(sheet, i < names->count ? lam_strings_at(names, i) : "", err))
+        if (!lam_columns_add_name(columns, i < names->count ? lam_strings_at(names, i) : "", err))
             return false;
     return !has_label || names->count == 0 ||
-           lam_sheet_add_name(
-               sheet, label_names->count > 0 ? lam_strings_at(label_names, 0) : "label", err);
+           lam_columns_add_name(
+               columns, label_names->count > 0 ? lam_strings_at(label_names, 0) : "label", err);
 }
 
 static bool open_sompak(lam_reader *reader, lam_error *err)

@@ -61,12 +61,12 @@ static bool open_file(lam_input *input, lam_error *err)
     if (!S_ISREG(status.st_mode))
         return lam_fail_in(err, LAM_E_INPUT, input->path,
                            "this is a folder, pipe or device; give a regular file");
-    input->most_bytes = (uint64_t)status.st_size;
+    input->max_bytes = (uint64_t)status.st_size;
 
     char magic[2] = {0};
     if (pread(input->descriptor, magic, sizeof magic, 0) == sizeof magic &&
         memcmp(magic, "\x1f\x8b", sizeof magic) == 0) {
-        input->most_bytes *= MAX_DEFLATE_RATIO;
+        input->max_bytes *= MAX_DEFLATE_RATIO;
         input->gzip = gzdopen(input->descriptor, "rb");
         if (!input->gzip)
             return lam_fail_memory(err);
@@ -163,7 +163,7 @@ bool lam_input_read_block(lam_input *input, uint64_t size, char **bytes, size_t 
 
 bool lam_input_expect(const lam_input *input, uint64_t count, uint64_t size, lam_error *err)
 {
-    uint64_t left = input->most_bytes - LAM_MIN(input->position, input->most_bytes);
+    uint64_t left = input->max_bytes - LAM_MIN(input->position, input->max_bytes);
     if (size == 0 || count <= left / size)
         return true;
     return lam_fail_in(err, LAM_E_INPUT, input->path,
@@ -188,7 +188,7 @@ bool lam_input_finish(lam_input *input, uint64_t *surplus, lam_error *err)
                 return false;
         } while (input->window_size > 0);
     } else {
-        input->position = LAM_MAX(start, input->most_bytes);
+        input->position = LAM_MAX(start, input->max_bytes);
     }
     *surplus = input->position - start;
     return true;

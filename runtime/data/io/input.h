@@ -10,7 +10,7 @@ typedef struct lam_input {
     const char *path;
     int descriptor;
     struct gzFile_s *gzip; /* set if the file is inflated as it is read: seeking back is slow */
-    uint64_t most_bytes;   /* the size; under `gzip`, a bound on it */
+    uint64_t max_bytes;    /* the size; under `gzip`, a bound on it */
     uint64_t position;
 
     char head[LAM_HEAD_SIZE + 1]; /* the first bytes, and a NUL */

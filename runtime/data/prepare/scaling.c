@@ -37,14 +37,14 @@ static void transform_rows(const lam_recipe *recipe, float *values, uint64_t row
 static void scale_to_unit_length(float *values, uint32_t features)
 {
     double square = 0;
-    uint32_t present = 0;
+    uint32_t known = 0;
     for (uint32_t feature = 0; feature < features; feature++) {
         if (!isnan(values[feature])) {
             square += (double)values[feature] * values[feature];
-            present++;
+            known++;
         }
     }
-    double length = square > 0 ? sqrt(square * features / present) : 1;
+    double length = square > 0 ? sqrt(square * features / known) : 1;
     for (uint32_t feature = 0; feature < features; feature++)
         values[feature] = (float)(values[feature] / length);
 }

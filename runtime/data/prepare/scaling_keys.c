@@ -61,7 +61,7 @@ void lam_scaling_keys_check(const lam_source *source)
 }
 
 typedef struct feature_finder {
-    lam_sheet *sheet;
+    lam_columns *columns;
     const char *path;
     lam_scaling **of_column; /* NULL for a column that is no feature */
 } feature_finder;
@@ -72,7 +72,7 @@ static lam_scaling *find_scaling(const feature_finder *finder, lam_node *map, si
     const char *name = lam_node_key_at(map, index);
     lam_place place = lam_node_place(lam_node_at(map, index));
     uint32_t column = 0;
-    if (!lam_column_of_name(finder->sheet, name, place, finder->path, &column, err))
+    if (!lam_column_of_name(finder->columns, name, place, finder->path, &column, err))
         return NULL;
     if (!finder->of_column[column])
         lam_error_set(err, LAM_E_INPUT, place,
@@ -128,11 +128,11 @@ static bool set_weights(const feature_finder *finder, lam_node *weights, lam_rec
     return true;
 }
 
-bool lam_scaling_keys_apply(const lam_source *source, lam_sheet *sheet, const char *path,
+bool lam_scaling_keys_apply(const lam_source *source, lam_columns *columns, const char *path,
                             lam_recipe *recipe, lam_error *err)
 {
-    feature_finder finder = {sheet, path,
-                             (lam_scaling **)lam_alloc(sheet->columns, sizeof(lam_scaling *), err)};
+    feature_finder finder = {columns, path,
+                             (lam_scaling **)lam_alloc(columns->count, sizeof(lam_scaling *), err)};
     if (!finder.of_column)
         return false;
     for (uint32_t feature = 0; feature < recipe->features; feature++)

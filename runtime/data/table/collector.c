@@ -135,7 +135,7 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
     return true;
 }
 
-static bool take_row(const lam_parts_desc *desc, const float *features, lam_error *err)
+static bool take_row(const lam_parallel_read_desc *desc, const float *features, lam_error *err)
 {
     return add_row(desc->user, desc->reader, desc->selection, features, err);
 }
@@ -150,26 +150,27 @@ static bool can_read_in_parts(const lam_collector *collector, const lam_reader *
 bool lam_collector_read(lam_collector *collector, lam_reader *reader,
                         const lam_selection *selection, lam_picks picks, lam_error *err)
 {
-    const lam_parts_desc desc = {reader, selection, collector->table->features, take_row,
-                                 collector};
-    lam_parts *parts = NULL;
-    bool ok = !can_read_in_parts(collector, reader) || (parts = lam_parts_create(&desc, err));
+    const lam_parallel_read_desc desc = {reader, selection, collector->table->features, take_row,
+                                         collector};
+    lam_parallel_read *parts = NULL;
+    bool ok =
+        !can_read_in_parts(collector, reader) || (parts = lam_parallel_read_create(&desc, err));
     collector->has_row_names |= selection->row_name != LAM_NOT_FOUND;
     for (uint64_t taken = 0; ok && (ok = lam_reader_next(reader, err)) && !reader->is_finished;) {
         if (picks.rows && (taken == picks.count || picks.rows[taken] != reader->rows_read - 1))
             continue;
         taken++;
         ok = add_row(collector, reader, selection, NULL, err) &&
-             (!parts || lam_parts_read(parts, err));
+             (!parts || lam_parallel_read_run(parts, err));
     }
-    lam_parts_destroy(&parts);
+    lam_parallel_read_destroy(&parts);
     return ok;
 }
 
 bool lam_collector_map(lam_collector *collector, const lam_reader *reader, lam_error *err)
 {
     lam_table *table = collector->table;
-    table->total_rows = reader->sheet.rows;
+    table->total_rows = reader->columns.rows;
     table->rows = LAM_MIN(collector->end_row, table->total_rows) - table->first_row;
     uint64_t row_size = table->features * sizeof(float);
     uint64_t start = reader->float_offset + table->first_row * row_size;

@@ -5,7 +5,7 @@
 #include "data/table/collector.h"
 #include "data/table/labels.h"
 
-typedef struct gathering {
+typedef struct gather_state {
     const lam_gather_desc *desc;
     lam_table *table;
     const lam_recipe *recipe; /* NULL until the first file of training is open */
@@ -15,9 +15,9 @@ typedef struct gathering {
     uint64_t rows_per_file;
     uint64_t *stored_rows; /* per file; LAM_UNKNOWN_ROWS until it is counted */
     bool holds_pictures;
-} gathering;
+} gather_state;
 
-static bool open_file(gathering *state, size_t file, const lam_listener *listener,
+static bool open_file(gather_state *state, size_t file, const lam_listener *listener,
                       lam_reader **reader, lam_error *err)
 {
     lam_reader_desc desc = {
@@ -26,7 +26,7 @@ static bool open_file(gathering *state, size_t file, const lam_listener *listene
 }
 
 /* Opens files ahead of time for as long as they could change the columns of the first. */
-static bool find_extent(gathering *state, lam_error *err)
+static bool find_extent(gather_state *state, lam_error *err)
 {
     bool may_widen = state->table->files.count > 1 && !state->recipe;
     for (size_t file = 0; may_widen && file < state->table->files.count; file++) {
@@ -39,19 +39,19 @@ static bool find_extent(gathering *state, lam_error *err)
     return true;
 }
 
-static bool count_rows(gathering *state, size_t file, lam_error *err)
+static bool count_rows(gather_state *state, size_t file, lam_error *err)
 {
     lam_reader *reader = NULL;
     bool ok = open_file(state, file, NULL, &reader, err);
-    while (ok && reader->sheet.rows == LAM_UNKNOWN_ROWS && !reader->is_finished)
+    while (ok && reader->columns.rows == LAM_UNKNOWN_ROWS && !reader->is_finished)
         ok = lam_reader_next(reader, err);
     if (ok)
-        state->stored_rows[file] = reader->is_finished ? reader->rows_read : reader->sheet.rows;
+        state->stored_rows[file] = reader->is_finished ? reader->rows_read : reader->columns.rows;
     lam_reader_close(&reader);
     return ok;
 }
 
-static bool find_share(gathering *state, lam_error *err)
+static bool find_share(gather_state *state, lam_error *err)
 {
     const lam_share *share = &state->desc->load->share;
     if (share->count <= 1)
@@ -67,7 +67,7 @@ static bool find_share(gathering *state, lam_error *err)
     return true;
 }
 
-static bool pick_rows(gathering *state, size_t file, lam_picks *picks, lam_error *err)
+static bool pick_rows(gather_state *state, size_t file, lam_picks *picks, lam_error *err)
 {
     uint64_t *stored = &state->stored_rows[file];
     if (state->collector.is_sampled && *stored == LAM_UNKNOWN_ROWS && !count_rows(state, file, err))
@@ -82,7 +82,7 @@ static bool pick_rows(gathering *state, size_t file, lam_picks *picks, lam_error
     return picks->rows != NULL;
 }
 
-static bool start_side_columns(gathering *state, lam_reader *reader, lam_error *err)
+static bool start_side_columns(gather_state *state, lam_reader *reader, lam_error *err)
 {
     lam_table *table = state->table;
     lam_node *list = state->desc->source->color_by;
@@ -93,18 +93,19 @@ static bool start_side_columns(gathering *state, lam_reader *reader, lam_error *
         return false;
     for (size_t i = 0; i < count; i++) {
         uint32_t column = 0;
-        if (!lam_column_of_node(&reader->sheet, lam_node_at(list, i), reader->path, &column, err))
+        if (!lam_column_of_node(&reader->columns, lam_node_at(list, i), reader->path, &column, err))
             return false;
-        lam_role role = reader->sheet.roles[column];
-        state->collector.sides[i].is_text = role != LAM_ROLE_FEATURE && role != LAM_ROLE_SPARE;
-        table->side_columns[i].name = lam_format(err, "%s", lam_sheet_name(&reader->sheet, column));
+        lam_column_role role = reader->columns.roles[column];
+        state->collector.sides[i].is_text = role != LAM_COLUMN_FEATURE && role != LAM_COLUMN_SPARE;
+        table->side_columns[i].name =
+            lam_format(err, "%s", lam_columns_name(&reader->columns, column));
         if (!table->side_columns[table->side_column_count++].name)
             return false;
     }
     return true;
 }
 
-static bool fail_without_rows(const gathering *state, lam_error *err)
+static bool fail_without_rows(const gather_state *state, lam_error *err)
 {
     return lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&state->table->files, 0),
                        "the data has no rows; %s",
@@ -112,24 +113,24 @@ static bool fail_without_rows(const gathering *state, lam_error *err)
                                                      : "check how it was made");
 }
 
-static bool select_columns(gathering *state, size_t file, lam_reader *reader,
+static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
                            lam_selection *selection, lam_error *err)
 {
     lam_table *table = state->table;
-    lam_sheet *sheet = &reader->sheet;
+    lam_columns *columns = &reader->columns;
     const lam_source *source = state->desc->source;
     const lam_listener *listener = state->desc->load->listener;
-    if (sheet->rows == 0 && table->files.count == 1)
+    if (columns->rows == 0 && table->files.count == 1)
         return fail_without_rows(state, err);
     if (!state->recipe) {
-        if (!lam_recipe_choose(source, sheet, reader->path, table->files.count > 1, state->chosen,
+        if (!lam_recipe_choose(source, columns, reader->path, table->files.count > 1, state->chosen,
                                err) ||
             !start_side_columns(state, reader, err))
             return false;
         state->recipe = *state->chosen;
     }
     const lam_recipe *recipe = state->recipe;
-    if (!lam_selection_match(recipe, sheet, reader->path, listener, selection, err))
+    if (!lam_selection_match(recipe, columns, reader->path, listener, selection, err))
         return false;
     if (state->desc->label_files->count > 0)
         selection->label = LAM_NOT_FOUND;
@@ -137,31 +138,31 @@ static bool select_columns(gathering *state, size_t file, lam_reader *reader,
         !(table->label_name = lam_format(err, "%s", recipe->label_name)))
         return false;
     for (size_t i = 0; i < table->side_column_count; i++)
-        if (!lam_column_of_name(sheet, table->side_columns[i].name,
+        if (!lam_column_of_name(columns, table->side_columns[i].name,
                                 lam_node_place(source->color_by), reader->path,
                                 &state->collector.sides[i].column, err))
             return false;
     return file > 0 || (lam_table_adopt_features(table, recipe, err) &&
-                        (!source || lam_selection_list_ignored(recipe, selection, sheet, source,
+                        (!source || lam_selection_list_ignored(recipe, selection, columns, source,
                                                                listener, &table->ignored, err)));
 }
 
-static bool can_map(const gathering *state, const lam_reader *reader,
+static bool can_map(const gather_state *state, const lam_reader *reader,
                     const lam_selection *selection)
 {
     const lam_table *table = state->table;
     return reader->float_offset > 0 && table->files.count == 1 && !state->collector.is_sampled &&
-           !selection->features && table->features == reader->sheet.columns &&
+           !selection->features && table->features == reader->columns.count &&
            selection->label == LAM_NOT_FOUND && table->side_column_count == 0 &&
            !state->desc->options.missing[0];
 }
 
-static bool collect(gathering *state, size_t file, lam_reader *reader,
+static bool collect(gather_state *state, size_t file, lam_reader *reader,
                     const lam_selection *selection, lam_error *err)
 {
     lam_collector *collector = &state->collector;
-    if (reader->sheet.rows != LAM_UNKNOWN_ROWS)
-        state->stored_rows[file] = reader->sheet.rows;
+    if (reader->columns.rows != LAM_UNKNOWN_ROWS)
+        state->stored_rows[file] = reader->columns.rows;
     if (can_map(state, reader, selection))
         return lam_collector_map(collector, reader, err);
 
@@ -178,7 +179,7 @@ static bool collect(gathering *state, size_t file, lam_reader *reader,
     return ok;
 }
 
-static bool read_file(gathering *state, size_t file, lam_error *err)
+static bool read_file(gather_state *state, size_t file, lam_error *err)
 {
     lam_reader *reader = NULL;
     lam_selection selection = {0};
@@ -197,7 +198,7 @@ static bool read_file(gathering *state, size_t file, lam_error *err)
 
 /* Labels that are no column come from the files named, or from files beside the data, or from the
  * folders of pictures. */
-static bool add_other_labels(gathering *state, lam_error *err)
+static bool add_other_labels(gather_state *state, lam_error *err)
 {
     const lam_gather_desc *desc = state->desc;
     lam_table *table = state->table;
@@ -223,7 +224,7 @@ static bool add_other_labels(gathering *state, lam_error *err)
     return ok;
 }
 
-static bool read_files(gathering *state, lam_error *err)
+static bool read_files(gather_state *state, lam_error *err)
 {
     lam_table *table = state->table;
     lam_category_builder *labels = &state->collector.labels;
@@ -245,7 +246,7 @@ static bool read_files(gathering *state, lam_error *err)
 bool lam_gather(const lam_gather_desc *desc, lam_table *table, lam_recipe **chosen, lam_error *err)
 {
     bool is_sampled = desc->source && desc->source->rows_per_file > 0;
-    gathering state = {
+    gather_state state = {
         .desc = desc,
         .table = table,
         .recipe = desc->recipe,

@@ -51,17 +51,18 @@ typedef struct label_list {
 
 static bool find_label_column(lam_reader *reader, lam_node *node, uint32_t *column, lam_error *err)
 {
-    lam_sheet *sheet = &reader->sheet;
+    lam_columns *columns = &reader->columns;
     if (node)
-        return lam_column_of_node(sheet, node, reader->path, column, err);
-    *column = lam_sheet_find_role(sheet, LAM_ROLE_LABEL);
+        return lam_column_of_node(columns, node, reader->path, column, err);
+    *column = lam_columns_find_role(columns, LAM_COLUMN_LABEL);
     if (*column != LAM_NOT_FOUND)
         return true;
-    *column = sheet->columns - 1;
-    return sheet->columns == 1 || (sheet->columns == 2 && sheet->roles[0] == LAM_ROLE_ROW_NAME) ||
+    *column = columns->count - 1;
+    return columns->count == 1 ||
+           (columns->count == 2 && columns->roles[0] == LAM_COLUMN_ROW_NAME) ||
            lam_fail_in(err, LAM_E_INPUT, reader->path,
                        "this file of labels has %u columns; name the one to use in data.label",
-                       sheet->columns);
+                       columns->count);
 }
 
 static bool add_key(lam_reader *reader, label_list *list, lam_error *err)
@@ -79,9 +80,10 @@ static bool read_list(lam_reader *reader, lam_node *node, label_list *list, lam_
     uint32_t column = 0;
     if (!find_label_column(reader, node, &column, err))
         return false;
-    bool is_named = lam_sheet_is_named(&reader->sheet);
+    bool is_named = lam_columns_is_named(&reader->columns);
     list->may_start_with_name = !is_named && !reader->numbers;
-    list->name = lam_format(err, "%s", is_named ? lam_sheet_name(&reader->sheet, column) : "label");
+    list->name =
+        lam_format(err, "%s", is_named ? lam_columns_name(&reader->columns, column) : "label");
     while (list->name && lam_reader_next(reader, err)) {
         if (reader->is_finished)
             return true;

@@ -6,7 +6,7 @@
 #include "data/prepare/scaling.h"
 #include "data/table/files.h"
 #include "data/table/gather.h"
-#include "data/table/remarks.h"
+#include "data/table/notes.h"
 #include "data/table/selection.h"
 
 static const lam_load_desc whole_and_quiet = {0};
@@ -92,10 +92,10 @@ static bool choose_for_rows(const lam_source *source, uint32_t features, lam_rec
                                .weights = source->weights,
                                .normalize = source->normalize,
                                .options = source->options};
-    lam_sheet sheet = {0};
-    bool ok = lam_sheet_start(&sheet, features, NULL, err) &&
-              lam_recipe_choose(&scaling_only, &sheet, NULL, false, recipe, err);
-    lam_sheet_free(&sheet);
+    lam_columns columns = {0};
+    bool ok = lam_columns_start(&columns, features, NULL, err) &&
+              lam_recipe_choose(&scaling_only, &columns, NULL, false, recipe, err);
+    lam_columns_free(&columns);
     return ok;
 }
 

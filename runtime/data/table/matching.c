@@ -5,20 +5,20 @@
 
 #include "base/memory.h"
 
-static bool match_by_name(const lam_recipe *recipe, lam_sheet *sheet, const char *path,
+static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const char *path,
                           lam_selection *selection, lam_error *err)
 {
-    bool *is_taken = lam_alloc(sheet->columns, sizeof *is_taken, err);
+    bool *is_taken = lam_alloc(columns->count, sizeof *is_taken, err);
     bool ok = is_taken != NULL;
     for (uint32_t feature = 0; ok && feature < recipe->features; feature++) {
         const char *name = lam_strings_at(&recipe->feature_names, feature);
-        uint32_t column = selection->features[feature] = lam_sheet_find(sheet, name);
+        uint32_t column = selection->features[feature] = lam_columns_find(columns, name);
         if (column != LAM_NOT_FOUND && !is_taken[column]) {
             is_taken[column] = true;
-        } else if (!sheet->is_sparse || name[strspn(name, "0123456789")] != '\0') {
+        } else if (!columns->is_sparse || name[strspn(name, "0123456789")] != '\0') {
             char text[LAM_MESSAGE_SIZE / 2];
             lg_text remedy = lg_text_over(text, sizeof text);
-            lam_column_suggest(&remedy, sheet, name);
+            lam_column_suggest(&remedy, columns, name);
             ok = lam_fail_in(err, LAM_E_INPUT, path,
                              "the file lacks the column '%.200s', which is a "
                              "feature of the model; add or rename it: %s",
@@ -26,18 +26,18 @@ static bool match_by_name(const lam_recipe *recipe, lam_sheet *sheet, const char
         }
     }
     free(is_taken);
-    if (recipe->label_name && lam_sheet_find(sheet, recipe->label_name) != LAM_NOT_FOUND)
-        selection->label = lam_sheet_find(sheet, recipe->label_name);
+    if (recipe->label_name && lam_columns_find(columns, recipe->label_name) != LAM_NOT_FOUND)
+        selection->label = lam_columns_find(columns, recipe->label_name);
     return ok;
 }
 
 /* The file has the columns of training, or those without the label, or just the features. */
-static bool match_by_position(const lam_recipe *recipe, const lam_sheet *sheet, const char *path,
-                              lam_selection *selection, lam_error *err)
+static bool match_by_position(const lam_recipe *recipe, const lam_columns *columns,
+                              const char *path, lam_selection *selection, lam_error *err)
 {
-    bool has_all = sheet->columns == recipe->column_count && !sheet->is_sparse;
-    bool lacks_label = sheet->columns + 1 == recipe->column_count &&
-                       recipe->label_column != LAM_NOT_FOUND && !sheet->is_sparse;
+    bool has_all = columns->count == recipe->column_count && !columns->is_sparse;
+    bool lacks_label = columns->count + 1 == recipe->column_count &&
+                       recipe->label_column != LAM_NOT_FOUND && !columns->is_sparse;
     if (has_all || lacks_label) {
         for (uint32_t feature = 0; feature < recipe->features; feature++) {
             uint32_t position = recipe->positions[feature];
@@ -49,10 +49,10 @@ static bool match_by_position(const lam_recipe *recipe, const lam_sheet *sheet, 
         return true;
     }
     uint32_t count = 0;
-    for (uint32_t column = 0; column < sheet->columns; column++)
-        if (sheet->roles[column] == LAM_ROLE_FEATURE && count++ < recipe->features)
+    for (uint32_t column = 0; column < columns->count; column++)
+        if (columns->roles[column] == LAM_COLUMN_FEATURE && count++ < recipe->features)
             selection->features[count - 1] = column;
-    for (; sheet->is_sparse && count < recipe->features; count++)
+    for (; columns->is_sparse && count < recipe->features; count++)
         selection->features[count] = LAM_NOT_FOUND;
     return count == recipe->features ||
            lam_fail_in(err, LAM_E_INPUT, path,
@@ -73,21 +73,22 @@ static bool check_shape(lam_shape wanted, lam_shape found, const char *path, lam
                        wanted.channels);
 }
 
-bool lam_selection_match(const lam_recipe *recipe, lam_sheet *sheet, const char *path,
+bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const char *path,
                          const lam_listener *listener, lam_selection *selection, lam_error *err)
 {
     *selection = (lam_selection){
         .features = lam_alloc(recipe->features, sizeof *selection->features, err),
-        .label = recipe->label_name ? lam_sheet_find_role(sheet, LAM_ROLE_LABEL) : LAM_NOT_FOUND,
-        .row_name = recipe->row_names_column ? lam_sheet_find(sheet, recipe->row_names_column)
+        .label =
+            recipe->label_name ? lam_columns_find_role(columns, LAM_COLUMN_LABEL) : LAM_NOT_FOUND,
+        .row_name = recipe->row_names_column ? lam_columns_find(columns, recipe->row_names_column)
                                              : LAM_NOT_FOUND,
     };
     if (selection->row_name == LAM_NOT_FOUND)
-        selection->row_name = lam_sheet_find_role(sheet, LAM_ROLE_ROW_NAME);
-    bool is_by_name = recipe->is_named && lam_sheet_is_named(sheet);
-    if (!selection->features || !check_shape(recipe->shape, sheet->shape, path, err) ||
-        !(is_by_name ? match_by_name(recipe, sheet, path, selection, err)
-                     : match_by_position(recipe, sheet, path, selection, err)))
+        selection->row_name = lam_columns_find_role(columns, LAM_COLUMN_ROW_NAME);
+    bool is_by_name = recipe->is_named && lam_columns_is_named(columns);
+    if (!selection->features || !check_shape(recipe->shape, columns->shape, path, err) ||
+        !(is_by_name ? match_by_name(recipe, columns, path, selection, err)
+                     : match_by_position(recipe, columns, path, selection, err)))
         return false;
     if (recipe->is_named && !is_by_name)
         lam_notify(listener, LAM_NOTE,

@@ -19,21 +19,21 @@ typedef struct table_part {
     lam_strings cells; /* for each row, those in the text columns */
 } table_part;
 
-typedef struct table_stretch {
+typedef struct part_group {
     size_t count;
     table_part parts[MAX_PARTS];
-} table_stretch;
+} part_group;
 
-struct lam_parts {
-    const lam_parts_desc *desc;
+struct lam_parallel_read {
+    const lam_parallel_read_desc *desc;
     uint32_t text_columns[TEXT_COLUMNS], text_column_count;
-    table_stretch stretches[2];   /* one is handed over while the next is read */
+    part_group groups[2];         /* one is handed over while the next is read */
     uint64_t resume_after, pause; /* bytes of the input; a pause grows while no part is plain */
 };
 
-lam_parts *lam_parts_create(const lam_parts_desc *desc, lam_error *err)
+lam_parallel_read *lam_parallel_read_create(const lam_parallel_read_desc *desc, lam_error *err)
 {
-    lam_parts *parts = lam_alloc(1, sizeof *parts, err);
+    lam_parallel_read *parts = lam_alloc(1, sizeof *parts, err);
     if (!parts)
         return NULL;
     parts->desc = desc;
@@ -44,10 +44,10 @@ lam_parts *lam_parts_create(const lam_parts_desc *desc, lam_error *err)
     return parts;
 }
 
-void lam_parts_destroy(lam_parts **parts)
+void lam_parallel_read_destroy(lam_parallel_read **parts)
 {
     for (size_t i = 0; *parts && i < 2 * MAX_PARTS; i++) {
-        table_part *part = &(*parts)->stretches[i % 2].parts[i / 2];
+        table_part *part = &(*parts)->groups[i % 2].parts[i / 2];
         free(part->values);
         free(part->text);
         lam_strings_free(&part->cells);
@@ -56,7 +56,8 @@ void lam_parts_destroy(lam_parts **parts)
     *parts = NULL;
 }
 
-static bool keep_row(const lam_parts *parts, lam_reader *copy, table_part *part, lam_error *err)
+static bool keep_row(const lam_parallel_read *parts, lam_reader *copy, table_part *part,
+                     lam_error *err)
 {
     const uint32_t features = parts->desc->features;
     for (size_t i = 0; i < parts->text_column_count; i++)
@@ -69,7 +70,8 @@ static bool keep_row(const lam_parts *parts, lam_reader *copy, table_part *part,
 }
 
 /* A format notes in its state whatever it meets besides rows. */
-static bool read_plain_rows(const lam_parts *parts, table_part *part, void *state, lam_error *err)
+static bool read_plain_rows(const lam_parallel_read *parts, table_part *part, void *state,
+                            lam_error *err)
 {
     const lam_reader *reader = parts->desc->reader;
     const size_t size = part->end - part->start;
@@ -91,24 +93,24 @@ static bool read_plain_rows(const lam_parts *parts, table_part *part, void *stat
     return ok && memcmp(state, reader->state, reader->format->state_size) == 0;
 }
 
-static void read_part(const lam_parts *parts, table_part *shared)
+static void read_part(const lam_parallel_read *parts, table_part *shared)
 {
     /* Neighbours in the array would fight over cache lines. */
     table_part part = *shared;
-    lam_error unheard;
+    lam_error ignored;
     part.rows = 0;
     lam_strings_clear(&part.cells);
-    void *state = lam_alloc(1, parts->desc->reader->format->state_size, &unheard);
-    part.is_plain = state && read_plain_rows(parts, &part, state, &unheard);
+    void *state = lam_alloc(1, parts->desc->reader->format->state_size, &ignored);
+    part.is_plain = state && read_plain_rows(parts, &part, state, &ignored);
     free(state);
     *shared = part;
 }
 
-static bool hand_over(const lam_parts *parts, const table_stretch *stretch, lam_error *err)
+static bool hand_over(const lam_parallel_read *parts, const part_group *group, lam_error *err)
 {
-    const lam_parts_desc *desc = parts->desc;
+    const lam_parallel_read_desc *desc = parts->desc;
     char **cells = desc->reader->splitter.cells;
-    for (const table_part *part = stretch->parts; part < stretch->parts + stretch->count; part++)
+    for (const table_part *part = group->parts; part < group->parts + group->count; part++)
         for (size_t row = 0, cell = 0; row < part->rows; row++) {
             for (size_t i = 0; i < parts->text_column_count; i++)
                 cells[parts->text_columns[i]] = part->cells.text + part->cells.starts[cell++];
@@ -119,65 +121,65 @@ static bool hand_over(const lam_parts *parts, const table_stretch *stretch, lam_
 }
 
 /* Cuts as many whole parts as the buffer holds, up to `wanted`. */
-static void cut(table_stretch *stretch, const lam_lines *lines, size_t wanted)
+static void cut(part_group *group, const lam_lines *lines, size_t wanted)
 {
-    stretch->count = 0;
-    for (size_t start = lines->start; stretch->count < wanted && start + PART_SIZE <= lines->end;) {
+    group->count = 0;
+    for (size_t start = lines->start; group->count < wanted && start + PART_SIZE <= lines->end;) {
         const char *last = memrchr(lines->buffer + start, '\n', PART_SIZE);
         if (!last)
             return;
-        table_part *part = &stretch->parts[stretch->count++];
+        table_part *part = &group->parts[group->count++];
         part->start = start;
         part->end = start = (size_t)(last + 1 - lines->buffer);
     }
 }
 
 /* Moves the reader past the plain parts at the front, and drops the others. */
-static void keep_plain_parts(table_stretch *stretch, lam_reader *reader)
+static void keep_plain_parts(part_group *group, lam_reader *reader)
 {
     size_t plain = 0;
-    for (; plain < stretch->count && stretch->parts[plain].is_plain; plain++) {
-        reader->lines.start = stretch->parts[plain].end;
-        reader->lines.number += stretch->parts[plain].lines;
-        reader->rows_read += stretch->parts[plain].rows;
+    for (; plain < group->count && group->parts[plain].is_plain; plain++) {
+        reader->lines.start = group->parts[plain].end;
+        reader->lines.number += group->parts[plain].lines;
+        reader->rows_read += group->parts[plain].rows;
     }
-    stretch->count = plain;
+    group->count = plain;
 }
 
-static bool read_stretch(const lam_parts *parts, table_stretch *stretch, const table_stretch *last,
-                         lam_error *err)
+static bool read_group(const lam_parallel_read *parts, part_group *group, const part_group *last,
+                       lam_error *err)
 {
     bool ok = true;
-#pragma omp parallel if (stretch->count > 0)
+#pragma omp parallel if (group->count > 0)
     {
 #pragma omp master
         ok = hand_over(parts, last, err);
 #pragma omp for schedule(dynamic)
-        for (size_t i = 0; i < stretch->count; i++)
-            read_part(parts, &stretch->parts[i]);
+        for (size_t i = 0; i < group->count; i++)
+            read_part(parts, &group->parts[i]);
     }
-    keep_plain_parts(stretch, parts->desc->reader);
+    keep_plain_parts(group, parts->desc->reader);
     return ok;
 }
 
-bool lam_parts_read(lam_parts *parts, lam_error *err)
+bool lam_parallel_read_run(lam_parallel_read *parts, lam_error *err)
 {
     lam_lines *lines = &parts->desc->reader->lines;
     if (lines->input->position <= parts->resume_after || omp_get_max_threads() == 1)
         return true;
     const size_t wanted = LAM_MIN(omp_get_max_threads() * PARTS_PER_THREAD, MAX_PARTS);
-    parts->stretches[1].count = 0;
+    parts->groups[1].count = 0;
     for (size_t turn = 0;; turn++) {
-        table_stretch *stretch = &parts->stretches[turn % 2];
+        part_group *group = &parts->groups[turn % 2];
         if (!lam_lines_fill(lines, wanted * PART_SIZE, err))
             return false;
-        cut(stretch, lines, wanted);
-        if (!read_stretch(parts, stretch, &parts->stretches[(turn + 1) % 2], err))
+        cut(group, lines, wanted);
+        if (!read_group(parts, group, &parts->groups[(turn + 1) % 2], err))
             return false;
-        if (stretch->count < wanted) {
-            parts->pause = turn + stretch->count > 0 ? 0 : 2 * parts->pause + wanted * PART_SIZE;
+        if (group->count < wanted) {
+            parts->pause = turn + group->count > 0 ? 0 : 2 * parts->pause + wanted * PART_SIZE;
             parts->resume_after = lines->input->position + parts->pause;
-            return hand_over(parts, stretch, err);
+            return hand_over(parts, group, err);
         }
     }
 }

@@ -1,6 +1,6 @@
 /* Reads a text table on several cores.
  *
- * A stretch of it is cut at line ends, and a copy of the reader takes each part. A part counts only
+ * It is cut at line ends, and a copy of the reader takes each part. A part counts only
  * if it and all before it were plain rows. Anything else, from a mistake to a quoted cell that
  * spans the cut, is left to the reader itself, so rows and messages do not depend on the cores.
  * Only a truncated or damaged gzip file may be reported before a mistake that stands above it. */
@@ -10,22 +10,22 @@
 #include "data/formats/reader.h"
 #include "data/table/selection.h"
 
-typedef struct lam_parts_desc {
+typedef struct lam_parallel_read_desc {
     lam_reader *reader;
     const lam_selection *selection;
     uint32_t features;
     /* Gets each row in order, on the caller's thread. Its label and name are the reader's cells. */
-    bool (*take)(const struct lam_parts_desc *desc, const float *features, lam_error *err);
+    bool (*take)(const struct lam_parallel_read_desc *desc, const float *features, lam_error *err);
     void *user;
-} lam_parts_desc;
+} lam_parallel_read_desc;
 
-typedef struct lam_parts lam_parts;
+typedef struct lam_parallel_read lam_parallel_read;
 
 /* `desc` must outlive the parts. */
-lam_parts *lam_parts_create(const lam_parts_desc *desc, lam_error *err);
-void lam_parts_destroy(lam_parts **parts);
+lam_parallel_read *lam_parallel_read_create(const lam_parallel_read_desc *desc, lam_error *err);
+void lam_parallel_read_destroy(lam_parallel_read **parts);
 
 /* Reads on for as long as the parts are plain, which may be no row at all. Call it after a row. */
-bool lam_parts_read(lam_parts *parts, lam_error *err);
+bool lam_parallel_read_run(lam_parallel_read *parts, lam_error *err);
 
 #endif

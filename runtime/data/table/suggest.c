@@ -6,36 +6,36 @@
 #include "data/table/files.h"
 #include "data/table/labels.h"
 
-static uint32_t find_any(const lam_sheet *sheet, const char *const *names)
+static uint32_t find_any(const lam_columns *columns, const char *const *names)
 {
     uint32_t column = LAM_NOT_FOUND;
     for (; column == LAM_NOT_FOUND && *names; names++)
-        column = lam_sheet_find(sheet, *names);
+        column = lam_columns_find(columns, *names);
     return column;
 }
 
-static void add_column(lg_text *yaml, const char *key, lam_sheet *sheet, uint32_t column)
+static void add_column(lg_text *yaml, const char *key, lam_columns *columns, uint32_t column)
 {
     if (column == LAM_NOT_FOUND)
         return;
     lg_text_add(yaml, ", %s: ", key);
-    if (lam_sheet_is_named(sheet))
-        lg_text_quote(yaml, lam_sheet_name(sheet, column));
+    if (lam_columns_is_named(columns))
+        lg_text_quote(yaml, lam_columns_name(columns, column));
     else
         lg_text_add(yaml, "%u", column + 1);
 }
 
-static void add_table_keys(lg_text *yaml, lam_sheet *sheet)
+static void add_table_keys(lg_text *yaml, lam_columns *columns)
 {
-    uint32_t label = find_any(sheet, (const char *const[]){"label", "class", "target", NULL});
+    uint32_t label = find_any(columns, (const char *const[]){"label", "class", "target", NULL});
     if (label == LAM_NOT_FOUND)
-        label = lam_sheet_find_role(sheet, LAM_ROLE_CATEGORY);
-    if (sheet->columns > 1 && lam_sheet_find_role(sheet, LAM_ROLE_LABEL) == LAM_NOT_FOUND)
-        add_column(yaml, "label", sheet, label);
+        label = lam_columns_find_role(columns, LAM_COLUMN_CATEGORY);
+    if (columns->count > 1 && lam_columns_find_role(columns, LAM_COLUMN_LABEL) == LAM_NOT_FOUND)
+        add_column(yaml, "label", columns, label);
     /* Row numbers would otherwise count as a measurement. */
-    uint32_t identifier = find_any(sheet, (const char *const[]){"id", NULL});
-    if (sheet->columns > 1 && identifier != LAM_NOT_FOUND && identifier != label)
-        add_column(yaml, "names", sheet, identifier);
+    uint32_t identifier = find_any(columns, (const char *const[]){"id", NULL});
+    if (columns->count > 1 && identifier != LAM_NOT_FOUND && identifier != label)
+        add_column(yaml, "names", columns, identifier);
     lg_text_add(yaml, ", normalize: zscore");
 }
 
@@ -66,8 +66,8 @@ static bool add_keys(lg_text *yaml, const lam_strings *files, lam_error *err)
         lg_text_add(
             yaml, ", linearize: true, compensate: true, transform: {asinh: %d}, normalize: zscore",
             reader->usual_cofactor);
-    } else if (!lam_shape_is_picture(reader->sheet.shape)) {
-        add_table_keys(yaml, &reader->sheet);
+    } else if (!lam_shape_is_picture(reader->columns.shape)) {
+        add_table_keys(yaml, &reader->columns);
     } else if (files->count == 1) {
         ok = lam_labels_find_beside(files, true, &labels, err);
     }

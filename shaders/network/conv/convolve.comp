@@ -1,4 +1,4 @@
-// A sweep in float32. Each invocation holds the sums of one run of pixels for HELD_PACKS packs.
+// In float32. Each invocation holds the sums of one run of pixels for HELD_PACKS packs.
 #include "network/conv/apron.glsl"
 #include "network/conv/target.glsl"
 
@@ -37,11 +37,11 @@ void main()
             sums[held][x] = bias;
     }
 
-    for (uint reached = 0; reached < REACH_PACKS; reached += CHUNK_PACKS) {
+    for (uint pack_offset = 0; pack_offset < BLOCK_SOURCE_PACKS; pack_offset += CHUNK_PACKS) {
         barrier();
-        load_apron(tile, first_source_pack(block) + reached, INVOCATIONS);
+        load_apron(tile, first_source_pack(block) + pack_offset, INVOCATIONS);
         barrier();
-        uint first_strip = (block * REACH_PACKS + reached) * STRIPS;
+        uint first_strip = (block * BLOCK_SOURCE_PACKS + pack_offset) * STRIPS;
         [[dont_unroll]] for (uint i = 0; i < CHUNK_PACKS * STRIPS; i++) {
             vec4 span[SPAN];
             load_span(offset, i % STRIPS, i / STRIPS, span);

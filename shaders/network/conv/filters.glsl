@@ -1,8 +1,8 @@
 // For kernels that read Weights.
-#include "network/conv/sweep.glsl"
+#include "network/conv/geometry.glsl"
 
 // Zero between groups, and past the last channel or tap.
-float sweep_weight(uint target_channel, uvec2 tap, uint source_channel)
+float filter_weight(uint target_channel, uvec2 tap, uint source_channel)
 {
     if (!are_connected(target_channel, source_channel) || tap.x >= WINDOW)
         return 0;

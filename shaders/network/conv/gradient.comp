@@ -52,7 +52,7 @@ void store_sums(uint part, uint first_pack, uint strip, uint in_pack, bool owns_
 void main()
 {
     uint share = lam_group_index(), block = take_digit(share, BLOCKS);
-    uint reached = take_digit(share, REACH_PACKS / CHUNK_PACKS) * CHUNK_PACKS;
+    uint pack_offset = take_digit(share, BLOCK_SOURCE_PACKS / CHUNK_PACKS) * CHUNK_PACKS;
     uint strip = take_digit(share, divide_up(STRIPS, STRIP_LANES)) * STRIP_LANES;
     if (share >= SHARES)
         return;
@@ -60,7 +60,7 @@ void main()
     uint run_lane = gl_LocalInvocationIndex, pack = take_digit(run_lane, CHUNK_PACKS);
     uint lane = take_digit(run_lane, PACK_LANES);
     strip += take_digit(run_lane, STRIP_LANES);
-    uint first_in_pack = first_source_pack(block) + reached;
+    uint first_in_pack = first_source_pack(block) + pack_offset;
 
     [[unroll]] for (uint held = 0; held < HELD_PACKS; held++) {
         bias_sums[held] = vec4(0);
@@ -82,5 +82,5 @@ void main()
     }
 
     store_sums(share * RUN_LANES + run_lane, block * BLOCK_PACKS + lane, strip,
-               first_in_pack + pack, strip == 0 && reached + pack == 0);
+               first_in_pack + pack, strip == 0 && pack_offset + pack == 0);
 }

@@ -1,5 +1,5 @@
 // For kernels that read OutputErrors and write the gradients.
-#include "network/conv/sweep.glsl"
+#include "network/conv/geometry.glsl"
 
 // Zero outside the output.
 vec4 error_under(Tile tile, uvec2 offset, uint pack)

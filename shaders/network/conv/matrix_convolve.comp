@@ -1,4 +1,4 @@
-// A sweep on cooperative matrices, one matrix of source slots at a time. Each subgroup holds the
+// On cooperative matrices, one matrix of source slots at a time. Each subgroup holds the
 // sums of HELD_ROWS rows of the tile for 16 channels, and loads a row of the apron once for a whole
 // column of taps.
 #include "network/conv/matrix_apron.glsl"
@@ -55,12 +55,12 @@ void main()
         sums[row] = lam_sums_of(0.0);
 
     fetch_apron(tile, 0);
-    for (uint slot = 0; slot < REACH_SLOTS; slot += 4) {
+    for (uint slot = 0; slot < BLOCK_SOURCE_SLOTS; slot += 4) {
         put_apron();
         barrier();
-        if (slot + 4 < REACH_SLOTS)
+        if (slot + 4 < BLOCK_SOURCE_SLOTS)
             fetch_apron(tile, slot + 4);
-        uint before = (block * REACH_SLOTS + slot) / 4 * COLUMNS;
+        uint before = (block * BLOCK_SOURCE_SLOTS + slot) / 4 * COLUMNS;
         UNROLL_ON_GPU for (uint column = 0; column < COLUMNS; column++)
             add_column(first_row, column, (before + column) * WINDOW * BLOCK_MATRICES + matrix);
         barrier();

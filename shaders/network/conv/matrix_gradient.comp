@@ -101,7 +101,7 @@ void store_sums(uint part, uint first_channel, uint column, uint first_slot, boo
 void main()
 {
     uint share = lam_group_index(), block = take_digit(share, BLOCKS);
-    uint first_slot = take_digit(share, REACH_SLOTS / CHUNK_SLOTS) * CHUNK_SLOTS;
+    uint first_slot = take_digit(share, BLOCK_SOURCE_SLOTS / CHUNK_SLOTS) * CHUNK_SLOTS;
     if (share >= SHARES)
         return;
 

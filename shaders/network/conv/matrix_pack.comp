@@ -10,7 +10,7 @@ void main()
     uint index = lam_item_index(), block = index;
     uint pair = take_digit(block, 2), channel = take_digit(block, 4 * BLOCK_PACKS);
     uint y = take_digit(block, WINDOW), column = take_digit(block, COLUMNS);
-    uint depth = take_digit(block, REACH_SLOTS / 4);
+    uint depth = take_digit(block, BLOCK_SOURCE_SLOTS / 4);
     if (block >= BLOCKS)
         return;
 
@@ -19,7 +19,7 @@ void main()
         uint slot = 4 * depth + 2 * pair + i / 4;
         uvec2 tap = uvec2(column * FOLD + slot_shift(slot), y);
         weights[i / 4][i % 4] =
-            sweep_weight(4 * block * BLOCK_PACKS + channel, tap, 4 * slot_pack(slot) + i % 4);
+            filter_weight(4 * block * BLOCK_PACKS + channel, tap, 4 * slot_pack(slot) + i % 4);
     }
     packed_halves.pairs[index] = pair_of(weights[0], weights[1]);
 }

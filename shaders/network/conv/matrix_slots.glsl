@@ -6,11 +6,11 @@
 #ifndef NETWORK_CONV_MATRIX_SLOTS_GLSL
 #define NETWORK_CONV_MATRIX_SLOTS_GLSL
 
-#include "network/conv/sweep.glsl"
+#include "network/conv/geometry.glsl"
 
 const uint FOLD = SOURCE_PACKS <= 2 ? 4 / SOURCE_PACKS : 1;
 const uint COLUMNS = divide_up(WINDOW, FOLD);
-const uint REACH_SLOTS = divide_up(SOURCE_PACKS, CHUNK_SLOTS) * CHUNK_SLOTS;
+const uint BLOCK_SOURCE_SLOTS = divide_up(SOURCE_PACKS, CHUNK_SLOTS) * CHUNK_SLOTS;
 
 uint slot_pack(uint slot)
 {

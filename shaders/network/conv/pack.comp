@@ -8,14 +8,14 @@ void main()
     uint index = lam_item_index(), block = index;
     uint pack = take_digit(block, BLOCK_PACKS), lane = take_digit(block, 4);
     uint x = take_digit(block, WINDOW), y = take_digit(block, WINDOW);
-    uint reached = take_digit(block, REACH_PACKS);
+    uint pack_offset = take_digit(block, BLOCK_SOURCE_PACKS);
     if (block >= BLOCKS)
         return;
 
     uint target = 4 * (block * BLOCK_PACKS + pack);
-    uint source = 4 * (first_source_pack(block) + reached) + lane;
+    uint source = 4 * (first_source_pack(block) + pack_offset) + lane;
     vec4 weights;
     [[unroll]] for (uint i = 0; i < 4; i++)
-        weights[i] = sweep_weight(target + i, uvec2(x, y), source);
+        weights[i] = filter_weight(target + i, uvec2(x, y), source);
     packed_weights.packs[index] = weights;
 }

@@ -1,5 +1,5 @@
-// For kernels that read the source of a sweep.
-#include "network/conv/sweep.glsl"
+// For kernels that read the source of a convolution.
+#include "network/conv/geometry.glsl"
 
 // `offset` counts from the first cell under the tile's first window. Padding is zero. With no
 // branch here, a GPU keeps many of these loads in flight.

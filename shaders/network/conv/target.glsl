@@ -1,5 +1,5 @@
-// For kernels that write the target of a sweep.
-#include "network/conv/sweep.glsl"
+// For kernels that write the target of a convolution.
+#include "network/conv/geometry.glsl"
 
 #if BACKWARD
 #include "network/chain/backward.glsl"

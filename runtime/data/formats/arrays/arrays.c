@@ -14,13 +14,13 @@ static bool open_array(lam_reader *reader, const lam_array_header *header, lam_e
     if (!lam_array_stream_open(&state->stream, reader->input, header, err) ||
         !lam_reader_start_numbers(reader, state->stream.columns, err))
         return false;
-    reader->sheet.rows = state->stream.rows;
+    reader->columns.rows = state->stream.rows;
 
     const uint64_t *lengths = header->shape.lengths;
     if (header->shape.rank == 3 || header->shape.rank == 4)
-        reader->sheet.shape = (lam_shape){(uint32_t)lengths[1], (uint32_t)lengths[2],
-                                          header->shape.rank == 4 ? (uint32_t)lengths[3] : 1};
-    uint64_t surplus = reader->input->most_bytes - state->stream.start -
+        reader->columns.shape = (lam_shape){(uint32_t)lengths[1], (uint32_t)lengths[2],
+                                            header->shape.rank == 4 ? (uint32_t)lengths[3] : 1};
+    uint64_t surplus = reader->input->max_bytes - state->stream.start -
                        state->stream.rows * state->stream.columns * lam_element_size(header->type);
     if (!reader->input->gzip && header->type == LAM_ELEMENT_FLOAT32 && !header->is_big_endian &&
         !state->stream.header.is_fortran_order && state->stream.start % sizeof(float) == 0 &&
@@ -32,13 +32,13 @@ static bool open_array(lam_reader *reader, const lam_array_header *header, lam_e
 static bool next_row(lam_reader *reader, lam_error *err)
 {
     array_state *state = reader->state;
-    reader->is_finished = reader->rows_read == reader->sheet.rows;
+    reader->is_finished = reader->rows_read == reader->columns.rows;
     if (reader->is_finished)
         return lam_array_stream_finish(&state->stream, err);
     float *values = reader->numbers;
     if (!lam_array_stream_read(&state->stream, values, err))
         return false;
-    size_t pixel_count = state->holds_pixels ? reader->sheet.columns : 0;
+    size_t pixel_count = state->holds_pixels ? reader->columns.count : 0;
 #pragma omp simd
     for (size_t i = 0; i < pixel_count; i++)
         values[i] /= UINT8_MAX;

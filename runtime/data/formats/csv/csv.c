@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "data/formats/csv/outline.h"
+#include "data/formats/csv/data_start.h"
 #include "data/formats/reader.h"
 
 enum { MAX_CATEGORIES = 50 };
@@ -26,14 +26,14 @@ static bool is_one_of(const char *text, const char *const *words)
 }
 
 /* A # may also start a cell, such as #ff0000 or #N/A, in a row as wide as the others. */
-static bool is_comment(const lam_reader *reader)
+static bool is_comment_row(const lam_reader *reader)
 {
     const char *line = reader->splitter.opening;
     if (line[0] != '#')
         return false;
     bool hides_number =
-        reader->sheet.roles[0] == LAM_ROLE_FEATURE && !isupper((unsigned char)line[1]);
-    return lam_is_remark(line) || reader->splitter.count != reader->sheet.columns || hides_number;
+        reader->columns.roles[0] == LAM_COLUMN_FEATURE && !isupper((unsigned char)line[1]);
+    return lam_is_comment(line) || reader->splitter.count != reader->columns.count || hides_number;
 }
 
 /* Tabs that were doubled to line columns up part no cells. */
@@ -54,7 +54,7 @@ static bool fit_row(lam_reader *reader, lam_error *err)
 {
     delimited_state *state = reader->state;
     lam_splitter *splitter = &reader->splitter;
-    size_t width = reader->sheet.columns;
+    size_t width = reader->columns.count;
     if (splitter->count > width)
         drop_doubled_tabs(splitter, width);
     if (splitter->count < state->least_cells || !lam_splitter_is_empty(splitter, width))
@@ -78,7 +78,7 @@ static bool read_row(lam_reader *reader, lam_error *err)
             return true;
         if (lam_splitter_is_empty(&reader->splitter, 0))
             state->empty_rows++;
-        else if (!is_comment(reader))
+        else if (!is_comment_row(reader))
             return fit_row(reader, err);
     }
 }
@@ -107,27 +107,27 @@ static bool next_row(lam_reader *reader, lam_error *err)
     return true;
 }
 
-static bool name_columns(lam_reader *reader, const lam_sample *sample, const lam_outline *outline,
+static bool name_columns(lam_reader *reader, const lam_sample *sample, const lam_data_start *start,
                          lam_error *err)
 {
     static const char *const row_name_headings[] = {"", "rownames", "row.names", "Unnamed: 0",
                                                     NULL};
-    const lam_sample_row *header = outline->header;
+    const lam_sample_row *header = start->header;
     for (size_t column = 0; header && column < sample->width; column++) {
-        size_t cell = column - outline->skips_first_column;
+        size_t cell = column - start->skips_first_column;
         const char *name = cell < header->count ? lam_sample_text(sample, header, cell) : "";
         if (column == 0 && name[0] == '#' && name[1] != '\0')
             name++;
         if (column == 0 && sample->width > 1 && is_one_of(name, row_name_headings))
-            reader->sheet.roles[0] = LAM_ROLE_ROW_NAME;
-        if (!lam_sheet_add_name(&reader->sheet, name, err))
+            reader->columns.roles[0] = LAM_COLUMN_ROW_NAME;
+        if (!lam_columns_add_name(&reader->columns, name, err))
             return false;
     }
     return true;
 }
 
 static bool find_text_role(const lam_sample *sample, size_t first_row, size_t column,
-                           size_t text_count, lam_role *role, lam_error *err)
+                           size_t text_count, lam_column_role *role, lam_error *err)
 {
     lam_dictionary distinct = {0};
     bool ok = true;
@@ -142,11 +142,11 @@ static bool find_text_role(const lam_sample *sample, size_t first_row, size_t co
     lam_dictionary_free(&distinct);
     bool is_sample_whole = sample->row_count < LAM_MAX_SAMPLE_ROWS;
     if (count == text_count && count * 2 > sample->row_count - first_row)
-        *role = LAM_ROLE_ROW_NAME;
+        *role = LAM_COLUMN_ROW_NAME;
     else if ((count > 1 || !is_sample_whole) && count <= MAX_CATEGORIES && count < text_count)
-        *role = LAM_ROLE_CATEGORY;
+        *role = LAM_COLUMN_CATEGORY;
     else
-        *role = LAM_ROLE_TEXT;
+        *role = LAM_COLUMN_TEXT;
     return ok;
 }
 
@@ -154,19 +154,19 @@ static bool find_text_role(const lam_sample *sample, size_t first_row, size_t co
 static bool assign_roles(lam_reader *reader, const lam_sample *sample, size_t first_row,
                          lam_error *err)
 {
-    uint8_t *roles = reader->sheet.roles;
-    bool has_row_names = roles[0] == LAM_ROLE_ROW_NAME;
+    uint8_t *roles = reader->columns.roles;
+    bool has_row_names = roles[0] == LAM_COLUMN_ROW_NAME;
     for (size_t column = 0; column < sample->width; column++) {
         lam_column_tally tally = lam_sample_tally(sample, first_row, column);
-        lam_role role = tally.numbers > 0 ? LAM_ROLE_FEATURE : LAM_ROLE_EMPTY;
+        lam_column_role role = tally.numbers > 0 ? LAM_COLUMN_FEATURE : LAM_COLUMN_EMPTY;
         if (tally.texts > 0 && !lam_tally_is_numeric(tally) &&
             !find_text_role(sample, first_row, column, tally.texts, &role, err))
             return false;
-        if (roles[column] == LAM_ROLE_ROW_NAME && role != LAM_ROLE_EMPTY)
+        if (roles[column] == LAM_COLUMN_ROW_NAME && role != LAM_COLUMN_EMPTY)
             continue;
-        if (role == LAM_ROLE_ROW_NAME && has_row_names)
-            role = LAM_ROLE_TEXT;
-        has_row_names |= role == LAM_ROLE_ROW_NAME;
+        if (role == LAM_COLUMN_ROW_NAME && has_row_names)
+            role = LAM_COLUMN_TEXT;
+        has_row_names |= role == LAM_COLUMN_ROW_NAME;
         roles[column] = (uint8_t)role;
     }
     return true;
@@ -176,25 +176,27 @@ static bool assign_roles(lam_reader *reader, const lam_sample *sample, size_t fi
 static bool settle_empty_columns(lam_reader *reader, lam_error *err)
 {
     delimited_state *state = reader->state;
-    lam_sheet *sheet = &reader->sheet;
-    state->least_cells = sheet->columns;
-    while (state->least_cells > 1 && sheet->roles[state->least_cells - 1] == LAM_ROLE_EMPTY)
+    lam_columns *columns = &reader->columns;
+    state->least_cells = columns->count;
+    while (state->least_cells > 1 && columns->roles[state->least_cells - 1] == LAM_COLUMN_EMPTY)
         state->least_cells--;
 
-    for (uint64_t rows = 0; lam_sheet_find_role(sheet, LAM_ROLE_EMPTY) != LAM_NOT_FOUND; rows++) {
+    for (uint64_t rows = 0; lam_columns_find_role(columns, LAM_COLUMN_EMPTY) != LAM_NOT_FOUND;
+         rows++) {
         if (!read_row(reader, err))
             return false;
         if (reader->is_finished) {
-            sheet->rows = rows;
+            columns->rows = rows;
             break;
         }
-        for (uint32_t column = 0; column < sheet->columns; column++) {
-            if (sheet->roles[column] != LAM_ROLE_EMPTY)
+        for (uint32_t column = 0; column < columns->count; column++) {
+            if (columns->roles[column] != LAM_COLUMN_EMPTY)
                 continue;
             lam_cell_form form =
                 lam_cell_form_of(reader->splitter.cells[column], reader->desc.options);
             if (form != LAM_FORM_MISSING)
-                sheet->roles[column] = form == LAM_FORM_TEXT ? LAM_ROLE_TEXT : LAM_ROLE_FEATURE;
+                columns->roles[column] =
+                    form == LAM_FORM_TEXT ? LAM_COLUMN_TEXT : LAM_COLUMN_FEATURE;
         }
     }
     reader->is_finished = false;
@@ -214,20 +216,20 @@ static bool fail_without_rows(lam_reader *reader, const lam_sample *sample, lam_
 static bool describe_columns(lam_reader *reader, const lam_sample *sample, lam_error *err)
 {
     const lam_reader_desc *desc = &reader->desc;
-    lam_outline outline = {0};
+    lam_data_start start = {0};
     reader->splitter.delimiter = sample->delimiter;
     if (sample->width == 0)
         return fail_without_rows(reader, sample, err);
-    return lam_sheet_start(&reader->sheet, sample->width, reader->path, err) &&
-           lam_outline_find(sample, desc->options->header, desc->holds_labels, reader->path,
-                            desc->listener, &outline, err) &&
-           lam_sample_find_notation(sample, outline.first_row, reader->path, &reader->notation,
+    return lam_columns_start(&reader->columns, sample->width, reader->path, err) &&
+           lam_data_start_find(sample, desc->options->header, desc->holds_labels, reader->path,
+                               desc->listener, &start, err) &&
+           lam_sample_find_notation(sample, start.first_row, reader->path, &reader->notation,
                                     err) &&
-           name_columns(reader, sample, &outline, err) &&
-           assign_roles(reader, sample, outline.first_row, err) &&
-           lam_lines_seek(&reader->lines, outline.first_line, err) &&
+           name_columns(reader, sample, &start, err) &&
+           assign_roles(reader, sample, start.first_row, err) &&
+           lam_lines_seek(&reader->lines, start.first_line, err) &&
            settle_empty_columns(reader, err) &&
-           lam_lines_seek(&reader->lines, outline.first_line, err);
+           lam_lines_seek(&reader->lines, start.first_line, err);
 }
 
 static bool open_delimited(lam_reader *reader, lam_error *err)

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { ENOUGH_LINES = 8, ENOUGH_BYTES = 1 << 18, MAX_BYTES = 16 << 20 };
+enum { MIN_LINES = 8, MIN_BYTES = 1 << 18, MAX_BYTES = 16 << 20 };
 
 static const char delimiter_characters[] = {
     [LAM_DELIMITER_AUTO] = '\0', [LAM_DELIMITER_COMMA] = ',', [LAM_DELIMITER_SEMICOLON] = ';',
@@ -22,7 +22,7 @@ static bool read_top(lam_lines *lines, top_lines *top, char *delimiter, lam_erro
 {
     const lam_strings *texts = &top->texts;
     for (size_t filled = 0; filled < LAM_MAX_SAMPLE_ROWS && texts->text_size < MAX_BYTES &&
-                            (filled < ENOUGH_LINES || texts->text_size < ENOUGH_BYTES);) {
+                            (filled < MIN_LINES || texts->text_size < MIN_BYTES);) {
         if (!(texts->count == 0 ? lam_lines_next_filled(lines, 0, err)
                                 : lam_lines_next(lines, err)))
             return false;
@@ -36,14 +36,14 @@ static bool read_top(lam_lines *lines, top_lines *top, char *delimiter, lam_erro
         }
         if (texts->count == 0)
             top->first_number = lines->number;
-        /* Only a remark at the very end of a long run of them can be a header. */
+        /* Only a comment at the very end of a long run of them can be a header. */
         if (filled == 0 && texts->count > LAM_MAX_SAMPLE_ROWS) {
             lam_strings_clear(&top->texts);
             top->first_number = lines->number;
         }
         if (!lam_strings_add_span(&top->texts, lines->text, lines->length, err))
             return false;
-        filled += lines->length > 0 && !lam_is_remark(lines->text);
+        filled += lines->length > 0 && !lam_is_comment(lines->text);
     }
     return true;
 }
@@ -81,7 +81,7 @@ static bool find_width(lam_sample *sample, lam_error *err)
         return false;
     for (size_t i = 0; i < sample->row_count; i++) {
         const lam_sample_row *row = &sample->rows[i];
-        if (!row->is_remark)
+        if (!row->is_comment)
             votes[row->count] += row->numbers > 0 ? 3 : 1;
     }
     for (size_t width = 1; width <= widest; width++)
@@ -103,11 +103,11 @@ static bool cut(const top_lines *top, char delimiter, const lam_read_options *op
         row.last_line = top->first_number + i;
         if (!splitter.is_open) {
             row.line = row.last_line;
-            row.is_remark = lam_is_remark(line);
-            line += row.is_remark ? strspn(line, "# ") : 0;
+            row.is_comment = lam_is_comment(line);
+            line += row.is_comment ? strspn(line, "# ") : 0;
         }
         lam_split split = lam_splitter_feed(&splitter, line, strlen(line), err);
-        if (split == LAM_SPLIT_OPEN && row.is_remark) {
+        if (split == LAM_SPLIT_OPEN && row.is_comment) {
             lam_splitter_free(&splitter);
             splitter.delimiter = delimiter;
         }
@@ -167,9 +167,9 @@ static bool find_delimiter(const top_lines *top, const lam_read_options *options
         bool ok = cut(top, *candidate, options, &sample, err);
         if (ok && sample.width > 1) {
             delimiter_fit fit = measure_fit(&sample);
-            bool is_credible = *candidate != LAM_BLANKS ||
-                               (expects_text ? fit.has_row_of_numbers : fit.has_numbers);
-            if (is_credible && (!best.delimiter || fits_better(fit, best)))
+            bool is_plausible = *candidate != LAM_BLANKS ||
+                                (expects_text ? fit.has_row_of_numbers : fit.has_numbers);
+            if (is_plausible && (!best.delimiter || fits_better(fit, best)))
                 best = fit;
         }
         lam_sample_free(&sample);
@@ -205,10 +205,10 @@ void lam_sample_free(lam_sample *sample)
     *sample = (lam_sample){0};
 }
 
-typedef struct sighting {
+typedef struct example_cell {
     const char *text;
     uint64_t line;
-} sighting;
+} example_cell;
 
 bool lam_sample_find_notation(const lam_sample *sample, size_t first_row, const char *path,
                               lam_notation *notation, lam_error *err)
@@ -219,15 +219,15 @@ bool lam_sample_find_notation(const lam_sample *sample, size_t first_row, const 
     if (stated != LAM_DECIMAL_AUTO)
         return true;
 
-    sighting first[LAM_FORM_COUNT] = {0};
+    example_cell first[LAM_FORM_COUNT] = {0};
     for (size_t i = sample->row_count; i-- > first_row;) {
         const lam_sample_row *row = &sample->rows[i];
         for (size_t column = 0; lam_sample_is_usual(sample, row) && column < row->count; column++)
             first[lam_sample_form(sample, row, column)] =
-                (sighting){lam_sample_text(sample, row, column), row->line};
+                (example_cell){lam_sample_text(sample, row, column), row->line};
     }
-    sighting point = first[LAM_FORM_POINT];
-    sighting comma = first[LAM_FORM_COMMA];
+    example_cell point = first[LAM_FORM_POINT];
+    example_cell comma = first[LAM_FORM_COMMA];
     if (point.text && comma.text)
         return lam_fail_at(err, LAM_E_INPUT, ((lam_place){.file = path, .line = comma.line}),
                            "'%s' has a decimal comma, but '%s' in line %" PRIu64 " has a point; "
@@ -236,13 +236,13 @@ bool lam_sample_find_notation(const lam_sample *sample, size_t first_row, const 
     notation->has_decimal_comma = comma.text != NULL;
     notation->has_groups = point.text || comma.text;
 
-    sighting doubt = first[LAM_FORM_DOUBTFUL_COMMA];
-    if (!doubt.text && sample->delimiter == ';')
-        doubt = first[LAM_FORM_DOUBTFUL_POINT];
-    if (doubt.text && !notation->has_groups)
-        return lam_fail_at(err, LAM_E_INPUT, ((lam_place){.file = path, .line = doubt.line}),
+    example_cell ambiguous = first[LAM_FORM_AMBIGUOUS_COMMA];
+    if (!ambiguous.text && sample->delimiter == ';')
+        ambiguous = first[LAM_FORM_AMBIGUOUS_POINT];
+    if (ambiguous.text && !notation->has_groups)
+        return lam_fail_at(err, LAM_E_INPUT, ((lam_place){.file = path, .line = ambiguous.line}),
                            "the mark in '%s' may part decimals or thousands; set data.decimal to "
                            "point or comma",
-                           doubt.text);
+                           ambiguous.text);
     return true;
 }

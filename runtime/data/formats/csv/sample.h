@@ -12,7 +12,7 @@ typedef struct lam_sample_row {
     uint64_t line, last_line;
     size_t first_cell, count;
     size_t filled, numbers; /* cells that are not empty, and that are numbers */
-    bool is_remark;
+    bool is_comment;
 } lam_sample_row;
 
 typedef struct lam_sample {
@@ -31,10 +31,10 @@ bool lam_sample_take(lam_lines *lines, const lam_read_options *options, bool exp
                      lam_sample *sample, lam_error *err);
 void lam_sample_free(lam_sample *sample);
 
-/* Whether the row is as wide as most are, and no remark. */
+/* Whether the row is as wide as most are, and no comment. */
 static inline bool lam_sample_is_usual(const lam_sample *sample, const lam_sample_row *row)
 {
-    return row->count == sample->width && !row->is_remark;
+    return row->count == sample->width && !row->is_comment;
 }
 
 static inline const char *lam_sample_text(const lam_sample *sample, const lam_sample_row *row,

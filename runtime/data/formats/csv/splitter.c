@@ -82,7 +82,7 @@ static lam_split split_line(lam_splitter *splitter, size_t length, lam_error *er
 {
     const char delimiter = splitter->delimiter;
     char *start = splitter->copy + splitter->line_start, *line_end = start + length;
-    const bool heeds_quotes = splitter->is_open || !lam_is_remark(start);
+    const bool heeds_quotes = splitter->is_open || !lam_is_comment(start);
     lam_split split = LAM_SPLIT_DONE;
     if (splitter->is_open)
         start =
@@ -169,7 +169,7 @@ void lam_splitter_free(lam_splitter *splitter)
     *splitter = (lam_splitter){0};
 }
 
-bool lam_is_remark(const char *line)
+bool lam_is_comment(const char *line)
 {
     return line[0] == '#' && (line[1] == '\0' || line[1] == ' ' || line[1] == '#');
 }

@@ -46,6 +46,6 @@ bool lam_splitter_add(lam_splitter *splitter, char *text, lam_error *err);
 void lam_splitter_free(lam_splitter *splitter);
 
 /* Whether the line starts with a # that stands apart, and so is no cell such as #ff0000. */
-bool lam_is_remark(const char *line);
+bool lam_is_comment(const char *line);
 
 #endif

@@ -39,9 +39,9 @@ static bool read_rows(lam_lines *lines, const lam_sample *sample, lam_text_grid 
     size_t capacity = 0;
     bool ok = lam_lines_seek(lines, LAM_MAX(first_line, sample->first_line), err);
     while (ok && (ok = lam_lines_next_filled(lines, 0, err)) && lines->text)
-        ok = lam_is_remark(lines->text) || (lam_splitter_read(&splitter, lines, err) &&
-                                            (lam_splitter_is_empty(&splitter, 0) ||
-                                             add_row(grid, &capacity, &splitter, lines, err)));
+        ok = lam_is_comment(lines->text) || (lam_splitter_read(&splitter, lines, err) &&
+                                             (lam_splitter_is_empty(&splitter, 0) ||
+                                              add_row(grid, &capacity, &splitter, lines, err)));
     lam_splitter_free(&splitter);
     return ok;
 }

@@ -156,7 +156,7 @@ static bool read_parameter(lam_reader *reader, uint32_t column, lam_error *err)
 
     parameter->factor = 1;
     if (strcasecmp(lam_keyword_of_column(&state->keywords, column, 'N'), "Time") == 0)
-        reader->sheet.roles[column] = LAM_ROLE_SPARE;
+        reader->columns.roles[column] = LAM_COLUMN_SPARE;
     else if (reader->desc.options->linearize)
         read_amplification(state, column, parameter);
     return true;
@@ -170,8 +170,8 @@ static bool name_parameter(lam_reader *reader, uint32_t column, lam_error *err)
         lam_text_to_utf8(lam_keyword_of_column(&state->keywords, column, 'N'), encoding, err);
     char *stain =
         lam_text_to_utf8(lam_keyword_of_column(&state->keywords, column, 'S'), encoding, err);
-    bool ok = name && stain && lam_sheet_add_name(&reader->sheet, *name ? name : stain, err) &&
-              (!*stain || lam_sheet_add_alias(&reader->sheet, column, stain, err));
+    bool ok = name && stain && lam_columns_add_name(&reader->columns, *name ? name : stain, err) &&
+              (!*stain || lam_columns_add_alias(&reader->columns, column, stain, err));
     free(name);
     free(stain);
     return ok;
@@ -236,7 +236,7 @@ static bool find_events(lam_reader *reader, lam_error *err)
                        "for %" PRIu64 "; if some are lacking, export the file again",
                        reader->path, events, size / state->event_size);
     }
-    reader->sheet.rows = events;
+    reader->columns.rows = events;
     reader->input->position = is_placed ? first : 0;
     return lam_input_expect(reader->input, events, state->event_size, err);
 }
@@ -254,8 +254,8 @@ static bool read_spillover(lam_reader *reader, lam_error *err)
         return true;
     }
     char *text = lam_text_to_utf8(value, reader->desc.options->encoding, err);
-    bool ok = text &&
-              lam_compensation_read(&state->compensation, text, &reader->sheet, reader->path, err);
+    bool ok = text && lam_compensation_read(&state->compensation, text, &reader->columns,
+                                            reader->path, err);
     free(text);
     for (uint32_t i = 0; ok && !reader->desc.options->linearize && i < state->compensation.count;
          i++)
@@ -263,7 +263,7 @@ static bool read_spillover(lam_reader *reader, lam_error *err)
             return lam_fail_in(err, LAM_E_INPUT, reader->path,
                                "'%s' is stored on a log scale, on which it cannot be compensated; "
                                "set data.linearize to true",
-                               lam_sheet_name(&reader->sheet, state->compensation.columns[i]));
+                               lam_columns_name(&reader->columns, state->compensation.columns[i]));
     return ok;
 }
 
@@ -295,7 +295,7 @@ static bool next_event(lam_reader *reader, lam_error *err)
 {
     const fcs_state *state = reader->state;
     uint64_t surplus = 0;
-    reader->is_finished = reader->rows_read == reader->sheet.rows;
+    reader->is_finished = reader->rows_read == reader->columns.rows;
     if (reader->is_finished)
         return lam_input_finish(reader->input, &surplus, err);
     if (!lam_input_read(reader->input, state->event, state->event_size, err))
@@ -304,9 +304,9 @@ static bool next_event(lam_reader *reader, lam_error *err)
     float *values = reader->numbers;
     if (!state->holds_integers)
         lam_elements_to_floats(state->float_type, state->is_big_endian, state->event,
-                               reader->sheet.columns, values);
+                               reader->columns.count, values);
     const uint8_t *bytes = state->event;
-    for (uint32_t column = 0; column < reader->sheet.columns; column++) {
+    for (uint32_t column = 0; column < reader->columns.count; column++) {
         const fcs_parameter *parameter = &state->parameters[column];
         double stored =
             state->holds_integers

@@ -61,16 +61,16 @@ static const char *take_item(char **rest)
 }
 
 /* Returns what is wrong, or NULL. Some writers give a detector's number and not its name. */
-static const char *read_matrix(lam_compensation *compensation, char *rest, const lam_sheet *sheet,
-                               double *spillover)
+static const char *read_matrix(lam_compensation *compensation, char *rest,
+                               const lam_columns *columns, double *spillover)
 {
     size_t count = compensation->count;
     for (size_t i = 0; i < count; i++) {
         const char *name = take_item(&rest);
         uint64_t number = 0;
-        uint32_t column = lam_sheet_find(sheet, name);
+        uint32_t column = lam_columns_find(columns, name);
         if (column == LAM_NOT_FOUND && lam_cell_read_count(name, &number) &&
-            number <= sheet->columns)
+            number <= columns->count)
             column = (uint32_t)number - 1;
         if (column == LAM_NOT_FOUND)
             return "names a detector that the file does not have";
@@ -94,12 +94,12 @@ static bool fail_matrix(const char *path, const char *problem, lam_error *err)
                        problem);
 }
 
-bool lam_compensation_read(lam_compensation *compensation, char *keyword, const lam_sheet *sheet,
-                           const char *path, lam_error *err)
+bool lam_compensation_read(lam_compensation *compensation, char *keyword,
+                           const lam_columns *columns, const char *path, lam_error *err)
 {
     uint64_t count = 0;
     if (!lam_cell_read_count(take_item(&keyword), &count) ||
-        count > LAM_MIN(sheet->columns, MAX_DETECTORS))
+        count > LAM_MIN(columns->count, MAX_DETECTORS))
         return fail_matrix(path, "does not start with a possible number of detectors", err);
     compensation->count = (uint32_t)count;
     compensation->columns = lam_alloc(count, sizeof *compensation->columns, err);
@@ -107,7 +107,7 @@ bool lam_compensation_read(lam_compensation *compensation, char *keyword, const 
     compensation->sums = lam_alloc(count, sizeof *compensation->sums, err);
     double *spillover = lam_alloc(count * count, sizeof *spillover, err);
     bool ok = compensation->columns && compensation->matrix && compensation->sums && spillover;
-    const char *problem = ok ? read_matrix(compensation, keyword, sheet, spillover) : NULL;
+    const char *problem = ok ? read_matrix(compensation, keyword, columns, spillover) : NULL;
     free(spillover);
     return problem ? fail_matrix(path, problem, err) : ok;
 }

@@ -2,7 +2,7 @@
 #ifndef LAM_DATA_FORMATS_FCS_SPILLOVER_H
 #define LAM_DATA_FORMATS_FCS_SPILLOVER_H
 
-#include "data/formats/sheet.h"
+#include "data/formats/columns.h"
 
 /* Zeroed, it changes nothing. */
 typedef struct lam_compensation {
@@ -13,8 +13,8 @@ typedef struct lam_compensation {
 } lam_compensation;
 
 /* `keyword` is the value of $SPILLOVER in UTF-8: "N,NAME,...,VALUE,...". It is cut up in place. */
-bool lam_compensation_read(lam_compensation *compensation, char *keyword, const lam_sheet *sheet,
-                           const char *path, lam_error *err);
+bool lam_compensation_read(lam_compensation *compensation, char *keyword,
+                           const lam_columns *columns, const char *path, lam_error *err);
 void lam_compensation_free(lam_compensation *compensation);
 
 void lam_compensation_apply(const lam_compensation *compensation, float *row);

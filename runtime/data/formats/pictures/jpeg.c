@@ -19,21 +19,21 @@ enum {
 static const char exif_prefix[] = "Exif\0";
 
 /* Takes libjpeg's errors back to the last setjmp(). */
-typedef struct jpeg_trap {
+typedef struct error_handler {
     struct jpeg_error_mgr manager;
     jmp_buf exit;
     char cause[JMSG_LENGTH_MAX];
-} jpeg_trap;
+} error_handler;
 
-static void spring_trap(j_common_ptr codec)
+static void exit_on_error(j_common_ptr codec)
 {
-    jpeg_trap *trap = (jpeg_trap *)codec->err;
-    trap->manager.format_message(codec, trap->cause);
-    longjmp(trap->exit, 1);
+    error_handler *handler = (error_handler *)codec->err;
+    handler->manager.format_message(codec, handler->cause);
+    longjmp(handler->exit, 1);
 }
 
 /* libjpeg only warns of damaged or missing pixels, and fills them with grey. */
-static void judge_warning(j_common_ptr codec, int level)
+static void handle_warning(j_common_ptr codec, int level)
 {
     int code = codec->err->msg_code;
     bool is_in_header = codec->is_decompressor && ((j_decompress_ptr)codec)->input_scan_number == 0;
@@ -41,21 +41,21 @@ static void judge_warning(j_common_ptr codec, int level)
                        code == JWRN_NOT_SEQUENTIAL ||
                        (code == JWRN_EXTRANEOUS_DATA && is_in_header);
     if (level < 0 && !is_harmless)
-        spring_trap(codec);
+        exit_on_error(codec);
 }
 
-static struct jpeg_error_mgr *set_trap(jpeg_trap *trap)
+static struct jpeg_error_mgr *install_handler(error_handler *handler)
 {
-    jpeg_std_error(&trap->manager);
-    trap->manager.error_exit = spring_trap;
-    trap->manager.emit_message = judge_warning;
-    return &trap->manager;
+    jpeg_std_error(&handler->manager);
+    handler->manager.error_exit = exit_on_error;
+    handler->manager.emit_message = handle_warning;
+    return &handler->manager;
 }
 
 typedef struct jpeg_decoder {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_progress_mgr progress;
-    jpeg_trap trap;
+    error_handler handler;
     lam_input *input;
     char *bytes;
     size_t size;
@@ -130,8 +130,8 @@ static bool read_picture(jpeg_decoder *decoder, lam_error *err)
 
 static bool read_guarded(jpeg_decoder *decoder, lam_error *err)
 {
-    if (setjmp(decoder->trap.exit)) {
-        lam_picture_report_damage(decoder->input, decoder->trap.cause, err);
+    if (setjmp(decoder->handler.exit)) {
+        lam_picture_report_damage(decoder->input, decoder->handler.cause, err);
         return false;
     }
     return read_picture(decoder, err);
@@ -140,7 +140,7 @@ static bool read_guarded(jpeg_decoder *decoder, lam_error *err)
 static bool decode(lam_input *input, lam_picture *picture, lam_error *err)
 {
     jpeg_decoder decoder = {.input = input, .upright.picture = picture};
-    decoder.jpeg.err = set_trap(&decoder.trap);
+    decoder.jpeg.err = install_handler(&decoder.handler);
     bool ok = lam_input_read_block(input, MAX_FILE_SIZE, &decoder.bytes, &decoder.size, err) &&
               read_guarded(&decoder, err);
     jpeg_destroy_decompress(&decoder.jpeg);
@@ -151,14 +151,15 @@ static bool decode(lam_input *input, lam_picture *picture, lam_error *err)
 
 typedef struct jpeg_encoder {
     struct jpeg_compress_struct jpeg;
-    jpeg_trap trap;
+    error_handler handler;
 } jpeg_encoder;
 
 static bool fail_encoding(const lam_picture_writer *writer, lam_error *err)
 {
     const jpeg_encoder *encoder = writer->encoder;
     return lam_fail_in(err, LAM_E_OUTPUT, writer->output.path,
-                       "cannot write the picture (%s); check the free space", encoder->trap.cause);
+                       "cannot write the picture (%s); check the free space",
+                       encoder->handler.cause);
 }
 
 static void write_header(const lam_picture_writer *writer, struct jpeg_compress_struct *jpeg)
@@ -181,8 +182,8 @@ static bool start(lam_picture_writer *writer, lam_error *err)
     jpeg_encoder *encoder = writer->encoder = lam_alloc(1, sizeof *encoder, err);
     if (!encoder)
         return false;
-    encoder->jpeg.err = set_trap(&encoder->trap);
-    if (setjmp(encoder->trap.exit))
+    encoder->jpeg.err = install_handler(&encoder->handler);
+    if (setjmp(encoder->handler.exit))
         return fail_encoding(writer, err);
     write_header(writer, &encoder->jpeg);
     return true;
@@ -191,7 +192,7 @@ static bool start(lam_picture_writer *writer, lam_error *err)
 static bool encode_row(lam_picture_writer *writer, bool is_last, lam_error *err)
 {
     jpeg_encoder *encoder = writer->encoder;
-    if (setjmp(encoder->trap.exit))
+    if (setjmp(encoder->handler.exit))
         return fail_encoding(writer, err);
     jpeg_write_scanlines(&encoder->jpeg, &writer->row, 1);
     if (is_last)

@@ -23,8 +23,8 @@ static bool open_picture(lam_reader *reader, lam_error *err)
                        extent->channels == 1 ? 1 : 3};
     if (!lam_reader_start_numbers(reader, lam_shape_size(shape), err))
         return false;
-    reader->sheet.shape = shape;
-    reader->sheet.rows =
+    reader->columns.shape = shape;
+    reader->columns.rows =
         (uint64_t)(picture->height / shape.height) * (picture->width / shape.width);
     return true;
 }
@@ -38,11 +38,11 @@ static float luma(const uint8_t *rgb)
 static bool next_patch(lam_reader *reader, lam_error *err)
 {
     (void)err;
-    reader->is_finished = reader->rows_read == reader->sheet.rows;
+    reader->is_finished = reader->rows_read == reader->columns.rows;
     if (reader->is_finished)
         return true;
     const lam_picture *picture = reader->state;
-    lam_shape shape = reader->sheet.shape;
+    lam_shape shape = reader->columns.shape;
     size_t across = picture->width / shape.width;
     size_t left = reader->rows_read % across * shape.width;
     size_t top = reader->rows_read / across * shape.height;

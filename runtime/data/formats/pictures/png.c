@@ -64,7 +64,7 @@ static bool read_picture(png_decoder *decoder)
         .has_alpha = (color_type & PNG_COLOR_MASK_ALPHA) || png_get_valid(png, info, PNG_INFO_tRNS),
     };
     uint64_t bits = (uint64_t)png_get_rowbytes(png, info) * stored.height * 8;
-    if (bits / MAX_BITS_PER_PACKED_BYTE > decoder->input->most_bytes)
+    if (bits / MAX_BITS_PER_PACKED_BYTE > decoder->input->max_bytes)
         png_error(png, "too short for the size in its header");
 
     png_bytep exif = NULL;

@@ -1,4 +1,4 @@
-/* A convolution's passes: the forward sweep, the backward sweep and the gradient. */
+/* A convolution's passes: forward, backward and the gradient. */
 #include <string.h>
 
 #include "layers/network/conv/conv.h"
@@ -16,10 +16,10 @@ typedef struct conv_op {
     conv_pass forward, backward, gradient;
 } conv_op;
 
-static lam_conv_sweep describe_sweep(const lam_op *op, bool is_backward)
+static lam_conv_geometry geometry_of(const lam_op *op, bool is_backward)
 {
     const lam_conv *conv = (const lam_conv *)op->layer;
-    return (lam_conv_sweep){
+    return (lam_conv_geometry){
         .op = op,
         .device = lam_gpu_describe(op->gpu),
         .is_backward = is_backward,
@@ -54,14 +54,14 @@ static bool load_kernel(conv_op *conv, const lam_conv_plan *plan, lam_kernel_des
     return check_plan(&conv->op, plan, err) && lam_op_kernel(&conv->op, &desc, kernel, err);
 }
 
-static bool prepare_sweep(conv_op *conv, bool is_backward, conv_pass *pass, lam_error *err)
+static bool prepare_convolve(conv_op *conv, bool is_backward, conv_pass *pass, lam_error *err)
 {
-    lam_conv_sweep sweep = describe_sweep(&conv->op, is_backward);
-    if (!lam_conv_plan_matrix_sweep(&sweep, &pass->plan))
-        pass->plan = lam_conv_plan_sweep(&sweep);
+    lam_conv_geometry geometry = geometry_of(&conv->op, is_backward);
+    if (!lam_conv_plan_matrix_convolve(&geometry, &pass->plan))
+        pass->plan = lam_conv_plan_convolve(&geometry);
 
     const lam_conv_plan *plan = &pass->plan;
-    const char *bias = sweep.has_bias ? "Bias" : NULL;
+    const char *bias = geometry.has_bias ? "Bias" : NULL;
     lam_kernel_desc pack = {
         .shader = plan->pack_shader,
         .reads = {"Weights"},
@@ -81,15 +81,15 @@ static bool prepare_sweep(conv_op *conv, bool is_backward, conv_pass *pass, lam_
 
 static bool prepare_gradient(conv_op *conv, lam_error *err)
 {
-    lam_conv_sweep sweep = describe_sweep(&conv->op, false);
-    if (!lam_conv_plan_matrix_gradient(&sweep, &conv->gradient.plan))
-        conv->gradient.plan = lam_conv_plan_gradient(&sweep);
+    lam_conv_geometry geometry = geometry_of(&conv->op, false);
+    if (!lam_conv_plan_matrix_gradient(&geometry, &conv->gradient.plan))
+        conv->gradient.plan = lam_conv_plan_gradient(&geometry);
 
     const lam_conv_plan *plan = &conv->gradient.plan;
     lam_kernel_desc gradient = {
         .shader = plan->shader,
         .reads = {"Input", "OutputErrors"},
-        .writes = {"WeightGradient", sweep.has_bias ? "BiasGradient" : NULL},
+        .writes = {"WeightGradient", geometry.has_bias ? "BiasGradient" : NULL},
         .params = "Pass",
     };
     return load_kernel(conv, plan, gradient, &conv->gradient.kernel, err) &&
@@ -101,9 +101,9 @@ static bool prepare(lam_op *op, lam_error *err)
     conv_op *conv = (conv_op *)op;
     return lam_schema_load("network/conv/scratch.yaml", (lg_constant[]){{0}}, &conv->scratch,
                            err) &&
-           prepare_sweep(conv, false, &conv->forward, err) &&
+           prepare_convolve(conv, false, &conv->forward, err) &&
            (!op->output_errors.buffer || prepare_gradient(conv, err)) &&
-           (!op->input_errors.buffer || prepare_sweep(conv, true, &conv->backward, err));
+           (!op->input_errors.buffer || prepare_convolve(conv, true, &conv->backward, err));
 }
 
 static void pack_weights(const lam_op *op, const conv_pass *pass)

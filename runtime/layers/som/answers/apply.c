@@ -6,7 +6,7 @@
 #include "data/formats/arrays/npy.h"
 #include "data/io/csv_writer.h"
 #include "data/prepare/scaling.h"
-#include "data/table/remarks.h"
+#include "data/table/notes.h"
 #include "layers/som/answers/clusters.h"
 #include "layers/som/training/advice.h"
 

@@ -1,6 +1,6 @@
 /* What the user should know about a table's columns. Each reads the table's summaries. */
-#ifndef LAM_DATA_TABLE_REMARKS_H
-#define LAM_DATA_TABLE_REMARKS_H
+#ifndef LAM_DATA_TABLE_NOTES_H
+#define LAM_DATA_TABLE_NOTES_H
 
 #include "data/table/table.h"
 

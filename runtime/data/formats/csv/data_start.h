@@ -1,20 +1,20 @@
-/* Tells a delimited file's title, header and data apart. */
-#ifndef LAM_DATA_FORMATS_CSV_OUTLINE_H
-#define LAM_DATA_FORMATS_CSV_OUTLINE_H
+/* Finds a delimited file's header and first row of data, below any title. */
+#ifndef LAM_DATA_FORMATS_CSV_DATA_START_H
+#define LAM_DATA_FORMATS_CSV_DATA_START_H
 
 #include "data/formats/csv/sample.h"
 
-typedef struct lam_outline {
+typedef struct lam_data_start {
     const lam_sample_row *header; /* or NULL */
     bool skips_first_column;      /* R writes no name above its row names */
     size_t first_row;             /* of the data, in the sample */
     uint64_t first_line;
-} lam_outline;
+} lam_data_start;
 
 /* Says which lines it passes over. With `expects_text`, a lone column of text has no header. */
-bool lam_outline_find(const lam_sample *sample, lam_header header, bool expects_text,
-                      const char *path, const lam_listener *listener, lam_outline *outline,
-                      lam_error *err);
+bool lam_data_start_find(const lam_sample *sample, lam_header header, bool expects_text,
+                         const char *path, const lam_listener *listener, lam_data_start *start,
+                         lam_error *err);
 
 typedef struct lam_column_tally {
     size_t numbers, texts;

@@ -1,11 +1,11 @@
-// A convolution and its input errors are the same sweep of a window over a source:
+// A convolution and its input errors both slide a window over a source:
 //
 //     target[y] = sum over taps t of weight[t] * source[(y * STEP + t - LEAD) / SPREAD]
 //
 // With BACKWARD the source is the output's errors, spread apart by the stride, and the filters are
 // turned by half a circle.
-#ifndef NETWORK_CONV_SWEEP_GLSL
-#define NETWORK_CONV_SWEEP_GLSL
+#ifndef NETWORK_CONV_GEOMETRY_GLSL
+#define NETWORK_CONV_GEOMETRY_GLSL
 
 #include "common/index.glsl"
 #include "network/chain/tensor.glsl"

@@ -1,4 +1,4 @@
-#include "data/formats/csv/outline.h"
+#include "data/formats/csv/data_start.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,12 +7,12 @@
 #include "base/memory.h"
 #include "base/number.h"
 
-typedef struct outliner {
+typedef struct header_finder {
     const lam_sample *sample;
     bool *is_numeric; /* per column */
     const char *path;
     const lam_listener *listener;
-} outliner;
+} header_finder;
 
 lam_column_tally lam_sample_tally(const lam_sample *sample, size_t first_row, size_t column)
 {
@@ -28,7 +28,7 @@ lam_column_tally lam_sample_tally(const lam_sample *sample, size_t first_row, si
 }
 
 /* Whether the row has words where the others have numbers. */
-static bool is_wordy(const outliner *finder, const lam_sample_row *row)
+static bool looks_like_header(const header_finder *finder, const lam_sample_row *row)
 {
     const lam_sample *sample = finder->sample;
     if (row->count != sample->width)
@@ -49,7 +49,7 @@ static bool is_wordy(const outliner *finder, const lam_sample_row *row)
 }
 
 /* The first row that is surely data. A title that a spreadsheet padded with delimiters is not. */
-static size_t find_full_row(const outliner *finder)
+static size_t find_full_row(const header_finder *finder)
 {
     const lam_sample *sample = finder->sample;
     size_t usual_filled = 0;
@@ -59,7 +59,7 @@ static size_t find_full_row(const outliner *finder)
     for (size_t i = 0; i < sample->row_count; i++) {
         const lam_sample_row *row = &sample->rows[i];
         if (lam_sample_is_usual(sample, row) && row->numbers > 0 &&
-            row->filled * 2 > usual_filled && !is_wordy(finder, row))
+            row->filled * 2 > usual_filled && !looks_like_header(finder, row))
             return i;
     }
     return sample->row_count;
@@ -81,25 +81,25 @@ static bool has_header_width(const lam_sample *sample, const lam_sample_row *row
 {
     bool has_spare_delimiter =
         row->count == sample->width + 1 && !*lam_sample_text(sample, row, sample->width);
-    bool lacks_one_name = row->count + 1 == sample->width && row->count > 1 && !row->is_remark;
+    bool lacks_one_name = row->count + 1 == sample->width && row->count > 1 && !row->is_comment;
     return row->count == sample->width || has_spare_delimiter || lacks_one_name;
 }
 
 /* Of the last block of wordy rows above the data, the one with the most names; a title, a row of
  * groups or a row of units has fewer. */
-static const lam_sample_row *find_header(const outliner *finder, size_t full_row)
+static const lam_sample_row *find_header(const header_finder *finder, size_t full_row)
 {
     const lam_sample *sample = finder->sample;
     const lam_sample_row *best = NULL;
     for (size_t i = full_row; i-- > 0;) {
         const lam_sample_row *row = &sample->rows[i];
-        if (best && (row->is_remark || row->last_line + 1 != row[1].line))
+        if (best && (row->is_comment || row->last_line + 1 != row[1].line))
             break;
-        if (row->is_remark && row->last_line + 1 != row[1].line)
+        if (row->is_comment && row->last_line + 1 != row[1].line)
             break;
-        if (has_header_width(sample, row) && is_wordy(finder, row) &&
+        if (has_header_width(sample, row) && looks_like_header(finder, row) &&
             (row->filled * 2 >= sample->width || (row->filled > 1 && i + 1 == full_row)) &&
-            (!best || best->is_remark || count_names(sample, row) >= count_names(sample, best)))
+            (!best || best->is_comment || count_names(sample, row) >= count_names(sample, best)))
             best = row;
     }
     return best;
@@ -129,9 +129,9 @@ static number_run follow_numbers(const lam_sample *sample, const lam_sample_row 
 }
 
 /* Columns may be named by numbers: pandas counts them from 0, and others by year or wavelength. */
-static bool is_header_of_numbers(const outliner *finder, size_t index)
+static bool is_header_of_numbers(const header_finder *finder, size_t index)
 {
-    enum { FEW = 4, RARE = 20 };
+    enum { MIN_RUN = 4, MIN_ROWS_BELOW = 20 };
     const lam_sample *sample = finder->sample;
     const lam_sample_row *row = &sample->rows[index];
     number_run run = follow_numbers(sample, row);
@@ -139,7 +139,7 @@ static bool is_header_of_numbers(const outliner *finder, size_t index)
         return false;
     size_t rows_below = sample->row_count - index - 1;
     size_t rising = 0;
-    bool is_above_fractions = run.is_whole && rows_below >= FEW;
+    bool is_above_fractions = run.is_whole && rows_below >= MIN_RUN;
     for (const lam_sample_row *below = row + 1; below <= row + rows_below; below++) {
         number_run other = follow_numbers(sample, below);
         rising += other.rises;
@@ -153,7 +153,7 @@ static bool is_header_of_numbers(const outliner *finder, size_t index)
                    finder->path, row->line);
         return true;
     }
-    if (is_above_fractions || (run.count >= FEW && rows_below >= RARE && rising == 0))
+    if (is_above_fractions || (run.count >= MIN_RUN && rows_below >= MIN_ROWS_BELOW && rising == 0))
         lam_notify(finder->listener, LAM_WARNING,
                    "%s:%" PRIu64
                    ": this line is read as data, but its numbers rise like the names of "
@@ -164,33 +164,34 @@ static bool is_header_of_numbers(const outliner *finder, size_t index)
 
 static size_t first_row_from(const lam_sample *sample, size_t index)
 {
-    while (index < sample->row_count && sample->rows[index].is_remark)
+    while (index < sample->row_count && sample->rows[index].is_comment)
         index++;
     return index;
 }
 
 /* Without a header, the data starts at the first row that cannot be a title. */
-static bool start_without_header(const outliner *finder, size_t full_row, lam_outline *outline,
-                                 lam_error *err)
+static bool start_without_header(const header_finder *finder, size_t full_row,
+                                 lam_data_start *start, lam_error *err)
 {
     const lam_sample *sample = finder->sample;
     size_t first = 0;
     for (; first < full_row; first++) {
         const lam_sample_row *row = &sample->rows[first];
-        bool is_title = is_wordy(finder, row) || (row->filled == 1 && row->numbers == 0 &&
-                                                  lam_sample_form(sample, row, 0) == LAM_FORM_TEXT);
-        if (!row->is_remark && !is_title &&
+        bool is_title =
+            looks_like_header(finder, row) || (row->filled == 1 && row->numbers == 0 &&
+                                               lam_sample_form(sample, row, 0) == LAM_FORM_TEXT);
+        if (!row->is_comment && !is_title &&
             (row->count == sample->width || row->numbers * 2 > row->filled))
             break;
     }
-    outline->first_row = first;
+    start->first_row = first;
     if (first == full_row && is_header_of_numbers(finder, first)) {
-        outline->header = &sample->rows[outline->first_row++];
+        start->header = &sample->rows[start->first_row++];
         return true;
     }
 
     const lam_sample_row *above = first > 0 ? &sample->rows[first - 1] : NULL;
-    if (!above || above->is_remark || above->last_line + 1 != above[1].line ||
+    if (!above || above->is_comment || above->last_line + 1 != above[1].line ||
         *lam_sample_text(sample, above, 0) == '#' || above->count == sample->width)
         return true;
     lam_place place = {.file = finder->path, .line = above->line};
@@ -208,71 +209,70 @@ static bool start_without_header(const outliner *finder, size_t full_row, lam_ou
     return true;
 }
 
-static void pass_units(const outliner *finder, size_t full_row, lam_outline *outline)
+static void pass_units(const header_finder *finder, size_t full_row, lam_data_start *start)
 {
-    const lam_sample_row *row = &finder->sample->rows[outline->first_row];
-    if (outline->first_row < full_row && row->numbers == 0 && is_wordy(finder, row)) {
+    const lam_sample_row *row = &finder->sample->rows[start->first_row];
+    if (start->first_row < full_row && row->numbers == 0 && looks_like_header(finder, row)) {
         lam_notify(finder->listener, LAM_WARNING,
                    "%s:%" PRIu64 ": this line has no number and is left out, as units or more "
                    "names; if it is data, set data.header to true",
                    finder->path, row->line);
-        outline->first_row++;
+        start->first_row++;
     }
 }
 
-static bool guess_outline(const outliner *finder, bool expects_text, lam_outline *outline,
-                          lam_error *err)
+static bool guess_data_start(const header_finder *finder, bool expects_text, lam_data_start *start,
+                             lam_error *err)
 {
     const lam_sample *sample = finder->sample;
     size_t full_row = find_full_row(finder);
     if (full_row == sample->row_count) {
-        outline->first_row = first_row_from(sample, 0);
+        start->first_row = first_row_from(sample, 0);
         if (!expects_text || sample->width > 1)
-            outline->header = &sample->rows[outline->first_row++];
+            start->header = &sample->rows[start->first_row++];
         return true;
     }
-    outline->header = find_header(finder, full_row);
-    if (!outline->header)
-        return start_without_header(finder, full_row, outline, err);
-    outline->first_row = first_row_from(sample, (size_t)(outline->header - sample->rows) + 1);
-    pass_units(finder, full_row, outline);
+    start->header = find_header(finder, full_row);
+    if (!start->header)
+        return start_without_header(finder, full_row, start, err);
+    start->first_row = first_row_from(sample, (size_t)(start->header - sample->rows) + 1);
+    pass_units(finder, full_row, start);
     return true;
 }
 
 /* A header that lacks one name has row names below it, or rows that end in a delimiter. */
-static bool align_header(const outliner *finder, lam_outline *outline, lam_error *err)
+static bool align_header(const header_finder *finder, lam_data_start *start, lam_error *err)
 {
     const lam_sample *sample = finder->sample;
-    const lam_sample_row *header = outline->header;
+    const lam_sample_row *header = start->header;
     if (header->count == sample->width ||
         (header->count > sample->width && has_header_width(sample, header)))
         return true;
     if (header->count + 1 == sample->width) {
-        lam_column_tally last = lam_sample_tally(sample, outline->first_row, header->count);
+        lam_column_tally last = lam_sample_tally(sample, start->first_row, header->count);
         if (last.numbers + last.texts == 0)
             return true;
-        outline->skips_first_column = true;
-        for (size_t i = outline->first_row; i < sample->row_count; i++) {
+        start->skips_first_column = true;
+        for (size_t i = start->first_row; i < sample->row_count; i++) {
             const lam_sample_row *row = &sample->rows[i];
             if (lam_sample_form(sample, row, 0) > LAM_FORM_WHOLE ||
                 strcmp(lam_sample_text(sample, row, 0), lam_sample_text(sample, row - 1, 0)) == 0)
-                outline->skips_first_column &= row->is_remark;
+                start->skips_first_column &= row->is_comment;
         }
     }
-    return outline->skips_first_column ||
+    return start->skips_first_column ||
            lam_fail_at(err, LAM_E_INPUT, ((lam_place){.file = finder->path, .line = header->line}),
                        "the header has %zu names, but the rows below have %zu cells; correct it, "
                        "or set data.skip to %" PRIu64 " to do without it",
                        header->count, sample->width, header->last_line);
 }
 
-static void note_title(const outliner *finder, const lam_outline *outline)
+static void note_title(const header_finder *finder, const lam_data_start *start)
 {
     const lam_sample *sample = finder->sample;
-    const lam_sample_row *top =
-        outline->header ? outline->header : &sample->rows[outline->first_row];
+    const lam_sample_row *top = start->header ? start->header : &sample->rows[start->first_row];
     for (const lam_sample_row *row = sample->rows; row < top; row++) {
-        if (!row->is_remark && *lam_sample_text(sample, row, 0) != '#') {
+        if (!row->is_comment && *lam_sample_text(sample, row, 0) != '#') {
             lam_notify(finder->listener, LAM_NOTE,
                        "%s: the table starts in line %" PRIu64 "; data.skip and data.header can "
                        "start it elsewhere",
@@ -282,31 +282,30 @@ static void note_title(const outliner *finder, const lam_outline *outline)
     }
 }
 
-bool lam_outline_find(const lam_sample *sample, lam_header header, bool expects_text,
-                      const char *path, const lam_listener *listener, lam_outline *outline,
-                      lam_error *err)
+bool lam_data_start_find(const lam_sample *sample, lam_header header, bool expects_text,
+                         const char *path, const lam_listener *listener, lam_data_start *start,
+                         lam_error *err)
 {
-    outliner finder = {sample, lam_alloc(sample->width, sizeof(bool), err), path, listener};
+    header_finder finder = {sample, lam_alloc(sample->width, sizeof(bool), err), path, listener};
     if (!finder.is_numeric)
         return false;
     for (size_t column = 0; column < sample->width; column++)
         finder.is_numeric[column] = lam_tally_is_numeric(lam_sample_tally(sample, 0, column));
 
-    *outline = (lam_outline){.first_row = first_row_from(sample, 0)};
+    *start = (lam_data_start){.first_row = first_row_from(sample, 0)};
     if (header == LAM_HEADER_PRESENT) {
-        if (outline->first_row > 0 && !is_wordy(&finder, &sample->rows[outline->first_row]) &&
-            sample->rows[outline->first_row - 1].count == sample->width)
-            outline->first_row--;
-        outline->header = &sample->rows[outline->first_row++];
+        if (start->first_row > 0 && !looks_like_header(&finder, &sample->rows[start->first_row]) &&
+            sample->rows[start->first_row - 1].count == sample->width)
+            start->first_row--;
+        start->header = &sample->rows[start->first_row++];
     }
-    bool ok = (header != LAM_HEADER_AUTO || guess_outline(&finder, expects_text, outline, err)) &&
-              (!outline->header || align_header(&finder, outline, err));
+    bool ok = (header != LAM_HEADER_AUTO || guess_data_start(&finder, expects_text, start, err)) &&
+              (!start->header || align_header(&finder, start, err));
     if (ok) {
-        note_title(&finder, outline);
+        note_title(&finder, start);
         /* A row with a misplaced quote is not in the sample, but must still be read and refused. */
-        outline->first_line = outline->first_row > 0
-                                  ? sample->rows[outline->first_row - 1].last_line + 1
-                                  : sample->first_line;
+        start->first_line = start->first_row > 0 ? sample->rows[start->first_row - 1].last_line + 1
+                                                 : sample->first_line;
     }
     free(finder.is_numeric);
     return ok;

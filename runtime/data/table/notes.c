@@ -1,4 +1,4 @@
-#include "data/table/remarks.h"
+#include "data/table/notes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -40,7 +40,7 @@ static bool has_long_numbers(const lam_summary *column)
 }
 
 /* A constant this large may be all that is left of a spread. */
-static bool is_blurred(const lam_summary *column)
+static bool is_imprecise(const lam_summary *column)
 {
     return column->deviation > 0
                ? column->deviation < MIN_STEPS_PER_DEVIATION * step_at(column->mean)
@@ -49,17 +49,17 @@ static bool is_blurred(const lam_summary *column)
 
 static bool is_constant(const lam_summary *column)
 {
-    return column->deviation == 0 && !is_blurred(column);
+    return column->deviation == 0 && !is_imprecise(column);
 }
 
-typedef struct finding {
+typedef struct found_columns {
     const lam_summary *first; /* NULL if there is none */
     char names[128];          /* 'a', or 'a' and 2 more */
-} finding;
+} found_columns;
 
-static finding find_columns(const lam_table *table, bool (*test)(const lam_summary *column))
+static found_columns find_columns(const lam_table *table, bool (*test)(const lam_summary *column))
 {
-    finding found = {0};
+    found_columns found = {0};
     lg_text names = lg_text_over(found.names, sizeof found.names);
     uint32_t count = 0;
     for (uint32_t feature = 0; feature < table->features; feature++) {
@@ -78,17 +78,17 @@ void lam_note_narrow_columns(const lam_table *table, const lam_listener *listene
 {
     if (table->total_rows < 2 || lam_shape_is_picture(table->shape))
         return;
-    finding blurred = find_columns(table, is_blurred);
-    if (blurred.first)
+    found_columns imprecise = find_columns(table, is_imprecise);
+    if (imprecise.first)
         lam_notify(
             listener, LAM_WARNING,
             "float32 cannot hold the differences within %s: near %s it rounds to steps of %s, "
             "and the standard deviation is then %s; subtract a common offset before saving "
             "the data, or leave time stamps and identifiers out with data.ignore",
-            blurred.names, lam_number_format(blurred.first->mean, 7).text,
-            lam_number_format(step_at(blurred.first->mean), 3).text,
-            lam_number_format(blurred.first->deviation, 3).text);
-    finding constant = find_columns(table, is_constant);
+            imprecise.names, lam_number_format(imprecise.first->mean, 7).text,
+            lam_number_format(step_at(imprecise.first->mean), 3).text,
+            lam_number_format(imprecise.first->deviation, 3).text);
+    found_columns constant = find_columns(table, is_constant);
     if (constant.first)
         lam_notify(listener, LAM_NOTE, "the same in every row, to float32's seven digits: %s",
                    constant.names);
@@ -96,7 +96,7 @@ void lam_note_narrow_columns(const lam_table *table, const lam_listener *listene
 
 void lam_note_long_numbers(const lam_table *table, const lam_listener *listener)
 {
-    finding found = find_columns(table, has_long_numbers);
+    found_columns found = find_columns(table, has_long_numbers);
     if (found.first)
         lam_notify(listener, LAM_WARNING,
                    "the values of %s are written to float32's seven digits; take only the filled "
