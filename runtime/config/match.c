@@ -4,7 +4,8 @@
 #include "base/file.h"
 #include "config/node.h"
 
-#define REMEDY "undo the change to resume, or start a new run from those weights with --from"
+#define REMEDY                                                                                     \
+    "undo the change to resume, or start a new run from those weights with the 'from' option"
 
 static bool is_same_scalar(lam_node *node, const lam_node *saved)
 {

@@ -55,7 +55,7 @@ typedef struct lam_node_label {
     char text[200];
 } lam_node_label;
 
-/* As --set names it: "layers.0.size". */
+/* As an override names it: "layers.0.size". */
 lam_node_label lam_node_name(const lam_node *node);
 /* For messages: "'ten'", "a list of 3", "nothing". */
 lam_node_label lam_node_found(const lam_node *node);

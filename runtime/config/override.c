@@ -1,4 +1,4 @@
-/* --set KEY=VALUE. */
+/* Overrides of a config, written KEY=VALUE. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -7,7 +7,7 @@
 
 static lam_place place_in(const char *assignment, const char *at)
 {
-    return (lam_place){.file = "--set",
+    return (lam_place){.file = "override",
                        .column = (uint64_t)(at - assignment) + 1,
                        .line_text = assignment,
                        .line_length = strlen(assignment)};

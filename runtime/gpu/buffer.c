@@ -27,7 +27,7 @@ static bool check_room(const lam_gpu *gpu, const char *label, uint64_t bytes, la
         return lam_fail(err, LAM_E_LIMIT,
                         "%s needs %" PRIu64 " MiB, and %" PRIu64 " of the %" PRIu64
                         " MiB allowed on %s are left; make the model or the batch smaller, or "
-                        "raise --memory if it is set",
+                        "raise the memory limit if one is set",
                         label, mebibytes(bytes), left / LAM_MIB, info->memory_bytes / LAM_MIB,
                         info->name);
     return true;

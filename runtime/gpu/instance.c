@@ -12,13 +12,13 @@ bool lam_vulkan_check(VkResult result, const char *action, lam_error *err)
     switch (result) {
     case VK_ERROR_DEVICE_LOST:
         return lam_fail(err, LAM_E_DEVICE,
-                        "the device was lost, by a driver reset or a faulty shader; continue from "
-                        "the last checkpoint with --resume, or pick another with --device");
+                        "the device was lost, by a driver reset or a faulty shader; resume from "
+                        "the last checkpoint, or choose another device");
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     case VK_ERROR_TOO_MANY_OBJECTS:
         return lam_fail(err, LAM_E_LIMIT,
                         "the device has no memory left to %s; close other programs that use it, "
-                        "or set a lower limit with --memory",
+                        "or set a lower memory limit",
                         action);
     case VK_ERROR_OUT_OF_HOST_MEMORY:
         return lam_fail(err, LAM_E_MEMORY,
@@ -28,8 +28,8 @@ bool lam_vulkan_check(VkResult result, const char *action, lam_error *err)
                         "the Vulkan validation layer is missing; install vulkan-validationlayers");
     default:
         return lam_fail(err, LAM_E_DEVICE,
-                        "the driver could not %s (Vulkan error %d); update it, or pick another "
-                        "device with --device",
+                        "the driver could not %s (Vulkan error %d); update it, or choose another "
+                        "device",
                         action, result);
     }
 }

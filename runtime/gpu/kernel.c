@@ -15,8 +15,8 @@ static bool check_signature(const lam_gpu *gpu, const char *name, const lam_sign
     const uint32_t most = gpu->adapter.properties.limits.maxPerStageDescriptorStorageBuffers;
     if (count > most)
         return lam_fail_in(err, LAM_E_LIMIT, name,
-                           "it binds %u blocks and %s allows %u; pick another device with --device",
-                           count, gpu->adapter.info.name, most);
+                           "it binds %u blocks and %s allows %u; choose another device", count,
+                           gpu->adapter.info.name, most);
     if (signature->params && lg_block_size(signature->params, 0) > LAM_MAX_PUSH_BYTES)
         return lam_fail_in(err, LAM_E_LIMIT, name,
                            "its parameters take more than %d bytes; move some into a buffer",
@@ -33,7 +33,7 @@ static bool adopt_group_size(const lam_gpu *gpu, lam_kernel *kernel, const lam_s
     if (size == 0 || size > info->workgroup_invocations)
         return lam_fail_in(err, LAM_E_LIMIT, kernel->name,
                            "its workgroup has %" PRIu64
-                           " invocations and %s allows %u; pick another device with --device",
+                           " invocations and %s allows %u; choose another device",
                            size, info->name, info->workgroup_invocations);
     kernel->group_size = (uint32_t)size;
     return true;

@@ -9,8 +9,7 @@
 
 enum { MIN_STAGING_BYTES = 256 << 10 };
 
-/* Waking from a sleep in the driver takes longer than a small submission runs, so poll this long.
- */
+/* Waking from a sleep in the driver takes longer than a small submission runs, so poll first. */
 static const double polling_seconds = 0.005;
 
 void lam_copy_bytes(void *target, const void *source, uint64_t bytes)
@@ -216,8 +215,7 @@ lam_submission *lam_ring_submission_with_room(lam_ring *ring, lam_memory_purpose
         lam_staging *staging =
             purpose == LAM_FOR_UPLOAD ? &submission->uploads : &submission->downloads;
         if (staging->used > 0 && staging->used + bytes > staging->allocation.bytes) {
-            /* The next submission gets room for both, so that a repeated pattern stops splitting.
-             */
+            /* The next one gets room for both, so that a repeated pattern stops splitting. */
             wanted = LAM_MIN(staging->used + bytes, LAM_MAX_STAGING_BYTES);
             lam_ring_submit(ring);
             continue;

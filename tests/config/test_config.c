@@ -170,14 +170,14 @@ static void mistakes_in_set_point_at_the_flag(void **state)
 {
     (void)state;
     assert_refused(plain, "train.step=5",
-                   "--set: error: unknown key 'step' in train; did you mean 'steps'?\n"
+                   "override: error: unknown key 'step' in train; did you mean 'steps'?\n"
                    "    train.step=5\n          ^");
     assert_refused(plain, "train.steps=many", "\n    train.steps=many\n                ^");
     assert_refused(plain, "steps=5", "did you mean train.steps?");
     assert_refused(plain, "train.steps", "there is no '='");
     assert_refused(plain, "layers.1.size=3", "has no item '1'");
     assert_refused(plain, "train.steps.first=3", "has no parts");
-    assert_refused(plain, "layers.0.size=[3,", "--set: error:");
+    assert_refused(plain, "layers.0.size=[3,", "override: error:");
     assert_refused(plain, "train..steps=3", "a key is missing");
 }
 

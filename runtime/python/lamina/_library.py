@@ -117,7 +117,7 @@ def call(function: Any, *arguments: Any) -> Any:
     error = Error()
     result = function(*arguments, error)
     if not result:
-        # Parameters reach the library as the command's --set does, which a caller need not know.
-        message = error.message.decode(errors="replace").removeprefix("--set: ")
+        # Parameters reach the library as overrides of a config, which a caller need not know.
+        message = error.message.decode(errors="replace").removeprefix("override: ")
         raise EXCEPTIONS.get(error.code, RuntimeError)(message.removeprefix("error: "))
     return result

@@ -209,8 +209,7 @@ static void place_data(const lam_reader *reader, uint64_t *first, uint64_t *last
     } else if (first_in_text != 0 && first_in_text != *first) {
         lam_notify(reader->desc.listener, LAM_WARNING,
                    "%s: the events are read from byte %" PRIu64 ", as the header says, but "
-                   "$BEGINDATA is %" PRIu64
-                   "; if `lamina data` shows nonsense, export the file again",
+                   "$BEGINDATA is %" PRIu64 "; if the values make no sense, export the file again",
                    reader->path, *first, first_in_text);
     }
 }
