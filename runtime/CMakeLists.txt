@@ -2,7 +2,8 @@ find_package(Vulkan REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib libpng libjpeg pangocairo)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    jansson zlib libdeflate libpng libjpeg pangocairo)
 include(${PROJECT_SOURCE_DIR}/layoutgen/cmake/Shaderc.cmake)
 
 set(shaders ${PROJECT_SOURCE_DIR}/shaders)

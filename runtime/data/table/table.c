@@ -1,8 +1,8 @@
 #include "data/table/table.h"
 
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <zlib.h>
 
 #include "base/memory.h"
 #include "base/random.h"
@@ -84,6 +84,7 @@ static uint64_t mix(uint64_t checksum, uint64_t place)
     return lam_random_bits(&random);
 }
 
+/* On short rows zlib's CRC is at least five times slower: 5% of the time to read 1M x 50 as CSV. */
 void lam_table_take_fingerprint(lam_table *table)
 {
     const lam_categories *labels = &table->labels;
@@ -91,12 +92,11 @@ void lam_table_take_fingerprint(lam_table *table)
 #pragma omp parallel for reduction(+ : sum) num_threads(lam_threads_for((double)table->rows * table->features))
     for (uint64_t row = 0; row < table->rows; row++) {
         uint64_t label = labels->of_row ? labels->of_row[row] : LAM_NO_CATEGORY;
-        uint64_t checksum = crc32_z(0, (const Bytef *)(table->values + row * table->features),
-                                    table->features * sizeof(float));
+        uint32_t checksum = libdeflate_crc32(0, table->values + row * table->features,
+                                             table->features * sizeof(float));
         sum += mix(label << 32 | checksum, table->first_row + row);
     }
     if (table->first_row == 0 && table->rows > 0)
-        sum +=
-            mix(crc32_z(0, (const Bytef *)labels->names.text, labels->names.text_size), UINT64_MAX);
+        sum += mix(libdeflate_crc32(0, labels->names.text, labels->names.text_size), UINT64_MAX);
     table->fingerprint = sum;
 }
