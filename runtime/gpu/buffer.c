@@ -27,7 +27,7 @@ static bool check_room(const lam_gpu *gpu, const char *label, uint64_t bytes, la
         return lam_fail(err, LAM_E_LIMIT,
                         "%s needs %" PRIu64 " MiB, and %" PRIu64 " of the %" PRIu64
                         " MiB allowed on %s are left; make the model or the batch smaller, or "
-                        "raise --memory if it is set",
+                        "raise the memory limit if one is set",
                         label, mebibytes(bytes), left / LAM_MIB, info->memory_bytes / LAM_MIB,
                         info->name);
     return true;
@@ -69,16 +69,16 @@ bool lam_buffer_reserve(lam_gpu *gpu, const lam_buffer_desc *desc, lam_buffer **
 
 void lam_buffer_destroy(lam_buffer **buffer)
 {
-    lam_buffer *dying = *buffer;
-    if (!dying)
+    lam_buffer *self = *buffer;
+    if (!self)
         return;
-    lam_gpu *gpu = dying->gpu;
-    lam_ring_await_users(&gpu->work, (lam_access){dying, 0, UINT64_MAX, true});
+    lam_gpu *gpu = self->gpu;
+    lam_ring_await_users(&gpu->work, (lam_access){self, 0, UINT64_MAX, true});
     if (lam_gpu_failed(gpu))
         vkDeviceWaitIdle(gpu->device);
-    lam_allocation_release(gpu, &dying->allocation);
-    gpu->memory.used -= dying->bytes;
-    free(dying);
+    lam_allocation_release(gpu, &self->allocation);
+    gpu->memory.used -= self->bytes;
+    free(self);
     *buffer = NULL;
 }
 

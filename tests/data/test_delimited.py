@@ -107,6 +107,13 @@ def test_text_date_constant_and_empty_columns(read):
     assert "'note'" in table.notes and "no values: 'none'" in table.notes
 
 
+def test_quoted_cells_keep_their_text(read):
+    long = "a line\n" * 5000
+    rows = f'1,"a ""b"" c",3" x,2\n3,"two\n""lines"", here",y,4\n5,"a ""b"" c","{long}",6\n'
+    table = read("x,kind,note,y\n" + rows, label="kind").holds([[1, 2], [3, 4], [5, 6]])
+    assert [label["name"] for label in table.json["labels"]] == ['a "b" c', 'two\n"lines", here']
+
+
 def test_cells_that_start_with_a_hash_are_data(read):
     read("colour,x\n#ff0000,1\n#00ff00,2\n").holds([[1], [2]])
 
@@ -231,7 +238,7 @@ def long_table():
 
 def test_a_long_table_reads_alike_on_any_number_of_cores(read, lamina, long_table):
     lines, rows = list(long_table[0]), long_table[1]
-    # Cells of many lines, over a stretch that must hold a cut, and rows that are left out.
+    # Cells of many lines, over a group that must hold a cut, and rows that are left out.
     for i in range(21_000, 27_000):
         lines[i] = lines[i].replace(f"r{i - 1},", f'"r{i}' + "\nr,1,2,3,k" * 5 + '",')
     lines[40_000] += "\n,,,,"

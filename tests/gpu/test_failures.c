@@ -41,7 +41,7 @@ static void a_lost_device_stays_lost(void **state)
     uint32_t word = 7;
     for (int i = 0; i < 2; i++) {
         lam_download(gpu, &word, (lam_slice){buffer, 0, sizeof word});
-        assert_fails(lam_gpu_finish(gpu, &err), LAM_E_DEVICE, "--resume");
+        assert_fails(lam_gpu_finish(gpu, &err), LAM_E_DEVICE, "resume from the last checkpoint");
     }
     assert_int_equal(word, 7);
     lam_buffer_destroy(&buffer);
@@ -96,7 +96,7 @@ static void a_failure_to_stage_is_reported(void **state)
     test_device_close(&gpu);
 }
 
-static void bad_slices_never_reach_the_driver(void **state)
+static void bad_slices_are_kept_from_the_driver(void **state)
 {
     (void)state;
     static const struct {
@@ -156,7 +156,7 @@ int main(void)
         cmocka_unit_test(heavy_work_is_submitted_in_parts),
         cmocka_unit_test(a_refused_buffer_leaves_the_device_usable),
         cmocka_unit_test(a_failure_to_stage_is_reported),
-        cmocka_unit_test(bad_slices_never_reach_the_driver),
+        cmocka_unit_test(bad_slices_are_kept_from_the_driver),
         cmocka_unit_test(shader_errors_point_into_the_users_text),
         cmocka_unit_test(no_driver_is_explained),
     };

@@ -84,6 +84,7 @@ static uint64_t mix(uint64_t checksum, uint64_t place)
     return lam_random_bits(&random);
 }
 
+/* On short rows zlib's CRC is at least five times slower: 5% of the time to read 1M x 50 as CSV. */
 void lam_table_take_fingerprint(lam_table *table)
 {
     const lam_categories *labels = &table->labels;

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "data/io/csv_writer.h"
 #include "data/prepare/scaling.h"
-#include "data/table/remarks.h"
+#include "data/table/notes.h"
 #include "layers/som/training/advice.h"
 
 typedef struct answers {
