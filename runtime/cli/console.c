@@ -20,10 +20,14 @@ static bool is_terminal(void)
 
 cli_message cli_with_flags(const char *text)
 {
-    static const char opening[] = "the option `";
+    static const char opening[] = "the option `", override[] = "override: ";
     static const char *const flags[][2] = {{"folder`", "out"}, {"memory_limit`", "memory"}};
     cli_message message;
     lg_text out = lg_text_over(message.text, sizeof message.text);
+    if (strncmp(text, override, strlen(override)) == 0) {
+        lg_text_add(&out, "--set: ");
+        text += strlen(override);
+    }
     for (const char *at; (at = strstr(text, opening));) {
         lg_text_append(&out, text, (size_t)(at - text));
         const char *name = at + strlen(opening), *flag = NULL;

@@ -5,7 +5,7 @@
 #include "config/node.h"
 
 #define REMEDY                                                                                     \
-    "undo the change to resume, or start a new run from those weights with the 'from' option"
+    "undo the change to resume, or start a new run from those weights with the option `from`"
 
 static bool is_same_scalar(lam_node *node, const lam_node *saved)
 {

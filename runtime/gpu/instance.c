@@ -12,8 +12,8 @@ bool lam_vulkan_check(VkResult result, const char *action, lam_error *err)
     switch (result) {
     case VK_ERROR_DEVICE_LOST:
         return lam_fail(err, LAM_E_DEVICE,
-                        "the device was lost, by a driver reset or a faulty shader; resume from "
-                        "the last checkpoint, or choose another device");
+                        "the device was lost, by a driver reset or a faulty shader; go on from "
+                        "the last checkpoint with the option `resume`, or choose another device");
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     case VK_ERROR_TOO_MANY_OBJECTS:
         return lam_fail(err, LAM_E_LIMIT,

@@ -37,7 +37,7 @@ USAGE_MISTAKES = {
     "train map.yaml --memory lots": "such as 512M",
     "train map.yaml --device 99": "no device matches '99'",
     "train map.yaml --from nothing": "nothing: error: cannot read",
-    "train map.yaml --set train.epoch=5": "override: error: unknown key 'epoch'",
+    "train map.yaml --set train.epoch=5": "--set: error: unknown key 'epoch'",
     "train map.yaml --set layers.0.size=[300,300] --device vulkan --memory 1M": "MiB",
     "apply map.yaml blobs.csv": "--out is missing",
     "apply map.yaml blobs.csv -o out.csv": "has weights to learn",

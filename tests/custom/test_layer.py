@@ -150,8 +150,7 @@ def test_streaming_and_resuming_change_nothing(lamina, read_model, project, tmp_
     lamina(*train, "streamed", env={**os.environ, "LAMINA_BINDING_LIMIT": "1024"})
     for submission in range(1, 30):
         faulty = {**os.environ, "LAMINA_FAULT_SUBMISSION": str(submission)}
-        message = lamina(*train, "resumed", status=1, env=faulty).stderr
-        assert "resume from the last checkpoint" in message
+        assert "--resume" in lamina(*train, "resumed", status=1, env=faulty).stderr
         if (tmp_path / "resumed/model.safetensors").exists():
             break
     assert "resuming after 1 of 3" in lamina(*train, "resumed", "--resume").stderr

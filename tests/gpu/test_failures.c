@@ -41,7 +41,7 @@ static void a_lost_device_stays_lost(void **state)
     uint32_t word = 7;
     for (int i = 0; i < 2; i++) {
         lam_download(gpu, &word, (lam_slice){buffer, 0, sizeof word});
-        assert_fails(lam_gpu_finish(gpu, &err), LAM_E_DEVICE, "resume from the last checkpoint");
+        assert_fails(lam_gpu_finish(gpu, &err), LAM_E_DEVICE, "the option `resume`");
     }
     assert_int_equal(word, 7);
     lam_buffer_destroy(&buffer);

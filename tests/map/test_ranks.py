@@ -102,3 +102,16 @@ def test_the_launcher_of_another_mpi_is_refused(lamina, table):
     foreign = {"PMI_SIZE": "2", "OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"}
     message = lamina.refuses("train", "map.yaml", env={**ENVIRONMENT, **foreign})
     assert "2 processes were launched" in message and not (lamina.folder / "runs").exists()
+
+
+def test_ranks_share_the_stages_of_maps(lamina, read_model):
+    np.save(lamina.folder / "x.npy", np.random.default_rng(1).random((41, 6, 5, 1), np.float32))
+    first = {"type": "som", "size": [3, 2], "window": 3, "whiten": True, "train": {"epochs": 2}}
+    layers = [first, {"type": "som", "size": [2, 2]}]
+    config = {"data": {"train": "x.npy"}, "layers": layers, "train": {"epochs": 2}}
+    (lamina.folder / "map.yaml").write_text(json.dumps(config))
+    lamina("train", "map.yaml", "--out", "alone", "--device", "cpu")
+    run(lamina, 3, "--out", "together", "--device", "cpu")
+    alone, together = (read_model(lamina.folder / name)[0] for name in ("alone", "together"))
+    for name, tensor in alone.items():
+        np.testing.assert_allclose(together[name], tensor, atol=1e-4, err_msg=name)
