@@ -100,7 +100,7 @@ static bool draw_frame(viewer *self, lam_error *err)
     self->frame_is_stale = false;
     if (!window_fit(&self->window, err) || !draw_screen(self, err))
         return false;
-    window_present(&self->window);
+    window_show(&self->window);
     set_title(self);
     self->frame_count++;
     return true;

@@ -105,7 +105,7 @@ bool window_fit(window *self, lam_error *err)
     return lam_canvas_create(&self->canvas, width, height, density, &lam_dark_theme, err);
 }
 
-void window_present(window *self)
+void window_show(window *self)
 {
     cairo_surface_flush(cairo_get_target(self->canvas.cairo));
     SDL_UpdateTexture(self->texture, NULL, self->canvas.pixels,

@@ -20,9 +20,9 @@ typedef struct window {
 bool window_open(window *self, int width, int height, lam_error *err);
 void window_close(window *self);
 
-/* Gives the canvas the window's present size. */
+/* Gives the canvas the window's current size. */
 bool window_fit(window *self, lam_error *err);
-void window_present(window *self);
+void window_show(window *self);
 
 static inline lam_point window_point(const window *self, int x, int y)
 {

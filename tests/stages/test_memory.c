@@ -50,7 +50,8 @@ static lam_model *train(const char *yaml, const lam_options *options)
 
 static double metric(lam_model *model, const char *key)
 {
-    char *text = lam_model_metrics(model, &err);
+    char *text = NULL;
+    assert_ok((text = lam_model_metrics(model, &err)));
     json_t *metrics = json_loads(text, 0, NULL);
     assert_true(json_is_number(json_object_get(metrics, key)));
     const double value = json_number_value(json_object_get(metrics, key));
@@ -208,7 +209,9 @@ static void a_run_goes_on_from_every_step_of_every_stage(void **state)
         "som.neurons.cluster"};
     for (size_t i = 0; i < LAM_COUNT(fields); i++)
         assert_same_field(model, unbroken, fields[i]);
-    char *history = lam_model_history(model, &err), *wanted = lam_model_history(unbroken, &err);
+    char *history = NULL, *wanted = NULL;
+    assert_ok((history = lam_model_history(model, &err)) &&
+              (wanted = lam_model_history(unbroken, &err)));
     assert_string_equal(history, wanted);
     lam_free(history);
     lam_free(wanted);

@@ -125,7 +125,10 @@ def test_a_map_of_windows_slides_over_any_picture(
     windows = rows_of(tensors, "v1", np.load(tmp_path / "x.npy"), 3).reshape(-1, 9)
     error = distances(tensors, "v1", windows).min(1).mean()
     assert metrics["quantization_error"] == pytest.approx(error, rel=1e-4)
-    assert error < 0.7 * np.linalg.norm(windows - windows.mean(0), axis=1).mean()
+    np.save(tmp_path / "cut.npy", windows)
+    plain = config("plain", [{**MAP, "size": V1["size"]}], {"train": "cut.npy"}, **layer["train"])
+    stored = lamina.json("train", plain, "--device", "cpu")["quantization_error"]
+    assert error == pytest.approx(stored, rel=0.05)
 
     grey = np.random.default_rng(3).integers(0, 256, (21, 34), np.uint8)
     Image.fromarray(grey).save(tmp_path / "large.png")

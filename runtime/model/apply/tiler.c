@@ -33,21 +33,21 @@ static lam_axis_rule fixed_rule(uint32_t input, uint32_t output)
 /* A period of 0 says that the layers need the whole picture. */
 static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
 {
-    uint64_t period = 1, gain = 1, reached = length;
+    uint64_t period = 1, gain = 1, outputs = length;
     double margin = 0;
     for (size_t i = 0; i < tiler->depth; i++) {
         const lam_layer *layer = tiler->model->layers[i];
         lam_window window = layer->window;
         uint32_t scale = LAM_MAX(layer->scale, 1);
         bool is_centred = window.padding == LAM_PADDING_SAME && window.stride == 1;
-        uint32_t reach = is_centred ? window.size / 2 : window.size - 1;
-        margin += (reach + (scale > 1)) * (double)period / (double)gain;
+        uint32_t overhang = is_centred ? window.size / 2 : window.size - 1;
+        margin += (overhang + (scale > 1)) * (double)period / (double)gain;
         period *= window.stride;
         gain *= scale;
-        reached = (uint64_t)lam_window_places(window, (uint32_t)reached) * scale;
+        outputs = (uint64_t)lam_window_places(window, (uint32_t)outputs) * scale;
         /* Such a layer stretches the whole input, which a tile can match only in proportion. */
         bool adds_input = layer->type->reads_stage_input;
-        bool is_in_proportion = reached * period == length * gain && layer->stage->first == 0;
+        bool is_in_proportion = outputs * period == length * gain && layer->stage->first == 0;
         if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && !is_in_proportion))
             return (lam_axis_rule){0};
         margin = adds_input ? fmax(margin, 1) : margin;

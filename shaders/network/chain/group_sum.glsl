@@ -7,9 +7,9 @@ float group_sum(float term)
     uint local = gl_LocalInvocationIndex;
     group_terms[local] = term;
     barrier();
-    for (uint reach = gl_WorkGroupSize.x / 2; reach > 0; reach /= 2) {
-        if (local < reach)
-            group_terms[local] += group_terms[local + reach];
+    for (uint gap = gl_WorkGroupSize.x / 2; gap > 0; gap /= 2) {
+        if (local < gap)
+            group_terms[local] += group_terms[local + gap];
         barrier();
     }
     return group_terms[0];

@@ -14,10 +14,10 @@ void join_lanes(inout vec4 totals[TILE_ROWS])
     [[unroll]] for (uint i = 0; i < TILE_ROWS; i++)
         lane_sums[i][local] = totals[i];
     barrier();
-    for (uint reach = LANES / 2; reach > 0; reach /= 2) {
-        if (lane < reach)
+    for (uint gap = LANES / 2; gap > 0; gap /= 2) {
+        if (lane < gap)
             [[unroll]] for (uint i = 0; i < TILE_ROWS; i++)
-                lane_sums[i][local] = totals[i] += lane_sums[i][local + reach];
+                lane_sums[i][local] = totals[i] += lane_sums[i][local + gap];
         barrier();
     }
 #endif

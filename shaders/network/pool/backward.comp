@@ -20,10 +20,10 @@ void main()
         return;
     Cell cell = input_cell(index);
     uvec2 padded = uvec2(cell.x + PAD_LEFT, cell.y + PAD_TOP);
-    const uint reach = (WINDOW + STRIDE - 1) / STRIDE;
+    const uint covering = (WINDOW + STRIDE - 1) / STRIDE;
     vec4 error = vec4(0);
-    for (uint up = 0; up < reach; up++)
-        for (uint left = 0; left < reach; left++) {
+    for (uint up = 0; up < covering; up++)
+        for (uint left = 0; left < covering; left++) {
             uvec2 place = padded / STRIDE - uvec2(left, up), within = padded - place * STRIDE;
             if (place.x >= OUT_WIDTH || place.y >= OUT_HEIGHT || max(within.x, within.y) >= WINDOW)
                 continue;

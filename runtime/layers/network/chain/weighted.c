@@ -26,9 +26,9 @@ static double usual_gain(lam_activation_function function)
 
 void lam_weighted_configure(lam_weighted_layer *layer, lam_node *keys)
 {
-    layer->flow.activation = lam_activation_read(keys);
+    layer->base.activation = lam_activation_read(keys);
     layer->has_bias = lam_key_bool(keys, "bias", true);
-    layer->gain = lam_key_number(keys, "gain", usual_gain(layer->flow.activation.function), 0, 100);
+    layer->gain = lam_key_number(keys, "gain", usual_gain(layer->base.activation.function), 0, 100);
     layer->init = lam_key_find(keys, "init");
     if (layer->init)
         lam_node_path(layer->init);
@@ -37,19 +37,19 @@ void lam_weighted_configure(lam_weighted_layer *layer, lam_node *keys)
 bool lam_weighted_add_blocks(lam_weighted_layer *layer, const char *schema,
                              const lg_constant *constants, lam_error *err)
 {
-    lam_network_layer *flow = &layer->flow;
-    if (!lam_schema_load(schema, constants, &flow->layer.schema, err))
+    lam_network_layer *base = &layer->base;
+    if (!lam_schema_load(schema, constants, &base->layer.schema, err))
         return false;
 
-    layer->weights = lam_layer_add_block(&flow->layer, "Weights", LAM_PARAMETER, 0);
-    lam_network_layer_learn(flow, layer->weights, "weights");
+    layer->weights = lam_layer_add_block(&base->layer, "Weights", LAM_PARAMETER, 0);
+    lam_network_layer_learn(base, layer->weights, "weights");
     if (layer->has_bias) {
-        layer->bias = lam_layer_add_block(&flow->layer, "Bias", LAM_PARAMETER, 0);
-        lam_network_layer_learn(flow, layer->bias, "bias");
+        layer->bias = lam_layer_add_block(&base->layer, "Bias", LAM_PARAMETER, 0);
+        lam_network_layer_learn(base, layer->bias, "bias");
     }
-    if (flow->activation.function == LAM_ACTIVATION_PRELU) {
-        lam_block *slope = lam_layer_add_block(&flow->layer, "Slope", LAM_PARAMETER, 0);
-        lam_network_layer_learn_slope(flow, slope, "slope");
+    if (base->activation.function == LAM_ACTIVATION_PRELU) {
+        lam_block *slope = lam_layer_add_block(&base->layer, "Slope", LAM_PARAMETER, 0);
+        lam_network_layer_learn_slope(base, slope, "slope");
     }
     return true;
 }
@@ -70,7 +70,7 @@ static shape_text describe_shape(const uint64_t *lengths, uint32_t rank)
 
 static bool check_file(const lam_weighted_layer *layer, const lam_array *array, lam_error *err)
 {
-    const lg_view *view = &layer->flow.learned[LAM_LEARNED_WEIGHTS].view;
+    const lg_view *view = &layer->base.learned[LAM_LEARNED_WEIGHTS].view;
     const char *path = lam_node_path(layer->init);
     lam_place place = lam_node_place(layer->init);
 
@@ -101,14 +101,14 @@ static bool read_weights(lam_weighted_layer *layer, lam_error *err)
 
 static bool draw_weights(lam_weighted_layer *layer, uint64_t seed, lam_error *err)
 {
-    const lam_learned *learned = &layer->flow.learned[LAM_LEARNED_WEIGHTS];
+    const lam_learned *learned = &layer->base.learned[LAM_LEARNED_WEIGHTS];
     float *weights = lam_alloc(learned->count, sizeof *weights, err);
     if (!weights)
         return false;
 
     double inputs = (double)learned->count / layer->rows;
     double bound = layer->gain * sqrt(3 / inputs);
-    lam_random random = lam_random_stream(seed, layer->flow.layer.name, 0);
+    lam_random random = lam_random_stream(seed, layer->base.layer.name, 0);
     for (uint64_t i = 0; i < learned->count; i++)
         weights[i] = (float)(bound * (2 * lam_random_uniform(&random) - 1));
 
@@ -120,8 +120,8 @@ static bool draw_weights(lam_weighted_layer *layer, uint64_t seed, lam_error *er
 bool lam_weighted_initialize(lam_layer *layer, uint64_t seed, lam_error *err)
 {
     lam_weighted_layer *weighted = (lam_weighted_layer *)layer;
-    const lam_network_layer *flow = &weighted->flow;
-    if (flow->slope && !lam_block_put(flow->slope->block, "slope", &flow->activation.alpha, err))
+    const lam_network_layer *base = &weighted->base;
+    if (base->slope && !lam_block_put(base->slope->block, "slope", &base->activation.alpha, err))
         return false;
     return weighted->init ? read_weights(weighted, err) : draw_weights(weighted, seed, err);
 }

@@ -8,7 +8,7 @@
 enum { LAM_LEARNED_WEIGHTS, LAM_LEARNED_BIAS };
 
 typedef struct lam_weighted_layer {
-    lam_network_layer flow;
+    lam_network_layer base;
     uint32_t rows; /* channels or units */
     bool has_bias;
     double gain;    /* the deviation of random weights, times the root of a sum's number of terms */

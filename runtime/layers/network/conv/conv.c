@@ -6,7 +6,7 @@ enum { MAX_SIZE = 31, MAX_CHANNELS = 65536 };
 static void configure(lam_layer *layer, lam_node *keys)
 {
     lam_conv *conv = (lam_conv *)layer;
-    lam_window *window = &conv->weighted.flow.layer.window;
+    lam_window *window = &conv->weighted.base.layer.window;
     lam_node *channels = lam_key_require(keys, "channels", "32");
 
     conv->weighted.rows = (uint32_t)lam_node_int(channels, 1, MAX_CHANNELS);
@@ -20,7 +20,7 @@ static void configure(lam_layer *layer, lam_node *keys)
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
     lam_conv *conv = (lam_conv *)layer;
-    lam_network_layer *flow = &conv->weighted.flow;
+    lam_network_layer *base = &conv->weighted.base;
     uint32_t inputs = layer->input.channels, filters = conv->weighted.rows;
     if (inputs % conv->groups != 0 || filters % conv->groups != 0)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(lam_key_find(layer->keys, "groups")),
@@ -31,7 +31,7 @@ static bool lay_out(lam_layer *layer, lam_error *err)
     if (!lam_layer_output_for(layer, layer->input, &layer->output, err))
         return false;
 
-    uint32_t size = flow->layer.window.size, depth = inputs / conv->groups;
+    uint32_t size = base->layer.window.size, depth = inputs / conv->groups;
     layer->multiply_adds = lam_shape_size(layer->output) * size * size * depth;
     const lg_constant constants[] = {{"FILTERS", filters}, {"SIZE", size}, {"DEPTH", depth}, {0}};
     return lam_weighted_add_blocks(&conv->weighted, "network/conv/layout.yaml", constants, err);

@@ -23,12 +23,12 @@ static void configure(lam_layer *layer, lam_node *keys)
     if (lattice->neighbors % 4 != 0)
         lam_node_reject(lam_key_find(keys, "neighbors"),
                         "a neuron cannot have %u neighbours; use 0, 4 or 8", lattice->neighbors);
-    lattice->flow.activation = lam_activation_read(keys);
+    lattice->base.activation = lam_activation_read(keys);
 }
 
 static bool check_size(const lam_lattice *lattice, lam_error *err)
 {
-    const lam_layer *layer = &lattice->flow.layer;
+    const lam_layer *layer = &lattice->base.layer;
     lam_place place = lam_node_place(layer->keys);
     uint64_t cells = (uint64_t)layer->input.height * layer->input.width;
     if (layer->input.channels > LANES)
@@ -69,11 +69,11 @@ static bool lay_out(lam_layer *layer, lam_error *err)
         ((uint64_t)layer->input.height * layer->input.width + lattice->neighbors);
 
     lattice->block = lam_layer_add_block(layer, "HiddenLayer", LAM_PARAMETER, 0);
-    lam_network_layer_learn(&lattice->flow, lattice->block, "neurons.weights");
+    lam_network_layer_learn(&lattice->base, lattice->block, "neurons.weights");
     if (lattice->neighbors > 0)
-        lam_network_layer_learn(&lattice->flow, lattice->block, "neurons.neighbors.weight");
-    if (lattice->flow.activation.function == LAM_ACTIVATION_PRELU)
-        lam_network_layer_learn_slope(&lattice->flow, lattice->block, "activation_alpha");
+        lam_network_layer_learn(&lattice->base, lattice->block, "neurons.neighbors.weight");
+    if (lattice->base.activation.function == LAM_ACTIVATION_PRELU)
+        lam_network_layer_learn_slope(&lattice->base, lattice->block, "activation_alpha");
     return true;
 }
 
@@ -113,20 +113,20 @@ static bool wire_row(lam_lattice *lattice, lam_block *row, uint32_t y, uint32_t 
  * without usually makes the picture, and weights of that size would bury it in noise. */
 static double first_weight_bound(const lam_lattice *lattice)
 {
-    lam_shape input = lattice->flow.layer.input;
+    lam_shape input = lattice->base.layer.input;
     double fan_in = (double)input.height * input.width;
-    return 1 / (lattice->flow.activation.function == LAM_ACTIVATION_NONE ? fan_in : sqrt(fan_in));
+    return 1 / (lattice->base.activation.function == LAM_ACTIVATION_NONE ? fan_in : sqrt(fan_in));
 }
 
 /* The neurons are built on the host a row at a time, as a Band, and each row is sent once. */
 static bool seed_neurons(lam_lattice *lattice, uint64_t seed, lam_error *err)
 {
-    const lam_layer *layer = &lattice->flow.layer;
+    const lam_layer *layer = &lattice->base.layer;
     lam_block row = {.schema = layer->schema,
                      .layout = lg_block_find(layer->schema, "Band"),
                      .elements = lattice->width};
     row.bytes = lg_block_size(row.layout, row.elements);
-    uint64_t count = lattice->flow.learned[LAM_LATTICE_WEIGHTS].count / lattice->height;
+    uint64_t count = lattice->base.learned[LAM_LATTICE_WEIGHTS].count / lattice->height;
     row.host = lam_alloc(row.bytes, 1, err);
     float *weights = lam_alloc(count, sizeof *weights, err);
     uint32_t *words =
@@ -151,10 +151,10 @@ static bool seed_neurons(lam_lattice *lattice, uint64_t seed, lam_error *err)
 
 bool lam_lattice_write_activation(const lam_lattice *lattice, lam_error *err)
 {
-    lam_activation activation = lattice->flow.activation;
+    lam_activation activation = lattice->base.activation;
     return lam_block_put(lattice->block, "activation_function", &(uint32_t){activation.function},
                          err) &&
-           (lattice->flow.slope ||
+           (lattice->base.slope ||
             lam_block_put(lattice->block, "activation_alpha", &activation.alpha, err));
 }
 
@@ -162,7 +162,7 @@ static bool initialize(lam_layer *layer, uint64_t seed, lam_error *err)
 {
     lam_lattice *lattice = (lam_lattice *)layer;
     return seed_neurons(lattice, seed, err) &&
-           lam_block_put(lattice->block, "activation_alpha", &lattice->flow.activation.alpha,
+           lam_block_put(lattice->block, "activation_alpha", &lattice->base.activation.alpha,
                          err) &&
            lam_lattice_write_activation(lattice, err) &&
            lam_block_put(lattice->block, "size_x", &lattice->width, err) &&

@@ -9,7 +9,7 @@
 enum { LAM_LATTICE_WEIGHTS, LAM_LATTICE_LINKS };
 
 typedef struct lam_lattice {
-    lam_network_layer flow;
+    lam_network_layer base;
     uint32_t width, height, neighbors;
     lam_block *block;
 } lam_lattice;

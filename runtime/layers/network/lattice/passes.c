@@ -27,7 +27,7 @@ typedef struct lattice_op {
 
 static bool choose_bands(lattice_op *own, lam_error *err)
 {
-    const lam_layer *layer = &own->lattice->flow.layer;
+    const lam_layer *layer = &own->lattice->base.layer;
     const lam_gpu_info *info = lam_gpu_describe(own->op.gpu);
     own->neuron_bytes = lg_block_size(lg_block_find(layer->schema, "Band"), 1);
     uint64_t fitting = info->binding_bytes / own->neuron_bytes;
@@ -73,7 +73,7 @@ static product_plan plan_product(const lam_op *op, uint32_t rows, uint32_t terms
 
 static bool load(lattice_op *own, lam_kernel_desc desc, lam_kernel **kernel, lam_error *err)
 {
-    desc.schemas[0] = own->lattice->flow.layer.schema;
+    desc.schemas[0] = own->lattice->base.layer.schema;
     desc.params = "BandPass";
     return lam_op_kernel(&own->op, &desc, kernel, err);
 }
@@ -171,7 +171,7 @@ static band_plan band_at(const lattice_op *own, uint32_t first, uint32_t samples
 
 static lam_slice band_gradient(const lattice_op *own, const band_plan *band, size_t field)
 {
-    uint64_t bytes = own->lattice->flow.learned[field].count / own->neurons * sizeof(float);
+    uint64_t bytes = own->lattice->base.learned[field].count / own->neurons * sizeof(float);
     return (lam_slice){own->op.gradients[field].buffer, band->pass.first * bytes,
                        band->pass.count * bytes};
 }
@@ -259,7 +259,7 @@ static void backward(lam_op *op, uint32_t samples)
 static bool show(lam_lattice *lattice, const char *field, const float *values, lam_error *err)
 {
     uint64_t neurons = (uint64_t)lattice->width * lattice->height;
-    uint32_t channels = lattice->flow.layer.output.channels;
+    uint32_t channels = lattice->base.layer.output.channels;
     float *vectors = lam_alloc(neurons, sizeof(float[4]), err);
     if (!vectors)
         return false;

@@ -15,7 +15,7 @@ enum { MAX_SIZE = 128 };
 enum { LANES = 32, STRIPS = 4, MAX_STRIP_ROWS = 2, MAX_TILED_SIZE = 31 };
 
 typedef struct pool_layer {
-    lam_network_layer flow;
+    lam_network_layer base;
     reduction reduction;
 } pool_layer;
 
@@ -34,7 +34,7 @@ static void configure_pool(lam_layer *layer, lam_node *keys)
     uint32_t size = (uint32_t)lam_key_int(keys, "size", 2, 1, MAX_SIZE);
     uint32_t stride = (uint32_t)lam_key_int(keys, "stride", 0, 0, MAX_SIZE);
     int padding = lam_key_choice(keys, "padding", lam_padding_names, LAM_PADDING_VALID);
-    pool->flow.layer.window = (lam_window){size, stride ? stride : size, (lam_padding)padding};
+    pool->base.layer.window = (lam_window){size, stride ? stride : size, (lam_padding)padding};
 }
 
 static void configure_morphology(lam_layer *layer, lam_node *keys)
@@ -46,7 +46,7 @@ static void configure_morphology(lam_layer *layer, lam_node *keys)
         lam_node_reject(lam_key_find(keys, "size"),
                         "a window of %u has no centre; use an odd size, such as %u", size,
                         size + 1);
-    pool->flow.layer.window = (lam_window){size, 1, LAM_PADDING_SAME};
+    pool->base.layer.window = (lam_window){size, 1, LAM_PADDING_SAME};
 }
 
 static bool lay_out(lam_layer *layer, lam_error *err)
