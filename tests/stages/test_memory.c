@@ -158,7 +158,7 @@ static const char three_stages[] =
     "- {type: som, name: v1, size: [3, 2], window: 3, whiten: true, train: {epochs: 2}}\n"
     "- {type: pool, size: 2}\n"
     "- {type: dense, name: classes, units: 3, train: {steps: 3, batch: 20}}\n"
-    "- {type: som, size: [2, 2], clusters: 2}\n"
+    "- {type: som, name: top, size: [2, 2], clusters: 2}\n"
     "train: {epochs: 2, checkpoint_every: 1}";
 
 static void build_every_view(lam_model *model)
@@ -205,8 +205,8 @@ static void a_run_goes_on_from_every_step_of_every_stage(void **state)
     assert_true(lam_model_progress(model)->finished);
     static const char *const fields[] = {
         "v1.weights",         "v1.matrices",           "v1.neurons.hits",
-        "classes.weights",    "classes.first_moments", "som.weights",
-        "som.neurons.cluster"};
+        "classes.weights",    "classes.first_moments", "top.weights",
+        "top.neurons.cluster"};
     for (size_t i = 0; i < LAM_COUNT(fields); i++)
         assert_same_field(model, unbroken, fields[i]);
     char *history = NULL, *wanted = NULL;
