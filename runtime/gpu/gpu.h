@@ -130,10 +130,10 @@ bool lam_kernel_load(lam_gpu *gpu, const lam_kernel_desc *desc, lam_kernel **ker
 /* The time spent in lam_kernel_load() so far. */
 double lam_gpu_compile_seconds(const lam_gpu *gpu);
 
-/* An embedded file of shaders/, such as "som/layout.yaml"; NULL if there is none. */
+/* An embedded file of shaders/, such as "model/feed.yaml"; NULL if there is none. */
 const char *lam_shader_text(const char *path);
 
-/* Compiles an embedded schema, such as "som/layout.yaml", with these values for its constants; the
+/* Compiles an embedded schema, such as "model/feed.yaml", with these values for its constants; the
  * list ends at a NULL name. Bindings are assigned. A block past the size limit is LAM_E_LIMIT. */
 bool lam_schema_load(const char *path, const lg_constant *constants, lg_schema **schema,
                      lam_error *err);

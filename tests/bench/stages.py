@@ -31,11 +31,10 @@ def measure(lamina: str, folder: Path, config: str, seed: str, *keys: str) -> st
     metrics = report(lamina, "train", CONFIGS / config, "--out", folder, "--force", *options)
     whole = time.perf_counter() - start
     accuracy = report(lamina, "eval", folder, FASHION_TEST)["accuracy"]
-    each = [f"{stage['train_seconds']:.2f}" for stage in metrics["stages"] if "train_seconds" in stage]
-    return (
-        f"{accuracy:.4f}  training {metrics['train_seconds']:.2f} s ({' + '.join(each) or 'one stage'})"
-        f"  process {whole:.2f} s  {metrics['device_memory_bytes'] >> 20} MiB"
-    )
+    stages = [stage for stage in metrics["stages"] if "train_seconds" in stage] or [metrics]
+    training = " + ".join(f"{stage['train_seconds']:.2f}" for stage in stages)
+    memory = metrics["device_memory_bytes"] >> 20
+    return f"{accuracy:.4f}  training {training} s  process {whole:.2f} s  {memory} MiB"
 
 
 def main() -> None:

@@ -89,7 +89,9 @@ def test_a_classifier_on_a_map_of_windows(lamina, pictures, config, read_model, 
     assert (tmp_path / "ssbo" / "v1_SomWhitening.bin").exists()
     assert (tmp_path / "ssbo" / "classes_Weights.bin").exists()
     lamina("export", "run", "--format", "esom", "-o", "esom")
-    restored = tensors["v1.weights"].reshape(12, 9) @ tensors["v1.matrices"][9:] + tensors["v1.mean"]
+    restored = (
+        tensors["v1.weights"].reshape(12, 9) @ tensors["v1.matrices"][9:] + tensors["v1.mean"]
+    )
     assert_close(np.loadtxt(tmp_path / "esom" / "v1.wts", comments="%"), restored)
 
 
@@ -182,7 +184,10 @@ def test_a_frozen_map_keeps_its_weights_and_is_measured_anew(
     tensors, _ = read_model(tmp_path / "run")
     assert_same(tensors, read_model(tmp_path / "map")[0], "som.weights")
     apart = distances(tensors, "som", pictures)
-    assert tensors["som.neurons.hits"].ravel().tolist() == np.bincount(apart.argmin(1), None, 6).tolist()
+    assert (
+        tensors["som.neurons.hits"].ravel().tolist()
+        == np.bincount(apart.argmin(1), None, 6).tolist()
+    )
     assert metrics["stages"][0]["quantization_error"] == pytest.approx(apart.min(1).mean())
 
 
@@ -210,7 +215,9 @@ def test_a_map_before_a_network_that_learns_from_photographs(lamina, config, rea
     first = {**V1, "padding": "same", "output": "distance"}
     layers = [first, {"type": "conv", "channels": 3, "size": 1}]
     data = {"train": "photo.png", "degrade": {"noise": 0.05}, "tile": 8}
-    metrics = lamina.json("train", config("stack", layers, data, steps=200, batch=4, rate=0.03), "-o", "run")
+    metrics = lamina.json(
+        "train", config("stack", layers, data, steps=200, batch=4, rate=0.03), "-o", "run"
+    )
     photo = np.asarray(Image.open(tmp_path / "photo.png"))[None] / 255
     assert metrics["loss"] < photo.var() / 2
     tensors, _ = read_model(tmp_path / "run")
@@ -219,7 +226,9 @@ def test_a_map_before_a_network_that_learns_from_photographs(lamina, config, rea
     assert_close(apply(lamina, "run", source="photo.png"), wanted)
 
 
-def test_a_plain_map_takes_missing_values_for_the_layers_after_it(lamina, pictures, config, tmp_path):
+def test_a_plain_map_takes_missing_values_for_the_layers_after_it(
+    lamina, pictures, config, tmp_path
+):
     rows = np.load(tmp_path / "x.npy")
     rows[::3, 2] = np.nan
     np.save(tmp_path / "x.npy", rows)
