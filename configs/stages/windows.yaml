@@ -11,4 +11,4 @@ layers:
   - {type: som, name: v1, size: [16, 16], window: 5, whiten: true, train: {epochs: 10}}
   - {type: pool, op: average, size: 6}
   - {type: dense, units: 10}
-train: {epochs: 10, batch: 128, rate: 0.003, schedule: cosine}
+train: {epochs: 30, batch: 128, rate: 0.003, schedule: cosine}
