@@ -15,6 +15,11 @@ const lam_family *const lam_families[] = {
 #undef FAMILY
     NULL};
 
+const char *lam_default_type(void)
+{
+    return lam_families[0]->types[0]->name;
+}
+
 const lam_layer_type *lam_layer_type_of(lam_node *keys, const lam_family **family)
 {
     const char *names[MAX_TYPES + 1] = {0};
@@ -29,7 +34,7 @@ const lam_layer_type *lam_layer_type_of(lam_node *keys, const lam_family **famil
             owners[count] = *owner;
         }
     }
-    lam_node *node = lam_key_require(keys, "type", lam_default_type());
+    lam_node *node = lam_key_require(keys, "type", names[0]);
     const int choice = lam_node_choice(node, names);
     *family = owners[choice];
     return node && names[choice] && strcmp(lam_node_text(node), names[choice]) == 0 ? types[choice]

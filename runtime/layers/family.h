@@ -35,9 +35,6 @@ extern const lam_family *const lam_families[]; /* ends in NULL */
 const lam_layer_type *lam_layer_type_of(lam_node *keys, const lam_family **family);
 
 /* The name of the type that a model without a config gets. */
-static inline const char *lam_default_type(void)
-{
-    return lam_families[0]->types[0]->name;
-}
+const char *lam_default_type(void);
 
 #endif

@@ -187,10 +187,10 @@ bool lam_pipeline_read(lam_pipeline *pipeline, lam_batch input, float *values, l
     if (!lam_pipeline_run(pipeline, input, &output, err))
         return false;
     const uint64_t bytes = output.count * output.features * sizeof(float);
-    if (output.buffer)
-        lam_download(pipeline->gpu, values, (lam_slice){output.buffer, 0, bytes});
-    else
+    if (output.values)
         memcpy(values, output.values, bytes);
+    else
+        lam_download(pipeline->gpu, values, (lam_slice){output.buffer, 0, bytes});
     return lam_pipeline_finish(pipeline, err);
 }
 

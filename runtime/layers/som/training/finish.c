@@ -46,6 +46,7 @@ static bool write_metrics(const lam_map *map, const lam_table *table, const asse
     const lam_tally *tally = &found->tally;
     const lam_vote *labels = &found->labels;
     const double empty_rows = lam_map_has_window(map) ? 0 : (double)table->total_rows - tally->rows;
+    const uint64_t windows = table->total_rows * lam_som_rows_per_sample(map->som);
     json_t *purity = labels->voters > 0 ? json_real(labels->agreeing / labels->voters) : NULL;
     if (labels->voters > 0 && !purity)
         return lam_fail_memory(err);
@@ -61,12 +62,10 @@ static bool write_metrics(const lam_map *map, const lam_table *table, const asse
                                  "empty_rows", (json_int_t)empty_rows),
                        err) &&
            (!lam_map_has_window(map) ||
-            add_metrics(
-                metrics,
-                json_pack("{s:I, s:I}", "windows",
-                          (json_int_t)(table->total_rows * lam_som_rows_per_sample(map->som)),
-                          "windows_measured", (json_int_t)tally->rows),
-                err));
+            add_metrics(metrics,
+                        json_pack("{s:I, s:I}", "windows", (json_int_t)windows, "windows_measured",
+                                  (json_int_t)tally->rows),
+                        err));
 }
 
 static bool find_clusters(lam_map *map, const assessment *found, lam_error *err)
