@@ -84,7 +84,7 @@ bool lam_layer_output_for(const lam_layer *layer, lam_shape input, lam_shape *ou
     if (height == 0 || width == 0)
         return lam_fail_at(err, LAM_E_INPUT, place,
                            "the window of layer '%s' is %u wide, but its input is only %u x %u; "
-                           "use a smaller size, a larger input or 'padding: same'",
+                           "use a smaller window, a larger input or 'padding: same'",
                            layer->name, layer->window.size, input.width, input.height);
     if (LAM_MAX(height, width) > LAM_MAX_SIDE)
         return lam_fail_at(err, LAM_E_LIMIT, place,

@@ -19,7 +19,7 @@ typedef struct lam_layer_type {
     const char *name;
     size_t size;            /* of the type's own struct, whose first member is the lam_layer */
     bool has_weights;       /* to learn */
-    bool reads_stage_input; /* beside its own, as a skip connection does */
+    bool reads_model_input; /* beside its own, as a skip connection does */
     /* Reads the layer's keys; mistakes stick to the config. */
     void (*configure)(lam_layer *layer, lam_node *keys);
     /* From `input`, sets `output` and `multiply_adds` and adds the blocks. Needs no device. */

@@ -19,7 +19,7 @@ struct lam_stage {
     size_t first, layer_count;
     bool learns; /* one of its layers does; otherwise the stage is fixed, and takes no steps */
 
-    /* The trainer sets these in `configure`. */
+    /* The trainer sets these in `configure`, but `gives_classes` in `lay_out`. */
     bool takes_missing; /* values in its input */
     bool takes_targets; /* from the caller */
     bool gives_classes; /* an output with a value for each label stands for the labels */

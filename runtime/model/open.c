@@ -4,19 +4,12 @@
 #include "model/origins.h"
 #include "model/run.h"
 
-static bool check_recipe(const lam_model *model, const lam_tensor_file *file, lam_error *err)
-{
-    return !model->recipe || model->recipe->features == lam_shape_size(model->input) ||
-           lam_fail_damaged(err, file, "its columns do not fit its input");
-}
-
 static bool open_file(lam_model *model, const char *path, lam_error *err)
 {
     lam_tensor_file file;
     const bool ok =
         lam_store_open(path, &file, err) && lam_store_read_config(&file, &model->config, err) &&
-        lam_model_configure(model, err) && lam_store_read_input(&file, &model->input, err) &&
-        lam_store_read_recipe(&file, &model->recipe, err) && check_recipe(model, &file, err) &&
+        lam_model_configure(model, err) && lam_store_read_data(&file, model, err) &&
         lam_store_read_fingerprint(&file, model, err) && lam_store_read_run(&file, model, err) &&
         lam_model_lay_out(model, err) && lam_store_check_tensors(&file, model, err) &&
         lam_model_allocate(model, err) && lam_store_read_tensors(&file, model, err);
@@ -105,16 +98,14 @@ static bool settle(lam_model *model, const lam_files *files, const lam_rows *row
                    lam_origins *origins, lam_error *err)
 {
     const bool is_blank = model->run->is_blank;
-    if (origins->first && !(is_blank && names_data(model))) {
-        if (!lam_store_read_input(origins->first, &model->input, err) ||
-            !lam_store_read_recipe(origins->first, &model->recipe, err) ||
-            !check_recipe(model, origins->first, err))
-            return false;
-    } else if (takes_any_shape(model) && origins->file_count == 0 && (files || rows)) {
+    if (takes_any_shape(model) && origins->file_count == 0 && (files || rows))
         return true; /* it is built as they are read */
-    } else if (!load_for_shape(model, files, rows, origins->scaling, err)) {
+    const bool follows_origins = origins->first && !(is_blank && names_data(model));
+    if (follows_origins && !lam_origins_describe_data(origins, model, err))
         return false;
-    }
+    if (!(follows_origins && (model->recipe || takes_any_shape(model))) &&
+        !load_for_shape(model, files, rows, origins->scaling, err))
+        return false;
     if (!lam_model_build(model, model->input, err) || !lam_origins_give(origins, model, err))
         return false;
     for (size_t i = 0; !is_blank && i < model->stage_count; i++) {

@@ -14,13 +14,15 @@ typedef struct lam_origins {
     /* Where the first layer with weights has an origin: that, and how it read its data. */
     const lam_tensor_file *first;
     lam_recipe *recipe;
-    lam_fixed_scaling scaling; /* empty unless the new data must be scaled as the old was */
+    lam_fixed_scaling scaling; /* zero unless the new data must be scaled as the old was */
 } lam_origins;
 
 /* For a model that is configured. Close them whether or not this succeeds. */
 bool lam_origins_open(lam_origins *origins, lam_model *model, const char *shared, lam_error *err);
 /* Copies the weights into the model, which has been built since. */
 bool lam_origins_give(const lam_origins *origins, lam_model *model, lam_error *err);
+/* For a config that serves as a model: sets its `input` and its recipe. There is a `first`. */
+bool lam_origins_describe_data(const lam_origins *origins, lam_model *model, lam_error *err);
 void lam_origins_close(lam_origins *origins);
 
 #endif

@@ -78,6 +78,12 @@ static bool create_stages(lam_model *model, lam_error *err)
         lam_stage *stage = layer->stage = model->stages[model->stage_count - 1];
         stage->layer_count++;
         stage->learns |= lam_layer_learns(layer);
+        if (layer->type->reads_model_input && stage->first > 0)
+            return lam_fail_at(
+                err, LAM_E_INPUT, lam_node_place(layer->keys),
+                "'%s' needs the model's input, which does not come past '%s'; remove "
+                "one of the two",
+                layer->name, model->layers[stage->first - 1]->name);
     }
     uint32_t learning = 0;
     model->main_stage = model->stages[model->stage_count - 1];

@@ -142,7 +142,9 @@ bool lam_model_apply_files(lam_model *model, const lam_files *files, const char 
         return false;
     if (own.impute && !trainer->match)
         return fail_not_offered(
-            model, "fill missing values, as a map does; drop the option `impute`", err);
+            model,
+            "fill missing values, as one plain map on the data does; drop the option `impute`",
+            err);
     lam_apply_job job = {model,
                          {.patterns = own.paths, .pattern_count = own.count},
                          output,

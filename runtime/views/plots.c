@@ -69,7 +69,7 @@ bool lam_plots_write(lam_model *model, const char *folder, lam_error *err)
     batch waiting = {0};
     bool ok = lam_views_list(model, &views, err);
     for (size_t i = 0; ok && i < views.count; i++)
-        if (views.items[i].file)
+        if (views.items[i].file && lam_stage_has_begun(model->layers[views.items[i].layer]->stage))
             ok = add_pages(model, &views.items[i], folder, &waiting, err);
     lam_views_release(&views);
     return save_batch(&waiting, ok, err);

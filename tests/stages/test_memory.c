@@ -102,6 +102,9 @@ static void a_network_learns_targets(void **state)
         wanted[row][1] = -pixels[row][SIDE * 2];
     }
     options.targets = &(lam_rows){&wanted[0][0], ROWS, 2};
+    options.labels = labels;
+    for (int row = 0; row < ROWS; row++)
+        labels[row] %= 2;
     lam_model *model = train("layers: [{type: dense, units: 2}]\n"
                              "train: {steps: 600, batch: 48, rate: 0.05, schedule: cosine}",
                              &options);
@@ -111,6 +114,8 @@ static void a_network_learns_targets(void **state)
     for (uint64_t i = 0; i < outputs->count; i++)
         squares += pow(lam_tensor_at(outputs, i) - wanted[i / 2][i % 2], 2) / (2 * ROWS);
     assert_true(squares < 1e-3);
+    const lam_files files = {sizeof files, (const char *[]){"rows.csv"}, .count = 1};
+    assert_fails(lam_model_evaluate(model, &files, &err), LAM_E_INPUT, "learned no labels");
     assert_true(fabs(metric(model, "loss") - squares) < 1e-3 * squares + 1e-9);
     lam_tensor_destroy(&outputs);
     lam_model_destroy(&model);

@@ -3,6 +3,8 @@
 import csv
 import json
 import shutil
+import signal
+import time
 
 import numpy as np
 import pytest
@@ -257,8 +259,9 @@ def test_a_layers_settings_stand_above_the_shared_ones(lamina, pictures, config,
         ([HIDDEN, MAP], ["none pass back through 'som'", "`from` and `frozen: true`"]),
         ([HIDDEN, MAP, CLASSES], ["'hidden' learns by gradients"]),
         ([{**HIDDEN, "train": {}}, {**CLASSES, "train": {}}], ["each has a `train`"]),
-        ([{**MAP, "train": {"seed": 2}}, CLASSES], ["unknown key 'seed'", "train"]),
+        ([{**MAP, "train": {"seed": 2}}, CLASSES], ["unknown key 'seed'", "left margin"]),
         ([{**MAP, "train": {"steps": 2}}, CLASSES], ["unknown key 'steps'"]),
+        ([V1, {"type": "add_input"}], ["needs the model's input"]),
         ([{**MAP, "frozen": True}], ["nothing to learn", "frozen"]),
         ([{**MAP, "from": "nowhere"}], ["nowhere"]),
         ([{**V1, "window": 8}], ["window of layer 'v1' is 8 wide"]),
@@ -279,3 +282,53 @@ def test_weights_that_do_not_fit_are_refused(lamina, pictures, config):
     ]:
         stack = config("stack", [{**V1, "from": "map", **keys}])
         assert words in lamina.refuses("train", stack, "-o", "run", "--device", "cpu")
+
+
+def test_weights_keep_their_scaling_on_pictures_of_another_size(lamina, pictures, config, tmp_path):
+    np.save(tmp_path / "wide.npy", 100 + np.concatenate([pictures, pictures], 2))
+    cpu, data = ["--device", "cpu"], {"train": "wide.npy", "normalize": "zscore"}
+    stack = config("stack", [{**V1, "from": "map", "train": {"epochs": 0}}], data)
+    lamina("train", config("map", [V1]), "-o", "map", *cpu)
+    result = lamina("train", stack, "-o", "run", "--json", *cpu)
+    assert "left unscaled" in result.stderr
+    assert json.loads(result.stdout)["quantization_error"] == pytest.approx(300, abs=1)
+
+    lamina("train", "map.yaml", "-o", "map", "--force", "--set", "data.normalize=zscore", *cpu)
+    assert "each of its 56 features" in lamina.refuses("train", stack, "-o", "other", *cpu)
+    later = config("later", [{**MAP, "size": [7, 8]}, {**V1, "from": "map"}], epochs=1)
+    assert "gets its input unscaled" in lamina("train", later, "-o", "later", *cpu).stderr
+
+
+def test_a_config_of_given_layers_knows_the_last_ones_labels(lamina, blobs, config, tmp_path):
+    cpu, first = ["--device", "cpu"], {**MAP, "name": "first"}
+    lamina(
+        "train", config("old", [first], {"train": "blobs.csv", "label": "kind"}), "-o", "old", *cpu
+    )
+    text = (tmp_path / "blobs.csv").read_text()
+    (tmp_path / "other.csv").write_text(text.replace(",a\n", ",zebra\n"))
+    layers = [{**first, "from": "old", "frozen": True}, {**MAP, "name": "top"}]
+    lamina(
+        "train", config("new", layers, {"train": "other.csv", "label": "kind"}), "-o", "new", *cpu
+    )
+    lamina("apply", "new", "other.csv", "-o", "wanted.csv", *cpu)
+    given = config("given", [layers[0], {**layers[1], "from": "new"}], {})
+    lamina("apply", given, "other.csv", "-o", "got.csv", *cpu)
+    assert "zebra" in (tmp_path / "got.csv").read_text()
+    assert (tmp_path / "got.csv").read_text() == (tmp_path / "wanted.csv").read_text()
+
+
+def test_a_stage_that_the_run_never_came_to_gives_nothing(lamina, pictures, config, tmp_path):
+    cpu, top = ["--device", "cpu"], {**MAP, "name": "top"}
+    endless = config("endless", [{**MAP, "train": {"epochs": 10**9}}, top], checkpoint_every=5)
+    job = lamina.start("train", endless, "-o", "run", "--quiet", *cpu)
+    while job.poll() is None and not (tmp_path / "run" / "model.safetensors").exists():
+        time.sleep(0.01)
+    job.send_signal(signal.SIGINT)
+    assert job.wait(60) == 128 + signal.SIGINT
+    stack = config("stack", [MAP, {**top, "from": "run"}])
+    assert "not come to 'top'" in lamina.refuses("train", stack, "-o", "x", *cpu)
+    notes = lamina("train", config("stack", [MAP, top]), "--from", "run", "-o", "y", *cpu).stderr
+    assert "'top', so it starts afresh" in notes
+    lamina("plot", "run", "-o", "files")
+    lamina("export", "run", "--format", "ssbo", "-o", "files")
+    assert all(path.name.startswith("som") for path in (tmp_path / "files").iterdir())

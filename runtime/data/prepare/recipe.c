@@ -111,10 +111,32 @@ bool lam_recipe_check_names(const lam_recipe *old, const lam_recipe *fresh, cons
     return true;
 }
 
-void lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *from)
+static bool treats_all_alike(const lam_recipe *recipe)
 {
-    recipe->normalize = from->normalize;
-    memcpy(recipe->scalings, from->scalings, recipe->features * sizeof *recipe->scalings);
+    const lam_scaling *first = &recipe->scalings[0];
+    for (const lam_scaling *other = first; other < first + recipe->features; other++)
+        if (other->transform != first->transform || other->cofactor != first->cofactor ||
+            other->offset != first->offset || other->scale != first->scale)
+            return false;
+    return true;
+}
+
+bool lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *old, const char *old_path,
+                             lam_error *err)
+{
+    const bool is_as_wide = old && old->features == recipe->features;
+    if (is_as_wide && old_path && !lam_recipe_check_names(old, recipe, old_path, err))
+        return false;
+    if (old && !is_as_wide && !treats_all_alike(old))
+        return lam_fail_in(err, LAM_E_INPUT, old_path,
+                           "this model scales each of its %u features in its own way, and the new "
+                           "data has %u; give it data of the same shape",
+                           old->features, recipe->features);
+    recipe->normalize = old ? old->normalize : LAM_NORMALIZE_NONE;
+    for (uint32_t feature = 0; feature < recipe->features; feature++)
+        recipe->scalings[feature] = old ? old->scalings[is_as_wide ? feature : 0]
+                                        : (lam_scaling){.cofactor = 1, .scale = 1};
+    return true;
 }
 
 /* Whether the features are the columns, nameless and unchanged, as the pixels of pictures are. */

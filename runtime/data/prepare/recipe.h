@@ -55,10 +55,13 @@ bool lam_recipe_set(lam_recipe *recipe, const char *assignment, lam_error *err);
 
 /* Whether it changes any value. */
 bool lam_recipe_scales(const lam_recipe *recipe);
-/* Both take recipes of as many features. Where both name them, the names must agree, in order. */
+/* For recipes of as many features. Where both name them, the names must agree, in order. */
 bool lam_recipe_check_names(const lam_recipe *old, const lam_recipe *fresh, const char *old_path,
                             lam_error *err);
-void lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *from);
+/* `old` may be NULL, for none. It may have another number of features if it treats all alike. With
+ * `old_path`, the names are checked. */
+bool lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *old, const char *old_path,
+                             lam_error *err);
 
 /* A value of the table in the units of the file. `normalize: unit` cannot be undone, and is not. */
 double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double value);

@@ -29,13 +29,14 @@ static bool deliver(bool ok, lam_table *table, lam_table **table_out, lam_recipe
 static bool scale(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
 {
     const lam_fixed_scaling fixed = desc->scaling;
-    if (!fixed.recipe || fixed.recipe->features != recipe->features)
+    if (!fixed.path && (!fixed.recipe || fixed.recipe->features != recipe->features))
         return lam_table_fit(table, recipe, &desc->share, err);
-    if (fixed.path && !lam_recipe_check_names(fixed.recipe, recipe, fixed.path, err))
+    const bool was_to_scale = recipe->normalize != LAM_NORMALIZE_NONE || lam_recipe_scales(recipe);
+    if (!lam_recipe_copy_scaling(recipe, fixed.recipe, fixed.path, err))
         return false;
-    lam_recipe_copy_scaling(recipe, fixed.recipe);
-    if (fixed.path && lam_recipe_scales(recipe))
-        lam_notify(desc->listener, LAM_NOTE, "the data is scaled as it was for %s", fixed.path);
+    if (fixed.path && (was_to_scale || lam_recipe_scales(recipe)))
+        lam_notify(desc->listener, LAM_NOTE, "the data is %s as it was for %s",
+                   lam_recipe_scales(recipe) ? "scaled" : "left unscaled,", fixed.path);
     return lam_table_scale(table, recipe, &desc->share, err);
 }
 

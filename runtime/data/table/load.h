@@ -6,10 +6,12 @@
 #include "data/prepare/recipe.h"
 #include "data/table/share.h"
 
-/* The scaling of another model, which takes the place of fitting one to as many features. */
+/* The scaling of another model, which takes the place of fitting one. Zeroed, there is none. */
 typedef struct lam_fixed_scaling {
-    const lam_recipe *recipe; /* or NULL */
-    const char *path;         /* of that model; with it, the columns' names must agree too */
+    const lam_recipe *recipe; /* NULL for a model that took its data as it came */
+    /* Of that model. With it, data that does not suit the recipe is refused; without, it is fitted.
+     */
+    const char *path;
 } lam_fixed_scaling;
 
 typedef struct lam_load_desc {

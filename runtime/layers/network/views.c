@@ -22,7 +22,8 @@ static bool add_bars(lam_view_job *job, const char *title, const lam_probe_field
     const char **names = lam_figure_alloc(figure, panel->count, sizeof *names, err);
     if (!panel->values || !names)
         return false;
-    bool has_names = recipe && recipe->label_names.count == panel->count;
+    bool has_names =
+        recipe && lam_view_stage(job)->gives_classes && recipe->label_names.count == panel->count;
     for (uint32_t i = 0; i < panel->count; i++)
         names[i] = has_names
                        ? lam_figure_text(figure, "%s", lam_strings_at(&recipe->label_names, i))

@@ -46,9 +46,8 @@ static lam_axis_rule window_rule(const lam_tiler *tiler, uint32_t length)
         gain *= scale;
         outputs = (uint64_t)lam_window_places(window, (uint32_t)outputs) * scale;
         /* Such a layer stretches the whole input, which a tile can match only in proportion. */
-        bool adds_input = layer->type->reads_stage_input;
-        bool is_in_proportion = outputs * period == length * gain && layer->stage->first == 0;
-        if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && !is_in_proportion))
+        bool adds_input = layer->type->reads_model_input;
+        if (LAM_MAX(period, gain) > MAX_PERIOD || (adds_input && outputs * period != length * gain))
             return (lam_axis_rule){0};
         margin = adds_input ? fmax(margin, 1) : margin;
     }

@@ -68,6 +68,19 @@ static json_t *describe_stages(const lam_model *model)
     return stages;
 }
 
+static json_t *list_awaited(const lam_model *model)
+{
+    json_t *names = json_object();
+    for (size_t i = 0; names && i < model->layer_count; i++) {
+        if (!lam_stage_has_begun(model->layers[i]->stage) &&
+            json_object_set_new(names, model->layers[i]->name, json_true()) != 0) {
+            json_decref(names);
+            names = NULL;
+        }
+    }
+    return names;
+}
+
 static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
 {
     const lam_shape input = model->input;
@@ -79,6 +92,7 @@ static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
                                           (json_int_t)input.width, (json_int_t)input.channels))},
         {"progress", as_text(lam_json_progress(&model->progress))},
         {"stages", as_text(describe_stages(model))},
+        {"awaited_layers", as_text(list_awaited(model))},
         {"device_kind", json_string(lam_device_kind(model))},
         {"data_fingerprint", json_sprintf("%016" PRIx64, model->fingerprint)},
         {"facts", as_text(json_incref(model->stage->facts))},
@@ -197,7 +211,7 @@ bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam
     return ok;
 }
 
-bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err)
+static bool read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err)
 {
     json_t *json = lam_store_json(file, "input_shape", JSON_ARRAY);
     json_int_t sides[3] = {0};
@@ -210,6 +224,22 @@ bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_err
     }
     *input = (lam_shape){(uint32_t)sides[0], (uint32_t)sides[1], (uint32_t)sides[2]};
     return ok || lam_fail_damaged(err, file, "its input has no possible shape");
+}
+
+bool lam_store_read_data(const lam_tensor_file *file, lam_model *model, lam_error *err)
+{
+    return read_input(file, &model->input, err) &&
+           lam_store_read_recipe(file, &model->recipe, err) &&
+           (!model->recipe || model->recipe->features == lam_shape_size(model->input) ||
+            lam_fail_damaged(err, file, "its columns do not fit its input"));
+}
+
+bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name)
+{
+    json_t *names = lam_store_json(file, "awaited_layers", JSON_OBJECT);
+    const bool is_awaited = json_object_get(names, name) != NULL;
+    json_decref(names);
+    return is_awaited;
 }
 
 static bool read_progress(json_t *json, lam_progress *progress)

@@ -85,7 +85,12 @@ bool lam_export_ssbo(lam_model *model, const char *folder, lam_error *err)
     uint32_t bindings = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < model->layer_count; i++) {
-        ok = compile_export(model->layers[i], bindings, &schemas[i], err);
+        const lam_layer *layer = model->layers[i];
+        if (lam_stage_has_begun(layer->stage))
+            ok = compile_export(layer, bindings, &schemas[i], err);
+        else if (layer->type->has_weights)
+            lam_notify(&model->listener, LAM_NOTE,
+                       "'%s' is left out, as the run has not come to it", layer->name);
         bindings += schemas[i] ? (uint32_t)lg_block_count(schemas[i]) : 0;
     }
     if (ok && bindings == 0)

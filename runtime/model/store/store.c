@@ -157,16 +157,25 @@ bool lam_store_has_parameters(const lam_tensor_file *file, lam_layer *layer)
     return !lam_layer_visit(layer, is_absent, &(transfer){.file = file});
 }
 
+static bool is_of_layer(const char *tensor, const char *layer)
+{
+    return tensor && strncmp(tensor, layer, strlen(layer)) == 0 && tensor[strlen(layer)] == '.';
+}
+
 bool lam_store_has_layer(const lam_tensor_file *file, const char *name)
 {
-    const size_t length = strlen(name);
-    json_t *tensors = file->header;
-    for (void *at = json_object_iter(tensors); at; at = json_object_iter_next(tensors, at)) {
-        const char *key = json_object_iter_key(at);
-        if (strncmp(key, name, length) == 0 && key[length] == '.')
-            return true;
-    }
-    return false;
+    void *at = json_object_iter(file->header);
+    while (at && !is_of_layer(json_object_iter_key(at), name))
+        at = json_object_iter_next(file->header, at);
+    return at != NULL;
+}
+
+bool lam_store_starts_with(const lam_tensor_file *file, const char *name)
+{
+    void *at = json_object_iter(file->header);
+    while (at && !strchr(json_object_iter_key(at), '.')) /* the metadata */
+        at = json_object_iter_next(file->header, at);
+    return is_of_layer(json_object_iter_key(at), name);
 }
 
 static bool borrow_field(const lam_field *field, void *user)

@@ -23,10 +23,13 @@ json_t *lam_store_json(const lam_tensor_file *file, const char *key, json_type t
 bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam_error *err);
 /* *recipe stays NULL in a model that has none. */
 bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam_error *err);
-bool lam_store_read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err);
+/* The model's `input` and its recipe. */
+bool lam_store_read_data(const lam_tensor_file *file, lam_model *model, lam_error *err);
 bool lam_store_read_fingerprint(const lam_tensor_file *file, lam_model *model, lam_error *err);
 /* The metrics, the history, and where each stage stands. */
 bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err);
+/* Whether the run stopped before this layer's stage began. */
+bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name);
 
 /* store.c */
 
@@ -36,6 +39,8 @@ bool lam_store_check_tensors(const lam_tensor_file *file, lam_model *model, lam_
 bool lam_store_read_tensors(const lam_tensor_file *file, lam_model *model, lam_error *err);
 
 bool lam_store_has_layer(const lam_tensor_file *file, const char *name);
+/* Whether that is its first layer with tensors. */
+bool lam_store_starts_with(const lam_tensor_file *file, const char *name);
 /* Whether it has a tensor for any parameter of this laid-out layer. */
 bool lam_store_has_parameters(const lam_tensor_file *file, lam_layer *layer);
 /* Copies the layer's parameters, which must all fit, and with `with_state` the state that fits. */

@@ -38,6 +38,6 @@ const lam_network_type lam_add_input_type = {
     .layer = {.name = "add_input",
               .size = sizeof(lam_network_layer),
               .lay_out = lay_out,
-              .reads_stage_input = true},
+              .reads_model_input = true},
     .op = &op_type,
 };

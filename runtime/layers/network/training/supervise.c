@@ -88,7 +88,7 @@ static size_t first_trained_layer(const lam_stage *stage)
     while (!lam_layer_learns(stage->layers[fixed]))
         fixed++;
     for (size_t i = 0; i < stage->layer_count; i++)
-        if (stage->layers[i]->type->reads_stage_input)
+        if (stage->layers[i]->type->reads_model_input)
             return stage->first;
     return stage->first + fixed;
 }
@@ -330,7 +330,8 @@ static bool evaluate(lam_network *network, const lam_new_data *files, json_t *me
         return lam_fail(err, LAM_E_INPUT,
                         "this config has no targets to be scored against; train it, or give it "
                         "data.degrade to score it on pictures");
-    if (model->recipe->label_names.count == 0)
+    if (model->recipe->label_names.count == 0 ||
+        json_object_get(network->stage.facts, "learned_targets"))
         return lam_fail(err, LAM_E_INPUT,
                         "this model learned no labels, and files hold no targets; apply it, and "
                         "compare its outputs with yours");

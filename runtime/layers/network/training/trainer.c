@@ -48,7 +48,6 @@ static void configure(lam_stage *stage, lam_node *data, lam_node *train)
             model->layers[lam_stage_end(stage)]->name, lam_stage_last(stage)->name);
     stage->has_own_data = stage->has_own_keys = has_pictures;
     stage->takes_targets = !has_pictures;
-    stage->gives_classes = lam_stage_namesake(stage)->type->has_weights;
     network->data_keys = data;
     network->train_keys = train;
     network->chain_first = stage->first;
@@ -71,6 +70,8 @@ static bool load(lam_stage *stage, lam_error *err)
     const lam_network_settings *settings = &network->settings;
     if ((stage->learns || stage->has_own_data) && !network->task->load(network, err))
         return false;
+    if (stage->learns && stage->model->has_targets)
+        lam_model_put(stage->model, stage->facts, "learned_targets", json_true());
     if (stage->learns)
         stage->progress.total = network->planned_steps =
             settings->steps + lam_divide_up(settings->epochs * network->rows, settings->batch);
@@ -86,6 +87,8 @@ static bool describe_data(lam_stage *stage, json_t **report, lam_error *err)
 static bool lay_out(lam_stage *stage, lam_error *err)
 {
     lam_network *network = (lam_network *)stage;
+    stage->gives_classes = lam_stage_namesake(stage)->type->has_weights &&
+                           !json_object_get(stage->facts, "learned_targets");
     /* A config that serves as a model never trains, and its weights may be large. */
     if (stage->progress.total == 0)
         return true;

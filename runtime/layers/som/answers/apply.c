@@ -219,7 +219,11 @@ bool lam_map_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err)
                         "%s, so its units hold no values to fill in; drop the option `impute`",
                         stage->first > 0 ? "other layers stand before this map"
                                          : "this map has a `window`, `whiten` or `output`");
-    if (!gives_winners)
+    /* What fixed layers make of the rows is written bare, as data for another map. */
+    bool follows_weights = false;
+    for (size_t i = 0; i < stage->first; i++)
+        follows_weights |= stage->model->layers[i]->type->has_weights;
+    if (!gives_winners || (job->depth <= stage->first && follows_weights))
         return lam_apply_files(job, err);
     lam_new_data files = job->inputs;
     files.unscaled = job->impute;

@@ -78,7 +78,8 @@ static bool fill_details(lam_figure *figure, const SomNeuron *neurons, size_t un
 static bool preview(const lam_view_job *job, lam_map *map, SomNeuron *neurons, lam_error *err)
 {
     size_t which = job->view->build == build_detail ? job->view->index : LAM_UNIT_HEIGHT;
-    if (which < LAM_UNIT_LABEL || !map->engine || job->model->share.count > 1)
+    if (which < LAM_UNIT_LABEL || !map->data.table || map->stage.progress.finished ||
+        job->model->share.count > 1)
         return true;
     uint32_t units = lam_grid_units(&map->som->grid);
     int32_t *found = lam_alloc(units, sizeof *found, err);

@@ -44,6 +44,8 @@ bool lam_build_components(lam_view_job *job, lam_error *err)
     if (!lam_map_view_begin(job, "Component planes",
                             "Each feature across the map, in the units of the data.", &map, err))
         return false;
+    if (!lam_map_feature_name(map, 0))
+        job->figure->subtitle = "Each feature of the map's input, across the map.";
     float *weights = lam_som_weights(map->som, err);
     lam_page page = lam_view_page(job, map->som->features, PLANES_PER_PAGE);
     bool ok = weights && lam_som_unwhiten(map->som, weights, lam_grid_units(&map->som->grid), err);
