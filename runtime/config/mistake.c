@@ -87,6 +87,9 @@ static bool add_remedy(lg_text *out, const lam_node *unknown)
     if (asking_map && (asking_map->key || map->key || !asking_map->parent || !map->parent)) {
         if (asking_map->parent && unknown->key_place.line == 0)
             lg_text_add(out, "did you mean %s.%s?", lam_node_name(asking_map).text, unknown->key);
+        else if (asking_map->parent == map->config->root && map->key && asking_map->key &&
+                 strcmp(map->key, asking_map->key) == 0)
+            lg_text_add(out, "move it into the %s at the left margin", asking_map->key);
         else if (asking_map->parent)
             lg_text_add(out, "move it into %s", lam_node_name(asking_map).text);
         else
