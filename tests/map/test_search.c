@@ -1,6 +1,7 @@
 /* The native search, with every instruction set that this processor has and every way of scoring.
  */
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -19,6 +20,8 @@ typedef enum flavor {
     TINY,
     VAST,
     GAPS,
+    FEW_AXES_GAPS,
+    NARROW_CONE,
     ZEROS,
     FLAVORS
 } flavor;
@@ -37,6 +40,8 @@ static float draw(flavor kind, size_t vector, size_t feature, const double laten
         [TINY] = 1e-25 * noise,
         [VAST] = 1e25 * noise,
         [GAPS] = noise,
+        [FEW_AXES_GAPS] = 50 + latent[0] * sin(angle) + latent[1] * cos(3 * angle) + 0.02 * noise,
+        [NARROW_CONE] = exp(latent[0]) * (1 + 1e-3 * noise),
         [ZEROS] = vector % 11 == 0 ? 0 : noise,
     };
     return (float)by_kind[kind];
@@ -62,17 +67,17 @@ static void punch_gaps(float *rows, size_t count, size_t features)
     }
 }
 
+/* The winners of all the rows, and after them those of the sample. */
 static lam_winner *run_search(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
-                              lam_scoring scoring, const float *weights, bool wants_seconds)
+                              lam_plan plan, const float *weights, bool wants_seconds)
 {
     lam_search *search;
-    lam_winner *winners = test_allocate(desc->rows.count, sizeof *winners);
-    assert_ok(lam_search_create(desc, kernels, scoring, &search, &err));
-    /* The second round uses the sketches that the first one kept. */
-    for (int round = 0; round < (scoring == LAM_SCORE_PROJECTED ? 2 : 1); round++) {
-        assert_ok(lam_search_prepare(search, weights, &err));
-        lam_search_run(search, 0, desc->rows.count, wants_seconds, winners);
-    }
+    lam_winner *winners = test_allocate(desc->rows.count + desc->sample_count, sizeof *winners);
+    assert_ok(lam_search_create(desc, kernels, plan, &search, &err));
+    assert_ok(lam_search_prepare(search, weights, &err));
+    lam_search_run(search, 0, desc->rows.count, wants_seconds, winners);
+    /* This uses the sketches that the run kept. */
+    lam_search_sample(search, winners + desc->rows.count);
     lam_search_destroy(&search);
     return winners;
 }
@@ -101,59 +106,111 @@ static void check_against_reference(const ref_som *som, lam_batch rows, const re
     }
 }
 
-/* Scores only rule units out, so every way of scoring must give the very same answers. */
-static void check_scorings_agree(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
-                                 const float *weights, const lam_winner *direct)
+static void check_plan(const lam_engine_desc *desc, const lam_cpu_kernels *kernels, lam_plan plan,
+                       const float *weights, const lam_winner *direct)
 {
-    for (lam_scoring scoring = LAM_SCORE_PROJECTED; scoring <= LAM_SCORE_QUICKEST; scoring++) {
-        lam_winner *both = run_search(desc, kernels, scoring, weights, true);
-        lam_winner *first = run_search(desc, kernels, scoring, weights, false);
-        assert_memory_equal(both, direct, desc->rows.count * sizeof *both);
-        for (size_t row = 0; row < desc->rows.count; row++)
-            assert_int_equal(first[row].unit, direct[row].unit);
-        for (size_t i = 0; i < desc->sample_count; i++)
-            assert_int_equal(first[desc->sample[i]].second, direct[desc->sample[i]].second);
-        free(both);
-        free(first);
-    }
+    lam_winner *both = run_search(desc, kernels, plan, weights, true);
+    lam_winner *first = run_search(desc, kernels, plan, weights, false);
+    assert_memory_equal(both, direct, desc->rows.count * sizeof *both);
+    for (size_t row = 0; row < desc->rows.count; row++)
+        assert_int_equal(first[row].unit, direct[row].unit);
+    for (size_t i = 0; i < desc->sample_count; i++)
+        assert_memory_equal(&first[desc->rows.count + i], &direct[desc->sample[i]], sizeof *first);
+    free(both);
+    free(first);
 }
 
-static void check_search(flavor kind, lam_distance distance, uint32_t units, uint32_t features)
+/* Scores and probes only rule units out, so every plan must give the very same answers. */
+static void check_plans_agree(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
+                              const float *weights, const lam_winner *direct)
 {
-    enum { ROWS = 103 };
+    const lam_scoring *scorings[] = {&lam_direct_scoring, &lam_sketched_scoring,
+                                     &lam_projected_scoring};
+    size_t count = lam_measures_squares(desc->distance) ? LAM_COUNT(scorings) : 1;
+    for (size_t i = 0; i < count; i++) {
+        check_plan(desc, kernels, (lam_plan){scorings[i], &lam_sweep_route, 1}, weights, direct);
+        check_plan(desc, kernels, (lam_plan){scorings[i], &lam_probe_route, 1}, weights, direct);
+    }
+    check_plan(desc, kernels, (lam_plan){0}, weights, direct);
+}
+
+static ref_som reference_of(const lam_engine_desc *desc, const float *weights)
+{
+    size_t values = (size_t)lam_grid_units(&desc->grid) * desc->rows.features;
+    ref_som som = {.grid = desc->grid, .distance = desc->distance, .features = desc->rows.features};
+    som.weights = test_allocate(values, sizeof(double));
+    for (size_t i = 0; i < values; i++)
+        som.weights[i] = weights[i];
+    return som;
+}
+
+enum { ROWS = 103 };
+
+static void check_map(flavor kind, lam_distance distance, lam_grid grid, const float *weights,
+                      uint32_t features)
+{
     static const uint64_t sample[] = {0, 50, 95, 96, ROWS - 1};
     float *rows = draw_vectors(kind, ROWS, features, "rows");
-    float *weights = draw_vectors(kind, units, features, "units");
-    if (kind == GAPS)
+    if (kind == GAPS || kind == FEW_AXES_GAPS)
         punch_gaps(rows, ROWS, features);
-    const lam_engine_desc desc = {.grid = {.width = units, .height = 1},
+    const lam_engine_desc desc = {.grid = grid,
                                   .distance = distance,
                                   .rows = {.values = rows, .count = ROWS, .features = features},
                                   .sample = sample,
                                   .sample_count = LAM_COUNT(sample)};
-    ref_som som = {.grid = desc.grid, .distance = distance, .features = features};
-    som.weights = test_allocate((size_t)units * features, sizeof(double));
-    for (size_t i = 0; i < (size_t)units * features; i++)
-        som.weights[i] = weights[i];
+    ref_som som = reference_of(&desc, weights);
     ref_winner wanted[ROWS];
     for (size_t row = 0; row < ROWS; row++)
         wanted[row] = ref_som_search(&som, rows + row * features);
 
+    const lam_plan plainest = {&lam_direct_scoring, &lam_sweep_route, 1};
     for (size_t set = 0; lam_cpu_kernels_at(set); set++) {
-        lam_winner *direct =
-            run_search(&desc, lam_cpu_kernels_at(set), LAM_SCORE_DIRECT, weights, true);
+        lam_winner *direct = run_search(&desc, lam_cpu_kernels_at(set), plainest, weights, true);
         check_against_reference(&som, desc.rows, wanted, direct);
         for (size_t row = 0; kind == TIES && distance != LAM_COSINE && row < ROWS; row++) {
             assert_int_equal(direct[row].unit, wanted[row].unit);
             assert_int_equal(direct[row].second, wanted[row].second);
         }
-        if (distance == LAM_EUCLIDEAN || distance == LAM_COSINE)
-            check_scorings_agree(&desc, lam_cpu_kernels_at(set), weights, direct);
+        check_plans_agree(&desc, lam_cpu_kernels_at(set), weights, direct);
         free(direct);
     }
     free(som.weights);
     free(rows);
+}
+
+static void check_search(flavor kind, lam_distance distance, uint32_t units, uint32_t features)
+{
+    float *weights = draw_vectors(kind, units, features, "units");
+    check_map(kind, distance, (lam_grid){.width = units, .height = 1}, weights, features);
     free(weights);
+}
+
+/* A sheet that is stretched between four vectors, so that probes rule patches out. */
+static float *draw_sheet(flavor kind, lam_grid grid, size_t features)
+{
+    float *corners = draw_vectors(kind, 4, features, "corners");
+    float *weights = test_allocate(lam_grid_units(&grid) * features, sizeof *weights);
+    for (size_t i = 0; i < lam_grid_units(&grid) * features; i++) {
+        size_t unit = i / features, row = unit / grid.width;
+        double x = (double)(unit % grid.width) / grid.width, y = (double)row / grid.height;
+        const float *corner = corners + i % features;
+        weights[i] = (float)((1 - y) * ((1 - x) * corner[0] + x * corner[features]) +
+                             y * ((1 - x) * corner[2 * features] + x * corner[3 * features]));
+    }
+    free(corners);
+    return weights;
+}
+
+static void probes_on_smooth_maps(void **state)
+{
+    (void)state;
+    const lam_grid grid = {.width = 19, .height = 11}; /* the last patch has one unit */
+    for (flavor kind = NOISE; kind < FLAVORS; kind++) {
+        float *weights = draw_sheet(kind, grid, 5);
+        for (lam_distance distance = LAM_EUCLIDEAN; distance <= LAM_CHEBYSHEV; distance++)
+            check_map(kind, distance, grid, weights, 5);
+        free(weights);
+    }
 }
 
 static void every_distance_on_hard_data(void **state)
@@ -171,22 +228,22 @@ static void sizes_around_the_vectors_and_segments(void **state)
     static const uint32_t features[] = {1, 2, 3, 15, 16, 17, 33, 48};
     for (size_t i = 0; i < LAM_COUNT(features); i++)
         check_search(NOISE, LAM_EUCLIDEAN, 2 + 21 * (uint32_t)i, features[i]);
-    check_search(NOISE, LAM_EUCLIDEAN, 2 * LAM_SEGMENT_UNITS + 1, 5);
-    check_search(TIES, LAM_EUCLIDEAN, 2 * LAM_SEGMENT_UNITS + 1, 3);
+    check_search(NOISE, LAM_EUCLIDEAN, 2049, 5);
+    check_search(TIES, LAM_EUCLIDEAN, 2049, 3);
     check_search(FEW_AXES, LAM_EUCLIDEAN, 300, 601);
 }
 
-static lam_scoring scoring_chosen_for(flavor kind)
+static const lam_scoring *scoring_chosen_for(flavor kind)
 {
-    enum { ROWS = 2048, UNITS = 256, FEATURES = 400 };
-    float *rows = draw_vectors(kind, ROWS, FEATURES, "rows");
+    enum { COUNT = 2048, UNITS = 256, FEATURES = 400 };
+    float *rows = draw_vectors(kind, COUNT, FEATURES, "rows");
     float *weights = draw_vectors(kind, UNITS, FEATURES, "units");
     const lam_engine_desc desc = {.grid = {.width = UNITS, .height = 1},
-                                  .rows = {.values = rows, .count = ROWS, .features = FEATURES}};
+                                  .rows = {.values = rows, .count = COUNT, .features = FEATURES}};
     lam_search *search;
-    assert_ok(lam_search_create(&desc, lam_cpu_kernels_at(0), LAM_SCORE_QUICKEST, &search, &err));
+    assert_ok(lam_search_create(&desc, lam_cpu_kernels_at(0), (lam_plan){0}, &search, &err));
     assert_ok(lam_search_prepare(search, weights, &err));
-    lam_scoring chosen = lam_search_scoring(search);
+    const lam_scoring *chosen = lam_search_plan(search).scoring;
     lam_search_destroy(&search);
     free(rows);
     free(weights);
@@ -196,9 +253,67 @@ static lam_scoring scoring_chosen_for(flavor kind)
 static void scoring_suits_the_data(void **state)
 {
     (void)state;
-    assert_int_equal(scoring_chosen_for(FEW_AXES), LAM_SCORE_PROJECTED);
-    assert_int_equal(scoring_chosen_for(NOISE), LAM_SCORE_SKETCHED);
-    assert_int_equal(scoring_chosen_for(FAR_GROUPS), LAM_SCORE_DIRECT);
+    assert_ptr_equal(scoring_chosen_for(FEW_AXES), &lam_projected_scoring);
+    assert_ptr_equal(scoring_chosen_for(NOISE), &lam_sketched_scoring);
+    assert_ptr_equal(scoring_chosen_for(FAR_GROUPS), &lam_direct_scoring);
+}
+
+static lam_plan run_relaxed(const lam_engine_desc *desc, const float *weights, int threads,
+                            lam_winner *winners)
+{
+    int usual = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    lam_search *search;
+    assert_ok(lam_search_create(desc, lam_cpu_kernels_at(0), (lam_plan){0}, &search, &err));
+    assert_ok(lam_search_prepare(search, weights, &err));
+    assert_ok(lam_search_relax(search, &err));
+    lam_search_run(search, 0, desc->rows.count, false, winners);
+    lam_plan plan = lam_search_plan(search);
+    lam_search_destroy(&search);
+    omp_set_num_threads(usual);
+    return plan;
+}
+
+/* Every `stray`th unit of a smooth map lies anywhere, which misleads its patch's probe. */
+static lam_plan check_relaxed(lam_distance distance, size_t stray)
+{
+    enum { COUNT = 4100, FEATURES = 12, UNITS = 24 * 24 };
+    static lam_winner alone[COUNT], together[COUNT];
+    float *rows = draw_vectors(NOISE, COUNT, FEATURES, "rows");
+    float *strays = draw_vectors(NOISE, UNITS, FEATURES, "units");
+    const lam_engine_desc desc = {.grid = {.width = 24, .height = 24},
+                                  .distance = distance,
+                                  .rows = {.values = rows, .count = COUNT, .features = FEATURES}};
+    float *weights = draw_sheet(NOISE, desc.grid, FEATURES);
+    for (size_t i = 0; i < (size_t)UNITS * FEATURES; i++)
+        weights[i] = (i / FEATURES + 1) % stray ? weights[i] : strays[i];
+
+    lam_plan plan = run_relaxed(&desc, weights, 1, alone);
+    run_relaxed(&desc, weights, 3, together);
+    assert_memory_equal(alone, together, sizeof alone);
+    ref_som som = reference_of(&desc, weights);
+    double got = 0, want = 0;
+    for (size_t row = 0; row < COUNT; row++) {
+        got += ref_som_distance(&som, rows + row * FEATURES, alone[row].unit);
+        want += ref_som_search(&som, rows + row * FEATURES).distance;
+    }
+    if (!(got <= 1.0001 * want))
+        fail_msg("winners are %.4f%% too far", 100 * (got / want - 1));
+    free(som.weights);
+    free(rows);
+    free(strays);
+    free(weights);
+    return plan;
+}
+
+static void the_audit_holds_a_relaxed_search(void **state)
+{
+    (void)state;
+    assert_true(check_relaxed(LAM_EUCLIDEAN, SIZE_MAX).caution < 1);
+    assert_true(check_relaxed(LAM_MANHATTAN, SIZE_MAX).caution < 1);
+    check_relaxed(LAM_EUCLIDEAN, 1);
+    check_relaxed(LAM_COSINE, 7);
+    check_relaxed(LAM_CHEBYSHEV, 101);
 }
 
 int main(void)
@@ -206,7 +321,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_distance_on_hard_data),
         cmocka_unit_test(sizes_around_the_vectors_and_segments),
+        cmocka_unit_test(probes_on_smooth_maps),
         cmocka_unit_test(scoring_suits_the_data),
+        cmocka_unit_test(the_audit_holds_a_relaxed_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,10 +5,9 @@
 
 #include "base/threads.h"
 #include "layers/som/forward/state.h"
-#include "layers/som/native/direct.h"
 #include "layers/som/native/search.h"
 
-enum { PIECE_BYTES = 16 << 20 };
+enum { PIECE_BYTES = 16 << 20, SEGMENT_UNITS = 1024 };
 
 /* Below this, 1 - cosine in float has lost too many digits. */
 #define SMALL_COSINE_DISTANCE 0.01F
@@ -24,10 +23,11 @@ typedef struct lam_host_forward {
     lam_winner *winners;
 
     /* Without a search. */
-    lam_direct_scorer scorer;
+    lam_patches patches;
+    lam_scorer *scorer;
     int threads;
-    lam_scores *scores; /* per thread */
-    float *tiles;       /* per thread, 2 x LAM_TILE_ROWS x features */
+    float *scores; /* per thread, LAM_TILE_ROWS x SEGMENT_UNITS */
+    float *tiles;  /* per thread, the scorer's scratch for a tile */
 } lam_host_forward;
 
 bool lam_host_forward_prepare(lam_som_forward *map, lam_error *err)
@@ -51,15 +51,21 @@ bool lam_host_forward_prepare(lam_som_forward *map, lam_error *err)
     }
     if (som->output != LAM_SOM_TRIANGLE && som->output != LAM_SOM_DISTANCES) {
         host->winners = lam_alloc(rows, sizeof *host->winners, err);
-        return host->winners && lam_search_create(&host->desc, host->kernels, LAM_SCORE_QUICKEST,
-                                                  &host->search, err);
+        return host->winners &&
+               lam_search_create(&host->desc, host->kernels, (lam_plan){0}, &host->search, err);
     }
     host->threads = lam_threads_for((double)rows * map->units * (1 + (double)features / 16));
-    host->scores = lam_alloc_aligned((uint64_t)host->threads, sizeof *host->scores, err);
-    host->tiles = lam_alloc_aligned((uint64_t)host->threads * 2 * LAM_TILE_ROWS,
-                                    features * sizeof(float), err);
+    host->scores = lam_alloc_aligned((uint64_t)host->threads * LAM_TILE_ROWS,
+                                     SEGMENT_UNITS * sizeof(float), err);
+    host->tiles = lam_alloc_aligned((uint64_t)host->threads * LAM_TILE_ROWS,
+                                    lam_scorer_scratch(som->features) * sizeof(float), err);
+    /* On a grid of one row, the patches keep the units in their own order. */
+    const lam_engine_desc line = {.grid = {.width = map->units, .height = 1},
+                                  .distance = som->distance,
+                                  .rows.features = som->features};
     return host->scores && host->tiles &&
-           lam_direct_scorer_create(&host->scorer, &host->desc, host->kernels, err);
+           lam_patches_create(&host->patches, &line, host->kernels, false, err) &&
+           lam_direct_scoring.create(&host->desc, &host->patches, rows, &host->scorer, err);
 }
 
 static void fill(float *values, uint32_t count, float value)
@@ -119,36 +125,36 @@ static void distances_to_triangle(float *values, uint32_t units)
         values[unit] = LAM_MAX(mean - values[unit], 0);
 }
 
-static void score_tile(const lam_som_forward *map, const lam_segment *codebook, const float *rows,
-                       size_t count, float *output)
+static void score_tile(const lam_som_forward *map, const lam_segment *codebook,
+                       lam_query *const *queries, size_t count, float *output)
 {
     const lam_host_forward *host = map->host;
-    size_t features = map->som->features, thread = (size_t)omp_get_thread_num();
-    float *values = host->tiles + thread * 2 * LAM_TILE_ROWS * features;
-    float *known = values + LAM_TILE_ROWS * features;
-    lam_scores *scores = &host->scores[thread];
-    for (size_t i = 0; i < count; i++)
-        lam_direct_scorer_load_row(&host->scorer, rows + i * features, values + i * features,
-                                   known + i * features);
-    for (uint32_t unit = 0; unit < map->units; unit += LAM_SEGMENT_UNITS) {
-        lam_segment segment = {(const float *)codebook->panels + unit * features,
-                               codebook->biases + unit,
-                               LAM_MIN(LAM_SEGMENT_UNITS, codebook->units - unit), codebook->steps};
-        host->kernels->score_directly(map->som->distance, values, known, &segment, scores);
+    size_t first = (size_t)omp_get_thread_num() * LAM_TILE_ROWS;
+    const lam_operand *operands[LAM_TILE_ROWS];
+    float *scores[LAM_TILE_ROWS];
+    lam_direct_scoring.load_rows(host->scorer, queries, count,
+                                 host->tiles + first * lam_scorer_scratch(map->som->features));
+    for (size_t i = 0; i < LAM_TILE_ROWS; i++) {
+        operands[i] = &queries[LAM_MIN(i, count - 1)]->operand;
+        scores[i] = host->scores + (first + i) * SEGMENT_UNITS;
+    }
+    for (uint32_t unit = 0; unit < map->units; unit += SEGMENT_UNITS) {
+        lam_segment segment =
+            lam_segment_part(codebook, unit, LAM_MIN(SEGMENT_UNITS, codebook->units - unit));
+        host->scorer->score(operands, &segment, scores);
         for (size_t i = 0; i < count; i++)
-            memcpy(output + i * map->units + unit, scores->of_unit[i],
-                   LAM_MIN(LAM_SEGMENT_UNITS, map->units - unit) * sizeof(float));
+            memcpy(output + i * map->units + unit, scores[i],
+                   LAM_MIN(SEGMENT_UNITS, map->units - unit) * sizeof(float));
     }
 }
 
-static void finish_row(const lam_som_forward *map, const float *row, float *output)
+static void finish_row(const lam_som_forward *map, const lam_query *query, float *output)
 {
-    uint32_t known = lam_count_known(row, map->som->features);
-    if (known == 0) {
+    if (query->known == 0) {
         fill(output, map->units, NAN);
         return;
     }
-    scores_to_distances(map, row, known, output);
+    scores_to_distances(map, query->row, query->known, output);
     if (map->som->output == LAM_SOM_TRIANGLE)
         distances_to_triangle(output, map->units);
 }
@@ -156,14 +162,18 @@ static void finish_row(const lam_som_forward *map, const float *row, float *outp
 static void respond_by_distances(const lam_som_forward *map, float *output)
 {
     const lam_batch *rows = &map->host->desc.rows;
-    const lam_segment *codebook = lam_direct_scorer_codebook(&map->host->scorer);
+    const lam_segment *codebook = lam_direct_scoring.codebook(map->host->scorer);
 #pragma omp parallel for num_threads(map->host->threads)
     for (uint64_t first = 0; first < rows->count; first += LAM_TILE_ROWS) {
-        uint64_t end = LAM_MIN(first + LAM_TILE_ROWS, rows->count);
-        score_tile(map, codebook, rows->values + first * rows->features, end - first,
-                   output + first * map->units);
-        for (uint64_t row = first; row < end; row++)
-            finish_row(map, rows->values + row * rows->features, output + row * map->units);
+        size_t count = LAM_MIN(LAM_TILE_ROWS, rows->count - first);
+        lam_query queries[LAM_TILE_ROWS] = {0}, *tile[LAM_TILE_ROWS];
+        for (size_t i = 0; i < LAM_TILE_ROWS; i++)
+            tile[i] = &queries[i];
+        for (size_t i = 0; i < count; i++)
+            queries[i].row = rows->values + (first + i) * rows->features;
+        score_tile(map, codebook, tile, count, output + first * map->units);
+        for (size_t i = 0; i < count; i++)
+            finish_row(map, &queries[i], output + (first + i) * map->units);
     }
 }
 
@@ -187,8 +197,10 @@ bool lam_host_forward_run(lam_som_forward *map, const lam_batch *input, lam_erro
     lam_host_forward *host = map->host;
     lam_batch *piece = &host->desc.rows;
     uint64_t rows = input->count * map->rows_per_sample;
-    if (!host->search)
-        lam_direct_scorer_set_units(&host->scorer, map->som->codebook->host);
+    if (!host->search) {
+        lam_patches_set_units(&host->patches, map->som->codebook->host);
+        lam_direct_scoring.set_units(host->scorer);
+    }
     for (uint64_t first = 0; first < rows; first += host->piece_rows) {
         float *output = map->forward.values + first * map->outputs;
         piece->count = LAM_MIN(host->piece_rows, rows - first);
@@ -211,7 +223,8 @@ void lam_host_forward_release(lam_som_forward *map)
         return;
     lam_row_maker_destroy(&host->maker);
     lam_search_destroy(&host->search);
-    lam_direct_scorer_release(&host->scorer);
+    lam_direct_scoring.destroy(host->scorer);
+    lam_patches_release(&host->patches);
     free(host->rows);
     free(host->winners);
     free(host->scores);

@@ -1,57 +1,76 @@
-#include "layers/som/native/direct.h"
-
+/* Scoring by float differences, for any distance and with values missing. */
 #include <float.h>
 #include <math.h>
 #include <pthread.h>
 
 #include "base/memory.h"
-#include "layers/som/missing.h"
+#include "layers/som/native/scorer.h"
 
-struct lam_direct_panels {
+typedef struct direct_scorer {
+    lam_scorer scorer;
+    const lam_patches *patches;
+    lam_bound bound;
+    float *ones; /* the mask that all complete rows share, to spare the cache */
+
+    /* Most searches never score directly, so the units are packed when a thread first asks. */
     pthread_mutex_t lock;
-    const float *unpacked; /* NULL once packed */
-    float *memory, *biases;
+    bool is_packed;
+    lam_packing packed;
+    float *biases;
     lam_segment codebook;
-};
+} direct_scorer;
 
-bool lam_direct_scorer_create(lam_direct_scorer *scorer, const lam_engine_desc *desc,
-                              const lam_cpu_kernels *kernels, lam_error *err)
+static bool suits(const lam_engine_desc *desc)
 {
-    uint32_t units = lam_grid_units(&desc->grid), features = desc->rows.features;
-    uint32_t padded = (uint32_t)lam_round_up(units, kernels->panel);
-    float rounding = (float)(features + 32) * FLT_EPSILON;
-    bool is_cosine = desc->distance == LAM_COSINE;
-    *scorer = (lam_direct_scorer){
-        .is_cosine = is_cosine,
-        .units = units,
-        .features = features,
-        .panel = kernels->panel,
-        .bound = {1 + rounding, is_cosine ? 2 * rounding - 1 : FLT_MIN, 0},
-        .panels = lam_alloc(1, sizeof *scorer->panels, err),
-    };
-    struct lam_direct_panels *panels = scorer->panels;
-    if (!panels)
-        return false;
-    pthread_mutex_init(&panels->lock, NULL);
-    panels->memory = lam_alloc_aligned((uint64_t)padded * features, sizeof(float), err);
-    panels->biases = lam_alloc(padded, sizeof(float), err);
-    if (!panels->memory || !panels->biases)
-        return false;
-    for (uint32_t unit = units; unit < padded; unit++)
-        panels->biases[unit] = INFINITY;
-    panels->codebook = (lam_segment){panels->memory, panels->biases, padded, features};
+    (void)desc;
     return true;
 }
 
-void lam_direct_scorer_release(lam_direct_scorer *scorer)
+static double cost(const lam_engine_desc *desc)
 {
-    if (scorer->panels) {
-        pthread_mutex_destroy(&scorer->panels->lock);
-        free(scorer->panels->memory);
-        free(scorer->panels->biases);
-        free(scorer->panels);
-    }
-    *scorer = (lam_direct_scorer){0};
+    return desc->rows.features * (lam_measures_squares(desc->distance) ? 2.5 : 3.5);
+}
+
+static bool create(const lam_engine_desc *desc, const lam_patches *patches, uint64_t most_rows,
+                   lam_scorer **scorer, lam_error *err)
+{
+    (void)most_rows;
+    direct_scorer *direct = lam_alloc(1, sizeof *direct, err);
+    *scorer = (lam_scorer *)direct;
+    if (!direct)
+        return false;
+    uint32_t features = patches->features, places = patches->places;
+    float rounding = (float)(features + 32) * FLT_EPSILON;
+    *direct = (direct_scorer){
+        .scorer = {.scoring = &lam_direct_scoring,
+                   .score = patches->kernels->score_directly[desc->distance]},
+        .patches = patches,
+        .bound = {1 + rounding, desc->distance == LAM_COSINE ? 2 * rounding - 1 : FLT_MIN, 0},
+        .ones = lam_alloc(features, sizeof(float), err),
+        .biases = lam_alloc_aligned(places, sizeof(float), err),
+    };
+    pthread_mutex_init(&direct->lock, NULL);
+    if (!direct->ones || !direct->biases || !lam_packing_create(&direct->packed, patches, err))
+        return false;
+    direct->codebook = (lam_segment){.patches = direct->packed.values,
+                                     .biases = direct->biases,
+                                     .units = places,
+                                     .steps = features};
+    for (uint32_t i = 0; i < features; i++)
+        direct->ones[i] = 1;
+    return true;
+}
+
+static void destroy(lam_scorer *scorer)
+{
+    direct_scorer *direct = (direct_scorer *)scorer;
+    if (!direct)
+        return;
+    pthread_mutex_destroy(&direct->lock);
+    free(direct->ones);
+    free(direct->packed.memory);
+    free(direct->biases);
+    free(direct);
 }
 
 /* What scales a vector with no missing value to length 1. */
@@ -64,55 +83,70 @@ static double inverse_length(const float *values, uint32_t count)
     return square > 0 ? 1 / sqrt(square) : 0;
 }
 
-static void pack(const lam_direct_scorer *scorer, const float *weights, float *panels)
+static void pack(direct_scorer *direct, size_t place)
 {
-    size_t panel = scorer->panel, features = scorer->features;
-    for (size_t unit = 0; unit < scorer->units; unit++, weights += features) {
-        float *target = panels + unit / panel * panel * features + unit % panel;
-        double gain = scorer->is_cosine ? inverse_length(weights, scorer->features) : 1;
-        for (size_t feature = 0; feature < features; feature++)
-            target[feature * panel] = (float)(gain * weights[feature]);
-    }
-}
-
-void lam_direct_scorer_set_units(lam_direct_scorer *scorer, const float *weights)
-{
-    scorer->panels->unpacked = weights;
-}
-
-const lam_segment *lam_direct_scorer_codebook(const lam_direct_scorer *scorer)
-{
-    struct lam_direct_panels *panels = scorer->panels;
-    pthread_mutex_lock(&panels->lock);
-    if (panels->unpacked)
-        pack(scorer, panels->unpacked, panels->memory);
-    panels->unpacked = NULL;
-    pthread_mutex_unlock(&panels->lock);
-    return &panels->codebook;
-}
-
-void lam_direct_scorer_load_row(const lam_direct_scorer *scorer, const float *row, float *values,
-                                float *known)
-{
-    uint32_t features = scorer->features;
-#pragma omp simd
-    for (uint32_t i = 0; i < features; i++) {
-        values[i] = lam_zero_if_missing(row[i]);
-        known[i] = lam_if_known(row[i], 1);
-    }
-    if (!scorer->is_cosine)
+    const lam_patches *patches = direct->patches;
+    const float *vector = lam_patches_vector(patches, place);
+    direct->biases[place] = vector ? 0 : INFINITY;
+    if (!vector)
         return;
-    double gain = inverse_length(values, features);
+    float *target = lam_packing_at(&direct->packed, patches, place);
+    double gain = patches->distance == LAM_COSINE ? inverse_length(vector, patches->features) : 1;
+    for (size_t feature = 0; feature < patches->features; feature++)
+        target[feature * LAM_PATCH_UNITS] = (float)(gain * vector[feature]);
+}
+
+static bool set_units(lam_scorer *scorer)
+{
+    ((direct_scorer *)scorer)->is_packed = false;
+    return true;
+}
+
+static const lam_segment *codebook(lam_scorer *scorer)
+{
+    direct_scorer *direct = (direct_scorer *)scorer;
+    pthread_mutex_lock(&direct->lock);
+    for (size_t place = 0; !direct->is_packed && place < direct->patches->places; place++)
+        pack(direct, place);
+    direct->is_packed = true;
+    pthread_mutex_unlock(&direct->lock);
+    return &direct->codebook;
+}
+
+static void normalize(float *values, uint32_t count)
+{
+    double gain = inverse_length(values, count);
 #pragma omp simd
-    for (uint32_t i = 0; i < features; i++)
+    for (uint32_t i = 0; i < count; i++)
         values[i] = (float)(gain * values[i]);
 }
 
-uint32_t lam_count_known(const float *row, uint32_t features)
+static void load_rows(lam_scorer *scorer, lam_query *const *queries, size_t count, float *scratch)
 {
-    uint32_t known = 0;
-#pragma omp simd reduction(+ : known)
-    for (uint32_t i = 0; i < features; i++)
-        known += !isnan(row[i]);
-    return known;
+    const direct_scorer *direct = (const direct_scorer *)scorer;
+    const lam_patches *patches = direct->patches;
+    uint32_t features = patches->features;
+    for (size_t i = 0; i < count; i++) {
+        lam_query *query = queries[i];
+        float *values = scratch, *known = scratch + features;
+        query->known = patches->kernels->mask(query->row, features, values, known);
+        query->bound = direct->bound;
+        if (query->known == features && patches->distance != LAM_COSINE) {
+            query->operand = (lam_operand){.values = query->row, .known = direct->ones};
+            continue;
+        }
+        if (patches->distance == LAM_COSINE)
+            normalize(values, features);
+        query->operand = (lam_operand){.values = values, .known = known};
+        scratch += lam_scorer_scratch(features);
+    }
 }
+
+const lam_scoring lam_direct_scoring = {.name = "direct",
+                                        .suits = suits,
+                                        .cost = cost,
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .set_units = set_units,
+                                        .codebook = codebook,
+                                        .load_rows = load_rows};

@@ -70,178 +70,86 @@ TARGET static double measure_chebyshev(const float *row, const float *unit, uint
     return measure_differences(LAM_CHEBYSHEV, true, row, unit, features);
 }
 
+typedef struct cosine_sums {
+    doubles dot, row_square, unit_square;
+} cosine_sums;
+
+INLINE void add_to_cosine(floats row, floats unit, cosine_sums *sums)
+{
+    doubles values[2], weights[2];
+    widen(zero_if_missing(row), values);
+    widen(if_known(row, unit), weights);
+    UNROLLED
+    for (size_t i = 0; i < 2; i++) {
+        sums->dot = multiply_add_doubles(values[i], weights[i], sums->dot);
+        sums->row_square = multiply_add_doubles(values[i], values[i], sums->row_square);
+        sums->unit_square = multiply_add_doubles(weights[i], weights[i], sums->unit_square);
+    }
+}
+
 /* In double, because the subtraction from 1 cancels most of the digits. */
 TARGET static double measure_cosine(const float *row, const float *unit, uint32_t features)
 {
-    double dot = 0, row_square = 0, unit_square = 0;
-#pragma omp simd reduction(+ : dot, row_square, unit_square)
-    for (uint32_t i = 0; i < features; i++) {
-        float value = lam_zero_if_missing(row[i]), weight = lam_if_known(row[i], unit[i]);
-        dot += (double)value * weight;
-        row_square += (double)value * value;
-        unit_square += (double)weight * weight;
-    }
-    double lengths = sqrt(row_square * unit_square);
-    return lengths > 0 ? fmax(0, 1 - dot / lengths) : 1;
+    cosine_sums sums = {{0}, {0}, {0}};
+    uint32_t at = 0;
+    for (; at + LANES <= features; at += LANES)
+        add_to_cosine(load(row + at), load(unit + at), &sums);
+    if (at < features)
+        add_to_cosine(load_first(row + at, features - at), load_first(unit + at, features - at),
+                      &sums);
+    double lengths = sqrt(lane_sum_doubles(sums.row_square) * lane_sum_doubles(sums.unit_square));
+    double measure = lengths > 0 ? 1 - lane_sum_doubles(sums.dot) / lengths : 1;
+    return measure > 0 ? measure : 0;
 }
 
-/* Scoring tiles */
+#include "layers/som/native/score_bodies.h"
 
-INLINE void reset_lows(lam_scores *scores)
-{
-    for (size_t row = 0; row < LAM_TILE_ROWS; row++)
-        store(scores->lows[row], splat(INFINITY));
-}
+/* Preparing rows */
 
-TARGET static void screen(const int16_t *const rows[LAM_TILE_ROWS],
-                          const float scales[LAM_TILE_ROWS], const lam_segment *segment,
-                          lam_scores *scores)
-{
-    const int32_t *pairs = segment->panels;
-    reset_lows(scores);
-    for (size_t first = 0; first < segment->units; first += PANEL) {
-        ints dots[LAM_TILE_ROWS][PANEL_VECTORS];
-        UNROLLED
-        for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
-            UNROLLED
-            for (size_t i = 0; i < PANEL_VECTORS; i++)
-                dots[row][i] = (ints){0};
-        }
-        for (size_t step = 0; step < segment->steps; step++, pairs += PANEL) {
-            UNROLLED
-            for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
-                int32_t pair;
-                memcpy(&pair, rows[row] + 2 * step, sizeof pair);
-                UNROLLED
-                for (size_t i = 0; i < PANEL_VECTORS; i++)
-                    dots[row][i] = multiply_pairs_add(pair + (ints){0},
-                                                      (ints)load(pairs + i * LANES), dots[row][i]);
-            }
-        }
-        const float *biases = segment->biases + first;
-        UNROLLED
-        for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
-            floats low = load(scores->lows[row]), scale = splat(-scales[row]);
-            UNROLLED
-            for (size_t i = 0; i < PANEL_VECTORS; i++) {
-                floats dot = __builtin_convertvector(dots[row][i], floats);
-                floats score = multiply_add(dot, scale, load(biases + i * LANES));
-                store(&scores->of_unit[row][first + i * LANES], score);
-                low = lesser(low, score);
-            }
-            store(scores->lows[row], low);
-        }
-    }
-}
-
-/* Scores the two vectors of units that start at `first`. */
-INLINE void score_slice(lam_distance distance, const float *rows, const float *known,
-                        const lam_segment *segment, size_t first, lam_scores *scores)
-{
-    size_t features = segment->steps;
-    const float *weights = (const float *)segment->panels + first / PANEL * PANEL * features;
-    weights += first % PANEL;
-    floats totals[LAM_TILE_ROWS][2] = {{{0}}}, squares[LAM_TILE_ROWS][2] = {{{0}}};
-    for (size_t feature = 0; feature < features; feature++, weights += PANEL) {
-        UNROLLED
-        for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
-            floats value = splat(rows[row * features + feature]);
-            floats mask = splat(known[row * features + feature]);
-            UNROLLED
-            for (size_t i = 0; i < 2; i++) {
-                floats weight = load(weights + i * LANES);
-                if (distance == LAM_COSINE) {
-                    totals[row][i] = multiply_add(value, weight, totals[row][i]);
-                    squares[row][i] = multiply_add(mask, weight * weight, squares[row][i]);
-                } else {
-                    floats difference = multiply_add(mask, -weight, value);
-                    totals[row][i] = accumulate(distance, difference, totals[row][i]);
-                }
-            }
-        }
-    }
-    UNROLLED
-    for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
-        UNROLLED
-        for (size_t i = 0; i < 2; i++) {
-            floats score = totals[row][i];
-            if (distance == LAM_COSINE) /* Where the squares vanish, the score rules nothing out. */
-                score = choose(squares[row][i] > FLT_MIN / FLT_EPSILON,
-                               -score / root(squares[row][i]), splat(-1));
-            score += load(segment->biases + first + i * LANES);
-            store(&scores->of_unit[row][first + i * LANES], score);
-            store(scores->lows[row], lesser(load(scores->lows[row]), score));
-        }
-    }
-}
-
-TARGET static void score_directly(lam_distance distance, const float *rows, const float *known,
-                                  const lam_segment *segment, lam_scores *scores)
-{
-    reset_lows(scores);
-    for (size_t first = 0; first < segment->units; first += (size_t)2 * LANES) {
-        if (distance == LAM_EUCLIDEAN)
-            score_slice(LAM_EUCLIDEAN, rows, known, segment, first, scores);
-        else if (distance == LAM_COSINE)
-            score_slice(LAM_COSINE, rows, known, segment, first, scores);
-        else if (distance == LAM_MANHATTAN)
-            score_slice(LAM_MANHATTAN, rows, known, segment, first, scores);
-        else
-            score_slice(LAM_CHEBYSHEV, rows, known, segment, first, scores);
-    }
-}
-
-TARGET static float lowest(const float *lows, bool wants_next)
-{
-    floats lanes = load(lows);
-    float least = lane_least(lanes);
-    return wants_next ? lane_least(choose(lanes == least, splat(INFINITY), lanes)) : least;
-}
-
-TARGET static uint32_t collect(const float *scores, uint32_t count, float limit, uint32_t *found)
-{
-    /* Finds come at random places, so the first loop notes the panels that have any without a
-     * branch. */
-    uint32_t firsts[LAM_SEGMENT_UNITS / PANEL], panels = 0, total = 0;
-    for (uint32_t first = 0; first < count; first += PANEL) {
-        floats low = load(scores + first);
-        UNROLLED
-        for (size_t i = 1; i < PANEL_VECTORS; i++)
-            low = lesser(low, load(scores + first + i * LANES));
-        firsts[panels] = first;
-        panels += lanes_not_above(low, splat(limit)) != 0;
-    }
-    for (uint32_t panel = 0; panel < panels; panel++) {
-        uint64_t mask = 0;
-        UNROLLED
-        for (size_t i = 0; i < PANEL_VECTORS; i++)
-            mask |=
-                (uint64_t)lanes_not_above(load(scores + firsts[panel] + i * LANES), splat(limit))
-                << (i * LANES);
-        for (; mask; mask &= mask - 1)
-            found[total++] = firsts[panel] + (uint32_t)__builtin_ctzll(mask);
-    }
-    return total;
-}
-
-/* Sketching */
-
-TARGET static float subtract(const float *row, const float *center, uint32_t count,
+TARGET static float subtract(const float *row, float gain, const float *center, uint32_t count,
                              float *difference)
 {
     floats square = {0};
     uint32_t at = 0;
     for (; at + LANES <= count; at += LANES) {
-        floats part = load(row + at) - load(center + at);
+        floats part = multiply_add(load(row + at), splat(gain), -load(center + at));
         store(difference + at, part);
         square = multiply_add(part, part, square);
     }
     if (at < count) {
-        floats part = load_first(row + at, count - at) - load_first(center + at, count - at);
-        memcpy(difference + at, &part, (count - at) * sizeof(float));
+        floats part = multiply_add(load_first(row + at, count - at), splat(gain),
+                                   -load_first(center + at, count - at));
+        store_first(difference + at, count - at, part);
         square = multiply_add(part, part, square);
     }
     return lane_sum(square);
+}
+
+TARGET static uint32_t mask(const float *row, uint32_t count, float *values, float *known)
+{
+    uint32_t total = 0;
+#pragma omp simd reduction(+ : total)
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = lam_zero_if_missing(row[i]);
+        known[i] = lam_if_known(row[i], 1);
+        total += !isnan(row[i]);
+    }
+    return total;
+}
+
+TARGET static uint32_t find_gaps(const float *row, uint32_t count, uint32_t *gaps)
+{
+    uint32_t total = 0;
+    for (uint32_t first = 0; first < count; first += LAM_SCAN_UNITS) {
+        uint64_t bits = 0;
+        for (uint32_t at = first; at < first + LAM_SCAN_UNITS && at < count; at += LANES) {
+            floats part = at + LANES <= count ? load(row + at) : load_first(row + at, count - at);
+            bits |= (uint64_t)lanes_not_above(magnitude(part), splat(-1)) << (at - first);
+        }
+        for (; bits; bits &= bits - 1)
+            gaps[total++] = first + (uint32_t)__builtin_ctzll(bits);
+    }
+    return total;
 }
 
 TARGET static void quantize(const float *values, uint32_t count, float gain, int16_t *sketch)
@@ -324,43 +232,62 @@ TARGET static void pull(const float *row, float rate, uint32_t features, float *
         unit[at] += isnan(row[at]) ? 0 : rate * (row[at] - unit[at]);
 }
 
-INLINE void blend_vectors(const double *sources, const uint32_t *picks, const double *weights,
-                          uint32_t count, size_t length, size_t vectors, double *sum)
+INLINE void blend_vectors(const lam_blend *job, size_t first, size_t vectors)
 {
-    doubles sums[4] = {{0}};
-    for (uint32_t pick = 0; pick < count; pick++) {
-        const double *source = sources + picks[pick] * length;
+    doubles sums[LAM_TILE_ROWS][PANEL_VECTORS];
+    UNROLLED
+    for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
         UNROLLED
         for (size_t i = 0; i < vectors; i++)
-            sums[i] += weights[pick] * (doubles)load(source + i * LANES / 2);
+            sums[row][i] = (doubles){0};
+    }
+    for (size_t pick = 0; pick < job->count; pick++) {
+        const double *record = job->records + (size_t)job->picks[pick] * job->length + first;
+        UNROLLED
+        for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
+            doubles factor = job->factors[pick * LAM_TILE_ROWS + row] - (doubles){0};
+            UNROLLED
+            for (size_t i = 0; i < vectors; i++)
+                sums[row][i] = multiply_add_doubles(factor, (doubles)load(record + i * LANES / 2),
+                                                    sums[row][i]);
+        }
     }
     UNROLLED
-    for (size_t i = 0; i < vectors; i++)
-        store(sum + i * LANES / 2, (floats)sums[i]);
+    for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
+        UNROLLED
+        for (size_t i = 0; i < vectors; i++)
+            store(job->sums[row] + first + i * LANES / 2, (floats)sums[row][i]);
+    }
 }
 
-TARGET static void blend(const double *sources, const uint32_t *picks, const double *weights,
-                         uint32_t count, uint32_t length, double *sum)
+TARGET static void blend(const lam_blend *job)
 {
-    uint32_t at = 0;
-    for (; at + 2 * LANES <= length; at += 2 * LANES)
-        blend_vectors(sources + at, picks, weights, count, length, 4, sum + at);
-    for (; at < length; at += LANES / 2)
-        blend_vectors(sources + at, picks, weights, count, length, 1, sum + at);
+    size_t at = 0;
+    for (; at + PANEL / 2 <= job->length; at += PANEL / 2)
+        blend_vectors(job, at, PANEL_VECTORS);
+    for (; at < job->length; at += LANES / 2)
+        blend_vectors(job, at, 1);
 }
 
 const lam_cpu_kernels KERNELS = {
     .name = KERNELS_NAME,
-    .panel = PANEL,
+    .lanes = LANES,
     .is_supported = is_supported,
     .measure = {[LAM_EUCLIDEAN] = measure_euclidean,
                 [LAM_COSINE] = measure_cosine,
                 [LAM_MANHATTAN] = measure_manhattan,
                 [LAM_CHEBYSHEV] = measure_chebyshev},
-    .screen = screen,
-    .score_directly = score_directly,
+    .score_sketches = score_sketches,
+    .score_directly = {[LAM_EUCLIDEAN] = score_euclidean,
+                       [LAM_COSINE] = score_cosine,
+                       [LAM_MANHATTAN] = score_manhattan,
+                       [LAM_CHEBYSHEV] = score_chebyshev},
     .lowest = lowest,
+    .rank = rank,
     .collect = collect,
+    .collect_within = collect_within,
+    .find_gaps = find_gaps,
+    .mask = mask,
     .subtract = subtract,
     .quantize = quantize,
     .multiply = multiply,

@@ -8,6 +8,7 @@ const lam_cpu_kernels *lam_cpu_kernels_at(size_t index)
 {
     static const lam_cpu_kernels *const all[] = {
 #ifdef __x86_64__
+        &lam_vnni_kernels,
         &lam_avx512_kernels,
         &lam_avx2_kernels,
 #endif

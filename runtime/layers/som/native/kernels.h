@@ -1,32 +1,55 @@
-/* The inner loops of maps on the CPU. kernel_bodies.h is their one source, compiled once for each
- * instruction set. In a row, NaN is a missing value wherever a contract does not say otherwise. */
+/* The inner loops of maps on the CPU. kernel_bodies.h and score_bodies.h are their one source,
+ * compiled once for each instruction set. In a row, NaN is a missing value wherever a contract does
+ * not say otherwise. */
 #ifndef LAM_LAYERS_SOM_NATIVE_KERNELS_H
 #define LAM_LAYERS_SOM_NATIVE_KERNELS_H
 
 #include "layers/som/engine.h"
 
 enum {
-    LAM_TILE_ROWS = 6,       /* rows that a kernel holds in registers at once */
-    LAM_MAX_LANES = 16,      /* floats in the widest vector */
-    LAM_PRODUCT_RUN = 64,    /* a product adds runs of this many terms, which bounds its rounding */
-    LAM_SEGMENT_UNITS = 1024 /* the most units that one call scores */
+    LAM_TILE_ROWS = 6,    /* rows that a kernel holds in registers at once */
+    LAM_MAX_LANES = 16,   /* floats in the widest vector */
+    LAM_PRODUCT_RUN = 64, /* a product adds runs of this many terms, which bounds its rounding */
+    LAM_PATCH_UNITS = 16, /* units that are scored together */
+    LAM_SCAN_UNITS = 64   /* arrays that are scanned must be readable up to a multiple of this */
 };
 
-/* A tile of rows against a segment of units. Lower is nearer. */
-typedef struct lam_scores {
-    /* The spare lanes keep the rows from falling into the same sets of the cache. */
-    _Alignas(64) float of_unit[LAM_TILE_ROWS][LAM_SEGMENT_UNITS + 5 * LAM_MAX_LANES];
-    float lows[LAM_TILE_ROWS][LAM_MAX_LANES]; /* the lowest in each lane */
-} lam_scores;
-
-/* Units lie in panels of `panel` units each, as [panel][step][unit]. A step is a feature, or two
- * 16-bit components of a sketch. Spare units of the last panel have an infinite bias. */
+/* Units lie in patches, as [patch][step][unit]. A step is a feature, or two 16-bit components of a
+ * sketch. Spare places in a patch have an infinite bias. */
 typedef struct lam_segment {
-    const void *panels;
+    const void *patches;
     const float *biases; /* added to each unit's score */
-    uint32_t units;      /* a whole number of panels */
+    uint32_t units;      /* a whole number of patches */
     uint32_t steps;
+    /* With sketches: what each feature adds to a score if the row is 0 there, by patches too. */
+    const float *excesses;
+    uint32_t features;
 } lam_segment;
+
+/* A row in the form that a kernel scores. */
+typedef struct lam_operand {
+    const void *values; /* a sketch, or floats that are 0 where a value is missing */
+    const float *known; /* with floats: 1, or 0 where a value is missing */
+    /* With a sketch: its scale, and the features that are missing and were sketched as 0. */
+    float scale;
+    uint32_t gap_count;
+    const uint32_t *gaps;
+} lam_operand;
+
+/* Scores a tile of rows against a segment. Lower is nearer. A short tile repeats its last row,
+ * whose scores are sure only in its first place. */
+typedef void lam_score(const lam_operand *const rows[LAM_TILE_ROWS], const lam_segment *segment,
+                       float *const scores[LAM_TILE_ROWS]);
+
+typedef struct lam_ranking {
+    float lowest, next;
+    uint32_t at; /* where the lowest is */
+} lam_ranking;
+
+/* The highest score that is of interest, as a polynomial in a patch's radius. */
+typedef struct lam_reach {
+    float constant, linear, quadratic;
+} lam_reach;
 
 /* product = left x right for up to LAM_TILE_ROWS rows. No value may be missing. */
 typedef struct lam_product {
@@ -37,29 +60,44 @@ typedef struct lam_product {
     uint32_t rows, depth, columns;   /* `columns` is a multiple of LAM_MAX_LANES */
 } lam_product;
 
+/* A tile of weighted sums of the same records. */
+typedef struct lam_blend {
+    const double *records;
+    const uint32_t *picks;
+    const double *factors;  /* count x LAM_TILE_ROWS */
+    uint32_t count, length; /* of picks; of a record, which is a multiple of LAM_MAX_LANES / 2 */
+    double *sums[LAM_TILE_ROWS];
+} lam_blend;
+
 typedef double lam_measure(const float *row, const float *unit, uint32_t features);
 
 typedef struct lam_cpu_kernels {
     const char *name;
-    uint32_t panel;
+    uint32_t lanes;
     bool (*is_supported)(void);
 
     /* By lam_distance: the sum of squares, 1 - cosine, the sum, or the most, of differences. */
     lam_measure *measure[4];
-    /* bias - scale x (the sketches' dot product). */
-    void (*screen)(const int16_t *const rows[LAM_TILE_ROWS], const float scales[LAM_TILE_ROWS],
-                   const lam_segment *segment, lam_scores *scores);
-    /* Like `measure` up to rounding; for cosine, less 1, with rows of length 1. `rows` and
-     * `known` are LAM_TILE_ROWS x features, and both are 0 where a value is missing. */
-    void (*score_directly)(lam_distance distance, const float *rows, const float *known,
-                           const lam_segment *segment, lam_scores *scores);
-    /* The lowest of a row's `lows`, or the next above it. */
-    float (*lowest)(const float *lows, bool wants_next);
+    /* bias - scale x (the sketches' dot product) - the excesses of the row's gaps. */
+    lam_score *score_sketches;
+    /* By lam_distance: like `measure` up to rounding; for cosine, less 1, with rows of length 1. */
+    lam_score *score_directly[4];
+    /* These two read whole patches. */
+    float (*lowest)(const float *scores, uint32_t count);
+    void (*rank)(const float *scores, uint32_t count, lam_ranking *ranking);
     /* Lists the scores that are not above `limit`, and returns their count. */
     uint32_t (*collect)(const float *scores, uint32_t count, float limit, uint32_t *found);
+    /* Likewise, with a limit for each score from its radius. */
+    uint32_t (*collect_within)(const float *scores, const float *radii, uint32_t count,
+                               const lam_reach *reach, uint32_t *found);
 
-    /* Writes row - center and returns its sum of squares, which is NaN if a value is missing. */
-    float (*subtract)(const float *row, const float *center, uint32_t count, float *difference);
+    /* Writes gain x row - center and returns its sum of squares: NaN if a value is missing. */
+    float (*subtract)(const float *row, float gain, const float *center, uint32_t count,
+                      float *difference);
+    /* Writes an operand's `values` and `known`, and returns how many are known. */
+    uint32_t (*mask)(const float *row, uint32_t count, float *values, float *known);
+    /* Lists the missing values, and returns their count. */
+    uint32_t (*find_gaps)(const float *row, uint32_t count, uint32_t *gaps);
     /* Rounds gain x values, writing zeros up to the next multiple of LAM_MAX_LANES. */
     void (*quantize)(const float *values, uint32_t count, float gain, int16_t *sketch);
     void (*multiply)(const lam_product *product);
@@ -68,15 +106,25 @@ typedef struct lam_cpu_kernels {
     void (*add_residual)(const float *row, const float *unit, uint32_t features, double *totals);
     /* unit += rate (row - unit). */
     void (*pull)(const float *row, float rate, uint32_t features, float *unit);
-    /* The weighted sum of some of `sources`, whose `length` is a multiple of LAM_MAX_LANES / 2. */
-    void (*blend)(const double *sources, const uint32_t *picks, const double *weights,
-                  uint32_t count, uint32_t length, double *sum);
+    void (*blend)(const lam_blend *blend);
 } lam_cpu_kernels;
 
 /* The sets that this processor runs, fastest first; NULL past the last. There is always one. */
 const lam_cpu_kernels *lam_cpu_kernels_at(size_t index);
 
-extern const lam_cpu_kernels lam_avx512_kernels, lam_avx2_kernels, lam_portable_kernels;
+extern const lam_cpu_kernels lam_vnni_kernels, lam_avx512_kernels, lam_avx2_kernels,
+    lam_portable_kernels;
+
+static inline lam_segment lam_segment_part(const lam_segment *whole, size_t first, uint32_t units)
+{
+    lam_segment part = *whole;
+    part.patches = (const float *)whole->patches + first * whole->steps;
+    part.biases += first;
+    part.units = units;
+    if (part.excesses)
+        part.excesses += first * whole->features;
+    return part;
+}
 
 /* Starts fetching a row that will be read soon. Past this much, the processor keeps ahead itself.
  */

@@ -20,6 +20,27 @@ INLINE floats load_first(const float *values, uint32_t count)
     return _mm256_maskload_ps(values, (__m256i)((ints){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
 }
 
+INLINE void store_first(float *values, uint32_t count, floats vector)
+{
+    _mm256_maskstore_ps(values, (__m256i)((ints){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count), vector);
+}
+
+INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
+{
+    return _mm256_fmadd_pd(first, second, sum);
+}
+
+INLINE void widen(floats values, doubles halves[2])
+{
+    halves[0] = _mm256_cvtps_pd(_mm256_castps256_ps128(values));
+    halves[1] = _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1));
+}
+
+INLINE double lane_sum_doubles(doubles values)
+{
+    return (values[0] + values[2]) + (values[1] + values[3]);
+}
+
 INLINE floats multiply_add(floats first, floats second, floats sum)
 {
     return _mm256_fmadd_ps(first, second, sum);

@@ -19,6 +19,27 @@ INLINE floats load_first(const float *values, uint32_t count)
     return (floats){values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
 }
 
+INLINE void store_first(float *values, uint32_t count, floats vector)
+{
+    memcpy(values, &vector, count * sizeof *values);
+}
+
+INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
+{
+    return first * second + sum;
+}
+
+INLINE void widen(floats values, doubles halves[2])
+{
+    halves[0] = (doubles){values[0], values[1]};
+    halves[1] = (doubles){values[2], values[3]};
+}
+
+INLINE double lane_sum_doubles(doubles values)
+{
+    return values[0] + values[1];
+}
+
 INLINE floats multiply_add(floats first, floats second, floats sum)
 {
     return first * second + sum;

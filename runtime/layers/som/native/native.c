@@ -27,7 +27,7 @@ typedef struct native_engine {
     uint32_t units, features;
     float *weights;
     lam_search *search;
-    char kernel_name[32];
+    char kernel_name[48];
 
     /* The rows at hand, which the search sees: all, or those that were last made from samples. */
     lam_engine_desc held;
@@ -55,16 +55,11 @@ static void *host_field(const lam_block *block, const char *path, uint64_t *coun
     return (char *)block->host + view.offset;
 }
 
-static bool prepare_search(native_engine *native, lam_error *err)
+static void name_kernel(native_engine *native)
 {
-    static const char *const names[] = {[LAM_SCORE_PROJECTED] = "projected",
-                                        [LAM_SCORE_SKETCHED] = "int16",
-                                        [LAM_SCORE_DIRECT] = "direct"};
-    if (!lam_search_prepare(native->search, native->weights, err))
-        return false;
-    snprintf(native->kernel_name, sizeof native->kernel_name, "%s %s", native->kernels->name,
-             names[lam_search_scoring(native->search)]);
-    return true;
+    lam_plan plan = lam_search_plan(native->search);
+    snprintf(native->kernel_name, sizeof native->kernel_name, "%s %s %s%s", native->kernels->name,
+             plan.scoring->name, plan.route->name, plan.caution < 1 ? " relaxed" : "");
 }
 
 static bool make_rows(native_engine *native, uint64_t first, lam_error *err)
@@ -90,7 +85,8 @@ static bool hold_rows(native_engine *native, uint64_t first, lam_error *err)
 {
     const lam_batch *held = &native->held.rows;
     bool is_held = !native->maker || (held->count > 0 && held->first == first);
-    return (is_held || make_rows(native, first, err)) && (first > 0 || prepare_search(native, err));
+    return (is_held || make_rows(native, first, err)) &&
+           (first > 0 || lam_search_prepare(native->search, native->weights, err));
 }
 
 /* A unit's rows are added in their own order, whichever thread does it. */
@@ -135,14 +131,12 @@ static void sum_chunk(native_engine *native, uint64_t first, uint32_t count)
 static lam_winner *sum_held(native_engine *native, lam_winner *sample)
 {
     const lam_engine_desc *held = &native->held;
-    uint32_t sampled = 0;
-    for (uint64_t first = 0; first < held->rows.count; first += native->chunk_rows) {
-        uint32_t count = (uint32_t)LAM_MIN(native->chunk_rows, held->rows.count - first);
-        sum_chunk(native, first, count);
-        for (; sampled < held->sample_count && held->sample[sampled] < first + count; sampled++)
-            *sample++ = native->winners[held->sample[sampled] - first];
-    }
-    return sample;
+    for (uint64_t first = 0; first < held->rows.count; first += native->chunk_rows)
+        sum_chunk(native, first, (uint32_t)LAM_MIN(native->chunk_rows, held->rows.count - first));
+    if (held->sample_count == 0)
+        return sample;
+    lam_search_sample(native->search, sample);
+    return sample + held->sample_count;
 }
 
 static bool smooth(lam_engine *engine, const lam_neighborhood *neighborhood, lam_error *err)
@@ -167,8 +161,10 @@ static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epo
 
     lam_winner *sample = epoch->sample;
     for (uint64_t first = 0; first == 0 || first < desc->rows.count; first += native->most_held) {
-        if (!hold_rows(native, first, err))
+        if (!hold_rows(native, first, err) ||
+            (desc->allow_half && !lam_search_relax(native->search, err)))
             return false;
+        name_kernel(native);
         sample = sum_held(native, sample);
     }
 
@@ -201,6 +197,8 @@ static bool search(lam_engine *engine, lam_winner *winners, lam_error *err)
             return false;
         lam_search_run(native->search, 0, native->held.rows.count, true, winners + first);
     }
+    if (!native->desc.sums)
+        name_kernel(native);
     return true;
 }
 
@@ -230,6 +228,7 @@ static uint32_t choose_chunk_rows(const native_engine *native)
 {
     uint64_t per_thread =
         LAM_MAX(CACHE_BYTES / (native->features * sizeof(float)), MIN_THREAD_ROWS);
+    per_thread = LAM_MAX(per_thread, 2 * (uint64_t)lam_search_block_rows(native->search));
     uint64_t rows = LAM_MAX(per_thread * (uint64_t)omp_get_max_threads(),
                             (uint64_t)ROWS_PER_UNIT * native->units);
     return (uint32_t)LAM_MIN(rows, MAX_CHUNK_ROWS);
@@ -263,7 +262,7 @@ static bool prepare_rows(native_engine *native, lam_error *err)
     native->most_held = lam_engine_chunk_rows(desc);
     *held = *desc;
     held->rows.count = LAM_MIN(desc->rows.count, native->most_held);
-    if (!lam_search_create(held, native->kernels, LAM_SCORE_QUICKEST, &native->search, err))
+    if (!lam_search_create(held, native->kernels, (lam_plan){0}, &native->search, err))
         return false;
     if (!desc->samples)
         return true;

@@ -7,23 +7,20 @@
  *     score = |w|^2 / 2 - (sketch of x) . (sketch of w)  <=  |x - w|^2 / 2 - |x|^2 / 2 + error
  *
  * with a known error, so a unit whose score is too high cannot be the winner. Under the cosine
- * distance the same holds for the vectors scaled to length 1. */
+ * distance the vectors are first scaled to length 1, and |x - w|^2 / 2 is 1 - cosine.
+ *
+ * Under the euclidean distance a missing value is sketched as the centre's. That adds w_i^2 / 2 to
+ * the score of each centred unit, and the kernel takes this excess off again. */
 #ifndef LAM_LAYERS_SOM_NATIVE_SKETCH_H
 #define LAM_LAYERS_SOM_NATIVE_SKETCH_H
 
-#include "layers/som/native/kernels.h"
+#include "layers/som/native/scorer.h"
 
 enum { LAM_PROJECTED_COMPONENTS = 64 };
 
-/* A unit whose `measure` from a row is m has a score of at most slope * m + offset. */
-typedef struct lam_bound {
-    float slope, offset;
-    float window; /* scores this near the lowest are likely to need measuring */
-} lam_bound;
-
 typedef struct lam_sketch_size {
-    float square; /* of the vector; NaN if it has no sketch, as when a value is missing */
-    float length; /* that the sketch stands for */
+    float square; /* of the centred vector; NaN if it has no sketch */
+    uint32_t gap_count;
 } lam_sketch_size;
 
 typedef struct lam_sketcher {
@@ -31,35 +28,36 @@ typedef struct lam_sketcher {
     bool is_cosine;
     uint32_t features, components;
     uint32_t stride;            /* between sketches */
-    float *center;              /* features */
+    float *center, *origin;     /* features */
     float *axes;                /* features x LAM_PROJECTED_COMPONENTS; NULL for full sketches */
     float coarseness, rounding; /* the relative errors of the integers and of the floats */
-    float doubt; /* the share of its square by which a projection's rest is overstated */
-
-    /* The codebook, as of lam_sketcher_set_units(). */
-    uint32_t units;
-    lam_segment codebook;
-    float longest;
-    void *panels;
-    float *biases;
-    int16_t *unit_sketches;
-    lam_sketch_size *unit_sizes;
+    float doubt;     /* the share of its square by which a projection's rest is overstated */
+    float explained; /* the share of the rows' variance along the axes */
 } lam_sketcher;
+
+/* Some vectors, and where their sketches go. */
+typedef struct lam_sketch_tile {
+    uint32_t count;
+    const float *vectors[LAM_TILE_ROWS];
+    int16_t *sketches[LAM_TILE_ROWS];
+    lam_sketch_size *sizes[LAM_TILE_ROWS];
+    uint32_t *gaps[LAM_TILE_ROWS]; /* room to list missing values; rows need it */
+} lam_sketch_tile;
 
 bool lam_sketcher_create(lam_sketcher *sketcher, const lam_engine_desc *desc,
                          const lam_cpu_kernels *kernels, bool is_projected, lam_error *err);
 void lam_sketcher_release(lam_sketcher *sketcher);
 
-/* `scratch` holds LAM_TILE_ROWS x features. */
-void lam_sketch_rows(const lam_sketcher *sketcher, const float *rows, uint32_t count,
-                     float *scratch, int16_t *sketches, lam_sketch_size *sizes);
+/* Sketches each vector on its own scale or, if that is not 0, all on that of `longest`. `scratch`
+ * holds LAM_TILE_ROWS x features. */
+void lam_sketch(const lam_sketcher *sketcher, const lam_sketch_tile *tile, float longest,
+                float *scratch);
 
-/* `scratch` holds as much for each thread. False if some unit has no sketch. */
-bool lam_sketcher_set_units(lam_sketcher *sketcher, const float *weights, float *scratch,
-                            int threads);
+/* A length that the vector's sketch does not exceed; infinite if it cannot have one. */
+float lam_sketch_length(const lam_sketcher *sketcher, const float *vector, float *scratch);
 
-/* The `scale` of the screen kernel for a row. */
-float lam_sketch_scale(const lam_sketcher *sketcher, lam_sketch_size size);
-lam_bound lam_sketch_bound(const lam_sketcher *sketcher, lam_sketch_size size);
+/* Fills a query's scale and bound, against units that were sketched on the scale of `longest`. */
+void lam_sketch_bound(const lam_sketcher *sketcher, lam_sketch_size size, float longest,
+                      lam_query *query);
 
 #endif

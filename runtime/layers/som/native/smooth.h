@@ -14,9 +14,9 @@ typedef struct lam_smoother {
     uint32_t features;
     int threads;
     double *records;
-    double *across;  /* records blended along their row: for even rows and, on hex, for odd ones */
+    double *across;  /* records blended along their row, as [parity of the target][column][row] */
     uint32_t *picks; /* per thread, one per unit */
-    double *factors; /* likewise */
+    double *factors; /* per thread, a tile of them per unit */
 } lam_smoother;
 
 bool lam_smoother_create(lam_smoother *smoother, const lam_engine_desc *desc,

@@ -42,9 +42,15 @@ INLINE floats magnitude(floats values)
     return (floats)((ints)values & INT32_MAX);
 }
 
+/* `result`, or 0 where `values` are missing. */
+INLINE floats if_known(floats values, floats result)
+{
+    return (floats)((ints)result & (values == values)); // NOLINT(misc-redundant-expression)
+}
+
 INLINE floats zero_if_missing(floats values)
 {
-    return (floats)((ints)values & (values == values)); // NOLINT(misc-redundant-expression)
+    return if_known(values, values);
 }
 
 #endif
