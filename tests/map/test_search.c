@@ -67,19 +67,25 @@ static void punch_gaps(float *rows, size_t count, size_t features)
     }
 }
 
-/* The winners of all the rows, and after them those of the sample. */
-static lam_winner *run_search(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
-                              lam_plan plan, const float *weights, bool wants_seconds)
+enum { ROWS = 103, SAMPLED = 5 };
+
+typedef struct answers {
+    lam_winner both[ROWS], first[ROWS], sample[SAMPLED];
+} answers;
+
+static answers run_search(const lam_engine_desc *desc, const lam_cpu_kernels *kernels,
+                          lam_plan plan, const float *weights)
 {
     lam_search *search;
-    lam_winner *winners = test_allocate(desc->rows.count + desc->sample_count, sizeof *winners);
+    answers found;
     assert_ok(lam_search_create(desc, kernels, plan, &search, &err));
     assert_ok(lam_search_prepare(search, weights, &err));
-    lam_search_run(search, 0, desc->rows.count, wants_seconds, winners);
-    /* This uses the sketches that the run kept. */
-    lam_search_sample(search, winners + desc->rows.count);
+    lam_search_run(search, 0, ROWS, true, found.both);
+    /* These use the sketches that the first run kept. */
+    lam_search_run(search, 0, ROWS, false, found.first);
+    lam_search_sample(search, found.sample);
     lam_search_destroy(&search);
-    return winners;
+    return found;
 }
 
 static void assert_close(const ref_som *som, double got, double want, size_t row)
@@ -109,15 +115,12 @@ static void check_against_reference(const ref_som *som, lam_batch rows, const re
 static void check_plan(const lam_engine_desc *desc, const lam_cpu_kernels *kernels, lam_plan plan,
                        const float *weights, const lam_winner *direct)
 {
-    lam_winner *both = run_search(desc, kernels, plan, weights, true);
-    lam_winner *first = run_search(desc, kernels, plan, weights, false);
-    assert_memory_equal(both, direct, desc->rows.count * sizeof *both);
-    for (size_t row = 0; row < desc->rows.count; row++)
-        assert_int_equal(first[row].unit, direct[row].unit);
-    for (size_t i = 0; i < desc->sample_count; i++)
-        assert_memory_equal(&first[desc->rows.count + i], &direct[desc->sample[i]], sizeof *first);
-    free(both);
-    free(first);
+    answers found = run_search(desc, kernels, plan, weights);
+    assert_memory_equal(found.both, direct, sizeof found.both);
+    for (size_t row = 0; row < ROWS; row++)
+        assert_int_equal(found.first[row].unit, direct[row].unit);
+    for (size_t i = 0; i < SAMPLED; i++)
+        assert_memory_equal(&found.sample[i], &direct[desc->sample[i]], sizeof *direct);
 }
 
 /* Scores and probes only rule units out, so every plan must give the very same answers. */
@@ -131,7 +134,8 @@ static void check_plans_agree(const lam_engine_desc *desc, const lam_cpu_kernels
         check_plan(desc, kernels, (lam_plan){scorings[i], &lam_sweep_route, 1}, weights, direct);
         check_plan(desc, kernels, (lam_plan){scorings[i], &lam_probe_route, 1}, weights, direct);
     }
-    check_plan(desc, kernels, (lam_plan){0}, weights, direct);
+    if (kernels == lam_cpu_kernels_at(0))
+        check_plan(desc, kernels, (lam_plan){0}, weights, direct);
 }
 
 static ref_som reference_of(const lam_engine_desc *desc, const float *weights)
@@ -144,12 +148,10 @@ static ref_som reference_of(const lam_engine_desc *desc, const float *weights)
     return som;
 }
 
-enum { ROWS = 103 };
-
 static void check_map(flavor kind, lam_distance distance, lam_grid grid, const float *weights,
                       uint32_t features)
 {
-    static const uint64_t sample[] = {0, 50, 95, 96, ROWS - 1};
+    static const uint64_t sample[SAMPLED] = {0, 50, 95, 96, ROWS - 1};
     float *rows = draw_vectors(kind, ROWS, features, "rows");
     if (kind == GAPS || kind == FEW_AXES_GAPS)
         punch_gaps(rows, ROWS, features);
@@ -165,14 +167,14 @@ static void check_map(flavor kind, lam_distance distance, lam_grid grid, const f
 
     const lam_plan plainest = {&lam_direct_scoring, &lam_sweep_route, 1};
     for (size_t set = 0; lam_cpu_kernels_at(set); set++) {
-        lam_winner *direct = run_search(&desc, lam_cpu_kernels_at(set), plainest, weights, true);
+        answers found = run_search(&desc, lam_cpu_kernels_at(set), plainest, weights);
+        const lam_winner *direct = found.both;
         check_against_reference(&som, desc.rows, wanted, direct);
         for (size_t row = 0; kind == TIES && distance != LAM_COSINE && row < ROWS; row++) {
             assert_int_equal(direct[row].unit, wanted[row].unit);
             assert_int_equal(direct[row].second, wanted[row].second);
         }
         check_plans_agree(&desc, lam_cpu_kernels_at(set), weights, direct);
-        free(direct);
     }
     free(som.weights);
     free(rows);

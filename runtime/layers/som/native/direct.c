@@ -15,7 +15,7 @@ typedef struct direct_scorer {
     /* Most searches never score directly, so the units are packed when a thread first asks. */
     pthread_mutex_t lock;
     bool is_packed;
-    lam_packing packed;
+    lam_lazy_floats packed;
     float *biases;
     lam_segment codebook;
 } direct_scorer;
@@ -28,7 +28,7 @@ static bool suits(const lam_engine_desc *desc)
 
 static double cost(const lam_engine_desc *desc)
 {
-    return desc->rows.features * (lam_measures_squares(desc->distance) ? 2.5 : 3.5);
+    return desc->rows.features * (desc->distance == LAM_MANHATTAN ? 3.5 : 2.5);
 }
 
 static bool create(const lam_engine_desc *desc, const lam_patches *patches, uint64_t most_rows,
@@ -50,7 +50,9 @@ static bool create(const lam_engine_desc *desc, const lam_patches *patches, uint
         .biases = lam_alloc_aligned(places, sizeof(float), err),
     };
     pthread_mutex_init(&direct->lock, NULL);
-    if (!direct->ones || !direct->biases || !lam_packing_create(&direct->packed, patches, err))
+    if (!direct->ones || !direct->biases ||
+        !lam_lazy_floats_create(&direct->packed, (uint64_t)patches->places * patches->features,
+                                err))
         return false;
     direct->codebook = (lam_segment){.patches = direct->packed.values,
                                      .biases = direct->biases,
@@ -90,7 +92,7 @@ static void pack(direct_scorer *direct, size_t place)
     direct->biases[place] = vector ? 0 : INFINITY;
     if (!vector)
         return;
-    float *target = lam_packing_at(&direct->packed, patches, place);
+    float *target = direct->packed.values + lam_patches_offset(patches, place);
     double gain = patches->distance == LAM_COSINE ? inverse_length(vector, patches->features) : 1;
     for (size_t feature = 0; feature < patches->features; feature++)
         target[feature * LAM_PATCH_UNITS] = (float)(gain * vector[feature]);

@@ -15,7 +15,7 @@ INLINE floats accumulate(lam_distance distance, floats difference, floats total)
     if (distance == LAM_EUCLIDEAN)
         return multiply_add(difference, difference, total);
     return distance == LAM_MANHATTAN ? total + magnitude(difference)
-                                     : greater(total, magnitude(difference));
+                                     : greater_magnitude(total, difference);
 }
 
 INLINE floats accumulate_between(lam_distance distance, bool is_masked, floats row, floats unit,
@@ -74,32 +74,51 @@ typedef struct cosine_sums {
     doubles dot, row_square, unit_square;
 } cosine_sums;
 
-INLINE void add_to_cosine(floats row, floats unit, cosine_sums *sums)
+INLINE void add_to_cosine(const float *row, const float *unit, cosine_sums *sums)
 {
-    doubles values[2], weights[2];
-    widen(zero_if_missing(row), values);
-    widen(if_known(row, unit), weights);
-    UNROLLED
-    for (size_t i = 0; i < 2; i++) {
-        sums->dot = multiply_add_doubles(values[i], weights[i], sums->dot);
-        sums->row_square = multiply_add_doubles(values[i], values[i], sums->row_square);
-        sums->unit_square = multiply_add_doubles(weights[i], weights[i], sums->unit_square);
+    doubles values = load_widened(row), weights = load_widened(unit);
+    sums->dot = multiply_add_doubles(values, weights, sums->dot);
+    sums->row_square = multiply_add_doubles(values, values, sums->row_square);
+    sums->unit_square = multiply_add_doubles(weights, weights, sums->unit_square);
+}
+
+INLINE void add_known_to_cosine(floats row, floats unit, cosine_sums sums[2])
+{
+    float values[LANES], weights[LANES];
+    store(values, zero_if_missing(row));
+    store(weights, if_known(row, unit));
+    add_to_cosine(values, weights, &sums[0]);
+    add_to_cosine(values + LANES / 2, weights + LANES / 2, &sums[1]);
+}
+
+/* NaN if a value is missing and not masked. */
+INLINE double cosine_between(bool is_masked, const float *row, const float *unit, uint32_t features)
+{
+    cosine_sums sums[2] = {{{0}, {0}, {0}}, {{0}, {0}, {0}}};
+    size_t at = 0;
+    for (; at + LANES <= features; at += LANES) {
+        if (is_masked) {
+            add_known_to_cosine(load(row + at), load(unit + at), sums);
+        } else {
+            add_to_cosine(row + at, unit + at, &sums[0]);
+            add_to_cosine(row + at + LANES / 2, unit + at + LANES / 2, &sums[1]);
+        }
     }
+    if (at < features)
+        add_known_to_cosine(load_first(row + at, features % LANES),
+                            load_first(unit + at, features % LANES), sums);
+    double lengths = sqrt(lane_sum_doubles(sums[0].row_square + sums[1].row_square) *
+                          lane_sum_doubles(sums[0].unit_square + sums[1].unit_square));
+    return lengths == 0 ? 0 : lane_sum_doubles(sums[0].dot + sums[1].dot) / lengths;
 }
 
 /* In double, because the subtraction from 1 cancels most of the digits. */
 TARGET static double measure_cosine(const float *row, const float *unit, uint32_t features)
 {
-    cosine_sums sums = {{0}, {0}, {0}};
-    uint32_t at = 0;
-    for (; at + LANES <= features; at += LANES)
-        add_to_cosine(load(row + at), load(unit + at), &sums);
-    if (at < features)
-        add_to_cosine(load_first(row + at, features - at), load_first(unit + at, features - at),
-                      &sums);
-    double lengths = sqrt(lane_sum_doubles(sums.row_square) * lane_sum_doubles(sums.unit_square));
-    double measure = lengths > 0 ? 1 - lane_sum_doubles(sums.dot) / lengths : 1;
-    return measure > 0 ? measure : 0;
+    double cosine = cosine_between(false, row, unit, features);
+    if (isnan(cosine))
+        cosine = cosine_between(true, row, unit, features);
+    return isnan(cosine) ? 1 : cosine < 1 ? 1 - cosine : 0;
 }
 
 #include "layers/som/native/score_bodies.h"

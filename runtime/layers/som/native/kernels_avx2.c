@@ -30,10 +30,9 @@ INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
     return _mm256_fmadd_pd(first, second, sum);
 }
 
-INLINE void widen(floats values, doubles halves[2])
+INLINE doubles load_widened(const float *values)
 {
-    halves[0] = _mm256_cvtps_pd(_mm256_castps256_ps128(values));
-    halves[1] = _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1));
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
 }
 
 INLINE double lane_sum_doubles(doubles values)
@@ -59,6 +58,11 @@ INLINE floats lesser(floats first, floats second)
 INLINE floats greater(floats first, floats second)
 {
     return _mm256_max_ps(first, second);
+}
+
+INLINE floats greater_magnitude(floats most, floats values)
+{
+    return greater(most, magnitude(values));
 }
 
 INLINE floats root(floats values)

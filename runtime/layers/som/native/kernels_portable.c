@@ -29,10 +29,9 @@ INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
     return first * second + sum;
 }
 
-INLINE void widen(floats values, doubles halves[2])
+INLINE doubles load_widened(const float *values)
 {
-    halves[0] = (doubles){values[0], values[1]};
-    halves[1] = (doubles){values[2], values[3]};
+    return (doubles){values[0], values[1]};
 }
 
 INLINE double lane_sum_doubles(doubles values)
@@ -60,6 +59,11 @@ INLINE floats lesser(floats first, floats second)
 INLINE floats greater(floats first, floats second)
 {
     return choose(first > second, first, second);
+}
+
+INLINE floats greater_magnitude(floats most, floats values)
+{
+    return greater(most, magnitude(values));
 }
 
 INLINE floats root(floats values)

@@ -67,20 +67,13 @@ const float *lam_patches_vector(const lam_patches *patches, size_t place)
     return NULL;
 }
 
-bool lam_packing_create(lam_packing *packing, const lam_patches *patches, lam_error *err)
+bool lam_lazy_floats_create(lam_lazy_floats *floats, uint64_t count, lam_error *err)
 {
     enum { LINE = LAM_MAX_LANES * sizeof(float) };
-    float *memory = lam_alloc((uint64_t)patches->places * patches->features + LAM_MAX_LANES,
-                              sizeof(float), err);
-    *packing =
-        (lam_packing){memory, memory ? memory + -(uintptr_t)memory % LINE / sizeof(float) : NULL};
-    return memory != NULL;
-}
-
-float *lam_packing_at(const lam_packing *packing, const lam_patches *patches, size_t place)
-{
-    size_t lane = place % LAM_PATCH_UNITS;
-    return packing->values + (place - lane) * patches->features + lane;
+    floats->values = floats->memory = lam_alloc(count + LAM_MAX_LANES, sizeof(float), err);
+    if (floats->memory)
+        floats->values += -(uintptr_t)floats->memory % LINE / sizeof(float);
+    return floats->memory != NULL;
 }
 
 float lam_patches_span(const lam_patches *patches, double measure)

@@ -33,14 +33,19 @@ void lam_patches_set_units(lam_patches *patches, const float *weights);
 /* The unit or probe in a place; NULL if it is spare. */
 const float *lam_patches_vector(const lam_patches *patches, size_t place);
 
-/* Floats for every place, as [patch][feature][unit]. They take no memory until they are written. */
-typedef struct lam_packing {
+/* Aligned zeros that take no memory until they are written. Free `memory`. */
+typedef struct lam_lazy_floats {
     float *memory, *values;
-} lam_packing;
+} lam_lazy_floats;
 
-bool lam_packing_create(lam_packing *packing, const lam_patches *patches, lam_error *err);
-/* A place's first feature. */
-float *lam_packing_at(const lam_packing *packing, const lam_patches *patches, size_t place);
+bool lam_lazy_floats_create(lam_lazy_floats *floats, uint64_t count, lam_error *err);
+
+/* Where a place's first feature lies among floats that are packed as [patch][feature][unit]. */
+static inline size_t lam_patches_offset(const lam_patches *patches, size_t place)
+{
+    size_t lane = place % LAM_PATCH_UNITS;
+    return (place - lane) * patches->features + lane;
+}
 
 /* A span is a `measure` in the form that obeys the triangle inequality, which for these distances
  * is its root. Under cosine that holds only for rows with no missing value. */

@@ -72,8 +72,9 @@ static double cost_of(const lam_search *search, lam_plan plan, lam_trial trial)
 {
     double total = cost_of_tally(search, plan.scoring, trial.own) +
                    cost_of_tally(search, &lam_direct_scoring, trial.direct);
-    return total / (double)LAM_MAX(trial.rows, 1) +
-           (plan.route == &lam_sweep_route ? 0 : PROBING_COST);
+    double loading = plan.scoring->keeps_rows ? 0 : search->desc->rows.features;
+    double probing = plan.route == &lam_sweep_route ? 0 : PROBING_COST;
+    return total / (double)LAM_MAX(trial.rows, 1) + loading + probing;
 }
 
 static candidate try_plan(lam_search *search, lam_plan plan)

@@ -12,8 +12,9 @@ enum {
     BLOCK_BYTES = 4 << 20,
     ROWS_PER_PATCH = 4,
     MOST_BLOCK_ROWS = 4096,
-    VISITS_PER_PATCH = 24,
-    LEAST_VISITS = 2048
+    VISITS_PER_PATCH = 18,
+    LEAST_VISITS = 2048,
+    MOST_VISITS = 1 << 16
 };
 
 /* A row's scores: of a run of places from `first` on, or of the patches that `patches` lists. */
@@ -35,8 +36,10 @@ uint32_t lam_block_rows(const lam_patches *patches)
 bool lam_workspace_create(lam_workspace *work, const lam_patches *patches, lam_error *err)
 {
     uint32_t rows = lam_block_rows(patches), probes = patches->probes;
-    uint32_t visits = probes ? LAM_MAX(VISITS_PER_PATCH * probes, LEAST_VISITS) : 0;
-    /* The spare patch keeps a tile's rows from falling into the same sets of the cache. */
+    /* There is always room for one more tile of rows that visit every patch. */
+    uint32_t visits = LAM_TILE_ROWS * probes +
+                      LAM_MIN(LAM_MAX(VISITS_PER_PATCH * probes, LEAST_VISITS), MOST_VISITS);
+    /* The spare patches keep a tile's rows from falling into the same sets of the cache. */
     size_t stride =
         lam_round_up(LAM_MAX(probes, SEGMENT_UNITS), LAM_SCAN_UNITS) + 5 * LAM_PATCH_UNITS;
     *work = (lam_workspace){
@@ -53,12 +56,12 @@ bool lam_workspace_create(lam_workspace *work, const lam_patches *patches, lam_e
         .visit_starts = lam_alloc(rows + 1, sizeof(uint32_t), err),
         .visit_patches = lam_alloc(visits, sizeof(uint32_t), err),
         .visitors = lam_alloc(visits, sizeof(uint32_t), err),
-        .visit_scores = lam_alloc_aligned((uint64_t)visits * LAM_PATCH_UNITS + LAM_SCAN_UNITS,
-                                          sizeof(float), err),
     };
     return work->queries && work->listed && work->left_over && work->scratch && work->tile_scores &&
            work->found && work->visit_starts && work->visit_patches && work->visitors &&
-           work->visit_scores && lam_buckets_create(&work->by_patch, probes, visits, err);
+           lam_lazy_floats_create(&work->visit_scores,
+                                  (uint64_t)visits * LAM_PATCH_UNITS + LAM_SCAN_UNITS, err) &&
+           lam_buckets_create(&work->by_patch, probes, visits, err);
 }
 
 void lam_workspace_release(lam_workspace *work)
@@ -72,7 +75,7 @@ void lam_workspace_release(lam_workspace *work)
     free(work->visit_starts);
     free(work->visit_patches);
     free(work->visitors);
-    free(work->visit_scores);
+    free(work->visit_scores.memory);
     lam_buckets_release(&work->by_patch);
     *work = (lam_workspace){0};
 }
@@ -259,7 +262,7 @@ static void score_visits(lam_workspace *work, const lam_party *party, uint32_t p
         for (uint32_t i = 0; i < LAM_TILE_ROWS; i++) {
             size_t visit = by_patch->items[LAM_MIN(first + i, end - 1)];
             operands[i] = &party->queries[work->visitors[visit]]->operand;
-            scores[i] = work->visit_scores + visit * LAM_PATCH_UNITS;
+            scores[i] = work->visit_scores.values + visit * LAM_PATCH_UNITS;
         }
         party->scorer->score(operands, &segment, scores);
     }
@@ -278,7 +281,7 @@ static void visit(lam_workspace *work, const lam_party *party, size_t first, siz
         scored units[LAM_TILE_ROWS];
         for (size_t i = 0; i < count; i++) {
             size_t start = starts[row + i];
-            units[i] = (scored){.scores = work->visit_scores + start * LAM_PATCH_UNITS,
+            units[i] = (scored){.scores = work->visit_scores.values + start * LAM_PATCH_UNITS,
                                 .count = (uint32_t)(starts[row + i + 1] - start) * LAM_PATCH_UNITS,
                                 .patches = work->visit_patches + start};
         }

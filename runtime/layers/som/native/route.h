@@ -30,7 +30,7 @@ typedef struct lam_workspace {
     uint32_t most_visits;
     uint32_t *visit_starts;             /* by row */
     uint32_t *visit_patches, *visitors; /* by visit */
-    float *visit_scores;
+    lam_lazy_floats visit_scores;
     lam_buckets by_patch;
 } lam_workspace;
 

@@ -1,6 +1,6 @@
 /* The kernels that score tiles of rows and scan the scores; a part of kernel_bodies.h. */
 
-enum { PATCH_VECTORS = LAM_PATCH_UNITS / LANES };
+enum { PATCH_VECTORS = LAM_PATCH_UNITS / LANES, GROUP = 4 * LANES };
 
 /* The first step of the `index`th vector of units from `first` on. */
 INLINE const float *vector_of_units(const lam_segment *segment, size_t first, size_t index)
@@ -67,7 +67,7 @@ TARGET static void discount_gaps(const lam_operand *const *rows, const lam_segme
                                  float *const *scores)
 {
     for (size_t first = 0; first < segment->units;) {
-        bool is_wide = first + 4 * LANES <= segment->units;
+        bool is_wide = first + GROUP <= segment->units;
         for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
             if (rows[row]->gap_count == 0 || (row > 0 && rows[row] == rows[row - 1]))
                 continue;
@@ -76,7 +76,7 @@ TARGET static void discount_gaps(const lam_operand *const *rows, const lam_segme
             else
                 discount_slice(rows[row], segment, first, PATCH_VECTORS, scores[row]);
         }
-        first += is_wide ? 4 * LANES : LAM_PATCH_UNITS;
+        first += is_wide ? GROUP : LAM_PATCH_UNITS;
     }
 }
 
@@ -155,38 +155,63 @@ DEFINE_SCORE(score_cosine, LAM_COSINE)
 DEFINE_SCORE(score_manhattan, LAM_MANHATTAN)
 DEFINE_SCORE(score_chebyshev, LAM_CHEBYSHEV)
 
+INLINE floats lowest_of_group(const float *scores)
+{
+    floats front = lesser(load(scores), load(scores + LANES));
+    return lesser(front, lesser(load(scores + 2 * LANES), load(scores + 3 * LANES)));
+}
+
 TARGET static float lowest(const float *scores, uint32_t count)
 {
     floats lanes = splat(INFINITY);
     size_t at = 0;
-    for (; at + 4 * LANES <= count; at += 4 * LANES) {
-        floats front = lesser(load(scores + at), load(scores + at + LANES));
-        floats back = lesser(load(scores + at + 2 * LANES), load(scores + at + 3 * LANES));
-        lanes = lesser(lanes, lesser(front, back));
-    }
+    for (; at + GROUP <= count; at += GROUP)
+        lanes = lesser(lanes, lowest_of_group(scores + at));
     for (; at < count; at += LANES)
         lanes = lesser(lanes, load(scores + at));
     return lane_least(lanes);
 }
 
+/* The two lowest in each lane, and where the vector with the lowest starts. */
+typedef struct lane_ranking {
+    floats lows, nexts;
+    ints starts;
+} lane_ranking;
+
+INLINE void rank_lanes(lane_ranking *lanes, floats scores, size_t start)
+{
+    ints starts = (int32_t)start + (ints){0};
+    lanes->starts = (ints)choose(scores < lanes->lows, (floats)starts, (floats)lanes->starts);
+    lanes->nexts = lesser(lanes->nexts, greater(lanes->lows, scores));
+    lanes->lows = lesser(lanes->lows, scores);
+}
+
+/* A long array is ranked by the lowest of each group, and only the best group is looked into. */
 TARGET static void rank(const float *scores, uint32_t count, lam_ranking *ranking)
 {
     static const int32_t numbers[LAM_MAX_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                    8, 9, 10, 11, 12, 13, 14, 15};
-    floats lows = load(scores), nexts = splat(INFINITY);
-    ints places = (ints)load(numbers), low_places = places;
-    for (size_t at = LANES; at < count; at += LANES) {
-        floats more = load(scores + at);
-        places += LANES;
-        low_places = (ints)choose(more < lows, (floats)places, (floats)low_places);
-        nexts = lesser(nexts, greater(lows, more));
-        lows = lesser(lows, more);
+    lane_ranking lanes = {splat(INFINITY), splat(INFINITY), {0}};
+    size_t grouped = count >= 3 * GROUP ? count - count % GROUP : 0;
+    for (size_t at = 0; at < grouped; at += GROUP)
+        rank_lanes(&lanes, lowest_of_group(scores + at), at);
+    for (size_t at = grouped; at < count; at += LANES)
+        rank_lanes(&lanes, load(scores + at), at);
+    float least = lane_least(lanes.lows);
+    int lane = __builtin_ctz(lanes_not_above(lanes.lows, splat(least)));
+    float next = lane_least(choose((ints)load(numbers) == lane, lanes.nexts, lanes.lows));
+    uint32_t first = (uint32_t)(lanes.starts[lane] + lane), at = first;
+    if (first < grouped) {
+        float low = scores[first];
+        UNROLLED
+        for (uint32_t i = LANES; i < GROUP; i += LANES) {
+            float score = scores[first + i], higher = score > low ? score : low;
+            at += -(uint32_t)(score < low) & (first + i - at);
+            next = higher < next ? higher : next;
+            low = score < low ? score : low;
+        }
     }
-    float least = lane_least(lows);
-    int lane = __builtin_ctz(lanes_not_above(lows, splat(least)));
-    ranking->lowest = least;
-    ranking->next = lane_least(choose((ints)load(numbers) == lane, nexts, lows));
-    ranking->at = (uint32_t)low_places[lane];
+    *ranking = (lam_ranking){least, next, at};
 }
 
 /* One bit for each of LAM_SCAN_UNITS scores. Without radii, the limit is the constant. */

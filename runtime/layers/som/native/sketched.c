@@ -26,7 +26,7 @@ typedef struct sketch_scorer {
     /* Most tables have no gaps, so the excesses are packed when a thread first meets one. */
     pthread_mutex_t lock;
     bool has_excesses;
-    lam_packing excesses;
+    lam_lazy_floats excesses;
 
     /* Projected sketches are small and slow to make, so they are kept. A square of 0 marks a row
      * that has not been sketched yet. */
@@ -74,8 +74,9 @@ static bool create(const lam_scoring *scoring, const lam_engine_desc *desc,
     made->biases = lam_alloc_aligned(patches->places, sizeof(float), err);
     made->scratch = lam_alloc_aligned((uint64_t)patches->threads * LAM_TILE_ROWS,
                                       lam_scorer_scratch(patches->features) * sizeof(float), err);
-    bool ok = made->packed && made->biases && made->scratch &&
-              lam_packing_create(&made->excesses, patches, err);
+    bool ok =
+        made->packed && made->biases && made->scratch &&
+        lam_lazy_floats_create(&made->excesses, (uint64_t)patches->places * patches->features, err);
     made->codebook = (lam_segment){made->packed, made->biases,          patches->places,
                                    steps,        made->excesses.values, patches->features};
     return ok;
@@ -193,7 +194,7 @@ static void pack_excesses(sketch_scorer *self)
     pthread_mutex_lock(&self->lock);
     for (size_t place = 0; !self->has_excesses && place < patches->places; place++) {
         const float *vector = lam_patches_vector(patches, place);
-        float *target = lam_packing_at(&self->excesses, patches, place);
+        float *target = self->excesses.values + lam_patches_offset(patches, place);
         for (size_t i = 0; vector && i < patches->features; i++) {
             float centered = vector[i] - self->sketcher.center[i];
             target[i * LAM_PATCH_UNITS] = centered * centered / 2;

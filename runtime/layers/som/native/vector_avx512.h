@@ -30,10 +30,9 @@ INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
     return _mm512_fmadd_pd(first, second, sum);
 }
 
-INLINE void widen(floats values, doubles halves[2])
+INLINE doubles load_widened(const float *values)
 {
-    halves[0] = _mm512_cvtps_pd(_mm512_castps512_ps256(values));
-    halves[1] = _mm512_cvtps_pd(_mm512_extractf32x8_ps(values, 1));
+    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
 }
 
 INLINE double lane_sum_doubles(doubles values)
@@ -54,6 +53,12 @@ INLINE floats lesser(floats first, floats second)
 INLINE floats greater(floats first, floats second)
 {
     return _mm512_max_ps(first, second);
+}
+
+INLINE floats greater_magnitude(floats most, floats values)
+{
+    enum { GREATER_MAGNITUDE = 3, WITHOUT_SIGN = 8 };
+    return _mm512_range_ps(most, values, GREATER_MAGNITUDE | WITHOUT_SIGN);
 }
 
 INLINE floats root(floats values)
