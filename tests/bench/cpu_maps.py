@@ -1,10 +1,11 @@
 """Times Lamina's native engine beside other trainers of maps, on the same cores, in one run.
 
     pip install numpy scipy torch fastersom somoclu
-    python tests/bench/cpu_maps.py [small million ...]
+    python tests/bench/cpu_maps.py [small million tall:200000 ...] [--variants cosine ...]
 
 All start from the same weights and follow the same schedule. A peer that is not installed is left
-out. Each figure is the best of several runs, taken in turn.
+out. Each figure is the best of several runs, taken in turn. Variants are Lamina's alone, and
+are compared with its plain epoch. On a busy machine, set OMP_NUM_THREADS=1 and pass --cpu-time.
 """
 
 import argparse
@@ -15,17 +16,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from workloads import WORKLOADS, Floats, Workload, principal_start
+from workloads import VARIANTS, WORKLOADS, Floats, Variant, Workload, principal_start
 
-Result = tuple[Floats, float]
+Result = tuple[Floats, float]  # the weights, and the seconds of an epoch
 Trainer = Callable[[Floats, Floats, Workload], Result]
 
 BIN = Path(os.environ.get("LAMINA_BIN", Path(__file__).resolve().parents[2] / "build" / "bin"))
-JUDGED_ROWS = 50_000
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -34,26 +34,55 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def lamina(data: Floats, start: Floats, job: Workload) -> Result:
-    """The command's own epoch_seconds, which include all that its search prepares."""
+@dataclass(frozen=True)
+class Run:
+    """Times are in seconds, and only Lamina reports its last pass."""
+
+    epoch: float
+    quantization: float
+    topographic: float
+    last_pass: float | None = None
+
+
+def cpu_seconds() -> float:
+    """Of this process and of the children that have ended."""
+    return sum(os.times()[:4])
+
+
+class Stopwatch:
+    """Tells which share of the time since its start the work had a core to itself."""
+
+    def __init__(self, counts_cpu: bool) -> None:
+        self.counts_cpu = counts_cpu
+        self.wall, self.cpu = time.perf_counter(), cpu_seconds()
+
+    def share(self) -> float:
+        if not self.counts_cpu:
+            return 1
+        return (cpu_seconds() - self.cpu) / (time.perf_counter() - self.wall)
+
+
+def lamina(data: Floats, start: Floats, job: Workload, variant: Variant, counts_cpu: bool) -> Run:
+    """The command's own metrics. Its epochs include all that the search prepares, and its last
+    pass all that it derives from the exact winners."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        np.save(folder / "rows.npy", data)
+        np.save(folder / "rows.npy", variant.apply(data))
         np.save(folder / "start.npy", start)
-        config = {
-            "data": {"train": "rows.npy"},
-            "layers": [{"type": "som", "size": [job.side, job.side], "init": "start.npy"}],
-            "train": {"epochs": job.epochs},
-        }
+        layer = {"type": "som", "size": [job.side, job.side], "init": "start.npy", **variant.keys}
+        config = {"data": {"train": "rows.npy"}, "layers": [layer], "train": {"epochs": job.epochs}}
         (folder / "map.yaml").write_text(json.dumps(config))
-        for command in (
-            "train map.yaml --out run --device cpu",
-            "inspect run som.weights -o weights.npy",
-        ):
-            arguments = [str(BIN.resolve() / "lamina"), *command.split()]
-            subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
+        command = [str(BIN.resolve() / "lamina"), "train", "map.yaml", "--out=run", "--device=cpu"]
+        watch = Stopwatch(counts_cpu)
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        share = watch.share()
         metrics = json.loads((folder / "run" / "metrics.json").read_text())
-        return np.load(folder / "weights.npy"), metrics["epoch_seconds"]
+    return Run(
+        share * metrics["epoch_seconds"],
+        metrics["quantization_error"],
+        metrics["topographic_error"],
+        share * metrics["finish_seconds"],
+    )
 
 
 def numpy_epochs(data: Floats, start: Floats, job: Workload, batch: int, epochs: int) -> Floats:
@@ -87,10 +116,10 @@ def numpy_epochs(data: Floats, start: Floats, job: Workload, batch: int, epochs:
 
 def numpy_map(data: Floats, start: Floats, job: Workload) -> Result:
     """At the best of several batch sizes."""
-    trial = data[:100_000]
+    trial = data[: min(100_000, max(4096, len(data) // 8))]
     batch = min(
         (256, 1024, 4096, 16384),
-        key=lambda size: timed(lambda: numpy_epochs(trial, start, job, size, 2)),
+        key=lambda size: timed(lambda: numpy_epochs(trial, start, job, size, 1)),
     )
     began = time.perf_counter()
     weights = numpy_epochs(data, start, job, batch, job.epochs)
@@ -129,8 +158,7 @@ def somoclu(data: Floats, start: Floats, job: Workload) -> Result:
     return np.asarray(som.codebook), seconds / job.epochs
 
 
-TRAINERS: dict[str, Trainer] = {
-    "Lamina": lamina,
+PEERS: dict[str, Trainer] = {
     "NumPy": numpy_map,
     "fastersom": fastersom,
     "Somoclu": somoclu,
@@ -140,55 +168,75 @@ TRAINERS: dict[str, Trainer] = {
 def map_errors(data: Floats, weights: Floats, side: int) -> tuple[float, float]:
     """The quantization and topographic errors, in double precision."""
     units = weights.reshape(side**2, -1).astype(np.float64)
-    judged = data[:: max(1, len(data) // JUDGED_ROWS)].astype(np.float64)
     distance, apart = 0.0, 0
-    for part in np.array_split(judged, len(judged) // 1000):
-        scores = (units**2).sum(1) - 2 * part @ units.T
-        first, second = np.argpartition(scores, (0, 1), axis=1)[:, :2].T
+    for part in np.array_split(data, -(-len(data) // 1000)):
+        scores = (units**2).sum(1) - 2 * part.astype(np.float64) @ units.T
+        first = scores.argmin(1)
+        scores[np.arange(len(part)), first] = np.inf
+        second = scores.argmin(1)
         distance += float(np.linalg.norm(part - units[first], axis=1).sum())
         gaps = np.maximum(abs(first // side - second // side), abs(first % side - second % side))
         apart += int((gaps > 1).sum())
-    return distance / len(judged), apart / len(judged)
+    return distance / len(data), apart / len(data)
 
 
-def compare(name: str, job: Workload, trainers: list[str], repeats: int) -> None:
-    data = job.load()
+def peer(name: str, data: Floats, start: Floats, job: Workload, counts_cpu: bool) -> Run:
+    watch = Stopwatch(counts_cpu)
+    weights, seconds = PEERS[name](data, start, job)
+    return Run(watch.share() * seconds, *map_errors(data, weights, job.side))
+
+
+def compare(name: str, job: Workload, options: argparse.Namespace) -> None:
+    data = job.load(options.photos)[: job.rows]
     start = principal_start(data, job.side)
-    best: dict[str, Result] = {}
-    for _ in range(repeats):
-        for trainer in trainers:
-            # More runs cannot bring a trainer this far behind to the front.
-            if trainer in best and best[trainer][1] > 30 * best["Lamina"][1]:
-                continue
-            try:
-                result = TRAINERS[trainer](data, start, job)
-            except ImportError as missing:
-                print(f"{trainer} is left out: {missing}", file=sys.stderr)
-                continue
-            best[trainer] = min(best.get(trainer, result), result, key=lambda run: run[1])
-    for trainer, (weights, seconds) in best.items():
-        quantization, topographic = map_errors(data, weights, job.side)
+    variants = {"Lamina": Variant()} | {f"Lamina, {key}": VARIANTS[key] for key in options.variants}
+    best: dict[str, Run] = {}
+    for trainer in [*variants, *options.peers] * options.repeats:
+        # More runs cannot bring a trainer this far behind to the front.
+        if trainer in best and best[trainer].epoch > 30 * best["Lamina"].epoch:
+            continue
+        try:
+            if trainer in variants:
+                run = lamina(data, start, job, variants[trainer], options.cpu_time)
+            else:
+                run = peer(trainer, data, start, job, options.cpu_time)
+        except ImportError as missing:
+            print(f"{trainer} is left out: {missing}", file=sys.stderr)
+            continue
+        best[trainer] = min(best.get(trainer, run), run, key=lambda each: each.epoch)
+    for trainer, run in best.items():
+        last_pass = f"{run.last_pass / run.epoch:.1f}" if run.last_pass else ""
         print(
-            f"| {name} | {trainer} | {1000 * seconds:.1f} | {seconds / best['Lamina'][1]:.1f} "
-            f"| {quantization:.4f} | {topographic:.3f} |",
+            f"| {name} | {trainer} | {1000 * run.epoch:.1f} "
+            f"| {run.epoch / best['Lamina'].epoch:.1f} | {last_pass} "
+            f"| {run.quantization:.4f} | {run.topographic:.3f} |",
             flush=True,
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("workloads", nargs="*", default=["small", "million"])
     parser.add_argument(
-        "--peers", nargs="*", default=list(TRAINERS)[1:], choices=list(TRAINERS)[1:]
+        "workloads", nargs="*", default=["small", "million"], help="NAME, or NAME:ROWS for fewer"
     )
+    parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--variants", nargs="*", default=[], choices=list(VARIANTS))
+    parser.add_argument("--photos", type=Path, help="a folder, for the patches")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--epochs", type=int, help="2 or more, to spare the slow peers")
-    arguments = parser.parse_args()
-    print("| workload | trainer | ms per epoch | times Lamina's | quantization | topographic |")
-    print("|---|---|---:|---:|---:|---:|")
-    for name in arguments.workloads:
-        job = replace(WORKLOADS[name], epochs=arguments.epochs or WORKLOADS[name].epochs)
-        compare(name, job, ["Lamina", *arguments.peers], arguments.repeats)
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="discount the time that one thread had no core"
+    )
+    options = parser.parse_args()
+    print(
+        "| workload | trainer | ms per epoch | times Lamina's | last pass, in epochs "
+        "| quantization | topographic |\n|---|---|---:|---:|---:|---:|---:|"
+    )
+    for label in options.workloads:
+        name, _, rows = label.partition(":")
+        job = WORKLOADS[name]
+        job = replace(job, rows=int(rows or job.rows), epochs=options.epochs or job.epochs)
+        compare(label, job, options)
 
 
 if __name__ == "__main__":
