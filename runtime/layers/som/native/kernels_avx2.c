@@ -20,6 +20,26 @@ INLINE floats load_first(const float *values, uint32_t count)
     return _mm256_maskload_ps(values, (__m256i)((ints){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
 }
 
+INLINE void store_first(float *values, uint32_t count, floats vector)
+{
+    _mm256_maskstore_ps(values, (__m256i)((ints){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count), vector);
+}
+
+INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
+{
+    return _mm256_fmadd_pd(first, second, sum);
+}
+
+INLINE doubles load_widened(const float *values)
+{
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
+}
+
+INLINE double lane_sum_doubles(doubles values)
+{
+    return (values[0] + values[2]) + (values[1] + values[3]);
+}
+
 INLINE floats multiply_add(floats first, floats second, floats sum)
 {
     return _mm256_fmadd_ps(first, second, sum);
@@ -38,6 +58,11 @@ INLINE floats lesser(floats first, floats second)
 INLINE floats greater(floats first, floats second)
 {
     return _mm256_max_ps(first, second);
+}
+
+INLINE floats greater_magnitude(floats most, floats values)
+{
+    return greater(most, magnitude(values));
 }
 
 INLINE floats root(floats values)

@@ -19,6 +19,26 @@ INLINE floats load_first(const float *values, uint32_t count)
     return (floats){values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
 }
 
+INLINE void store_first(float *values, uint32_t count, floats vector)
+{
+    memcpy(values, &vector, count * sizeof *values);
+}
+
+INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
+{
+    return first * second + sum;
+}
+
+INLINE doubles load_widened(const float *values)
+{
+    return (doubles){values[0], values[1]};
+}
+
+INLINE double lane_sum_doubles(doubles values)
+{
+    return values[0] + values[1];
+}
+
 INLINE floats multiply_add(floats first, floats second, floats sum)
 {
     return first * second + sum;
@@ -39,6 +59,11 @@ INLINE floats lesser(floats first, floats second)
 INLINE floats greater(floats first, floats second)
 {
     return choose(first > second, first, second);
+}
+
+INLINE floats greater_magnitude(floats most, floats values)
+{
+    return greater(most, magnitude(values));
 }
 
 INLINE floats root(floats values)
