@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/pages.h"
-#include "base/threads.h"
+#include "base/vectors.h"
 #include "data/table/summary.h"
 
 static double transform(const lam_scaling *scaling, double value)
@@ -22,15 +22,12 @@ double lam_scaling_apply(const lam_scaling *scaling, double value)
     return (transform(scaling, value) - scaling->offset) / scaling->scale;
 }
 
-static void transform_rows(const lam_recipe *recipe, float *values, uint64_t rows)
+static void transform_rows(const float *source, float *target, uint64_t rows, const void *user)
 {
-#pragma omp parallel for num_threads(lam_threads_for((double)rows * recipe->features))
-    for (uint64_t row = 0; row < rows; row++) {
-        float *value = values + row * recipe->features;
-        for (uint32_t feature = 0; feature < recipe->features; feature++, value++) {
-            *value = (float)transform(&recipe->scalings[feature], *value);
-        }
-    }
+    const lam_recipe *recipe = user;
+    for (uint64_t row = 0; row < rows; row++)
+        for (uint32_t feature = 0; feature < recipe->features; feature++)
+            *target++ = (float)transform(&recipe->scalings[feature], *source++);
 }
 
 /* The length counts a row's present values, scaled up to all its features as distances are. */
@@ -49,17 +46,25 @@ static void scale_to_unit_length(float *values, uint32_t features)
         values[feature] = (float)(values[feature] / length);
 }
 
-static void normalize_rows(const lam_recipe *recipe, float *values, uint64_t rows)
+/* A recipe's offsets and scales, each side by side as vectors need them. */
+typedef struct normalization {
+    const lam_recipe *recipe;
+    double *offsets, *scales;
+} normalization;
+
+LAM_WIDE_VECTORS
+static void normalize_rows(const float *source, float *target, uint64_t rows, const void *user)
 {
-#pragma omp parallel for num_threads(lam_threads_for((double)rows * recipe->features))
-    for (uint64_t row = 0; row < rows; row++) {
-        float *row_values = values + row * recipe->features;
-        for (uint32_t feature = 0; feature < recipe->features; feature++) {
-            const lam_scaling *scaling = &recipe->scalings[feature];
-            row_values[feature] = (float)((row_values[feature] - scaling->offset) / scaling->scale);
-        }
-        if (recipe->normalize == LAM_NORMALIZE_UNIT)
-            scale_to_unit_length(row_values, recipe->features);
+    const normalization *by = user;
+    const double *offsets = by->offsets, *scales = by->scales;
+    const size_t features = by->recipe->features;
+    for (uint64_t row = 0; row < rows; row++, source += features, target += features) {
+        lam_read_ahead(source, features * sizeof(float));
+#pragma omp simd
+        for (size_t feature = 0; feature < features; feature++)
+            target[feature] = (float)((source[feature] - offsets[feature]) / scales[feature]);
+        if (by->recipe->normalize == LAM_NORMALIZE_UNIT)
+            scale_to_unit_length(target, by->recipe->features);
     }
 }
 
@@ -139,20 +144,18 @@ static bool check_logarithms(const lam_table *table, const lam_recipe *recipe,
     return true;
 }
 
-static bool own_values(lam_table *table, lam_error *err)
+/* Where the scaled values go. */
+static float *find_room(const lam_table *table, lam_error *err)
 {
-    if (table->owned_values)
-        return true;
     uint64_t size = table->rows * table->features * sizeof(float);
-    float *copy = lam_pages_alloc(size);
-    if (!copy)
-        return lam_fail(
+    float *block = table->owned_values ? table->owned_values : lam_pages_alloc(size);
+    if (!block)
+        (void)lam_fail(
             err, LAM_E_LIMIT,
             "scaling the data needs a copy of %" PRIu64 " MiB, more than "
             "there is memory for; scale it beforehand, or sample it with data.rows_per_file",
             lam_divide_up(size, LAM_MIB));
-    lam_table_move_values(table, copy);
-    return true;
+    return block;
 }
 
 static void fit_scaling(lam_normalize normalize, const lam_summary *summary, lam_scaling *scaling)
@@ -167,6 +170,28 @@ static void fit_scaling(lam_normalize normalize, const lam_summary *summary, lam
 }
 
 /* `fitted` is the recipe itself where it is still to be fitted, and otherwise NULL. */
+static bool scale_into(float *block, lam_table *table, normalization *by, lam_recipe *fitted,
+                       const lam_share *share, lam_error *err)
+{
+    const lam_recipe *recipe = by->recipe;
+    if (transforms(recipe)) {
+        lam_table_rewrite(table, block, transform_rows, recipe);
+        if (fitted && !lam_table_summarize(table, share, err))
+            return false;
+    }
+    for (uint32_t feature = 0; feature < table->features; feature++) {
+        if (fitted)
+            fit_scaling(recipe->normalize, &table->summaries[feature], &fitted->scalings[feature]);
+        by->offsets[feature] = recipe->scalings[feature].offset;
+        by->scales[feature] = recipe->scalings[feature].scale;
+    }
+    lam_table_rewrite(table, block, normalize_rows, by);
+    return summarize_finite(table, share,
+                            "is too large for float32 once it is scaled; correct the "
+                            "value, or the column's weight",
+                            err);
+}
+
 static bool scale(lam_table *table, const lam_recipe *recipe, lam_recipe *fitted,
                   const lam_share *share, lam_error *err)
 {
@@ -174,20 +199,16 @@ static bool scale(lam_table *table, const lam_recipe *recipe, lam_recipe *fitted
         return false;
     if (!transforms(recipe) && !normalizes(recipe))
         return true;
-    if (!lam_share_agree(share, own_values(table, err), err))
-        return false;
-    if (transforms(recipe)) {
-        transform_rows(recipe, table->owned_values, table->rows);
-        if (fitted && !lam_table_summarize(table, share, err))
-            return false;
-    }
-    for (uint32_t feature = 0; fitted && feature < table->features; feature++)
-        fit_scaling(recipe->normalize, &table->summaries[feature], &fitted->scalings[feature]);
-    normalize_rows(recipe, table->owned_values, table->rows);
-    return summarize_finite(table, share,
-                            "is too large for float32 once it is scaled; correct the "
-                            "value, or the column's weight",
-                            err);
+    normalization by = {recipe, lam_alloc(table->features, sizeof(double), err),
+                        lam_alloc(table->features, sizeof(double), err)};
+    float *block = by.offsets && by.scales ? find_room(table, err) : NULL;
+    const bool ok = lam_share_agree(share, block != NULL, err) && block &&
+                    scale_into(block, table, &by, fitted, share, err);
+    if (block != table->owned_values)
+        free(block);
+    free(by.offsets);
+    free(by.scales);
+    return ok;
 }
 
 bool lam_table_fit(lam_table *table, lam_recipe *recipe, const lam_share *share, lam_error *err)

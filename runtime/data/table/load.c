@@ -42,7 +42,7 @@ static bool scale(lam_table *table, lam_recipe *recipe, const lam_load_desc *des
 
 static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
 {
-    lam_table_take_fingerprint(table);
+    table->wants_fingerprint = true;
     if (!lam_table_check(table, &desc->share, err))
         return false;
     lam_note_narrow_columns(table, desc->listener);

@@ -4,8 +4,9 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "base/vectors.h"
 
-enum { MAX_PARTS = 16, MIN_PART_ROWS = 1024 };
+enum { MAX_PARTS = 16, MIN_PART_ROWS = 1024, CACHED_VALUES = 1 << 12, TOGETHER = 4 };
 
 /* Of some rows, one item per feature. Sums are of the distance from a value of the same column,
  * which keeps the variance of data far from the origin exact. */
@@ -15,11 +16,27 @@ typedef struct column_sums {
     float *least, *most;
 } column_sums;
 
+static size_t part_stride(size_t features)
+{
+    return lam_thread_stride(features, sizeof(float));
+}
+
 static column_sums part_of(column_sums all, size_t part, size_t features)
 {
-    size_t at = part * features;
+    size_t at = part * part_stride(features);
     return (column_sums){all.sums + at, all.squares + at, all.missing + at, all.least + at,
                          all.most + at};
+}
+
+/* Compilers do not vectorize a loop that chooses between floats and then computes with them. */
+static inline float known_or(float value, float otherwise)
+{
+    union {
+        float number;
+        uint32_t bits;
+    } chosen = {value}, other = {otherwise};
+    chosen.bits ^= (chosen.bits ^ other.bits) & -(uint32_t)(isnan(value) != 0);
+    return chosen.number;
 }
 
 static void find_pivots(const lam_table *table, float *pivots)
@@ -39,27 +56,62 @@ static void find_pivots(const lam_table *table, float *pivots)
     }
 }
 
+/* With a constant count of rows, the sums stay in registers from one to the next. */
+LAM_ALWAYS_INLINE void sum_together(const float *values, size_t rows, size_t features,
+                                    const float *pivots, column_sums part)
+{
+#pragma omp simd
+    for (size_t feature = 0; feature < features; feature++) {
+        const float pivot = pivots[feature];
+        float least = part.least[feature], most = part.most[feature];
+        double sum = part.sums[feature], square = part.squares[feature];
+        uint32_t missing = part.missing[feature];
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row++) {
+            const float value = values[row * features + feature];
+            const double distance = (double)known_or(value, pivot) - pivot;
+            missing += isnan(value) != 0;
+            sum += distance;
+            square += distance * distance;
+            least = value < least ? value : least;
+            most = value > most ? value : most;
+        }
+        part.missing[feature] = missing;
+        part.sums[feature] = sum;
+        part.squares[feature] = square;
+        part.least[feature] = least;
+        part.most[feature] = most;
+    }
+}
+
+LAM_WIDE_VECTORS
 static void sum_rows(const float *values, uint64_t rows, size_t features, const float *pivots,
                      column_sums part)
 {
+    for (; rows >= TOGETHER; rows -= TOGETHER, values += TOGETHER * features) {
+        lam_read_ahead(values, TOGETHER * features * sizeof(float));
+        sum_together(values, TOGETHER, features, pivots, part);
+    }
+    for (; rows > 0; rows--, values += features)
+        sum_together(values, 1, features, pivots, part);
+}
+
+/* Returns the rows' checksum, if the table wants it. */
+static uint64_t sum_part(const lam_table *table, uint64_t first, uint64_t end, const float *pivots,
+                         column_sums part)
+{
+    const size_t features = table->features,
+                 step = lam_round_up(CACHED_VALUES / features + 1, TOGETHER);
+    uint64_t checksum = 0;
     for (size_t feature = 0; feature < features; feature++)
         part.least[feature] = part.most[feature] = pivots[feature];
-    for (uint64_t row = 0; row < rows; row++, values += features) {
-#pragma omp simd
-        for (size_t feature = 0; feature < features; feature++) {
-            float pivot = pivots[feature];
-            float least = part.least[feature];
-            float most = part.most[feature];
-            bool is_missing = isnan(values[feature]);
-            float value = is_missing ? pivot : values[feature];
-            double distance = (double)value - pivot;
-            part.missing[feature] += is_missing;
-            part.sums[feature] += distance;
-            part.squares[feature] += distance * distance;
-            part.least[feature] = value < least ? value : least;
-            part.most[feature] = value > most ? value : most;
-        }
+    for (; first < end; first += step) {
+        const uint64_t rows = LAM_MIN(step, end - first);
+        sum_rows(table->values + first * features, rows, features, pivots, part);
+        if (table->wants_fingerprint)
+            checksum += lam_table_checksum(table, first, first + rows);
     }
+    return checksum;
 }
 
 /* Arrays of one item per feature, which the shares combine in turn. */
@@ -68,13 +120,14 @@ enum { COUNTS, TOTALS, SPREADS, LEASTS, MOSTS, OWN_COUNTS, OWN_MEANS, MOMENT_COU
 static void join_parts(const lam_table *table, column_sums all, size_t parts, const float *pivots,
                        double *const moments[MOMENT_COUNT])
 {
+    const size_t stride = part_stride(table->features);
     for (size_t feature = 0; feature < table->features; feature++) {
         double count = (double)table->rows;
         double sum = 0;
         double square = 0;
         double least = INFINITY;
         double most = -INFINITY;
-        for (size_t at = feature; at < parts * table->features; at += table->features) {
+        for (size_t at = feature; at < parts * stride; at += stride) {
             count -= all.missing[at];
             sum += all.sums[at];
             square += all.squares[at];
@@ -90,28 +143,29 @@ static void join_parts(const lam_table *table, column_sums all, size_t parts, co
     }
 }
 
-static bool measure_share(const lam_table *table, double *const moments[MOMENT_COUNT],
-                          lam_error *err)
+static bool measure_share(lam_table *table, double *const moments[MOMENT_COUNT], lam_error *err)
 {
     size_t features = table->features;
     size_t parts = LAM_MIN(MAX_PARTS, table->rows / MIN_PART_ROWS + 1);
+    size_t length = parts * part_stride(features);
     float *pivots = lam_alloc(features, sizeof *pivots, err);
     column_sums all = {
-        lam_alloc(parts * features, sizeof(double), err),
-        lam_alloc(parts * features, sizeof(double), err),
-        lam_alloc(parts * features, sizeof(uint32_t), err),
-        lam_alloc(parts * features, sizeof(float), err),
-        lam_alloc(parts * features, sizeof(float), err),
+        lam_alloc(length, sizeof(double), err),   lam_alloc(length, sizeof(double), err),
+        lam_alloc(length, sizeof(uint32_t), err), lam_alloc(length, sizeof(float), err),
+        lam_alloc(length, sizeof(float), err),
     };
     bool ok = pivots && all.sums && all.squares && all.missing && all.least && all.most;
     if (ok) {
         find_pivots(table, pivots);
-#pragma omp parallel for num_threads(lam_threads_for((double)table->rows * table->features))
-        for (size_t part = 0; part < parts; part++) {
-            uint64_t first = table->rows * part / parts;
-            sum_rows(table->values + first * features, table->rows * (part + 1) / parts - first,
-                     features, pivots, part_of(all, part, features));
-        }
+        uint64_t checksum = 0;
+#pragma omp parallel for reduction(+ : checksum) num_threads(lam_threads_for((double)table->rows * table->features))
+        for (size_t part = 0; part < parts; part++)
+            checksum +=
+                sum_part(table, table->rows * part / parts, table->rows * (part + 1) / parts,
+                         pivots, part_of(all, part, features));
+        if (table->wants_fingerprint)
+            table->fingerprint = checksum;
+        table->wants_fingerprint = false;
         join_parts(table, all, parts, pivots, moments);
     }
     free(pivots);

@@ -5,7 +5,8 @@
 #include "data/table/share.h"
 #include "data/table/table.h"
 
-/* Sets the table's `summaries` and `missing`, to the same bits whatever the number of threads. */
+/* Sets the table's `summaries` and `missing`, to the same bits whatever the number of threads.
+ * Takes the `fingerprint` too, if that is wanted. */
 bool lam_table_summarize(lam_table *table, const lam_share *share, lam_error *err);
 
 #endif

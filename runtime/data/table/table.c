@@ -1,10 +1,9 @@
 #include "data/table/table.h"
 
 #include <libdeflate.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
+#include "base/pages.h"
 #include "base/random.h"
 #include "base/threads.h"
 
@@ -17,20 +16,23 @@ static void free_categories(lam_categories *categories)
 static void unmap(lam_table *table)
 {
     if (table->mapping)
-        munmap(table->mapping, table->mapping_size);
+        lam_pages_unmap(table->mapping, table->mapping_size);
     table->mapping = NULL;
 }
 
-/* A file's pages are let go as they are copied, so that the data is never in memory twice. */
-void lam_table_move_values(lam_table *table, float *block)
+/* A file's pages are let go as they are used, so that the data is never in memory twice. */
+void lam_table_rewrite(lam_table *table, float *block, lam_row_change *change, const void *user)
 {
-    enum { PIECE_SIZE = 4 << 20 };
-    size_t size = table->rows * table->features * sizeof(float);
-    for (size_t at = 0; at < size; at += PIECE_SIZE) {
-        size_t piece = LAM_MIN(PIECE_SIZE, size - at);
-        memcpy((char *)block + at, (const char *)table->values + at, piece);
+    enum { MAX_PIECE_VALUES = 1 << 21 };
+    const size_t features = table->features;
+    const int threads = lam_threads_for((double)table->rows * table->features);
+    const uint64_t piece = LAM_MIN(table->rows / threads, MAX_PIECE_VALUES / features) + 1;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (uint64_t first = 0; first < table->rows; first += piece) {
+        const uint64_t rows = LAM_MIN(piece, table->rows - first);
+        change(table->values + first * features, block + first * features, rows, user);
         if (table->mapping)
-            madvise((char *)table->mapping + at, piece, MADV_DONTNEED);
+            lam_pages_drop(table->values + first * features, rows * features * sizeof(float));
     }
     table->values = table->owned_values = block;
     unmap(table);
@@ -85,22 +87,21 @@ static uint64_t mix(uint64_t checksum, uint64_t place)
 }
 
 /* On short rows zlib's CRC is at least five times slower: 5% of the time to read 1M x 50 as CSV. */
-void lam_table_take_fingerprint(lam_table *table)
+uint64_t lam_table_checksum(const lam_table *table, uint64_t first, uint64_t end)
 {
     const lam_categories *labels = &table->labels;
+    const lam_rows *targets = &table->targets;
     uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum) num_threads(lam_threads_for((double)table->rows * table->features))
-    for (uint64_t row = 0; row < table->rows; row++) {
+    for (uint64_t row = first; row < end; row++) {
         uint64_t label = labels->of_row ? labels->of_row[row] : LAM_NO_CATEGORY;
         uint32_t checksum = libdeflate_crc32(0, table->values + row * table->features,
                                              table->features * sizeof(float));
-        const lam_rows *targets = &table->targets;
         if (targets->values)
             checksum = libdeflate_crc32(checksum, targets->values + row * targets->features,
                                         targets->features * sizeof(float));
         sum += mix(label << 32 | checksum, table->first_row + row);
     }
-    if (table->first_row == 0 && table->rows > 0)
+    if (table->first_row + first == 0 && end > 0)
         sum += mix(libdeflate_crc32(0, labels->names.text, labels->names.text_size), UINT64_MAX);
-    table->fingerprint = sum;
+    return sum;
 }

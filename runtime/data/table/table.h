@@ -44,6 +44,7 @@ typedef struct lam_table {
     lam_summary *summaries;         /* one per feature, of `values` */
 
     uint64_t fingerprint;
+    bool wants_fingerprint; /* the next summary takes it, while it has the rows in the cache */
 
     lam_strings feature_names; /* columns without a name are called "1", "2" ... */
     lam_strings ignored;       /* names of the columns that were left out */
@@ -66,8 +67,12 @@ typedef struct lam_table {
 } lam_table;
 
 void lam_table_destroy(lam_table **handle);
-/* Copies borrowed or mapped values into `block`, which the table then owns. */
-void lam_table_move_values(lam_table *table, float *block);
+
+/* Makes `rows` rows of `target` from those of `source`, which may be the same. */
+typedef void lam_row_change(const float *source, float *target, uint64_t rows, const void *user);
+/* Changes all rows, on several threads. They go into `block`, which the table then owns: either its
+ * `owned_values`, or new memory if it has none. */
+void lam_table_rewrite(lam_table *table, float *block, lam_row_change *change, const void *user);
 
 /* The index in `files` of this share's row. */
 size_t lam_table_file_of(const lam_table *table, uint64_t row);
@@ -78,7 +83,8 @@ static inline uint64_t lam_table_fingerprint(const lam_table *table)
 {
     return table->fingerprint;
 }
-void lam_table_take_fingerprint(lam_table *table);
+/* What the rows from `first` up to `end` add to it. */
+uint64_t lam_table_checksum(const lam_table *table, uint64_t first, uint64_t end);
 
 static inline lam_batch lam_table_rows(const lam_table *table)
 {

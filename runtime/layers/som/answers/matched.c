@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/pages.h"
 #include "base/random.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/rows/rows.h"
@@ -173,12 +174,18 @@ bool lam_map_create_engine(const lam_map *map, lam_engine_desc desc, lam_engine 
                                  : lam_native_engine_create(&desc, engine, err);
 }
 
+static bool reserve_winners(lam_matched *data, lam_error *err)
+{
+    const size_t size = data->rows.count * sizeof(lam_winner);
+    if (!data->winners && (data->winners = lam_pages_alloc(size)))
+        lam_pages_touch(data->winners, size);
+    return data->winners || lam_fail_memory(err);
+}
+
 bool lam_matched_search(const lam_map *map, lam_matched *data, lam_engine *engine, lam_error *err)
 {
     lam_engine *own = NULL;
-    if (!data->winners)
-        data->winners = lam_alloc(data->rows.count, sizeof(lam_winner), err);
-    if (!data->winners ||
+    if (!reserve_winners(data, err) ||
         (!engine && !lam_map_create_engine(map, (lam_engine_desc){.rows = data->rows}, &own, err)))
         return false;
     engine = engine ? engine : own;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "base/vectors.h"
 #include "layers/som/buckets.h"
 #include "layers/som/missing.h"
 
@@ -23,12 +24,17 @@ static size_t count_slabs(uint64_t rows, size_t numbers_per_slab)
     return LAM_MIN(rows / LAM_MAX(MIN_SLAB_ROWS, numbers_per_slab / 64) + 1, MAX_SLABS);
 }
 
+static size_t slab_stride(size_t length)
+{
+    return lam_thread_stride(length, sizeof(double));
+}
+
 /* Leaves the total in the first slab. */
 static void add_slabs(double *slabs, size_t count, size_t length, const lam_share *share)
 {
     for (size_t slab = 1; slab < count; slab++) {
         for (size_t i = 0; i < length; i++)
-            slabs[i] += slabs[slab * length + i];
+            slabs[i] += slabs[slab * slab_stride(length) + i];
     }
     lam_share_sum(share, slabs, length);
 }
@@ -39,12 +45,12 @@ bool lam_tally_winners(const lam_map *map, const lam_matched *data, const lam_sh
     const lam_grid *grid = &map->som->grid;
     size_t units = lam_grid_units(grid), length = 2 * units + 1, rows = data->rows.count;
     size_t slabs = count_slabs(rows, 64 * length);
-    double *sums = lam_alloc(slabs * length, sizeof *sums, err);
+    double *sums = lam_alloc(slabs * slab_stride(length), sizeof *sums, err);
     if (!sums)
         return false;
 #pragma omp parallel for num_threads(lam_threads_for(8.0 * (double)rows))
     for (size_t slab = 0; slab < slabs; slab++) {
-        double *hits = sums + slab * length, *distances = hits + units, apart = 0;
+        double *hits = sums + slab * slab_stride(length), *distances = hits + units, apart = 0;
         for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
             lam_winner winner = data->winners[row];
             if (winner.unit == LAM_NO_UNIT)
@@ -87,19 +93,54 @@ void lam_tally_release(lam_tally *tally)
 }
 
 /* `moments` holds four runs of `features`: the count, the sum and the squares of the values less
- * `origin`, and the squares of the values less `unit`. */
-static void add_moments(const float *row, const float *unit, const float *origin, size_t features,
-                        double *moments)
+ * `origin`, and the squares of the values less their unit's. With a constant count of rows, they
+ * stay in registers from one to the next. */
+LAM_ALWAYS_INLINE void add_together(const float *const *rows, const float *const *units,
+                                    size_t count, const float *origin, size_t features,
+                                    double *moments)
 {
 #pragma omp simd
     for (size_t i = 0; i < features; i++) {
-        float offset = lam_zero_if_missing(row[i] - origin[i]);
-        float residual = lam_zero_if_missing(row[i] - unit[i]);
-        moments[i] += lam_if_known(row[i], 1);
-        moments[features + i] += offset;
-        moments[2 * features + i] += (double)offset * offset;
-        moments[3 * features + i] += (double)residual * residual;
+        double sum = moments[features + i], squares = moments[2 * features + i];
+        double residuals = moments[3 * features + i];
+        float known = 0;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < count; row++) {
+            float offset = lam_zero_if_missing(rows[row][i] - origin[i]);
+            float residual = lam_zero_if_missing(rows[row][i] - units[row][i]);
+            known += lam_if_known(rows[row][i], 1);
+            sum += offset;
+            squares += (double)offset * offset;
+            residuals += (double)residual * residual;
+        }
+        moments[i] += known;
+        moments[features + i] = sum;
+        moments[2 * features + i] = squares;
+        moments[3 * features + i] = residuals;
     }
+}
+
+LAM_WIDE_VECTORS
+static void add_moments(const lam_matched *data, size_t first, size_t end, const float *weights,
+                        const float *origin, double *moments)
+{
+    enum { TOGETHER = 4 };
+    const size_t features = data->rows.features;
+    const float *rows[TOGETHER], *units[TOGETHER];
+    size_t count = 0;
+    for (size_t row = first; row < end; row++) {
+        if (data->winners[row].unit == LAM_NO_UNIT)
+            continue;
+        rows[count] = data->rows.values + row * features;
+        units[count] = weights + data->winners[row].unit * features;
+        lam_read_ahead(rows[count], features * sizeof(float));
+        if (++count == TOGETHER) {
+            add_together(rows, units, TOGETHER, origin, features, moments);
+            count = 0;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        add_together(rows + i, units + i, 1, origin, features, moments);
 }
 
 bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
@@ -109,19 +150,14 @@ bool lam_variance_explained(const lam_map *map, const lam_matched *data, const f
     size_t slabs = count_slabs(rows, length);
     /* Any unit is near enough to the data to keep the moments from cancelling. */
     const float *origin = weights + lam_grid_units(&map->som->grid) / 2 * features;
-    double *moments = lam_alloc_aligned(slabs * length, sizeof *moments, err);
+    double *moments = lam_alloc_aligned(slabs * slab_stride(length), sizeof *moments, err);
     if (!moments)
         return false;
 #pragma omp parallel for schedule(dynamic)                                                         \
     num_threads(lam_threads_for((double)rows *(double)features))
-    for (size_t slab = 0; slab < slabs; slab++) {
-        for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
-            if (data->winners[row].unit != LAM_NO_UNIT)
-                add_moments(data->rows.values + row * features,
-                            weights + data->winners[row].unit * features, origin, features,
-                            moments + slab * length);
-        }
-    }
+    for (size_t slab = 0; slab < slabs; slab++)
+        add_moments(data, rows * slab / slabs, rows * (slab + 1) / slabs, weights, origin,
+                    moments + slab * slab_stride(length));
     add_slabs(moments, slabs, length, share);
     double spread = 0, residual = 0;
     for (size_t i = 0; i < features; i++) {
