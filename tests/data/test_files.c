@@ -42,6 +42,28 @@ static void test_csv_cells_stay_text(void **state)
     free(text);
 }
 
+static void write_index(lam_csv_writer *writer, uint64_t row, const void *user)
+{
+    lam_csv_integer(writer, (int64_t)row);
+    lam_csv_text(writer, user);
+}
+
+static void test_csv_rows_keep_their_order(void **state)
+{
+    (void)state;
+    const lam_csv_rows_desc rows = {5000, 100, write_index, "a,b"};
+    lam_csv_writer writer;
+    assert_ok(lam_csv_open(&writer, "rows.csv", &err) && lam_csv_rows(&writer, &rows, &err) &&
+              lam_csv_commit(&writer, &err));
+    lg_text wanted = {0};
+    for (unsigned row = 0; row < rows.count; row++)
+        lg_text_add(&wanted, "%u,\"a,b\"\n", row);
+    char *text = contents_of("rows.csv", &(size_t){0});
+    assert_string_equal(text, wanted.data);
+    free(text);
+    lg_text_release(&wanted);
+}
+
 static void test_npy_is_written_to_the_specification(void **state)
 {
     (void)state;
@@ -133,6 +155,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_csv_cells_stay_text),
+        cmocka_unit_test(test_csv_rows_keep_their_order),
         cmocka_unit_test(test_npy_is_written_to_the_specification),
         cmocka_unit_test(test_pictures_survive_writing),
         cmocka_unit_test(test_text_grid),

@@ -1,10 +1,11 @@
-/* The quick way of reading numbers gives the same floats as the C library. */
+/* The quick ways of reading and writing numbers give what the C library gives. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/random.h"
 #include "data/formats/cell.h"
 #include "support/check.h"
@@ -67,12 +68,42 @@ static void test_what_is_no_number(void **state)
     }
 }
 
+static void assert_writes_as_printf(float value)
+{
+    char wanted[32];
+    for (int digits = 6; digits <= 9; digits++) {
+        (void)snprintf(wanted, sizeof wanted, "%.*g", digits, value);
+        if ((float)strtod(wanted, NULL) == value)
+            break;
+    }
+    assert_string_equal(lam_float_format(value).text, wanted);
+}
+
+static void test_floats_are_written_with_the_fewest_digits(void **state)
+{
+    (void)state;
+    lam_random random = lam_random_stream(1, "floats", 0);
+    for (int i = 0; i < 20000; i++) {
+        assert_writes_as_printf((float)((i % 2 ? -1 : 1) * exp(8 * lam_random_normal(&random))));
+        assert_writes_as_printf(ldexpf((float)i, -(i % 20)));
+    }
+    for (int exponent = -6; exponent < 9; exponent++) {
+        const float power = (float)pow(10, exponent);
+        assert_writes_as_printf(nextafterf(power, 0));
+        assert_writes_as_printf(power);
+        assert_writes_as_printf(nextafterf(power, INFINITY));
+    }
+    assert_writes_as_printf(-0.0F);
+    assert_writes_as_printf(INFINITY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_numbers_of_every_size),
         cmocka_unit_test(test_numbers_halfway_between_floats),
         cmocka_unit_test(test_what_is_no_number),
+        cmocka_unit_test(test_floats_are_written_with_the_fewest_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

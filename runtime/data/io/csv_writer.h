@@ -3,10 +3,12 @@
 #define LAM_DATA_IO_CSV_WRITER_H
 
 #include "base/file.h"
+#include "support/text.h"
 
 typedef struct lam_csv_writer {
     lam_output output;
     FILE *stream;
+    lg_text text; /* takes the place of the stream in a thread of lam_csv_rows() */
     bool is_row_started;
 } lam_csv_writer;
 
@@ -28,6 +30,17 @@ void lam_csv_number(lam_csv_writer *writer, double value, int digits);
 void lam_csv_empty(lam_csv_writer *writer);
 
 void lam_csv_end_row(lam_csv_writer *writer);
+
+typedef struct lam_csv_rows_desc {
+    uint64_t count;
+    uint32_t cells; /* about as many as a row has; not 0 */
+    /* Adds the cells of one row. Several threads call it at once, each with a writer of its own. */
+    void (*write)(lam_csv_writer *writer, uint64_t row, const void *user);
+    const void *user;
+} lam_csv_rows_desc;
+
+/* Writes many rows, in order. */
+bool lam_csv_rows(lam_csv_writer *writer, const lam_csv_rows_desc *desc, lam_error *err);
 
 /* Releases the writer whether or not it succeeds. */
 bool lam_csv_commit(lam_csv_writer *writer, lam_error *err);

@@ -17,6 +17,7 @@ typedef struct answers {
     float *weights;
     SomNeuron *neurons;
     int32_t *predictions; /* NULL without labels */
+    size_t folder_length; /* of the input files, which are named without it */
     /* For imputing: the values as stored, and the scaled copy that the table then points to. */
     const float *stored;
     float *scaled;
@@ -112,27 +113,35 @@ static void write_winner(const answers *found, lam_winner winner, lam_csv_writer
     }
 }
 
-static bool write_answers(const answers *found, const char *path, lam_error *err)
+static void write_row(lam_csv_writer *csv, uint64_t row, const void *user)
 {
+    const answers *found = user;
     const lam_table *table = found->data.table;
-    size_t folder_length = lam_shared_folder_length(&table->files);
+    lam_csv_integer(csv, (int64_t)row);
+    write_winner(found, found->data.winners[row], csv);
+    if (table->files.count > 1)
+        lam_csv_text(csv, lam_strings_at(&table->files, lam_table_file_of(table, row)) +
+                              found->folder_length);
+    if (table->row_names.count)
+        lam_csv_text(csv, lam_strings_at(&table->row_names, row));
+    for (size_t i = 0; found->stored && i < table->features; i++)
+        lam_csv_float(csv, found->scaled[row * table->features + i]);
+}
+
+static bool write_answers(answers *found, const char *path, lam_error *err)
+{
+    enum { USUAL_CELLS = 6 };
+    const lam_table *table = found->data.table;
+    const lam_csv_rows_desc rows = {
+        table->rows, USUAL_CELLS + (found->stored ? table->features : 0), write_row, found};
+    found->folder_length = lam_shared_folder_length(&table->files);
     lam_csv_writer csv;
     if (!lam_csv_open(&csv, path, err))
         return false;
     write_headings(found, &csv);
-    for (uint64_t row = 0; row < table->rows; row++) {
-        lam_csv_integer(&csv, (int64_t)row);
-        write_winner(found, found->data.winners[row], &csv);
-        if (table->files.count > 1)
-            lam_csv_text(&csv, lam_strings_at(&table->files, lam_table_file_of(table, row)) +
-                                   folder_length);
-        if (table->row_names.count)
-            lam_csv_text(&csv, lam_strings_at(&table->row_names, row));
-        for (size_t i = 0; found->stored && i < table->features; i++)
-            lam_csv_float(&csv, found->scaled[row * table->features + i]);
-        lam_csv_end_row(&csv);
-    }
-    return lam_csv_commit(&csv, err);
+    const bool ok = lam_csv_rows(&csv, &rows, err) && lam_csv_commit(&csv, err);
+    lam_csv_discard(&csv);
+    return ok;
 }
 
 static bool write_array(const answers *found, const char *path, lam_error *err)
