@@ -88,6 +88,8 @@ bool lam_gpu_await_downloads(lam_gpu *gpu, lam_error *err)
 
 bool lam_gpu_finish(lam_gpu *gpu, lam_error *err)
 {
+    lam_ring_submit(&gpu->work);
+    lam_kernels_await(gpu);
     lam_ring_drain(&gpu->work);
     return lam_gpu_report(gpu, err);
 }

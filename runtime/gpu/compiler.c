@@ -1,6 +1,7 @@
 #include "gpu/compiler.h"
 
 #include <shaderc/shaderc.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -90,11 +91,18 @@ static void release_include(void *user, shaderc_include_result *result)
     (void)result;
 }
 
+static void start_shaderc(lam_compiler *compiler)
+{
+    shaderc_compiler_t none = NULL, own = shaderc_compiler_initialize();
+    if (own && !atomic_compare_exchange_strong(&compiler->shaderc, &none, own))
+        shaderc_compiler_release(own); /* another thread was first */
+}
+
 static bool run_shaderc(lam_compiler *compiler, const lam_shader *shader, const char *source,
                         lam_spirv *spirv, lam_error *err)
 {
     if (!compiler->shaderc)
-        compiler->shaderc = shaderc_compiler_initialize();
+        start_shaderc(compiler);
     shaderc_compile_options_t options = shaderc_compile_options_initialize();
     shaderc_compilation_result_t result = NULL;
     includer includes = {.shader = shader};

@@ -5,9 +5,10 @@
 #include "gpu/gpu.h"
 #include "support/text.h"
 
-/* Starts as {0}. shaderc is started by the first shader that the cache lacks. */
+/* Starts as {0}. shaderc is started by the first shader that the cache lacks. Several threads
+ * may compile at once. */
 typedef struct lam_compiler {
-    struct shaderc_compiler *shaderc;
+    struct shaderc_compiler *_Atomic shaderc;
 } lam_compiler;
 
 typedef enum lam_spirv_target { LAM_SPIRV_1_3, LAM_SPIRV_1_5 } lam_spirv_target;

@@ -2,6 +2,8 @@
 #ifndef LAM_GPU_CONTEXT_H
 #define LAM_GPU_CONTEXT_H
 
+#include <pthread.h>
+
 #include "gpu/adapter.h"
 #include "gpu/compiler.h"
 #include "gpu/hazards.h"
@@ -16,8 +18,19 @@ struct lam_buffer {
     uint64_t bytes;
 };
 
+/* A kernel's way from its text to a pipeline. Its thread alone uses the kernel meanwhile. */
+typedef struct lam_kernel_build {
+    lam_gpu *gpu;
+    lam_shader shader;
+    pthread_t thread;
+    bool is_running; /* the thread is still to be joined */
+    bool ok;
+    lam_error failure;
+} lam_kernel_build;
+
 struct lam_kernel {
     lam_kernel *older;
+    lam_kernel_build *build;
     const char *name;
     uint32_t read_count, write_count, params_bytes;
     uint32_t group_size;
@@ -51,6 +64,7 @@ struct lam_gpu {
     lg_arena arena;   /* kernels and their texts */
     lg_table kernels; /* by their whole text */
     lam_kernel *newest_kernel;
+    uint32_t running_builds;
     double compile_seconds;
 
     lam_ring work;     /* all recorded work, in order */
@@ -76,6 +90,9 @@ bool lam_gpu_refuse(lam_gpu *gpu, const char *format, ...) LAM_PRINTF(2, 3);
 bool lam_slice_resolve(lam_gpu *gpu, lam_slice slice, bool writes, const char *user,
                        lam_access *access);
 
+/* Wait for one kernel to be built, or for all. A failure sticks to the device. */
+bool lam_kernel_await(lam_gpu *gpu, const lam_kernel *kernel);
+void lam_kernels_await(lam_gpu *gpu);
 void lam_kernels_release(lam_gpu *gpu);
 void lam_profile_add(lam_gpu *gpu, lam_pass_time pass);
 

@@ -101,6 +101,8 @@ static bool fold_groups(lam_gpu *gpu, const lam_kernel *kernel, const lam_dispat
 
 void lam_dispatch(lam_gpu *gpu, const lam_kernel *kernel, const lam_dispatch_desc *desc)
 {
+    if (!lam_kernel_await(gpu, kernel))
+        return;
     lam_access accesses[LAM_MAX_ACCESSES];
     lam_command command = {
         .name = kernel->name,

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <omp.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -7,6 +8,8 @@
 #include "gpu/cache.h"
 #include "gpu/context.h"
 #include "gpu/preamble.h"
+
+enum { BUILDS_PER_CORE = 4 };
 
 static bool check_signature(const lam_gpu *gpu, const char *name, const lam_signature *signature,
                             lam_error *err)
@@ -39,11 +42,10 @@ static bool adopt_group_size(const lam_gpu *gpu, lam_kernel *kernel, const lam_s
     return true;
 }
 
-static bool check_bindings(const char *name, const lam_spirv *spirv, const lam_signature *signature,
-                           lam_error *err)
+static bool check_bindings(const lam_kernel *kernel, const lam_spirv *spirv, lam_error *err)
 {
-    return spirv->binding_count <= signature->read_count + signature->write_count ||
-           lam_fail_in(err, LAM_E_INPUT, name,
+    return spirv->binding_count <= kernel->read_count + kernel->write_count ||
+           lam_fail_in(err, LAM_E_INPUT, kernel->build->shader.name,
                        "it declares a binding of its own; put the block in the layout instead");
 }
 
@@ -147,31 +149,91 @@ static VkResult create_cached_pipeline(lam_gpu *gpu, lam_kernel *kernel, const l
     return result;
 }
 
+static void *build_pipeline(void *argument)
+{
+    lam_kernel *kernel = argument;
+    lam_kernel_build *build = kernel->build;
+    lam_gpu *gpu = build->gpu;
+    lam_error *err = &build->failure;
+    lam_spirv spirv;
+    build->ok =
+        lam_compile(&gpu->compiler, &build->shader, &spirv, err) &&
+        check_bindings(kernel, &spirv, err) && adopt_group_size(gpu, kernel, &spirv, err) &&
+        lam_vulkan_check(create_cached_pipeline(gpu, kernel, &spirv), "build a kernel", err);
+    kernel->uses_matrices = spirv.uses_matrices;
+    free(spirv.words);
+    return NULL;
+}
+
+static void join_build(lam_gpu *gpu, lam_kernel_build *build)
+{
+    if (!build->is_running)
+        return;
+    pthread_join(build->thread, NULL);
+    build->is_running = false;
+    gpu->running_builds--;
+    if (!build->ok && !lam_gpu_failed(gpu))
+        gpu->failure = build->failure;
+}
+
+static void join_all_builds(lam_gpu *gpu)
+{
+    for (const lam_kernel *kernel = gpu->newest_kernel; gpu->running_builds; kernel = kernel->older)
+        join_build(gpu, kernel->build);
+}
+
+/* A user's mistakes are told at once, and must not stick to the device. The validation layers would
+ * speak from the thread. */
+static bool start_build(lam_gpu *gpu, lam_kernel *kernel)
+{
+    lam_kernel_build *build = kernel->build;
+    lam_shader *shader = &build->shader;
+    if (shader->from_user || shader->host || shader->includes || gpu->instance.validation.hear)
+        return false;
+    if (gpu->running_builds >= BUILDS_PER_CORE * (uint32_t)omp_get_max_threads())
+        join_all_builds(gpu);
+    build->is_running = pthread_create(&build->thread, NULL, build_pipeline, kernel) == 0;
+    gpu->running_builds += build->is_running;
+    return build->is_running;
+}
+
+static lam_kernel *new_kernel(lam_gpu *gpu, lam_shader shader)
+{
+    lam_kernel *kernel = lg_arena_alloc(&gpu->arena, 1, sizeof *kernel);
+    lam_kernel_build *build = lg_arena_alloc(&gpu->arena, 1, sizeof *build);
+    shader.name = lg_arena_format(&gpu->arena, "%s", shader.name);
+    shader.preamble = lg_arena_copy(&gpu->arena, shader.preamble, strlen(shader.preamble));
+    if (!kernel || !build || !shader.name || !shader.preamble)
+        return NULL;
+    *build = (lam_kernel_build){.gpu = gpu, .shader = shader};
+    *kernel = (lam_kernel){.older = gpu->newest_kernel,
+                           .build = build,
+                           .name = shader.from_user ? lam_path_name(shader.name) : shader.name};
+    return gpu->newest_kernel = kernel;
+}
+
 static bool build_kernel(lam_gpu *gpu, const lam_shader *shader, const lam_signature *signature,
                          const lg_text *identity, lam_kernel **kernel, lam_error *err)
 {
-    lam_spirv spirv;
-    if (!lam_compile(&gpu->compiler, shader, &spirv, err))
-        return false;
-    lam_kernel *made = lg_arena_alloc(&gpu->arena, 1, sizeof *made);
-    const char *name = lg_arena_format(
-        &gpu->arena, "%s", shader->from_user ? lam_path_name(shader->name) : shader->name);
+    lam_kernel *made = new_kernel(gpu, *shader);
     const char *key = lg_arena_copy(&gpu->arena, identity->data, identity->length);
-    bool ok = (made && name && key) || lam_fail_memory(err);
-    if (ok) {
-        *made = (lam_kernel){
-            .older = gpu->newest_kernel, .name = name, .uses_matrices = spirv.uses_matrices};
-        gpu->newest_kernel = made;
-        ok = check_bindings(shader->name, &spirv, signature, err) &&
-             adopt_group_size(gpu, made, &spirv, err) &&
-             lam_vulkan_check(create_layouts(gpu, made, signature), "lay out a kernel", err) &&
-             lam_vulkan_check(create_cached_pipeline(gpu, made, &spirv), "build a kernel", err) &&
-             lam_gpu_report(gpu, err) &&
-             (lg_table_put(&gpu->kernels, &gpu->arena, key, made) || lam_fail_memory(err));
+    if (!made || !key)
+        return lam_fail_memory(err);
+    if (!lam_vulkan_check(create_layouts(gpu, made, signature), "lay out a kernel", err))
+        return false;
+    if (!start_build(gpu, made)) {
+        build_pipeline(made);
+        if (!made->build->ok) {
+            *err = made->build->failure;
+            return false;
+        }
     }
-    free(spirv.words);
-    *kernel = ok ? made : NULL;
-    return ok;
+    if (!lam_gpu_report(gpu, err))
+        return false;
+    if (!lg_table_put(&gpu->kernels, &gpu->arena, key, made))
+        return lam_fail_memory(err);
+    *kernel = made;
+    return true;
 }
 
 bool lam_kernel_load(lam_gpu *gpu, const lam_kernel_desc *desc, lam_kernel **kernel, lam_error *err)
@@ -215,8 +277,25 @@ double lam_gpu_compile_seconds(const lam_gpu *gpu)
     return gpu->compile_seconds;
 }
 
+bool lam_kernel_await(lam_gpu *gpu, const lam_kernel *kernel)
+{
+    if (kernel->build->is_running) {
+        const double start = lam_clock_seconds();
+        join_build(gpu, kernel->build);
+        gpu->compile_seconds += lam_clock_seconds() - start;
+    }
+    return !lam_gpu_failed(gpu);
+}
+
+void lam_kernels_await(lam_gpu *gpu)
+{
+    for (const lam_kernel *kernel = gpu->newest_kernel; gpu->running_builds; kernel = kernel->older)
+        (void)lam_kernel_await(gpu, kernel);
+}
+
 void lam_kernels_release(lam_gpu *gpu)
 {
+    join_all_builds(gpu);
     for (const lam_kernel *kernel = gpu->newest_kernel; kernel; kernel = kernel->older) {
         vkDestroyPipeline(gpu->device, kernel->pipeline, NULL);
         vkDestroyPipelineLayout(gpu->device, kernel->layout, NULL);

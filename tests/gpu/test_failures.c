@@ -65,6 +65,31 @@ static void heavy_work_is_submitted_in_parts(void **state)
     test_device_close(&gpu);
 }
 
+/* Without the validation layers, built-in kernels are built in threads. */
+static void a_failed_build_is_reported(void **state)
+{
+    (void)state;
+    lg_schema *schema = NULL;
+    assert_ok(lam_schema_load("gpu/layout.yaml", (const lg_constant[]){{0}}, &schema, &err));
+    lam_kernel_desc desc = {.shader = "gpu/copy.comp",
+                            .schemas = {schema},
+                            .reads = {"BenchmarkSource"},
+                            .writes = {"BenchmarkTarget"},
+                            .params = "BenchmarkParams",
+                            .defines = {{"GROUP_SIZE", 64}}};
+    lam_gpu *gpu = NULL;
+    lam_kernel *kernel = NULL;
+    assert_ok(lam_gpu_create(&(lam_gpu_desc){0}, &gpu, &err));
+    for (desc.defines[0].value = 1; desc.defines[0].value < 12; desc.defines[0].value++)
+        assert_ok(lam_kernel_load(gpu, &desc, &kernel, &err));
+    assert_ok(lam_gpu_finish(gpu, &err));
+    desc.writes[0] = NULL;
+    assert_fails(lam_kernel_load(gpu, &desc, &kernel, &err) && lam_gpu_finish(gpu, &err),
+                 LAM_E_INTERNAL, "target");
+    lam_gpu_destroy(&gpu);
+    lg_schema_destroy(&schema);
+}
+
 static void a_refused_buffer_leaves_the_device_usable(void **state)
 {
     (void)state;
@@ -154,6 +179,7 @@ int main(void)
         cmocka_unit_test(devices_are_chosen_by_number_or_name),
         cmocka_unit_test(a_lost_device_stays_lost),
         cmocka_unit_test(heavy_work_is_submitted_in_parts),
+        cmocka_unit_test(a_failed_build_is_reported),
         cmocka_unit_test(a_refused_buffer_leaves_the_device_usable),
         cmocka_unit_test(a_failure_to_stage_is_reported),
         cmocka_unit_test(bad_slices_are_kept_from_the_driver),
