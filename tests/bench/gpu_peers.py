@@ -65,18 +65,34 @@ def pytorch_float32(rows: torch.Tensor, start: Floats, job: Workload) -> Result:
     return pytorch(rows, start, job, torch.float32)
 
 
-def flash_kmeans(rows: torch.Tensor, start: Floats, job: Workload) -> Result:
-    """A k-means iteration is a search and sums with no smoothing, so it makes no map."""
-    from flash_kmeans import batch_kmeans_Euclid
+KMeans = Callable[[torch.Tensor, torch.Tensor, int], Any]  # rows, first centres, iterations
 
+
+def kmeans(rows: torch.Tensor, job: Workload, iterate: KMeans) -> Result:
+    """A k-means iteration is a search and sums with no smoothing, so it makes no map."""
     searched = (rows - rows.mean(0)).half()[None]
     centres = searched[:, :: len(rows) // job.side**2][:, : job.side**2].contiguous()
+    iterate(searched, centres.clone(), 2)
+    seconds = min(timed(lambda: iterate(searched, centres.clone(), job.epochs)) for _ in range(2))
+    return None, seconds / job.epochs
 
-    def train(epochs: int) -> None:
-        batch_kmeans_Euclid(searched, job.side**2, epochs, tol=-1, init_centroids=centres)
 
-    train(2)
-    return None, min(timed(lambda: train(job.epochs)) for _ in range(2)) / job.epochs
+def flash_kmeans(rows: torch.Tensor, start: Floats, job: Workload) -> Result:
+    from flash_kmeans import batch_kmeans_Euclid
+
+    def iterate(searched: torch.Tensor, centres: torch.Tensor, count: int) -> None:
+        batch_kmeans_Euclid(searched, job.side**2, count, tol=-1, init_centroids=centres)
+
+    return kmeans(rows, job, iterate)
+
+
+def flashlib(rows: torch.Tensor, start: Floats, job: Workload) -> Result:
+    import flashlib
+
+    def iterate(searched: torch.Tensor, centres: torch.Tensor, count: int) -> None:
+        flashlib.flash_kmeans(searched, job.side**2, max_iters=count, tol=0, init_centroids=centres)
+
+    return kmeans(rows, job, iterate)
 
 
 def fastersom(rows: torch.Tensor, start: Floats, job: Workload) -> Result:
@@ -131,6 +147,7 @@ PEERS: dict[str, Callable[[torch.Tensor, Floats, Workload], Result]] = {
     "PyTorch float16": pytorch_float16,
     "PyTorch float32": pytorch_float32,
     "flash-kmeans": flash_kmeans,
+    "flashlib": flashlib,
     "fastersom": fastersom,
     "XPySom": xpysom,
 }
