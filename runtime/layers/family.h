@@ -14,6 +14,20 @@ typedef struct lam_export {
     bool (*write)(lam_stage *stage, const char *folder, lam_error *err);
 } lam_export;
 
+/* What a stage is about to be given. */
+typedef struct lam_workload {
+    uint64_t samples;
+    lam_shape shape; /* of each */
+    bool has_missing;
+    bool trains; /* otherwise the samples only pass through */
+    uint32_t cores;
+} lam_workload;
+
+typedef struct lam_cost {
+    double host_seconds, gpu_seconds; /* the latter on an ordinary GPU that is open already */
+    lam_shape output;                 /* about that of a sample, for the next stage */
+} lam_cost;
+
 struct lam_family {
     const char *plural;                 /* for messages: "maps" */
     const lam_layer_type *const *types; /* ends in NULL */
@@ -22,6 +36,9 @@ struct lam_family {
     bool takes_any_shape;               /* its layers run on samples that come from no table */
     /* Optional: names the fastest native kernels. Without it, the family needs a Vulkan device. */
     const char *(*host_kernels)(void);
+    /* Goes with `host_kernels`. It follows from shapes and keys alone, so that a run repeats, and
+     * is asked before the stage has loaded or been laid out. */
+    lam_cost (*cost)(const lam_stage *stage, const lam_workload *work);
 
     const lam_forward_type *forward;
     const lam_trainer *trainer;

@@ -34,13 +34,23 @@ static bool check_no_blank_row(const lam_model *model, lam_error *err)
 static bool load_table(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
                        lam_error *err)
 {
-    const lam_load_desc desc = {model->seed, &model->listener, model->share, options, scaling};
+    const lam_load_desc desc = {.seed = model->seed,
+                                .listener = &model->listener,
+                                .share = model->share,
+                                .given = options,
+                                .scaling = scaling,
+                                .forecast = lam_device_forecast,
+                                .user = model};
+    if (options->rows)
+        lam_device_forecast(options->rows->count, (lam_shape){1, 1, options->rows->features},
+                            model);
     if (!(options->rows
               ? lam_load_rows(&model->source, *options->rows, &desc, &model->table, &model->recipe,
                               err)
               : lam_load_source(&model->source, &desc, &model->table, &model->recipe, err)))
         return false;
     const lam_table *table = model->table;
+    lam_device_expect(model, table);
     model->input = table->shape;
     model->fingerprint = fingerprint_shares(&model->share, lam_table_fingerprint(table));
     if (table->total_rows < model->share.count)
@@ -104,11 +114,17 @@ bool lam_model_recall_data(lam_model *model, lam_error *err)
 bool lam_model_read_table(lam_model *model, const lam_new_data *files, lam_table **table,
                           lam_error *err)
 {
-    const lam_load_desc desc = {.seed = model->seed, .listener = &model->listener};
+    const lam_load_desc desc = {.seed = model->seed,
+                                .listener = &model->listener,
+                                .forecast = lam_device_forecast,
+                                .user = model};
     if (!model->recipe)
         return lam_fail(err, LAM_E_INPUT,
                         "this model was not trained on a table, so it reads none");
-    return lam_load_by_recipe(model->recipe, files, &desc, table, err);
+    if (!lam_load_by_recipe(model->recipe, files, &desc, table, err))
+        return false;
+    lam_device_expect(model, *table);
+    return true;
 }
 
 bool lam_model_read_listed(lam_model *model, lam_node *files, lam_node *labels, lam_table **table,

@@ -1,11 +1,15 @@
 #include "model/device.h"
 
+#include <omp.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/memory.h"
 #include "model/group.h"
 #include "model/run.h"
+
+/* To open a GPU, fetch its kernels from the cache, and close it. */
+static const double gpu_opening_seconds = 0.3;
 
 bool lam_device_prefer(lam_device_choice *choice, const lam_options *options, lam_error *err)
 {
@@ -59,59 +63,153 @@ static const lam_layer *find_vulkan_layer(const lam_model *model)
     return NULL;
 }
 
+/* Only a device can be profiled. */
+static bool goes_by_work(const lam_model *model)
+{
+    const lam_device_choice *choice = &model->run->device;
+    return choice->wish == LAM_WISH_AUTO && !choice->desc.profile && !find_vulkan_layer(model);
+}
+
+static bool is_settled(const lam_model *model)
+{
+    const lam_device_choice *choice = &model->run->device;
+    const bool is_idle = lam_model_is_opened(model) || model->progress.finished;
+    return choice->is_chosen && !(choice->is_spared && is_idle && model->share.count <= 1);
+}
+
+static bool is_quicker_on_host(const lam_model *model, uint64_t rows, lam_shape shape,
+                               bool has_missing)
+{
+    lam_workload work = {.samples = lam_divide_up(rows, LAM_MAX(model->share.count, 1)),
+                         .shape = shape,
+                         .has_missing = has_missing,
+                         .trains = !lam_model_is_opened(model) && !model->run->device.is_chosen,
+                         .cores = (uint32_t)omp_get_max_threads()};
+    double host = 0, gpu = gpu_opening_seconds;
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_cost cost = model->stages[i]->family->cost(model->stages[i], &work);
+        host += cost.host_seconds;
+        gpu += cost.gpu_seconds;
+        work.shape = cost.output;
+    }
+    return host <= gpu;
+}
+
+static void start_opening(lam_device_choice *choice)
+{
+    if (choice->wish == LAM_WISH_CPU || choice->has_tried)
+        return;
+    choice->has_tried = true;
+    choice->is_opening = pthread_create(&choice->opener, NULL, open_device, choice) == 0;
+    if (!choice->is_opening)
+        open_device(choice);
+}
+
 bool lam_device_open_early(lam_model *model, lam_error *err)
 {
     lam_device_choice *choice = &model->run->device;
     const lam_layer *layer = find_vulkan_layer(model);
-    if (choice->wish == LAM_WISH_CPU)
-        return !layer ||
-               lam_fail(err, LAM_E_INPUT,
+    if (choice->wish == LAM_WISH_CPU && layer)
+        return lam_fail(err, LAM_E_INPUT,
                         "the device 'cpu' runs no %s, so '%s' needs Vulkan; set the option "
                         "`device` to auto, which runs in software where there is no GPU",
                         layer->family->plural, layer->name);
-    if (!choice->is_opening)
-        choice->is_opening = pthread_create(&choice->opener, NULL, open_device, choice) == 0;
-    if (!choice->is_opening)
-        open_device(choice);
+    if (!goes_by_work(model))
+        start_opening(choice);
     return true;
+}
+
+void lam_device_forecast(uint64_t rows, lam_shape shape, void *model)
+{
+    if (!is_settled(model) &&
+        !(goes_by_work(model) && is_quicker_on_host(model, rows, shape, false)))
+        start_opening(&((lam_model *)model)->run->device);
+}
+
+void lam_device_expect(lam_model *model, const lam_table *table)
+{
+    lam_device_choice *choice = &model->run->device;
+    if (is_settled(model) || !goes_by_work(model))
+        return;
+    const lam_shape shape = model->run->is_built ? model->input : table->shape;
+    choice->is_weighed = true;
+    choice->prefers_host = is_quicker_on_host(model, table->total_rows, shape, table->missing > 0);
+    if (!choice->prefers_host)
+        start_opening(choice);
+}
+
+static bool holds_in_all_shares(const lam_model *model, bool holds)
+{
+    double vote = holds;
+    lam_share_combine(&model->share, &vote, 1, LAM_REDUCE_MIN);
+    return vote > 0;
 }
 
 static void note_choice(const lam_model *model, const lam_device_choice *choice)
 {
-    if (model->gpu)
-        lam_notify(&model->listener, LAM_NOTE, "running on %s%s", lam_device_name(model),
-                   lam_gpu_describe(model->gpu)->software ? ", in software, which is slow" : "");
-    else if (choice->opened || choice->failure.code == LAM_E_DEVICE)
-        lam_notify(&model->listener, LAM_NOTE, "running on cpu, since Vulkan finds no GPU");
+    const lam_listener *listener = &model->listener;
+    if (choice->is_spared)
+        lam_notify(listener, LAM_NOTE,
+                   "running on cpu, where this work takes less time than on a GPU");
+    else if (!model->gpu)
+        lam_notify(listener, LAM_NOTE, "running on cpu, since Vulkan finds no GPU%s",
+                   model->share.count > 1 ? " for one or more of the processes" : "");
+    else if (lam_gpu_describe(model->gpu)->software)
+        lam_notify(listener, LAM_NOTE, "running on %s, in software, which is slow",
+                   lam_device_name(model));
+    else
+        lam_notify(listener, LAM_NOTE, "running on %s%s", lam_device_name(model),
+                   choice->is_weighed ? ", where this work takes less time than on cpu" : "");
+}
+
+static bool fail_to_open(const lam_device_choice *choice, lam_error *err)
+{
+    *err = choice->failure;
+    if (err->code == LAM_E_INPUT) {
+        const size_t length = strlen(err->message);
+        (void)snprintf(err->message + length, sizeof err->message - length,
+                       "; or give auto, vulkan or cpu");
+    }
+    return false;
+}
+
+/* Takes the device that was opened, unless the host is to be used in its place. */
+static bool take_device(lam_model *model, lam_device_choice *choice, lam_error *err)
+{
+    start_opening(choice);
+    await_device(choice);
+    const bool may_use_host = !find_vulkan_layer(model) && choice->wish != LAM_WISH_VULKAN;
+    const bool ok = choice->opened || (may_use_host && choice->failure.code == LAM_E_DEVICE) ||
+                    fail_to_open(choice, err);
+    if (!lam_share_agree(&model->share, ok, err)) {
+        choice->has_tried = choice->opened != NULL;
+        return false;
+    }
+    const bool serves = choice->opened && !(may_use_host && choice->wish == LAM_WISH_AUTO &&
+                                            lam_gpu_describe(choice->opened)->software);
+    if (holds_in_all_shares(model, serves)) {
+        model->gpu = choice->opened;
+        choice->opened = NULL;
+    }
+    lam_gpu_destroy(&choice->opened);
+    return true;
 }
 
 bool lam_device_choose(lam_model *model, lam_error *err)
 {
     lam_device_choice *choice = &model->run->device;
-    if (choice->is_chosen)
+    if (is_settled(model) || (choice->is_chosen && choice->prefers_host))
         return true;
-    if (!choice->is_opening && !choice->opened && !lam_device_open_early(model, err))
+    if (!lam_device_open_early(model, err))
         return false;
-    await_device(choice);
-    const bool may_use_host = !find_vulkan_layer(model) && choice->wish != LAM_WISH_VULKAN;
-    if (choice->wish != LAM_WISH_CPU && !choice->opened &&
-        !(may_use_host && choice->failure.code == LAM_E_DEVICE)) {
-        *err = choice->failure;
-        if (err->code == LAM_E_INPUT) {
-            const size_t length = strlen(err->message);
-            (void)snprintf(err->message + length, sizeof err->message - length,
-                           "; or give auto, vulkan or cpu");
-        }
-        return false;
-    }
-    if (choice->opened && !(may_use_host && choice->wish == LAM_WISH_AUTO &&
-                            lam_gpu_describe(choice->opened)->software)) {
-        model->gpu = choice->opened;
-        choice->opened = NULL;
+    if (choice->wish != LAM_WISH_CPU) {
+        const bool spares = holds_in_all_shares(model, choice->prefers_host);
+        if (!spares && !take_device(model, choice, err))
+            return false;
+        choice->is_spared = spares;
     }
     if (choice->wish == LAM_WISH_AUTO || choice->wish == LAM_WISH_ANY_VULKAN)
         note_choice(model, choice);
-    lam_gpu_destroy(&choice->opened);
     choice->is_chosen = true;
     return true;
 }

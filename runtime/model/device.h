@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "data/table/table.h"
 #include "gpu/gpu.h"
 
 typedef enum lam_device_wish {
@@ -19,8 +20,13 @@ typedef struct lam_device_choice {
     lam_gpu_desc desc;
     bool is_chosen;
 
+    /* Under `auto`. */
+    bool is_weighed;   /* the work is known, and so is the next */
+    bool prefers_host; /* for that work */
+    bool is_spared;    /* no GPU was looked for, so greater work may still move to one */
+
     /* Opening a device takes as long as reading a data set, so a thread does it meanwhile. */
-    bool is_opening;
+    bool has_tried, is_opening;
     pthread_t opener;
     lam_gpu *opened;
     lam_error failure;
@@ -32,9 +38,17 @@ void lam_device_release(lam_device_choice *choice);
 /* Under `auto`, asks for the kind of device that a checkpoint was trained on. */
 void lam_device_follow(lam_device_choice *choice, const char *kind);
 
-/* Starts to open the device. Calling it is optional. */
+/* Each of these starts to open the device if it is clear by now that one is wanted. */
+
+/* Before anything is known of the data. Calling it is optional. */
 bool lam_device_open_early(lam_model *model, lam_error *err);
-/* Sets the model's `gpu`, or leaves it NULL for the native path. Does nothing the second time. */
+/* By a guess at the size of the data, which has no say in the choice. */
+void lam_device_forecast(uint64_t rows, lam_shape shape, void *model);
+/* By the table that the model is about to learn from, or to answer. */
+void lam_device_expect(lam_model *model, const lam_table *table);
+
+/* Sets the model's `gpu`, or leaves it NULL for the native path. A run keeps to that choice. After
+ * it, a model that was spared the GPU may move there, and never moves back. */
 bool lam_device_choose(lam_model *model, lam_error *err);
 
 const char *lam_device_kind(const lam_model *model); /* "cpu" or "vulkan" */

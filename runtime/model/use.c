@@ -40,11 +40,13 @@ static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
 }
 
 /* The table may borrow the rows. */
-static bool scale_rows(const lam_model *model, const lam_rows *rows, lam_table **table,
-                       lam_error *err)
+static bool scale_rows(lam_model *model, const lam_rows *rows, lam_table **table, lam_error *err)
 {
-    return model->recipe ? lam_load_rows_by_recipe(model->recipe, *rows, table, err)
-                         : lam_load_plain_rows(*rows, table, err);
+    if (!(model->recipe ? lam_load_rows_by_recipe(model->recipe, *rows, table, err)
+                        : lam_load_plain_rows(*rows, table, err)))
+        return false;
+    lam_device_expect(model, *table);
+    return true;
 }
 
 static lam_stage *last_matching_stage(const lam_model *model)

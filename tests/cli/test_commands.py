@@ -86,7 +86,26 @@ def test_profile_holds_each_pass_against_the_device(lamina, blobs):
     assert busiest["float32_share"] == pytest.approx(rate / profile["float32_flops_per_second"])
 
 
+def test_a_small_job_leaves_vulkan_alone(lamina, blobs):
+    env = {**os.environ, "VK_LOADER_DEBUG": "driver"}
+    apply = ["apply", "runs/map", "blobs.csv", "-o", "winners.csv"]
+    for command in (["train", "map.yaml"], apply, ["eval", "runs/map", "blobs.csv"]):
+        notes = lamina(*command, env=env).stderr
+        assert "running on cpu, where this work takes less time" in notes and "DRIVER" not in notes
+    assert "DRIVER" in lamina(*apply, "--device", "vulkan", env=env).stderr
+
+
 def test_maps_need_no_vulkan_driver(lamina, blobs):
+    endless = ["train", "map.yaml", "--set", "train.epochs=1000000000", "--out", "endless"]
+    options = {
+        "env": {**NO_DRIVER, "OMP_NUM_THREADS": "1"},
+        "stderr": subprocess.PIPE,
+        "text": True,
+    }
+    with lamina.start(*endless, "--set", "layers.0.size=[200,200]", **options) as process:
+        note = next((line for line in process.stderr if "running on" in line), "")
+        process.kill()
+    assert "cpu, since Vulkan finds no GPU" in note
     assert lamina.json("train", "map.yaml", env=NO_DRIVER)["device"] == "cpu"
     assert [d["device"] for d in lamina.json("devices", env=NO_DRIVER)["devices"]] == ["cpu"]
     command = ["train", "map.yaml", "--device", "vulkan", "--out", "other"]

@@ -186,6 +186,35 @@ static void test_values_are_not_copied_without_need(void **state)
     }
 }
 
+static void keep_forecast(uint64_t rows, lam_shape shape, void *user)
+{
+    *(uint64_t *)user = rows * lam_shape_size(shape);
+}
+
+static void test_the_size_is_foreseen(void **state)
+{
+    (void)state;
+    static const float values[600];
+    assert_ok(
+        lam_npy_write("a.npy", LAM_ELEMENT_FLOAT32, &(lam_dimensions){2, {300, 2}}, values, &err));
+    lg_text text = {0};
+    for (int row = 0; row < 5000; row++)
+        lg_text_add(&text, "%d.5,%d\n", row % 100, row % 7);
+    write_text("a.csv", text.data);
+    lg_text_release(&text);
+    static const char *const keys[] = {"train: a.npy", "train: a.csv",
+                                       "train: [a.npy, a.npy], rows_per_file: 10"};
+    for (size_t i = 0; i < LAM_COUNT(keys); i++) {
+        uint64_t foreseen = 0;
+        const lam_load_desc desc = {.forecast = keep_forecast, .user = &foreseen};
+        data_set set = configure(keys[i]);
+        assert_ok(lam_load_source(&set.source, &desc, &set.table, &set.recipe, &err));
+        const uint64_t size = set.table->rows * set.table->features;
+        assert_in_range(foreseen, size - size / 20, size + size / 20);
+        release(&set);
+    }
+}
+
 enum { ROWS = 2500, SHARES = 3 };
 
 /* Row i has the value i, and a label and a group that follow from it. */
@@ -333,6 +362,7 @@ int main(void)
         cmocka_unit_test(test_new_data_follows_the_recipe),
         cmocka_unit_test(test_a_negative_zero_scales_alike_when_stored),
         cmocka_unit_test(test_values_are_not_copied_without_need),
+        cmocka_unit_test(test_the_size_is_foreseen),
         cmocka_unit_test(test_sampled_rows_keep_their_company),
         cmocka_unit_test(test_shares),
     };

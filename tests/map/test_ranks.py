@@ -21,8 +21,8 @@ LAUNCH = shlex.split(
 ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
 
 
-def launch(lamina, ranks, *flags):
-    command = [*LAUNCH, "-n", str(ranks), lamina.path, "train", "map.yaml", *flags]
+def launch(lamina, ranks, *flags, through=()):
+    command = [*LAUNCH, "-n", str(ranks), *through, lamina.path, "train", "map.yaml", *flags]
     return subprocess.Popen(
         command,
         cwd=lamina.folder,
@@ -34,8 +34,8 @@ def launch(lamina, ranks, *flags):
     )
 
 
-def run(lamina, ranks, *flags, status=0):
-    job = launch(lamina, ranks, *flags)
+def run(lamina, ranks, *flags, status=0, through=()):
+    job = launch(lamina, ranks, *flags, through=through)
     output, errors = job.communicate(timeout=300)
     assert job.returncode == status, errors
     return output, errors
@@ -51,6 +51,14 @@ def table(lamina):
         kinds = [f"k{group}" for group in groups[part]]
         write_csv(lamina.folder / name, **as_columns(values[part]), kind=kinds)
     return {"train": ["one.csv", "two.csv"], "label": "kind", "normalize": "zscore"}
+
+
+def test_ranks_choose_one_device(lamina, table):
+    """With its many threads the first needs no GPU. The second does, and only the first fails."""
+    write_config(lamina.folder, table, {"epochs": 10**6}, size=[150, 150])
+    first = ["env", "OMP_NUM_THREADS=256", "LAMINA_VALIDATE=trap"]
+    second = [":", "-n", "1", "env", "OMP_NUM_THREADS=1", lamina.path, "train", "map.yaml"]
+    assert "LAMINA_VALIDATE" in run(lamina, 1, *second, status=2, through=first)[1]
 
 
 @pytest.mark.parametrize(("ranks", "init", "device"), [(2, "pca", "vulkan"), (3, "sample", "cpu")])

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/table/collector.h"
+#include "data/table/forecast.h"
 #include "data/table/labels.h"
 
 typedef struct gather_state {
@@ -184,8 +185,12 @@ static bool read_file(gather_state *state, size_t file, lam_error *err)
     lam_reader *reader = NULL;
     lam_selection selection = {0};
     bool ok = open_file(state, file, state->desc->load->listener, &reader, err) &&
-              select_columns(state, file, reader, &selection, err) &&
-              collect(state, file, reader, &selection, err);
+              select_columns(state, file, reader, &selection, err);
+    const lam_load_desc *load = state->desc->load;
+    if (ok && file == 0 && load->forecast)
+        load->forecast(lam_forecast_rows(reader, &state->table->files, state->rows_per_file),
+                       state->table->shape, load->user);
+    ok = ok && collect(state, file, reader, &selection, err);
     if (ok && state->stored_rows[file] == 0 && state->table->files.count > 1)
         lam_notify(state->desc->load->listener, LAM_WARNING, "%s: the file gives no rows",
                    reader->path);

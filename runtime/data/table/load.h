@@ -20,6 +20,9 @@ typedef struct lam_load_desc {
     lam_share share;
     const lam_options *given; /* what rows in memory come with: names, labels, targets; or NULL */
     lam_fixed_scaling scaling;
+    /* Optional: hears a guess at the rows of all shares, as soon as the first file is open. */
+    void (*forecast)(uint64_t rows, lam_shape shape, void *user);
+    void *user;
 } lam_load_desc;
 
 /* Reads the source's files and fits a recipe to them. */

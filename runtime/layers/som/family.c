@@ -1,4 +1,5 @@
 /* Self-organizing maps. Each is a stage of its own. */
+#include "layers/som/cost.h"
 #include "layers/som/native/kernels.h"
 #include "layers/som/training/trainer.h"
 #include "layers/som/views/units.h"
@@ -14,6 +15,7 @@ const lam_family lam_som_family = {
     .stands_alone = true,
     .shares_rows = true,
     .host_kernels = host_kernels,
+    .cost = lam_map_cost,
     .forward = &lam_som_forward_type,
     .trainer = &lam_map_trainer,
     .views = &lam_map_views,

@@ -168,12 +168,17 @@ bool lam_som_set_size(lam_som *som, uint64_t width, uint64_t height, lam_error *
     return lam_node_check(som->layer.keys, err);
 }
 
+/* The customary 5 sqrt(rows). */
+double lam_som_usual_units(const lam_som *som, double rows)
+{
+    bool stands_alone = som->layer.is_last && som->layer.window.size == 0;
+    return fmin(5 * sqrt(rows), stands_alone ? MAX_CHOSEN_UNITS : MAX_CHOSEN_OUTPUT_UNITS);
+}
+
 bool lam_som_choose_size(lam_som *som, uint64_t rows, lam_error *err)
 {
-    /* The customary 5 sqrt(rows) units. Data is seldom round, so the map is a little oblong. */
-    bool stands_alone = som->layer.is_last && som->layer.window.size == 0;
-    double units =
-        fmin(5 * sqrt((double)rows), stands_alone ? MAX_CHOSEN_UNITS : MAX_CHOSEN_OUTPUT_UNITS);
+    /* Data is seldom round, so the map is a little oblong. */
+    double units = lam_som_usual_units(som, (double)rows);
     if (som->clusters != LAM_AUTO_CLUSTERS)
         units = fmax(units, 2.0 * som->clusters);
     uint64_t height = (uint64_t)fmax(2, round(sqrt(units * 3 / 4)));

@@ -52,6 +52,8 @@ uint32_t lam_som_outputs_per_row(const lam_som *som);
 
 /* For a map whose config has no `size`, and gets this one. */
 bool lam_som_set_size(lam_som *som, uint64_t width, uint64_t height, lam_error *err);
+/* About as many units as such a map gets for this many rows. */
+double lam_som_usual_units(const lam_som *som, double rows);
 /* Sets the size for this many rows, or as the `init` file has it. */
 bool lam_som_choose_size(lam_som *som, uint64_t rows, lam_error *err);
 

@@ -1,0 +1,86 @@
+/* The rates are fitted to what tests/bench/devices.py measures. They need to be right only where
+ * the two devices come close. */
+#include "layers/som/cost.h"
+
+#include <math.h>
+
+#include "layers/som/map.h"
+#include "layers/som/rows/rows.h"
+
+/* A term is one feature of one row against one unit. */
+typedef struct rates {
+    double terms, exact_terms; /* per second, in an epoch and in a search for the true winners */
+    double values;             /* of the rows, read and summed in a second */
+    double epoch_seconds;      /* what an epoch takes with no rows */
+    double online_terms, online_step_seconds;
+} rates;
+
+static const rates core = {6e10, 2e10, 1e9, 0, 3e9, 1e-7};
+static const rates gpu = {2e13, 5e12, 1e11, 2e-4, 5e10, 2e-6};
+static const double uploaded_values = 3e9; /* per second */
+/* Comparing a unit's score with the best so far takes as long as this many terms. */
+static const double terms_per_unit = 8;
+/* The host's threads meet at each step, so each needs this many terms of it to be of use. */
+static const double online_terms_per_core = 1 << 17;
+
+typedef struct sizes {
+    double rows, features, units;
+    double epochs, online_epochs;
+    double effort; /* beside a Euclidean distance with no missing values */
+} sizes;
+
+static double batch_seconds(const sizes *job, const rates *rate)
+{
+    const double terms = job->effort * job->rows * job->units * (job->features + terms_per_unit);
+    const double smoothing = job->units * 2 * sqrt(job->units) * job->features;
+    const double pass = job->rows * (job->features + terms_per_unit) / rate->values;
+    const double epoch =
+        terms / rate->terms + smoothing / rate->exact_terms + pass + rate->epoch_seconds;
+    return job->epochs * epoch + terms / rate->exact_terms + pass;
+}
+
+static double online_seconds(const sizes *job, const rates *rate, double cores)
+{
+    const double terms = job->units * (job->features + terms_per_unit);
+    const double busy = fmin(cores, 1 + floor(job->units * job->features / online_terms_per_core));
+    return job->online_epochs * job->rows *
+           (rate->online_step_seconds + terms / rate->online_terms / busy);
+}
+
+static lam_shape output_shape(const lam_som *som, lam_shape input, uint32_t units)
+{
+    const lam_window window = som->layer.window;
+    const uint32_t channels = som->output < LAM_SOM_POSITION ? units : 2;
+    if (window.size > 0)
+        return (lam_shape){lam_window_places(window, input.height),
+                           lam_window_places(window, input.width), channels};
+    return som->output < LAM_SOM_POSITION && som->grid.width
+               ? (lam_shape){som->grid.height, som->grid.width, 1}
+               : (lam_shape){1, 1, channels};
+}
+
+lam_cost lam_map_cost(const lam_stage *stage, const lam_workload *work)
+{
+    const lam_map *map = (const lam_map *)stage;
+    const lam_som *som = map->som;
+    const double side = som->layer.window.size;
+    const double epochs = work->trains && stage->learns ? (double)map->epochs : 0;
+    sizes job = {
+        .rows = (double)work->samples * (double)lam_som_rows_in(som, work->shape),
+        .features = side ? side * side * work->shape.channels : (double)lam_shape_size(work->shape),
+        .epochs = map->algorithm == LAM_BATCH ? epochs : 0,
+        .online_epochs = map->algorithm == LAM_ONLINE ? epochs : 0,
+        .effort = som->distance == LAM_MANHATTAN || som->distance == LAM_CHEBYSHEV ? 4
+                  : work->has_missing                                              ? 2
+                                                                                   : 1,
+    };
+    job.units = som->grid.width ? lam_grid_units(&som->grid) : lam_som_usual_units(som, job.rows);
+    return (lam_cost){
+        .host_seconds =
+            batch_seconds(&job, &core) / work->cores + online_seconds(&job, &core, work->cores),
+        .gpu_seconds =
+            batch_seconds(&job, &gpu) + online_seconds(&job, &gpu, 1) +
+            (double)work->samples * (double)lam_shape_size(work->shape) / uploaded_values,
+        .output = output_shape(som, work->shape, (uint32_t)job.units),
+    };
+}
