@@ -6,20 +6,22 @@
 static const double submission_seconds = 0.1;
 
 /* By the rates of a slow device of each kind. */
-static double estimate_seconds(const lam_gpu *gpu, const lam_command *command)
+double lam_command_seconds(const lam_gpu *gpu, const lam_command *command)
 {
     lam_gpu_rates rates = {.flops = 2e11, .bytes = 1e10};
     if (gpu->adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
         rates = (lam_gpu_rates){.flops = 2e12, .bytes = 1e11};
     else if (gpu->adapter.info.software)
         rates = (lam_gpu_rates){.flops = 4e9, .bytes = 2e9};
-    return (command->flops + command->guessed_flops) / rates.flops + command->bytes / rates.bytes;
+    const double seconds =
+        (command->flops + command->guessed_flops) / rates.flops + command->bytes / rates.bytes;
+    return command->pace > 0 ? command->pace * seconds : seconds;
 }
 
 void lam_command_submit_if_long(lam_gpu *gpu, const lam_command *command)
 {
     const lam_submission *submission = &gpu->work.submissions[gpu->work.current];
-    if (submission->seconds + estimate_seconds(gpu, command) > submission_seconds)
+    if (submission->seconds + lam_command_seconds(gpu, command) > submission_seconds)
         lam_ring_submit(&gpu->work);
 }
 
@@ -54,7 +56,7 @@ void lam_command_begin(lam_gpu *gpu, lam_submission *submission, const lam_comma
     memcpy(submission->accesses + submission->access_count, command->accesses,
            command->access_count * sizeof *command->accesses);
     submission->access_count += command->access_count;
-    submission->seconds += estimate_seconds(gpu, command);
+    submission->seconds += lam_command_seconds(gpu, command);
     submission->passes[submission->command_count] =
         (lam_pass_time){.name = command->name,
                         .calls = 1,

@@ -11,7 +11,10 @@ typedef struct lam_command {
     double flops, bytes;
     bool uses_matrices;
     double guessed_flops; /* for the bound alone */
+    double pace;          /* multiplies the estimate of its time; 0 stands for 1 */
 } lam_command;
+
+double lam_command_seconds(const lam_gpu *gpu, const lam_command *command);
 
 /* Submits what is recorded if the command would make it run too long. Call it before taking the
  * submission that the command goes in. */

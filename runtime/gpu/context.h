@@ -35,6 +35,8 @@ struct lam_kernel {
     uint32_t read_count, write_count, params_bytes;
     uint32_t group_size;
     bool uses_matrices;
+    bool runs_in_parts; /* it knows its place only through common/index.glsl */
+    double pace;        /* its time when last measured, over the estimate; at first 1 */
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     VkPipeline pipeline;
@@ -58,6 +60,7 @@ struct lam_gpu {
     lam_listener validation_listener;
     lam_fault device_loss, memory_shortage;
     bool always_flush;
+    double longest_dispatch;
     lam_gpu_memory memory;
 
     lam_compiler compiler;

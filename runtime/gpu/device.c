@@ -112,6 +112,7 @@ bool lam_gpu_create(const lam_gpu_desc *desc, lam_gpu **gpu, lam_error *err)
     made->validation_listener = desc->validation_listener;
     made->always_flush = desc->force_staging;
     made->profiling = desc->profile;
+    made->longest_dispatch = desc->longest_dispatch;
     const bool ok = read_count("LAMINA_FAULT_SUBMISSION", &made->device_loss.left, err) &&
                     read_count("LAMINA_FAULT_ALLOCATION", &made->memory_shortage.left, err) &&
                     open_adapter(made, desc, err) && open_device(made, err);

@@ -46,9 +46,10 @@ typedef struct lam_gpu_desc {
     uint64_t memory_limit; /* 0: none */
     bool profile;          /* times every dispatch */
     bool validate;         /* validation layers, synchronization included; a message is a failure */
-    uint64_t binding_limit; /* lowers binding_bytes, so that small tests reach the chunked paths */
-    bool force_staging;     /* stages and flushes even where all memory is coherent */
-    bool emulate_matrices;  /* where the device has no form of its own, and small subgroups */
+    uint64_t binding_limit;  /* lowers binding_bytes, so that small tests reach the chunked paths */
+    bool force_staging;      /* stages and flushes even where all memory is coherent */
+    bool emulate_matrices;   /* where the device has no form of its own, and small subgroups */
+    double longest_dispatch; /* seconds; lets small tests reach the dispatches in parts */
     lam_listener validation_listener; /* also hears each message, even while the device closes */
 } lam_gpu_desc;
 
@@ -152,7 +153,8 @@ typedef struct lam_dispatch_desc {
      * limit, so a shader uses lam_group_index() or lam_item_index() and checks its range. */
     uint64_t items;  /* invocations */
     uint64_t groups; /* workgroups */
-    /* Estimates that bound each submission's time, and that profiles turn into rates. */
+    /* Estimates that bound each submission's time, and that profiles turn into rates. A built-in
+     * kernel that they show to be slow runs in parts, so no workgroup may wait for another. */
     double flops, bytes;
     double guessed_flops; /* too rough for a profile: it only bounds the submission */
 } lam_dispatch_desc;

@@ -96,6 +96,7 @@ static VkResult create_pipeline(lam_gpu *gpu, lam_kernel *kernel, const lam_spir
                   .pNext = adapter->pins_subgroup_size ? &pin : NULL,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .pName = "main"},
+        .flags = kernel->runs_in_parts ? VK_PIPELINE_CREATE_DISPATCH_BASE_BIT : 0,
         .layout = kernel->layout,
     };
     if (adapter->features.subgroup_control.computeFullSubgroups &&
@@ -126,8 +127,8 @@ static VkResult create_cached_pipeline(lam_gpu *gpu, lam_kernel *kernel, const l
 {
     const VkPhysicalDeviceProperties *properties = &gpu->adapter.properties;
     lg_text text = {0};
-    lg_text_add(&text, "%x %x %x", properties->vendorID, properties->deviceID,
-                properties->driverVersion);
+    lg_text_add(&text, "%x %x %x %d", properties->vendorID, properties->deviceID,
+                properties->driverVersion, kernel->runs_in_parts);
     lg_text_append(&text, (const char *)properties->pipelineCacheUUID, VK_UUID_SIZE);
     lg_text_append(&text, (const char *)spirv->words, spirv->bytes);
     const lam_cache_key key = {"pipeline", text.data, text.length};
@@ -208,6 +209,8 @@ static lam_kernel *new_kernel(lam_gpu *gpu, lam_shader shader)
     *build = (lam_kernel_build){.gpu = gpu, .shader = shader};
     *kernel = (lam_kernel){.older = gpu->newest_kernel,
                            .build = build,
+                           .runs_in_parts = !shader.from_user,
+                           .pace = 1,
                            .name = shader.from_user ? lam_path_name(shader.name) : shader.name};
     return gpu->newest_kernel = kernel;
 }

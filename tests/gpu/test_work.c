@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "gpu/words.h"
+#include "shaders/gpu/layout.h"
 
 enum { WORD = sizeof(uint32_t) };
 
@@ -248,6 +249,50 @@ static void a_profile_adds_up_each_pass(void **state)
     test_device_close(&gpu);
 }
 
+static void slow_dispatches_run_in_parts(void **state)
+{
+    (void)state;
+    enum { WORDS_PER_ITEM = 4 };
+    lam_gpu *gpu = test_device_open((lam_gpu_desc){.profile = true, .longest_dispatch = 1e-9});
+    lg_schema *schema = NULL;
+    lam_kernel *kernel = NULL;
+    assert_ok(lam_schema_load("gpu/layout.yaml", (const lg_constant[]){{0}}, &schema, &err));
+    const lam_kernel_desc desc = {.shader = "gpu/copy.comp",
+                                  .schemas = {schema},
+                                  .reads = {"BenchmarkSource"},
+                                  .writes = {"BenchmarkTarget"},
+                                  .params = "BenchmarkParams",
+                                  .defines = {{"GROUP_SIZE", 1}}};
+    assert_ok(lam_kernel_load(gpu, &desc, &kernel, &err));
+    static const struct {
+        uint32_t items, parts;
+    } cases[] = {{1, 1}, {300, 1}, {1000, 4}, {70001, 256}};
+    for (size_t i = 0; i < LAM_COUNT(cases); i++) {
+        const size_t count = (size_t)cases[i].items * WORDS_PER_ITEM;
+        uint32_t *words = words_counting(7, count);
+        lam_buffer *source = test_buffer_create(gpu, words, count * sizeof *words);
+        lam_buffer *target = test_buffer_create(gpu, NULL, count * sizeof *words);
+        assert_ok(lam_gpu_finish(gpu, &err));
+        lam_gpu_profile_reset(gpu);
+        lam_dispatch(gpu, kernel,
+                     &(lam_dispatch_desc){.reads = {{.buffer = source}},
+                                          .writes = {{.buffer = target}},
+                                          .params = &(BenchmarkParams){.items = cases[i].items},
+                                          .items = cases[i].items,
+                                          .flops = 1e6});
+        assert_ok(lam_gpu_finish(gpu, &err));
+        assert_int_equal(lam_gpu_profile(gpu, &(size_t){0})->calls, cases[i].parts);
+        free(words);
+        words = test_buffer_read(gpu, target);
+        assert_counting(words, 7, count);
+        free(words);
+        lam_buffer_destroy(&source);
+        lam_buffer_destroy(&target);
+    }
+    lg_schema_destroy(&schema);
+    test_device_close(&gpu);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_download_arrives_while_later_work_runs),
         cmocka_unit_test(random_numbers_have_their_moments),
         cmocka_unit_test(a_profile_adds_up_each_pass),
+        cmocka_unit_test(slow_dispatches_run_in_parts),
     };
     return cmocka_run_group_tests(tests, device_setup, device_teardown);
 }
