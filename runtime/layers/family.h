@@ -18,8 +18,7 @@ typedef struct lam_export {
 typedef struct lam_workload {
     uint64_t samples;
     lam_shape shape; /* of each */
-    bool has_missing;
-    bool trains; /* otherwise the samples only pass through */
+    bool trains;     /* otherwise the samples only pass through */
     uint32_t cores;
 } lam_workload;
 

@@ -77,12 +77,10 @@ static bool is_settled(const lam_model *model)
     return choice->is_chosen && !(choice->is_spared && is_idle && model->share.count <= 1);
 }
 
-static bool is_quicker_on_host(const lam_model *model, uint64_t rows, lam_shape shape,
-                               bool has_missing)
+static bool is_quicker_on_host(const lam_model *model, uint64_t rows, lam_shape shape)
 {
     lam_workload work = {.samples = lam_divide_up(rows, LAM_MAX(model->share.count, 1)),
                          .shape = shape,
-                         .has_missing = has_missing,
                          .trains = !lam_model_is_opened(model) && !model->run->device.is_chosen,
                          .cores = (uint32_t)omp_get_max_threads()};
     double host = 0, gpu = gpu_opening_seconds;
@@ -121,8 +119,7 @@ bool lam_device_open_early(lam_model *model, lam_error *err)
 
 void lam_device_forecast(uint64_t rows, lam_shape shape, void *model)
 {
-    if (!is_settled(model) &&
-        !(goes_by_work(model) && is_quicker_on_host(model, rows, shape, false)))
+    if (!is_settled(model) && !(goes_by_work(model) && is_quicker_on_host(model, rows, shape)))
         start_opening(&((lam_model *)model)->run->device);
 }
 
@@ -133,7 +130,7 @@ void lam_device_expect(lam_model *model, const lam_table *table)
         return;
     const lam_shape shape = model->run->is_built ? model->input : table->shape;
     choice->is_weighed = true;
-    choice->prefers_host = is_quicker_on_host(model, table->total_rows, shape, table->missing > 0);
+    choice->prefers_host = is_quicker_on_host(model, table->total_rows, shape);
     if (!choice->prefers_host)
         start_opening(choice);
 }

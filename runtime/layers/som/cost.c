@@ -7,42 +7,61 @@
 #include "layers/som/map.h"
 #include "layers/som/rows/rows.h"
 
-/* A term is one feature of one row against one unit. */
+/* Per second, or in seconds. A term is one feature of one row against one unit. */
 typedef struct rates {
-    double terms, exact_terms; /* per second, in an epoch and in a search for the true winners */
-    double values;             /* of the rows, read and summed in a second */
-    double epoch_seconds;      /* what an epoch takes with no rows */
+    double terms, exact_terms; /* in an epoch, and in a search for the true winners */
+    double values;             /* of the rows, read and summed */
+    double smoothed_values;
+    double epoch_seconds; /* what an epoch takes with no rows */
     double online_terms, online_step_seconds;
 } rates;
 
-static const rates core = {6e10, 2e10, 1e9, 0, 3e9, 1e-7};
-static const rates gpu = {2e13, 5e12, 1e11, 2e-4, 5e10, 2e-6};
-static const double uploaded_values = 3e9; /* per second */
-/* Comparing a unit's score with the best so far takes as long as this many terms. */
-static const double terms_per_unit = 8;
-/* The host's threads meet at each step, so each needs this many terms of it to be of use. */
-static const double online_terms_per_core = 1 << 17;
+static const rates core = {
+    .terms = 2e11,
+    .exact_terms = 5e10,
+    .values = 2.5e8,
+    .smoothed_values = 3e9,
+    .online_terms = 8e9,
+    .online_step_seconds = 3e-7,
+};
+static const rates gpu = {
+    .terms = 4e13,
+    .exact_terms = 5e12,
+    .values = 1e11,
+    .smoothed_values = 1e12,
+    .epoch_seconds = 2e-4,
+    .online_terms = 1e11,
+    .online_step_seconds = 4e-6,
+};
+static const double uploaded_values = 3e9;
+
+/* The work that does not grow with a row's length, as so many features. */
+enum { UNIT_OVERHEAD = 8, ONLINE_UNIT_OVERHEAD = 40, ROW_OVERHEAD = 50 };
+/* In online training the host's threads meet at each row, so each needs this many weights. */
+enum { ONLINE_WEIGHTS_PER_CORE = 1 << 17 };
 
 typedef struct sizes {
     double rows, features, units;
     double epochs, online_epochs;
-    double effort; /* beside a Euclidean distance with no missing values */
+    double effort; /* of a term: more where the distance is no product */
 } sizes;
 
+/* With the exact search that ends every job. */
 static double batch_seconds(const sizes *job, const rates *rate)
 {
-    const double terms = job->effort * job->rows * job->units * (job->features + terms_per_unit);
-    const double smoothing = job->units * 2 * sqrt(job->units) * job->features;
-    const double pass = job->rows * (job->features + terms_per_unit) / rate->values;
+    const double terms = job->effort * job->rows * job->units * (job->features + UNIT_OVERHEAD);
+    const double smoothed = job->units * 2 * sqrt(job->units) * job->features;
+    const double pass = job->rows * (job->features + ROW_OVERHEAD) / rate->values;
     const double epoch =
-        terms / rate->terms + smoothing / rate->exact_terms + pass + rate->epoch_seconds;
+        terms / rate->terms + smoothed / rate->smoothed_values + pass + rate->epoch_seconds;
     return job->epochs * epoch + terms / rate->exact_terms + pass;
 }
 
 static double online_seconds(const sizes *job, const rates *rate, double cores)
 {
-    const double terms = job->units * (job->features + terms_per_unit);
-    const double busy = fmin(cores, 1 + floor(job->units * job->features / online_terms_per_core));
+    const double terms = job->units * (job->features + ONLINE_UNIT_OVERHEAD);
+    const double busy =
+        fmin(cores, 1 + floor(job->units * job->features / ONLINE_WEIGHTS_PER_CORE));
     return job->online_epochs * job->rows *
            (rate->online_step_seconds + terms / rate->online_terms / busy);
 }
@@ -70,9 +89,7 @@ lam_cost lam_map_cost(const lam_stage *stage, const lam_workload *work)
         .features = side ? side * side * work->shape.channels : (double)lam_shape_size(work->shape),
         .epochs = map->algorithm == LAM_BATCH ? epochs : 0,
         .online_epochs = map->algorithm == LAM_ONLINE ? epochs : 0,
-        .effort = som->distance == LAM_MANHATTAN || som->distance == LAM_CHEBYSHEV ? 4
-                  : work->has_missing                                              ? 2
-                                                                                   : 1,
+        .effort = som->distance == LAM_MANHATTAN || som->distance == LAM_CHEBYSHEV ? 2 : 1,
     };
     job.units = som->grid.width ? lam_grid_units(&som->grid) : lam_som_usual_units(som, job.rows);
     return (lam_cost){
