@@ -131,8 +131,6 @@ void lam_device_expect(lam_model *model, const lam_table *table)
     const lam_shape shape = model->run->is_built ? model->input : table->shape;
     choice->is_weighed = true;
     choice->prefers_host = is_quicker_on_host(model, table->total_rows, shape);
-    if (!choice->prefers_host)
-        start_opening(choice);
 }
 
 static bool holds_in_all_shares(const lam_model *model, bool holds)

@@ -38,13 +38,14 @@ void lam_device_release(lam_device_choice *choice);
 /* Under `auto`, asks for the kind of device that a checkpoint was trained on. */
 void lam_device_follow(lam_device_choice *choice, const char *kind);
 
-/* Each of these starts to open the device if it is clear by now that one is wanted. */
+/* Each of these two starts to open the device if it is clear by now that one is wanted. */
 
 /* Before anything is known of the data. Calling it is optional. */
 bool lam_device_open_early(lam_model *model, lam_error *err);
 /* By a guess at the size of the data, which has no say in the choice. */
 void lam_device_forecast(uint64_t rows, lam_shape shape, void *model);
-/* By the table that the model is about to learn from, or to answer. */
+
+/* Weighs the work on a table that the model is about to learn from, or to answer. */
 void lam_device_expect(lam_model *model, const lam_table *table);
 
 /* Sets the model's `gpu`, or leaves it NULL for the native path. A run keeps to that choice. After
