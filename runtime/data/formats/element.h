@@ -26,7 +26,7 @@ char lam_element_kind(lam_element type);
 /* False if no type has this kind and size. */
 bool lam_element_find(char kind, size_t size, lam_element *type);
 
-/* Converts `count` elements at any alignment. It may reorder the bytes of each in `bytes`. */
+/* Converts `count` elements at any alignment. It reorders big-endian ones in `bytes`. */
 void lam_elements_to_floats(lam_element type, bool is_big_endian, void *bytes, size_t count,
                             float *values);
 

@@ -6,6 +6,7 @@
 #include "data/formats/cell.h"
 #include "data/formats/columns.h"
 #include "data/formats/csv/splitter.h"
+#include "data/formats/element.h"
 #include "data/formats/list.h"
 
 /* What the files of one data set must agree on, though no one of them settles it. Each reader
@@ -52,8 +53,11 @@ struct lam_reader {
     lam_columns columns;
     void *state; /* the format's, zeroed at first */
 
-    uint64_t float_offset; /* where the file holds its rows as a table does, or 0 */
-    int usual_cofactor;    /* for asinh, where the format knows the instrument; or 0 */
+    /* Where the file holds its rows end to end, as plain little-endian numbers of one type; or 0.
+     */
+    uint64_t array_offset;
+    lam_element array_type;
+    int usual_cofactor; /* for asinh, where the format knows the instrument; or 0 */
 
     uint64_t rows_read;
     bool is_finished;

@@ -167,13 +167,26 @@ bool lam_collector_read(lam_collector *collector, lam_reader *reader,
     return ok;
 }
 
+/* The file's pages are let go as they are used, so that the data is never in memory twice. */
+static void convert_elements(lam_element type, char *elements, size_t count, float *values)
+{
+    enum { PIECE = 1 << 20 };
+    const size_t size = lam_element_size(type);
+#pragma omp parallel for schedule(dynamic) if (count > PIECE)
+    for (size_t first = 0; first < count; first += PIECE) {
+        const size_t length = LAM_MIN(PIECE, count - first);
+        lam_elements_to_floats(type, false, elements + first * size, length, values + first);
+        lam_pages_drop(elements + first * size, length * size);
+    }
+}
+
 bool lam_collector_map(lam_collector *collector, const lam_reader *reader, lam_error *err)
 {
     lam_table *table = collector->table;
     table->total_rows = reader->columns.rows;
     table->rows = LAM_MIN(collector->end_row, table->total_rows) - table->first_row;
-    uint64_t row_size = table->features * sizeof(float);
-    uint64_t start = reader->float_offset + table->first_row * row_size;
+    uint64_t row_size = table->features * lam_element_size(reader->array_type);
+    uint64_t start = reader->array_offset + table->first_row * row_size;
     uint64_t lead = start % (uint64_t)sysconf(_SC_PAGESIZE);
     size_t size = LAM_MAX(lead + table->rows * row_size, 1);
     void *mapping =
@@ -183,6 +196,14 @@ bool lam_collector_map(lam_collector *collector, const lam_reader *reader, lam_e
                            "cannot map the file into memory: %s; "
                            "sample it with data.rows_per_file",
                            strerror(errno));
+    if (reader->array_type != LAM_ELEMENT_FLOAT32) {
+        const bool ok = lam_collector_reserve(collector, table->rows, reader, err);
+        if (ok)
+            convert_elements(reader->array_type, (char *)mapping + lead,
+                             table->rows * table->features, table->owned_values);
+        munmap(mapping, size);
+        return ok;
+    }
     table->mapping = mapping;
     table->mapping_size = size;
     table->values = (const float *)((const char *)mapping + lead);

@@ -38,7 +38,8 @@ bool lam_collector_reserve(lam_collector *collector, uint64_t rows, const lam_re
 bool lam_collector_read(lam_collector *collector, lam_reader *reader,
                         const lam_selection *selection, lam_picks picks, lam_error *err);
 
-/* Makes the kept rows of a file with a `float_offset` the table's values, without reading them. */
+/* Makes the kept rows of a file with an `array_offset` the table's values. Floats are not even
+ * read, and other types are converted on all cores. */
 bool lam_collector_map(lam_collector *collector, const lam_reader *reader, lam_error *err);
 
 /* Completes the table's values and side columns. The labels stay for the caller to finish. */

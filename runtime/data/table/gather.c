@@ -152,7 +152,7 @@ static bool can_map(const gather_state *state, const lam_reader *reader,
                     const lam_selection *selection)
 {
     const lam_table *table = state->table;
-    return reader->float_offset > 0 && table->files.count == 1 && !state->collector.is_sampled &&
+    return reader->array_offset > 0 && table->files.count == 1 && !state->collector.is_sampled &&
            !selection->features && table->features == reader->columns.count &&
            selection->label == LAM_NOT_FOUND && table->side_column_count == 0 &&
            !state->desc->options.missing[0];

@@ -22,10 +22,10 @@ static bool open_array(lam_reader *reader, const lam_array_header *header, lam_e
                                             header->shape.rank == 4 ? (uint32_t)lengths[3] : 1};
     uint64_t surplus = reader->input->max_bytes - state->stream.start -
                        state->stream.rows * state->stream.columns * lam_element_size(header->type);
-    if (!reader->input->gzip && header->type == LAM_ELEMENT_FLOAT32 && !header->is_big_endian &&
-        !state->stream.header.is_fortran_order && state->stream.start % sizeof(float) == 0 &&
-        surplus == 0)
-        reader->float_offset = state->stream.start;
+    reader->array_type = header->type;
+    if (!reader->input->gzip && !header->is_big_endian && !state->stream.header.is_fortran_order &&
+        state->stream.start % sizeof(float) == 0 && surplus == 0)
+        reader->array_offset = state->stream.start;
     return true;
 }
 
