@@ -9,7 +9,7 @@
 #include "model/run.h"
 
 /* To open a GPU, fetch its kernels from the cache, and close it. */
-static const double gpu_opening_seconds = 0.3;
+static const double gpu_opening_seconds = 0.28;
 
 bool lam_device_prefer(lam_device_choice *choice, const lam_options *options, lam_error *err)
 {

@@ -17,9 +17,9 @@ typedef struct rates {
 } rates;
 
 static const rates core = {
-    .terms = 2e11,
+    .terms = 1.3e11,
     .exact_terms = 5e10,
-    .values = 2.5e8,
+    .values = 2e8,
     .smoothed_values = 3e9,
     .online_terms = 8e9,
     .online_step_seconds = 3e-7,
