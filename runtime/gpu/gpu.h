@@ -46,9 +46,10 @@ typedef struct lam_gpu_desc {
     uint64_t memory_limit; /* 0: none */
     bool profile;          /* times every dispatch */
     bool validate;         /* validation layers, synchronization included; a message is a failure */
-    uint64_t binding_limit; /* lowers binding_bytes, so that small tests reach the chunked paths */
-    bool force_staging;     /* stages and flushes even where all memory is coherent */
-    bool emulate_matrices;  /* where the device has no form of its own, and small subgroups */
+    uint64_t binding_limit;  /* lowers binding_bytes, so that small tests reach the chunked paths */
+    bool force_staging;      /* stages and flushes even where all memory is coherent */
+    bool emulate_matrices;   /* where the device has no form of its own, and small subgroups */
+    double longest_dispatch; /* seconds; lets small tests reach the dispatches in parts */
     lam_listener validation_listener; /* also hears each message, even while the device closes */
 } lam_gpu_desc;
 
@@ -123,11 +124,13 @@ typedef struct lam_kernel_desc {
 } lam_kernel_desc;
 
 /* The device owns the kernel, and gives the same one for the same text. Compiled code is cached on
- * disk. */
+ * disk. Built-in shaders are compiled side by side, in threads for which a kernel's first dispatch
+ * and lam_gpu_finish() wait; if one fails, that sticks to the device. So load all before using any.
+ */
 bool lam_kernel_load(lam_gpu *gpu, const lam_kernel_desc *desc, lam_kernel **kernel,
                      lam_error *err);
 
-/* The time spent in lam_kernel_load() so far. */
+/* The time spent in lam_kernel_load() and in those waits so far. */
 double lam_gpu_compile_seconds(const lam_gpu *gpu);
 
 /* An embedded file of shaders/, such as "model/feed.yaml"; NULL if there is none. */
@@ -150,7 +153,8 @@ typedef struct lam_dispatch_desc {
      * limit, so a shader uses lam_group_index() or lam_item_index() and checks its range. */
     uint64_t items;  /* invocations */
     uint64_t groups; /* workgroups */
-    /* Estimates that bound each submission's time, and that profiles turn into rates. */
+    /* Estimates that bound each submission's time, and that profiles turn into rates. A built-in
+     * kernel that they show to be slow runs in parts, so no workgroup may wait for another. */
     double flops, bytes;
     double guessed_flops; /* too rough for a profile: it only bounds the submission */
 } lam_dispatch_desc;
