@@ -1,12 +1,17 @@
-/* Counts what the screen left, so that the host can tell whether screening pays. */
+/* Counts the patches that are left to search, so that the host can tell whether pruning pays. */
 #include "common/index.glsl"
 
 layout(local_size_x = 128) in;
 
+shared uint tiles;
+
 void main()
 {
-    uint item = lam_item_index();
-    uint tiles = subgroupAdd(item < params.count ? bitCount(survivors.words[item]) : 0);
-    if (subgroupElect())
+    tiles = 0;
+    barrier();
+    if (lam_item_index() < params.count)
+        atomicAdd(tiles, bitCount(survivors.words[lam_item_index()]));
+    barrier();
+    if (gl_LocalInvocationIndex == 0)
         atomicAdd(status.surviving_tiles, tiles);
 }

@@ -1,17 +1,12 @@
 /* Joins the leaders that the splits of a search found for each row. */
 #include "common/index.glsl"
 #include "som/leaders.glsl"
+#include "som/probes.glsl"
+#include "som/ranks.glsl"
 
 layout(local_size_x = 128) in;
 
 const uint AHEAD = 4;
-
-float distance_of(float rank)
-{
-    if (DISTANCE == COSINE)
-        return rank;
-    return (DISTANCE == EUCLIDEAN ? sqrt(rank) : rank) / params.scale;
-}
 
 void main()
 {
@@ -27,9 +22,14 @@ void main()
             offer_both(leaders, splits[i]);
     }
     position += params.first;
+    uint row = params.is_ordered ? order.entries[position].row : position;
+    if (params.is_probing) {
+        winners.units[row] = unit_for_probe(leaders.unit);
+        bounds.scores[row] = -leaders.rank;
+    }
     if (params.keeps_winners)
-        winners.units[params.is_ordered ? order.entries[position].row : position] = leaders.unit;
+        winners.units[row] = leaders.unit;
     if (params.keeps_matches)
-        matches.items[position] = MapMatch(leaders.unit, leaders.second,
-                                           leaders.unit == NO_UNIT ? 0 : distance_of(leaders.rank));
+        matches.items[params.is_sample ? position : row] = MapMatch(
+            leaders.unit, leaders.second, leaders.unit == NO_UNIT ? 0 : distance_of(leaders.rank));
 }

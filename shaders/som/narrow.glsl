@@ -1,5 +1,5 @@
 /* Scores short rows, or sketches of long ones: each subgroup keeps 64 rows in registers while the
- * bundles pass through shared memory. The including shader defines the three hooks. */
+ * bundles pass through shared memory. The including shader defines the hooks. */
 #include "common/index.glsl"
 #include "common/matrix.glsl"
 #include "common/unroll.glsl"
@@ -7,7 +7,9 @@
 
 uint scored_row(uint position);
 uint scored_unit(uint bundle, uint slot);
-float scored_bias(float unit_square);
+/* Two steps, so that nothing waits for the first while a bundle is scored. */
+vec2 bias_terms(uint unit);
+float scored_bias(vec2 terms);
 
 const uint SIDE = MAP_BUNDLE_UNITS, TILES = SIDE / 16;
 const uint SUBGROUPS = MAP_NARROW_ROWS / SIDE;
@@ -25,7 +27,7 @@ shared uvec4 staged[2 * SIDE * STRIDE];
 shared float biases[2 * SIDE];
 
 uvec4 next_octets[LOADS];
-float next_squares[BIAS_LOADS];
+vec2 next_terms[BIAS_LOADS];
 lam_left held_rows[TILES][STEPS];
 
 uint load_index(uint i)
@@ -76,7 +78,7 @@ void fetch_bundle(uint bundle)
         next_octets[i] = unit_halves.octets[unit * NARROW_OCTETS + load_index(i) % NARROW_OCTETS];
     }
     UNROLL_ON_GPU for (uint i = 0; i < BIAS_LOADS; i++)
-        next_squares[i] = unit_norms.squares[scored_unit(bundle, bias_slot(i))];
+        next_terms[i] = bias_terms(scored_unit(bundle, bias_slot(i)));
 }
 
 /* Stages the bundle that was fetched, and fetches the next. */
@@ -84,7 +86,7 @@ void stage_bundle(uint bundle)
 {
     stage_octets(bundle % 2);
     UNROLL_ON_GPU for (uint i = 0; i < BIAS_LOADS; i++)
-        biases[bundle % 2 * SIDE + bias_slot(i)] = scored_bias(next_squares[i]);
+        biases[bundle % 2 * SIDE + bias_slot(i)] = scored_bias(next_terms[i]);
     barrier();
     fetch_bundle(bundle + 1);
 }

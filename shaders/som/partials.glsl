@@ -2,7 +2,7 @@
 #include "common/index.glsl"
 #include "som/sort_key.glsl"
 
-/* The rows pass by anyway, so plain distances are taken here. Others come from the search. */
+/* The rows pass by anyway, so plain distances are taken here. Others are in MapMatches. */
 #define MEASURES (DISTANCE == EUCLIDEAN && !MASKED)
 
 const uint BANDS = (PACKS + SUM_LANES - 1) / SUM_LANES;

@@ -4,8 +4,8 @@
 # scaled; everything else is as the data has it.
 name: map
 constants:
-  BLOCK_ROWS: 128 # rows that are searched, and screened, together
-  PATCH_UNITS: 16 # units that are screened together
+  BLOCK_ROWS: 128 # rows that are searched, and skip patches, together
+  PATCH_UNITS: 16 # units that are skipped together
   BUNDLE_PATCHES: 4 # patches that are searched together
   BUNDLE_UNITS: BUNDLE_PATCHES * PATCH_UNITS
   WIDE_BUNDLES: 2 # that a workgroup of the wide search takes at once
@@ -52,11 +52,16 @@ blocks:
       first: {type: uint, doc: The position of the first in MapOrder.}
       first_group: {type: uint, doc: Where a long pass is cut into several dispatches.}
       scale: {type: float, doc: A power of two that brings differences near 1.}
+      half_scale: {type: float, doc: "The same for halves, which for the cosine have length 1."}
+      reach: {type: float, doc: See slack.comp.}
+      is_probing: {type: bool, doc: The probes stand in for the units.}
       is_ordered: {type: bool, doc: Rows are taken through MapOrder.}
-      is_screened: {type: bool, doc: Only the patches in MapSurvivors are searched.}
+      is_sample: {type: bool, doc: "Matches are kept by position, not by row."}
+      is_pruned: {type: bool, doc: Only the patches in MapSurvivors are searched.}
       splits: {type: uint, doc: Shares into which the units are divided.}
       keeps_winners: bool
       keeps_matches: bool
+      keeps_seconds: {type: bool, doc: The second nearest unit must survive too.}
       tag_range: {type: uint, doc: "2 to the TAG_BITS, hidden from the compiler."}
       no_stride: {type: uint, doc: "Zero, likewise."}
       row_step: {type: uint, doc: Takes every so-manieth row.}
@@ -65,6 +70,7 @@ blocks:
       digit_shift: uint
       spans: uint
       span_rows: uint
+      teams: {type: uint, doc: That share the sums of one unit.}
       adds: {type: bool, doc: Adds to what the output holds.}
       is_separable: bool
       radius_columns: uint
@@ -85,7 +91,7 @@ blocks:
     fields:
       packs: vec4[]
   MapUnits:
-    doc: The codebook as the epoch found it, each unit padded to whole packs.
+    doc: The codebook as the epoch found it, each unit padded to whole packs; then the probes.
     binding: 2
     instance: units
     fields:
@@ -135,11 +141,17 @@ blocks:
     fields:
       entries: MapEntry[]
   MapBounds:
-    doc: For each position, the score that a unit must reach to be worth a search.
+    doc: The score that makes a patch worth a search. By position for the screen, by row for probes.
     binding: 11
     instance: bounds
     fields:
       scores: float[]
+  MapSlacks:
+    doc: For each probe, how much nearer than it one of its units may be.
+    binding: 26
+    instance: slacks
+    fields:
+      squares: float[]
   MapSurvivors:
     doc: For each block of rows, one bit per patch of units.
     binding: 12

@@ -19,9 +19,14 @@ uint scored_unit(uint bundle, uint slot)
                          slot % MAP_PATCH_UNITS);
 }
 
-float scored_bias(float unit_square)
+vec2 bias_terms(uint unit)
 {
-    return overflows(unit_square) ? 1e30 : -0.5 * (1 - SCREEN_MARGIN) * unit_square;
+    return vec2(unit_norms.squares[unit], 0);
+}
+
+float scored_bias(vec2 terms)
+{
+    return screen_bias(terms.x);
 }
 
 /* One bit for each patch of the bundle, which is one tile of units. */

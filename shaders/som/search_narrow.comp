@@ -1,19 +1,7 @@
-/* The half-precision search for short rows, where comparing scores costs more than computing them.
- *
- * An offset puts every score between two neighbouring powers of two, so its mantissa alone orders
- * it. That leaves the rest of a word for the tile's number, and one integer maximum keeps both. */
-#include "common/unroll.glsl"
-#include "som/narrow.glsl"
+/* The half-precision search for short rows, among all the units or all the probes. */
+#include "som/keys.glsl"
 
-const uint TAGS = 1 << MAP_TAG_BITS;
-const uint SEGMENT_BUNDLES = TAGS / TILES;
-const uint BUNDLES = (SOM_UNITS + SIDE - 1) / SIDE;
-
-shared float tile_keys[SUBGROUPS * 256];
-shared uvec2 best_of_row[MAP_NARROW_ROWS]; /* the score's mantissa, and the unit */
-
-float score_offset;
-lam_sums best_keys[TILES];
+uint first_target, targets;
 
 uint scored_row(uint position)
 {
@@ -22,77 +10,25 @@ uint scored_row(uint position)
 
 uint scored_unit(uint bundle, uint slot)
 {
-    return min(bundle * SIDE + slot, SOM_UNITS - 1);
+    return first_target + min(bundle * SIDE + slot, targets - 1);
 }
 
-float scored_bias(float unit_square)
+vec2 bias_terms(uint unit)
 {
-    return score_offset - 0.5 * unit_square;
+    return vec2(unit_norms.squares[unit], 0);
 }
 
-float offset_for_all_scores()
+float scored_bias(vec2 terms)
 {
-    float longest_row = sqrt(uintBitsToFloat(row_norms.largest_bits));
-    float longest_unit = sqrt(uintBitsToFloat(unit_norms.largest_bits));
-    int exponent;
-    frexp(1.01 * longest_unit * (longest_row + 0.5 * longest_unit), exponent);
-    return ldexp(3.0, exponent);
+    return score_offset - 0.5 * terms.x;
 }
 
-/* Multiplying, unlike shifting, runs beside the maximum on a unit of its own. */
-uint key_of(float score, uint tile_in_segment)
+void report(uint row, uint row_in_group)
 {
-    return floatBitsToUint(score) * params.tag_range + (TAGS - 1 - tile_in_segment);
-}
-
-void search_bundle(uint bundle)
-{
-    uint first_tile = bundle % SEGMENT_BUNDLES * TILES;
-    /* Two tiles at a time, for devices that take the maximum of three numbers at once. */
-    UNROLL_ON_GPU for (uint j = 0; j < TILES; j += 2) {
-        lam_sums even[TILES], odd[TILES];
-        score_tile(bundle, j, even);
-        score_tile(bundle, j + 1, odd);
-        [[unroll]] for (uint i = 0; i < TILES; i++)
-            [[unroll]] for (uint k = 0; k < lam_sums_length(); k++) {
-                uint best = floatBitsToUint(best_keys[i][k]);
-                best = max(best, key_of(even[i][k], first_tile + j));
-                best = max(best, key_of(odd[i][k], first_tile + j + 1));
-                best_keys[i][k] = uintBitsToFloat(best);
-            }
-    }
-}
-
-void keep_best(uint row, uint row_in_tile, uint first_bundle)
-{
-    uint best = 0, column = 0;
-    UNROLL_ON_GPU for (uint k = 0; k < 16; k++) {
-        uint key = floatBitsToUint(tile_keys[gl_SubgroupID * 256 + k * 16 + row_in_tile]);
-        column = key > best ? k : column;
-        best = max(best, key);
-    }
-    uint unit = scored_unit(first_bundle, (TAGS - 1 - best % TAGS) * 16 + column);
-    if (first_bundle == 0 || best / TAGS > best_of_row[row].x)
-        best_of_row[row] = uvec2(best / TAGS, unit);
-}
-
-/* A segment is as many bundles as the tags can tell apart. */
-void search_segment(uint first_bundle)
-{
-    UNROLL_ON_GPU for (uint i = 0; i < TILES; i++)
-        best_keys[i] = lam_sums_of(0.0);
-    uint end = min(first_bundle + SEGMENT_BUNDLES, BUNDLES);
-    [[dont_unroll]] for (uint bundle = first_bundle; bundle < end; bundle++) {
-        stage_bundle(bundle);
-        search_bundle(bundle);
-    }
-    UNROLL_ON_GPU for (uint i = 0; i < TILES; i++) {
-        lam_store_sums(best_keys[i], tile_keys, gl_SubgroupID * 256, 16, true);
-        subgroupBarrier();
-        for (uint row = gl_SubgroupInvocationID; row < 16; row += LAM_SUBGROUP_SIZE)
-            keep_best(gl_SubgroupID * SIDE + i * 16 + row, row, first_bundle);
-        subgroupBarrier();
-    }
+    uint unit = best_of_row[row_in_group].y;
+    winners.units[row] = params.is_probing ? unit_for_probe(unit) : unit;
+    if (params.is_probing)
+        bounds.scores[row] = best_score(row_in_group);
 }
 
 void main()
@@ -100,13 +36,16 @@ void main()
     uint first_row = (params.first_group + lam_group_index()) * MAP_NARROW_ROWS;
     if (first_row >= params.count)
         return;
-    score_offset = offset_for_all_scores();
+    first_target = params.is_probing ? SOM_UNITS : 0;
+    targets = params.is_probing ? PROBES : SOM_UNITS;
+    begin_keys();
     hold_rows(first_row);
     fetch_bundle(0);
-    for (uint first_bundle = 0; first_bundle < BUNDLES; first_bundle += SEGMENT_BUNDLES)
-        search_segment(first_bundle);
+    uint bundles = (targets + SIDE - 1) / SIDE;
+    for (uint first = 0; first < bundles; first += SEGMENT_BUNDLES)
+        search_segment(first, min(first + SEGMENT_BUNDLES, bundles));
     barrier();
     for (uint row = gl_LocalInvocationIndex; row < MAP_NARROW_ROWS; row += WORKGROUP)
         if (first_row + row < params.count)
-            winners.units[first_row + row] = best_of_row[row].y;
+            report(first_row + row, row);
 }

@@ -1,6 +1,8 @@
-/* A stable radix sort of rows by winner. A workgroup takes one span of rows, in order. */
+/* A stable radix sort of rows by winner, or by its patch while probing. A workgroup takes one span
+ * of rows, in order. */
 #include "common/index.glsl"
 #include "common/unroll.glsl"
+#include "som/patches.glsl"
 #include "som/sort_key.glsl"
 
 layout(local_size_x = MAP_SORT_LANES) in;
@@ -18,7 +20,8 @@ MapEntry entry_at(uint position)
 
 uint digit_of(MapEntry entry)
 {
-    return (sort_key(entry.unit) >> params.digit_shift) % DIGITS;
+    uint key = params.is_probing ? patch_of(entry.unit) : sort_key(entry.unit);
+    return (key >> params.digit_shift) % DIGITS;
 }
 
 uint span_start()

@@ -1,5 +1,5 @@
-/* Adds each unit's partial sums into SomSums. A workgroup takes one band of one unit, and its teams
- * share the partials. The first band's adds the distances too. */
+/* Adds each unit's partial sums into SomSums. A crew of teams takes one band of one unit, and shares
+ * its partials. The first band's adds the distances too. */
 #include "common/unroll.glsl"
 #include "som/partials.glsl"
 
@@ -8,21 +8,22 @@ const uint WORKGROUP = SUM_LANES * SUM_TEAMS, AHEAD = 8;
 layout(local_size_x = WORKGROUP) in;
 
 shared vec4 team_parts[WORKGROUP];
-shared float lane_distances[SUM_LANES];
+shared float lane_distances[WORKGROUP];
 
 uint unit, team, lane, pack;
+uint crew_lane; /* team and lane together */
 MapRange range;
 
 /* The whole workgroup calls it; team 0 gets the sum over the teams. */
 vec4 join_teams(vec4 part)
 {
-    if (SUM_TEAMS == 1)
+    if (params.teams == 1)
         return part;
     barrier();
     team_parts[gl_LocalInvocationIndex] = part;
     barrier();
-    for (uint other = 1; other < SUM_TEAMS && team == 0; other++)
-        part += team_parts[other * SUM_LANES + lane];
+    for (uint other = 1; other < params.teams && team == 0; other++)
+        part += team_parts[gl_LocalInvocationIndex + other * SUM_LANES];
     return part;
 }
 
@@ -30,9 +31,10 @@ vec4 sum_partials(bool of_counts)
 {
     uint end = range.end == 0 || pack >= PACKS ? 0 : (range.end - 1) / MAP_PIECE_ROWS + 1;
     vec4 sum = vec4(0);
-    for (uint first = range.first / MAP_PIECE_ROWS + team; first < end; first += AHEAD * SUM_TEAMS)
+    uint first = range.first / MAP_PIECE_ROWS + team;
+    for (; first < end; first += AHEAD * params.teams)
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
-            uint piece = first + i * SUM_TEAMS, index = partial_index(piece, unit, pack);
+            uint piece = first + i * params.teams, index = partial_index(piece, unit, pack);
             if (piece < end)
                 sum += of_counts ? partial_counts.packs[index] : partials.packs[index];
         }
@@ -51,22 +53,21 @@ float distance_at(uint position)
 #endif
 }
 
-/* The first invocation gets the sum. */
+/* The whole workgroup calls it; the first invocation of each crew gets the sum. */
 float sum_distances()
 {
     float sum = 0;
-    for (uint first = range.first + gl_LocalInvocationIndex; first < range.end;
-         first += AHEAD * WORKGROUP)
+    uint crew = params.teams * SUM_LANES;
+    for (uint first = range.first + crew_lane; first < range.end; first += AHEAD * crew)
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
-            float distance = distance_at(min(first + i * WORKGROUP, range.end - 1));
-            sum += first + i * WORKGROUP < range.end ? distance : 0;
+            float distance = distance_at(min(first + i * crew, range.end - 1));
+            sum += first + i * crew < range.end ? distance : 0;
         }
     sum = join_teams(vec4(sum)).x;
-    if (team == 0)
-        lane_distances[lane] = sum;
+    lane_distances[gl_LocalInvocationIndex] = sum;
     barrier();
-    for (uint other = 1; other < SUM_LANES && gl_LocalInvocationIndex == 0; other++)
-        sum += lane_distances[other];
+    for (uint other = 1; other < SUM_LANES && crew_lane == 0; other++)
+        sum += lane_distances[gl_LocalInvocationIndex + other];
     return sum;
 }
 
@@ -74,28 +75,30 @@ float sum_distances()
 
 void main()
 {
-    unit = lam_group_index() / BANDS;
-    if (unit >= SOM_UNITS)
-        return;
-    uint band = lam_group_index() % BANDS;
-    team = gl_LocalInvocationIndex / SUM_LANES;
+    uint crew = params.teams * SUM_LANES, band = lam_group_index() % BANDS;
+    unit = lam_group_index() / BANDS * (WORKGROUP / crew) + gl_LocalInvocationIndex / crew;
+    crew_lane = gl_LocalInvocationIndex % crew;
+    team = crew_lane / SUM_LANES;
     lane = gl_LocalInvocationIndex % SUM_LANES;
     pack = band * SUM_LANES + lane;
-    range = ranges.items[unit];
+    range = MapRange(0, 0);
+    if (unit < SOM_UNITS)
+        range = ranges.items[unit];
+    bool writes = team == 0 && unit < SOM_UNITS;
 
     uint row_count = range.end - range.first;
     vec4 residual = sum_partials(false);
     uvec4 counts = MASKED != 0 ? uvec4(sum_partials(true)) : uvec4(row_count);
     [[unroll]] for (uint i = 0; i < 4; i++) {
-        if (team == 0 && 4 * pack + i < SOM_FEATURES)
+        if (writes && 4 * pack + i < SOM_FEATURES)
             ACCUMULATE(sums.residuals[unit][4 * pack + i], residual[i]);
-        if (team == 0 && 4 * pack + i < SOM_MASKED_FEATURES)
+        if (writes && 4 * pack + i < SOM_MASKED_FEATURES)
             ACCUMULATE(sums.counts[unit][4 * pack + i], counts[i]);
     }
     if (band != 0)
         return;
     float distance = sum_distances();
-    if (gl_LocalInvocationIndex == 0) {
+    if (writes && lane == 0) {
         ACCUMULATE(sums.rows[unit], row_count);
         ACCUMULATE(sums.distances[unit], distance);
     }

@@ -1,7 +1,10 @@
 /* The work of a tiled search: each workgroup takes one block of rows and one split of the patches
  * that this block needs. The including shader defines WORKGROUP and TAKEN_UNITS. */
+#ifndef SOM_TILES_GLSL
+#define SOM_TILES_GLSL
+
 #include "common/index.glsl"
-#include "som/patches.glsl"
+#include "som/probes.glsl"
 
 shared uint taken_units[TAKEN_UNITS];
 
@@ -32,7 +35,7 @@ uint counted_words = 0, counted_patches = 0;
 /* The n-th patch that this block needs, or one past the last. Calls must not go back. */
 uint needed_patch(uint n)
 {
-    if (!params.is_screened)
+    if (!params.is_pruned)
         return n;
     for (; counted_words < PATCH_WORDS; counted_words++) {
         uint word = survivors.words[block_index() * PATCH_WORDS + counted_words];
@@ -46,17 +49,22 @@ uint needed_patch(uint n)
     return PATCHES;
 }
 
-/* Fills `taken_units` from the needed patches, or returns false where none is left. Spare slots get
- * units that need no search, which does no harm. The whole workgroup calls it. */
+/* Fills `taken_units` from the needed patches or the probes, or returns false where none is left.
+ * Spare slots get units that need no search, which does no harm. The whole workgroup calls it. */
 bool take_units(uint turn)
 {
     uint first = turn * TAKEN_UNITS / MAP_PATCH_UNITS;
-    if (needed_patch(first) >= PATCHES)
+    if (params.is_probing ? turn * TAKEN_UNITS >= PROBES : needed_patch(first) >= PATCHES)
         return false;
     barrier();
-    for (uint slot = gl_LocalInvocationIndex; slot < TAKEN_UNITS; slot += WORKGROUP)
+    for (uint slot = gl_LocalInvocationIndex; slot < TAKEN_UNITS; slot += WORKGROUP) {
+        uint index = params.is_probing ? turn * TAKEN_UNITS + slot
+                                       : needed_patch(first + slot / MAP_PATCH_UNITS);
         taken_units[slot] =
-            unit_in_patch(needed_patch(first + slot / MAP_PATCH_UNITS), slot % MAP_PATCH_UNITS);
+            params.is_probing ? probe_of(index) : unit_in_patch(index, slot % MAP_PATCH_UNITS);
+    }
     barrier();
     return true;
 }
+
+#endif

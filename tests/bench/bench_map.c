@@ -9,15 +9,20 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "data/formats/arrays/npy.h"
+#include "layers/som/answers/statistics.h"
+#include "layers/som/vulkan/state.h"
 #include "support/check.h"
 #include "support/map_rig.h"
 
-enum { EPOCHS = 20, REPEATS = 3 };
+enum { EPOCHS = 20, REPEATS = 2 };
 
 typedef struct trial {
     lam_map_tuning tuning;
-    uint32_t exact, profile, screening;
+    uint32_t exact, profile, trace, screening, filtering, probing;
+    uint32_t distance, hex_torus;
+    uint32_t missing; /* of a hundred values */
 } trial;
 
 static trial parse_trial(char *text)
@@ -31,6 +36,12 @@ static trial parse_trial(char *text)
         {"exact", &chosen.exact},
         {"profile", &chosen.profile},
         {"screening", &chosen.screening},
+        {"filtering", &chosen.filtering},
+        {"probing", &chosen.probing},
+        {"trace", &chosen.trace},
+        {"distance", &chosen.distance},
+        {"hex_torus", &chosen.hex_torus},
+        {"missing", &chosen.missing},
         {"chunk_rows", &tuning->chunk_rows},
         {"busy_groups", &tuning->busy_groups},
     };
@@ -44,11 +55,27 @@ static trial parse_trial(char *text)
         *knobs[i].value = (uint32_t)strtoul(item, NULL, 10);
     }
     tuning->screening = chosen.screening;
+    tuning->filtering = chosen.filtering;
+    tuning->probing = chosen.probing;
     return chosen;
 }
 
+static void print_epoch(const map_rig *rig, double seconds)
+{
+    const lam_vulkan_engine *engine = (const lam_vulkan_engine *)rig->engine;
+    double found = 0;
+    double best = 0;
+    for (uint32_t i = 0; i < rig->desc.sample_count; i++) {
+        found += engine->audit[i];
+        best += rig->epoch.sample[i].distance;
+    }
+    printf("\n    %7.2f ms, share %.3f, loss %7.4f%%, next reach %3d, %s", seconds * 1e3,
+           engine->planner.share, found > 0 ? 100 * (found / best - 1) : 0,
+           rig->epoch.steering.reach, engine->search_name);
+}
+
 /* Fills `seconds` for each epoch, and returns their sum. */
-static double train(map_rig *rig, lam_gpu *gpu, double *seconds)
+static double train(map_rig *rig, lam_gpu *gpu, bool traces, double *seconds)
 {
     double first_sigma = LAM_MAX(rig->desc.grid.width, rig->desc.grid.height) / 4.0;
     double start = lam_clock_seconds();
@@ -59,6 +86,8 @@ static double train(map_rig *rig, lam_gpu *gpu, double *seconds)
             assert_ok(lam_gpu_finish(gpu, &err));
         seconds[epoch] = lam_clock_seconds() - last;
         last += seconds[epoch];
+        if (traces)
+            print_epoch(rig, seconds[epoch]);
     }
     return last - start;
 }
@@ -82,30 +111,65 @@ static void print_ceilings(lam_gpu *gpu)
            rates.bytes * 1e-9, rates.flops * 1e-12, rates.matrix_flops * 1e-12);
 }
 
-static void run_trial(lam_gpu *gpu, const lam_array *rows, const lam_array *weights, trial chosen)
+/* Of the final weights, by the exact search. */
+static void print_errors(const map_rig *rig, const lam_gpu *gpu)
 {
-    uint64_t count = rows->shape.lengths[0];
-    for (int repeat = 0; repeat < (chosen.profile ? 1 : REPEATS); repeat++) {
-        map_rig rig = {.desc = {.grid = {.width = (uint32_t)weights->shape.lengths[1],
-                                         .height = (uint32_t)weights->shape.lengths[0]},
-                                .rows = {.values = rows->values,
-                                         .count = count,
-                                         .features = (uint32_t)rows->shape.lengths[1]},
+    uint64_t count = rig->desc.rows.count;
+    lam_winner *winners = test_allocate(count, sizeof *winners);
+    memset(winners, 1, count * sizeof *winners); /* so that no page fault is timed */
+    double start = lam_clock_seconds();
+    assert_ok(rig->engine->ops->search(rig->engine, winners, &err));
+    double seconds = lam_clock_seconds() - start;
+    double distance = 0;
+    double apart = 0;
+    for (uint64_t row = 0; row < count; row++) {
+        distance += winners[row].distance;
+        apart += lam_winner_is_apart(&rig->desc.grid, winners[row]);
+    }
+    printf("errors %.5f %.4f in %.1f ms, %.0f MiB\n", distance / (double)count,
+           apart / (double)count, seconds * 1e3, (double)lam_gpu_memory_use(gpu).used / LAM_MIB);
+    free(winners);
+}
+
+static void run_trial(lam_gpu *gpu, lam_batch rows, const lam_array *weights, trial chosen)
+{
+    const lam_grid grid = {.width = (uint32_t)weights->shape.lengths[1],
+                           .height = (uint32_t)weights->shape.lengths[0],
+                           .kind = chosen.hex_torus ? LAM_GRID_HEX : LAM_GRID_RECT,
+                           .wrap = chosen.hex_torus ? LAM_WRAP_TORUS : LAM_WRAP_NONE};
+    const uint32_t sample_count = (uint32_t)LAM_MIN(LAM_MAX(rows.count / 256, 256), 4096);
+    const int repeats = chosen.profile || chosen.trace ? 1 : REPEATS;
+    for (int repeat = 0; repeat < repeats; repeat++) {
+        map_rig rig = {.desc = {.grid = grid,
+                                .distance = chosen.distance,
+                                .rows = rows,
                                 .allow_half = !chosen.exact,
-                                .sample_count = (uint32_t)LAM_MIN(LAM_MAX(count / 256, 256), 4096)},
+                                .sample_count = sample_count},
                        .tuning = chosen.tuning};
         assert_ok(map_rig_open(&rig, gpu, weights->values, &err));
         lam_gpu_profile_reset(gpu);
         double seconds[EPOCHS];
-        printf(" %.3f", train(&rig, gpu, seconds) / EPOCHS * 1e3);
-        if (chosen.profile || repeat == REPEATS - 1) {
-            printf(" ms/epoch (1st %.2f, 2nd %.2f, 10th %.2f, last %.2f), error %.5f, %s\n",
-                   seconds[0] * 1e3, seconds[1] * 1e3, seconds[9] * 1e3, seconds[EPOCHS - 1] * 1e3,
-                   rig.epoch.distance / (double)count, rig.engine->ops->kernel(rig.engine));
+        printf(" %.3f", train(&rig, gpu, chosen.trace, seconds) / EPOCHS * 1e3);
+        if (repeat == repeats - 1) {
+            printf(" ms/epoch (1st %.2f, 10th %.2f, last %.2f), %s, ", seconds[0] * 1e3,
+                   seconds[9] * 1e3, seconds[EPOCHS - 1] * 1e3,
+                   rig.engine->ops->kernel(rig.engine));
+            print_errors(&rig, gpu);
             print_profile(gpu);
         }
         map_rig_close(&rig);
     }
+}
+
+/* A copy, to free(). */
+static float *with_missing(lam_batch rows, uint32_t percent)
+{
+    size_t count = rows.count * rows.features;
+    float *values = test_allocate(count, sizeof *values);
+    lam_random random = lam_random_stream(1, "missing", 0);
+    for (size_t i = 0; i < count; i++)
+        values[i] = lam_random_below(&random, 100) < percent ? NAN : rows.values[i];
+    return values;
 }
 
 int main(int argc, char **argv)
@@ -126,7 +190,14 @@ int main(int argc, char **argv)
     for (int i = 3; i < argc; i++) {
         printf("%s:", argv[i]);
         trial chosen = parse_trial(argv[i]);
-        run_trial(gpus[chosen.profile != 0], &rows, &weights, chosen);
+        lam_batch batch = {.values = rows.values,
+                           .count = rows.shape.lengths[0],
+                           .features = (uint32_t)rows.shape.lengths[1],
+                           .has_missing = chosen.missing > 0};
+        float *gapped = chosen.missing ? with_missing(batch, chosen.missing) : NULL;
+        batch.values = gapped ? gapped : batch.values;
+        run_trial(gpus[chosen.profile != 0], batch, &weights, chosen);
+        free(gapped);
     }
     lam_gpu_destroy(&gpus[0]);
     lam_gpu_destroy(&gpus[1]);

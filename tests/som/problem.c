@@ -89,6 +89,7 @@ void problem_release(problem *task)
 
 map_rig problem_open(const problem *task, lam_gpu *gpu)
 {
+    uint32_t sampled = LAM_MIN((task->row_count + 2) / 3, MAX_SAMPLED);
     map_rig rig = {.desc = {.grid = task->grid,
                             .distance = task->distance,
                             .rows = {.values = task->rows,
@@ -96,7 +97,7 @@ map_rig problem_open(const problem *task, lam_gpu *gpu)
                                      .features = task->features,
                                      .has_missing = task->masked},
                             .allow_half = task->allow_half,
-                            .sample_count = LAM_MIN((task->row_count + 2) / 3, MAX_SAMPLED)},
+                            .sample_count = task->samples_all ? task->row_count : sampled},
                    .tuning = task->tuning,
                    .neighborhood = task->neighborhood};
     assert_ok(map_rig_open(&rig, gpu, task->weights, &err));
@@ -170,6 +171,17 @@ static void check_weights(const problem *task, const map_rig *rig, const ref_som
             fail_msg("weight %zu is %.9g, expected %.9g", i, weights[i], after->weights[i]);
     }
     free(weights);
+}
+
+void check_search(const problem *task, map_rig *rig)
+{
+    ref_som som = problem_reference(task, rig);
+    lam_winner *winners = test_allocate(task->row_count, sizeof *winners);
+    assert_ok(rig->engine->ops->search(rig->engine, winners, &err));
+    for (uint32_t row = 0; row < task->row_count; row++)
+        check_winner(task, &som, row, winners[row]);
+    free(winners);
+    free(som.weights);
 }
 
 void check_epoch(const problem *task, map_rig *rig)

@@ -25,6 +25,7 @@ typedef struct problem {
     lam_distance distance;
     lam_neighborhood_kind neighborhood;
     bool masked, allow_half;
+    bool samples_all; /* every row is audited */
     double sigma;
     lam_map_tuning tuning;
 
@@ -38,6 +39,8 @@ map_rig problem_open(const problem *task, lam_gpu *gpu);
 /* The reference, at the rig's present weights; free() its `weights`. */
 ref_som problem_reference(const problem *task, const map_rig *rig);
 
+/* The exact search against the reference. */
+void check_search(const problem *task, map_rig *rig);
 /* The exact search, then an epoch's report and new weights, against the reference. */
 void check_epoch(const problem *task, map_rig *rig);
 /* Fills, opens, checks one epoch, and releases. */

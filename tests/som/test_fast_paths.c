@@ -1,14 +1,15 @@
-/* The matrix kernels, the screen and streaming. A software device emulates the matrices. */
+/* The matrix kernels, their bounds and streaming. A software device emulates the matrices. */
 #include <string.h>
 
 #include "base/memory.h"
+#include "layers/som/vulkan/state.h"
 #include "som/problem.h"
 
 enum { NARROW = 24, WIDE = 70 };
 
 static int matrix_setup(void **state)
 {
-    *state = test_device_open((lam_gpu_desc){.emulate_matrices = true, .profile = true});
+    *state = test_device_open((lam_gpu_desc){.emulate_matrices = true});
     return 0;
 }
 
@@ -23,7 +24,10 @@ static problem matrix_problem(lam_gpu *gpu, uint32_t features, row_kind kind)
                      .features = features,
                      .kind = kind,
                      .allow_half = true,
-                     .tuning = {.ignores_size = true, .screening = LAM_SCREEN_ALWAYS}};
+                     .tuning = {.ignores_size = true,
+                                .screening = LAM_PRUNE_ALWAYS,
+                                .filtering = LAM_PRUNE_ALWAYS,
+                                .probing = LAM_PRUNE_NEVER}};
 }
 
 static void assert_kernel(const map_rig *rig, const char *name)
@@ -48,6 +52,21 @@ static void half_precision_finds_clear_winners(void **state)
     check_half(matrix_problem(*state, WIDE, NEAR_UNITS), *state, true);
 }
 
+static void cosine_and_missing_values_are_products_too(void **state)
+{
+    problem task = matrix_problem(*state, NARROW, NEAR_UNITS);
+    task.row_count /= 3;
+    task.distance = LAM_COSINE;
+    check_half(task, *state, true);
+    task.distance = LAM_EUCLIDEAN;
+    task.masked = true;
+    /* Each shape takes a software device long to compile. */
+    if (!lam_gpu_describe(*state)->software)
+        check_half(task, *state, true);
+    task.features = 37;
+    check_half(task, *state, true);
+}
+
 /* While half precision holds, the smoothing has kernels of its own. */
 static void half_precision_smooths_every_grid(void **state)
 {
@@ -55,7 +74,7 @@ static void half_precision_smooths_every_grid(void **state)
                               {35, 3, LAM_GRID_HEX, LAM_WRAP_CYLINDER}};
     for (size_t i = 0; i < LAM_COUNT(grids); i++) {
         problem task = matrix_problem(*state, 7, NEAR_UNITS);
-        task.tuning.screening = LAM_SCREEN_NEVER;
+        task.tuning.screening = LAM_PRUNE_NEVER;
         task.row_count = 200;
         task.grid = grids[i];
         task.neighborhood = i == 0 ? LAM_GAUSSIAN : LAM_TRIANGLE;
@@ -66,7 +85,7 @@ static void half_precision_smooths_every_grid(void **state)
 static void more_units_than_the_tags_tell_apart(void **state)
 {
     problem task = matrix_problem(*state, 15, NEAR_UNITS);
-    task.tuning.screening = LAM_SCREEN_NEVER;
+    task.tuning.screening = LAM_PRUNE_NEVER;
     task.row_count = 40;
     task.grid = (lam_grid){.width = 131, .height = 67};
     check_half(task, *state, true);
@@ -114,16 +133,6 @@ static void ties_go_to_the_lowest_unit(void **state)
     }
 }
 
-static double search_flops(lam_gpu *gpu, const char *shader)
-{
-    size_t count;
-    const lam_pass_time *passes = lam_gpu_profile(gpu, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(passes[i].name, shader) == 0)
-            return passes[i].flops;
-    fail_now("the search did not run");
-}
-
 /* Trains two rigs side by side. The second has another tuning, and is opened afresh for each epoch,
  * as after a resume. */
 static void check_same_bytes(problem first, lam_map_tuning second, lam_gpu *gpu)
@@ -151,13 +160,19 @@ static void check_same_bytes(problem first, lam_map_tuning second, lam_gpu *gpu)
     problem_release(&first);
 }
 
-static void the_screen_changes_no_winner(void **state)
+static void bounds_change_no_winner(void **state)
 {
-    const lam_map_tuning dense = {.ignores_size = true, .screening = LAM_SCREEN_NEVER};
+    const lam_map_tuning dense = {.ignores_size = true,
+                                  .screening = LAM_PRUNE_NEVER,
+                                  .filtering = LAM_PRUNE_NEVER,
+                                  .probing = LAM_PRUNE_NEVER};
     problem task = matrix_problem(*state, WIDE, ON_A_SHEET);
     check_same_bytes(task, dense, *state);
     task.allow_half = false;
     check_same_bytes(task, dense, *state);
+    task.tuning.screening = LAM_PRUNE_NEVER;
+    check_same_bytes(task, dense, *state);
+    task.tuning.screening = LAM_PRUNE_ALWAYS;
     task.features = NARROW;
     check_same_bytes(task, dense, *state);
 }
@@ -192,7 +207,27 @@ static void the_same_sums_smooth_to_the_same_bytes(void **state)
     problem_release(&task);
 }
 
-static void the_screen_skips_work(void **state)
+static void check_skips_work(problem task, lam_gpu *gpu, const char *kernel)
+{
+    problem_fill(&task);
+    map_rig rig = problem_open(&task, gpu);
+    check_epoch(&task, &rig);
+    assert_kernel(&rig, kernel);
+    assert_true(map_rig_share(&rig) < 0.9);
+    map_rig_close(&rig);
+    problem_release(&task);
+}
+
+static void bounds_skip_work(void **state)
+{
+    problem task = matrix_problem(*state, WIDE, ON_A_SHEET);
+    task.allow_half = false;
+    check_skips_work(task, *state, "float32, screened");
+    task.tuning.screening = LAM_PRUNE_NEVER;
+    check_skips_work(task, *state, "float32, filtered");
+}
+
+static void the_screen_skips_work_in_half_precision(void **state)
 {
     problem task = matrix_problem(*state, WIDE, ON_A_SHEET);
     problem_fill(&task);
@@ -204,16 +239,23 @@ static void the_screen_skips_work(void **state)
     map_rig_epoch(&rig, 1);
     assert_kernel(&rig, "float16 matrices, screened");
     assert_true(rig.epoch.distance > best * (1 - 1e-5) && rig.epoch.distance < best * (1 + 1e-4));
-
-    /* A profile counts the share of the tiles that the last screen left. */
-    assert_ok(lam_gpu_finish(*state, &err));
-    lam_gpu_profile_reset(*state);
-    map_rig_epoch(&rig, 1);
-    double dense = 2.0 * task.row_count * lam_grid_units(&task.grid) * task.features;
-    assert_true(search_flops(*state, "som/search_wide.comp") < 0.9 * dense);
+    assert_true(map_rig_share(&rig) < 0.9);
     free(reference.weights);
     map_rig_close(&rig);
     problem_release(&task);
+}
+
+static void bounds_hold_on_hard_data(void **state)
+{
+    const row_kind kinds[] = {FAR_FROM_ORIGIN, HUGE_VALUES, SMALL_INTEGERS, NARROW_CONE};
+    for (size_t i = 0; i < LAM_COUNT(kinds); i++) {
+        problem task = matrix_problem(*state, i % 2 ? NARROW : WIDE, kinds[i]);
+        /* With few rows, a block needs few patches, so a wrong bound shows. */
+        task.row_count = 5;
+        task.allow_half = false;
+        task.distance = kinds[i] == NARROW_CONE ? LAM_COSINE : LAM_EUCLIDEAN;
+        check_problem(task, *state);
+    }
 }
 
 static void rows_stream_through_a_tenth_of_their_size(void **state)
@@ -239,6 +281,41 @@ static void chunks_share_one_basis(void **state)
     check_half(task, *state, true);
 }
 
+static void another_count_of_rows_takes_the_same_kernels(void **state)
+{
+    problem tasks[2] = {matrix_problem(*state, NARROW, NOISE)};
+    tasks[1] = tasks[0];
+    tasks[1].row_count *= 50;
+    map_rig rigs[2];
+    for (size_t i = 0; i < 2; i++) {
+        problem_fill(&tasks[i]);
+        rigs[i] = problem_open(&tasks[i], *state);
+    }
+    const lam_vulkan_engine *few = (const lam_vulkan_engine *)rigs[0].engine;
+    const lam_vulkan_engine *many = (const lam_vulkan_engine *)rigs[1].engine;
+    assert_memory_equal(few->kernels, many->kernels, sizeof few->kernels);
+    for (size_t i = 0; i < 2; i++) {
+        map_rig_close(&rigs[i]);
+        problem_release(&tasks[i]);
+    }
+}
+
+/* With no sums, as for `apply`. */
+static void a_lone_search_is_filtered_in_chunks(void **state)
+{
+    problem task = matrix_problem(*state, WIDE, ON_A_SHEET);
+    problem_fill(&task);
+    map_rig rig = problem_open(&task, *state);
+    lam_engine_desc desc = rig.desc;
+    desc.sums = NULL;
+    desc.sample_count = 0;
+    rig.engine->ops->destroy(rig.engine);
+    assert_ok(lam_vulkan_engine_create_tuned(&desc, &task.tuning, &rig.engine, &err));
+    check_search(&task, &rig);
+    map_rig_close(&rig);
+    problem_release(&task);
+}
+
 static void a_map_too_large_is_refused(void **state)
 {
     (void)state;
@@ -260,16 +337,21 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(half_precision_finds_clear_winners),
+        cmocka_unit_test(cosine_and_missing_values_are_products_too),
         cmocka_unit_test(half_precision_smooths_every_grid),
         cmocka_unit_test(more_units_than_the_tags_tell_apart),
         cmocka_unit_test(half_precision_gives_way_on_hard_data),
         cmocka_unit_test(an_unsampled_outlier_ends_half_precision),
         cmocka_unit_test(ties_go_to_the_lowest_unit),
-        cmocka_unit_test(the_screen_changes_no_winner),
+        cmocka_unit_test(bounds_change_no_winner),
         cmocka_unit_test(the_same_sums_smooth_to_the_same_bytes),
-        cmocka_unit_test(the_screen_skips_work),
+        cmocka_unit_test(bounds_skip_work),
+        cmocka_unit_test(the_screen_skips_work_in_half_precision),
+        cmocka_unit_test(bounds_hold_on_hard_data),
         cmocka_unit_test(rows_stream_through_a_tenth_of_their_size),
         cmocka_unit_test(chunks_share_one_basis),
+        cmocka_unit_test(another_count_of_rows_takes_the_same_kernels),
+        cmocka_unit_test(a_lone_search_is_filtered_in_chunks),
         cmocka_unit_test(a_map_too_large_is_refused),
     };
     return cmocka_run_group_tests(tests, matrix_setup, device_teardown);

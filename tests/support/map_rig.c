@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "layers/som/vulkan/state.h"
 #include "support/check.h"
 
 static const lam_layer_type bare_layer_type = {.name = "som", .size = sizeof(lam_layer)};
@@ -52,6 +53,11 @@ void map_rig_epoch(map_rig *rig, double sigma)
 {
     lam_neighborhood_set(&rig->weights_by_gap, &rig->desc.grid, rig->neighborhood, sigma);
     assert_ok(rig->engine->ops->sum(rig->engine, &rig->weights_by_gap, &rig->epoch, &err));
+}
+
+double map_rig_share(const map_rig *rig)
+{
+    return ((const lam_vulkan_engine *)rig->engine)->planner.share;
 }
 
 void *map_rig_field(const lam_block *block, const char *path)

@@ -24,6 +24,8 @@ void map_rig_close(map_rig *rig);
 
 /* One batch epoch, reported in rig->epoch. */
 void map_rig_epoch(map_rig *rig, double sigma);
+/* Of the units that the last epoch's pruner left, on a device. */
+double map_rig_share(const map_rig *rig);
 /* A field of the codebook or the sums, to free(). */
 void *map_rig_field(const lam_block *block, const char *path);
 

@@ -30,8 +30,8 @@ typedef struct lam_engine_desc {
     lam_batch typical_rows; /* a few hundred of them on the host, read only during creation */
     uint64_t chunk_bytes;   /* about the most that such a chunk takes; 0 for the default */
 
-    bool allow_half; /* `precision: auto`: the search of `sum` may run in half precision */
-    /* The rows on which `sum` takes the topographic error and checks half precision; ascending. */
+    bool allow_half; /* `precision: auto`: the search of `sum` may be approximate */
+    /* The rows on which `sum` takes the topographic error and audits its search; ascending. */
     const uint64_t *sample;
     uint32_t sample_count;
 } lam_engine_desc;
@@ -43,6 +43,18 @@ typedef struct lam_winner {
     float distance;
 } lam_winner;
 
+/* A way of searching that did not pay is left out for a while. */
+typedef struct lam_backoff {
+    uint32_t pause, patience; /* epochs to go without it, now and as it last failed */
+} lam_backoff;
+
+/* What the audit has taught an approximate search; all zero at first. Winners depend on it, so a
+ * checkpoint must keep it. */
+typedef struct lam_steering {
+    int32_t reach; /* how widely to search around the nearest probe, in steps */
+    lam_backoff probes;
+} lam_steering;
+
 /* What an epoch saw, of the weights that it started with. */
 typedef struct lam_epoch {
     double distance;    /* summed over the rows */
@@ -51,6 +63,7 @@ typedef struct lam_epoch {
     /* Half precision missed its bound, so the engine searched again exactly, as it will from now
      * on. Keep allow_half off when the run is resumed. */
     bool gave_up_half;
+    lam_steering steering; /* the caller gives the last epoch's, and gets the next one's */
 } lam_epoch;
 
 typedef struct lam_engine lam_engine;

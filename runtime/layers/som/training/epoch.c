@@ -11,7 +11,17 @@
 enum { ROWS_PER_SAMPLE = 256, MIN_SAMPLE = 256, MAX_SAMPLE = 4096 };
 
 /* What an epoch saw. These add up over processes. */
-enum { SEEN_DISTANCE, SEEN_ROWS, SEEN_SAMPLED, SEEN_APART, SEEN_GAVE_UP, SEEN_COUNT };
+enum {
+    SEEN_DISTANCE,
+    SEEN_ROWS,
+    SEEN_SAMPLED,
+    SEEN_APART,
+    SEEN_GAVE_UP,
+    SEEN_REACH,
+    SEEN_PAUSE,
+    SEEN_PATIENCE,
+    SEEN_COUNT
+};
 
 /* Whether the engine cuts its rows itself, rather than being given `data.rows`. */
 static bool cuts_windows(const lam_map *map)
@@ -167,21 +177,50 @@ static bool go_on_exactly(lam_map *map, bool gave_up_itself, lam_error *err)
            lam_fail_memory(err);
 }
 
+static lam_steering kept_steering(const lam_map *map)
+{
+    const json_t *kept = json_object_get(map->stage.facts, "probes");
+    return (lam_steering){
+        .reach = (int32_t)json_integer_value(json_object_get(kept, "reach")),
+        .probes = {.pause = (uint32_t)json_integer_value(json_object_get(kept, "pause")),
+                   .patience = (uint32_t)json_integer_value(json_object_get(kept, "patience"))}};
+}
+
+/* A checkpoint has room for one steering, so all the processes go on with their mean. */
+static void keep_steering(lam_map *map, const double seen[SEEN_COUNT])
+{
+    lam_model *model = map->stage.model;
+    const double count = LAM_MAX(model->share.count, 1);
+    const json_int_t reach = (json_int_t)ceil(seen[SEEN_REACH] / count);
+    const json_int_t pause = (json_int_t)ceil(seen[SEEN_PAUSE] / count);
+    const json_int_t patience = (json_int_t)ceil(seen[SEEN_PATIENCE] / count);
+    if (reach == 0 && pause == 0 && patience == 0)
+        json_object_del(map->stage.facts, "probes");
+    else
+        lam_model_put(
+            model, map->stage.facts, "probes",
+            json_pack("{s:I, s:I, s:I}", "reach", reach, "pause", pause, "patience", patience));
+}
+
 static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
 {
     lam_engine *engine = map->engine;
-    lam_epoch epoch = {.sample = map->sample_winners};
+    lam_epoch epoch = {.sample = map->sample_winners, .steering = kept_steering(map)};
     bool is_shared = map->stage.model->share.count > 1;
     if (!engine->ops->sum(engine, is_shared ? NULL : &map->neighborhood, &epoch, err))
         return false;
     seen[SEEN_DISTANCE] = epoch.distance;
     seen[SEEN_ROWS] = (double)epoch.rows;
     seen[SEEN_GAVE_UP] = epoch.gave_up_half;
+    seen[SEEN_REACH] = epoch.steering.reach;
+    seen[SEEN_PAUSE] = epoch.steering.probes.pause;
+    seen[SEEN_PATIENCE] = epoch.steering.probes.patience;
     map->som->has_new_sums = true;
     judge_sample(map, seen);
     if (is_shared &&
         !(add_other_sums(map, seen, err) && engine->ops->smooth(engine, &map->neighborhood, err)))
         return false;
+    keep_steering(map, seen);
     return !(seen[SEEN_GAVE_UP] > 0 && map->allow_half) ||
            go_on_exactly(map, epoch.gave_up_half, err);
 }

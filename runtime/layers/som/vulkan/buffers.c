@@ -21,6 +21,7 @@ static const char *const block_names[BUFFER_COUNT] = {
     [BUFFER_CENTRE] = "MapCentre",
     [BUFFER_BASIS] = "MapBasis",
     [BUFFER_BOUNDS] = "MapBounds",
+    [BUFFER_SLACKS] = "MapSlacks",
     [BUFFER_SURVIVORS] = "MapSurvivors",
     [BUFFER_FOUND] = "MapFound",
     [BUFFER_WINNERS] = "MapWinners",
@@ -49,13 +50,18 @@ const char *lam_map_buffer_block(lam_map_buffer buffer)
 static void size_search(const lam_map_plan *plan, uint64_t rows, uint64_t *elements)
 {
     elements[BUFFER_ROWS] = rows * plan->features;
-    elements[BUFFER_UNITS] = (uint64_t)plan->units * plan->packs;
+    elements[BUFFER_UNITS] = (uint64_t)lam_map_plan_targets(plan) * plan->packs;
+    elements[BUFFER_SLACKS] = lam_map_plan_targets(plan) - plan->units;
+    if (lam_map_plan_has_survivors(plan))
+        elements[BUFFER_SURVIVORS] = lam_map_plan_survivor_words(plan, rows);
     elements[BUFFER_WINNERS] = elements[BUFFER_MATCHES] = rows;
     /* The most that lam_map_plan_splits() gives for any count of rows up to these. */
     uint64_t to_keep_busy = (uint64_t)plan->tuning.busy_groups * MAP_BLOCK_ROWS;
     uint64_t found =
         LAM_MIN(LAM_MAX(rows * plan->least_splits, to_keep_busy), rows * plan->bundles);
-    found *= plan->searches_half && plan->is_wide ? MAP_WIDE_BUNDLES : 1;
+    if (lam_map_plan_uses(plan, &lam_wide_scorer, NULL) ||
+        lam_map_plan_uses(plan, NULL, &lam_filter_pruner))
+        found *= MAP_WIDE_BUNDLES;
     elements[BUFFER_FOUND] = LAM_MAX(found, 2 * LAM_MIN(plan->tuning.busy_groups, plan->units));
 }
 
@@ -64,31 +70,31 @@ static void size_halves(const lam_map_plan *plan, uint64_t rows, uint64_t *eleme
     elements[BUFFER_CENTRE] = plan->packs;
     elements[BUFFER_ROW_HALVES] = rows * plan->octets;
     elements[BUFFER_ROW_NORMS] = rows;
-    elements[BUFFER_UNIT_HALVES] = (uint64_t)plan->units * plan->octets;
-    elements[BUFFER_UNIT_NORMS] = plan->units;
-    if (!plan->screens)
-        return;
-    elements[BUFFER_BOUNDS] = rows;
-    elements[BUFFER_SURVIVORS] =
-        lam_divide_up(rows, MAP_BLOCK_ROWS) * lam_divide_up(plan->patches, 32);
-    if (!plan->is_wide)
+    elements[BUFFER_UNIT_NORMS] = lam_map_plan_targets(plan);
+    elements[BUFFER_UNIT_HALVES] = elements[BUFFER_UNIT_NORMS] * plan->octets;
+    if (!lam_map_plan_has_sketches(plan))
         return;
     elements[BUFFER_BASIS] = (uint64_t)MAP_NARROW_FEATURES * plan->packs;
     elements[BUFFER_ROW_SKETCHES] = rows * MAP_NARROW_FEATURES / 8;
     elements[BUFFER_UNIT_SKETCHES] = (uint64_t)plan->units * MAP_NARROW_FEATURES / 8;
 }
 
-static void size_sums(const lam_vulkan_engine *engine, uint64_t rows, uint64_t *elements)
+static void size_sort(const lam_map_plan *plan, uint64_t rows, uint64_t *elements)
 {
-    const lam_map_plan *plan = &engine->plan;
     elements[BUFFER_ORDER] = elements[BUFFER_SORTED] = rows;
-    elements[BUFFER_SAMPLE] = elements[BUFFER_SAMPLE_MATCHES] = engine->desc.sample_count;
-    elements[BUFFER_AUDIT] = engine->desc.sample_count;
-    elements[BUFFER_RANGES] = plan->units;
-    elements[BUFFER_SQUARES] = rows * plan->sum_bands;
     uint64_t spans =
         LAM_MIN(lam_divide_up(rows, lam_map_plan_span(plan, 1)), plan->tuning.busy_groups);
     elements[BUFFER_DIGITS] = (spans + 1) << plan->digit_bits;
+}
+
+static void size_sums(const lam_vulkan_engine *engine, uint64_t rows, uint64_t *elements)
+{
+    const lam_map_plan *plan = &engine->plan;
+    elements[BUFFER_SAMPLE] = elements[BUFFER_SAMPLE_MATCHES] = engine->desc.sample_count;
+    elements[BUFFER_AUDIT] = engine->desc.sample_count;
+    elements[BUFFER_RANGES] = plan->units;
+    uint64_t square_bytes = rows * plan->sum_bands * sizeof(float);
+    elements[BUFFER_MATCHES] = LAM_MAX(rows, lam_divide_up(square_bytes, sizeof(MapMatch)));
 
     /* The partial sums, and later the first smoothing pass with its two shifts on a hex grid. */
     uint64_t partials = lam_divide_up(rows, MAP_PIECE_ROWS);
@@ -118,6 +124,8 @@ static footprint footprint_for(const lam_vulkan_engine *engine, uint64_t chunk_r
     size_search(&engine->plan, chunk_rows, elements);
     if (lam_map_plan_has_halves(&engine->plan))
         size_halves(&engine->plan, chunk_rows, elements);
+    if (engine->desc.sums || lam_map_plan_has_bounds(&engine->plan))
+        size_sort(&engine->plan, chunk_rows, elements);
     if (engine->desc.sums)
         size_sums(engine, chunk_rows, elements);
 
@@ -153,14 +161,18 @@ static bool choose_chunks(lam_vulkan_engine *engine, footprint *need, lam_error 
     uint64_t binding = LAM_MIN(LAM_MIN(device->binding_bytes, device->buffer_bytes), INT32_MAX);
     uint64_t rows = LAM_MAX(engine->desc.rows.count, 1);
 
-    for (uint64_t chunks = lam_divide_up(rows, engine->plan.tuning.chunk_rows);;
-         chunks += chunks / 8 + 1) {
+    /* Rows that are searched only once need not stay, which makes room for their halves. */
+    const bool passes_through = !engine->desc.sums && lam_map_plan_has_halves(&engine->plan);
+    uint64_t chunks = lam_divide_up(rows, engine->plan.tuning.chunk_rows);
+
+    for (chunks = LAM_MAX(chunks, passes_through ? SLOTS_WANTED : 1);; chunks += chunks / 8 + 1) {
         engine->chunk_rows = (uint32_t)lam_divide_up(rows, chunks);
         engine->chunk_count = lam_divide_up(engine->desc.rows.count, engine->chunk_rows);
         *need = footprint_for(engine, engine->chunk_rows);
         uint64_t slots = (room - LAM_MIN(need->shared, room)) / need->per_slot;
         bool is_small = engine->chunk_rows <= MAP_BLOCK_ROWS;
         uint64_t all = engine->maker ? 1 : LAM_MAX(engine->chunk_count, 1);
+        all = passes_through ? LAM_MIN(all, SLOTS_TO_STREAM) : all;
         engine->slot_count = LAM_MIN(slots, all);
         if (need->largest <= binding && slots >= LAM_MIN(all, is_small ? 1 : SLOTS_WANTED))
             return true;
@@ -214,10 +226,12 @@ void lam_map_buffers_destroy(lam_vulkan_engine *engine)
 lam_slice lam_map_slice(const lam_vulkan_engine *engine, lam_map_buffer buffer)
 {
     /* A short row is its own sketch. */
-    if (!engine->plan.is_wide && buffer == BUFFER_ROW_SKETCHES)
+    if (buffer == BUFFER_ROW_SKETCHES && !lam_map_plan_has_sketches(&engine->plan))
         buffer = BUFFER_ROW_HALVES;
-    if (!engine->plan.is_wide && buffer == BUFFER_UNIT_SKETCHES)
+    if (buffer == BUFFER_UNIT_SKETCHES && !lam_map_plan_has_sketches(&engine->plan))
         buffer = BUFFER_UNIT_HALVES;
+    if (buffer == BUFFER_BOUNDS || buffer == BUFFER_SQUARES)
+        buffer = BUFFER_MATCHES;
     return (lam_slice){.buffer = buffer < BUFFER_SLOT_END ? engine->slot->buffers[buffer]
                                                           : engine->buffers[buffer]};
 }

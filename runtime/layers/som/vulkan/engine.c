@@ -1,12 +1,7 @@
 /* A map's engine on a Vulkan device: an epoch's passes in order, and one wait for their results. */
-#include <math.h>
+#include <stdio.h>
 
 #include "layers/som/vulkan/state.h"
-
-/* How much farther than the true winners those of half precision may be, on average. */
-#define HALF_TOLERANCE 1e-4
-
-enum { FRAME_ROWS = 256 };
 
 _Static_assert(sizeof(lam_winner) == sizeof(MapMatch) &&
                    offsetof(lam_winner, second) == offsetof(MapMatch, second) &&
@@ -32,7 +27,7 @@ static void download_results(lam_vulkan_engine *engine, lam_epoch *epoch)
     lam_download(engine->gpu, &engine->status, lam_map_slice(engine, BUFFER_STATUS));
     if (engine->desc.sample_count > 0)
         lam_download(engine->gpu, epoch->sample, lam_map_slice(engine, BUFFER_SAMPLE_MATCHES));
-    if (engine->searches_half)
+    if (!lam_search_is_exact(engine->planner.search))
         lam_download(engine->gpu, engine->audit, lam_map_slice(engine, BUFFER_AUDIT));
 }
 
@@ -43,8 +38,6 @@ static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
     for (uint64_t chunk = 0; chunk < engine->chunk_count; chunk++) {
         if (!lam_map_chunk_load(engine, chunk, err))
             return false;
-        if (chunk == 0)
-            lam_map_screen_begin(engine);
         lam_map_winners_find(engine);
         lam_gpu_submit(engine->gpu);
 
@@ -64,9 +57,18 @@ static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
     return true;
 }
 
+static void choose_search(lam_vulkan_engine *engine)
+{
+    lam_planner_choose(&engine->planner, &engine->plan);
+    const lam_search search = engine->planner.search;
+    snprintf(engine->search_name, sizeof engine->search_name, "%s%s", search.scorer->name,
+             search.pruner->name);
+}
+
 static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smooth,
                      lam_epoch *epoch, lam_error *err)
 {
+    choose_search(engine);
     lam_fill(engine->gpu, lam_map_slice(engine, BUFFER_STATUS), 0);
     if (then_smooth)
         lam_map_neighborhood_upload(engine, then_smooth);
@@ -77,14 +79,12 @@ static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smo
     lam_gpu_submit(engine->gpu);
     /* Where half precision tells the units apart, single precision can afford one origin. */
     if (then_smooth)
-        lam_map_smooth(engine, then_smooth, engine->searches_half);
-    if (!lam_gpu_await_downloads(engine->gpu, err))
-        return false;
-    lam_map_screen_end(engine);
-    return true;
+        lam_map_smooth(engine, then_smooth,
+                       engine->planner.search.scorer->is_half && lam_map_is_plain(&engine->desc));
+    return lam_gpu_await_downloads(engine->gpu, err);
 }
 
-static bool half_holds(const lam_vulkan_engine *engine, const lam_epoch *epoch)
+static lam_findings findings_of(const lam_vulkan_engine *engine, const lam_epoch *epoch)
 {
     double found = 0;
     double best = 0;
@@ -92,22 +92,30 @@ static bool half_holds(const lam_vulkan_engine *engine, const lam_epoch *epoch)
         found += engine->audit[i];
         best += epoch->sample[i].distance;
     }
-    return !engine->status.overflowed && found <= (1 + HALF_TOLERANCE) * best;
+    double tiles =
+        (double)lam_divide_up(engine->desc.rows.count, MAP_BLOCK_ROWS) * engine->plan.patches;
+    return (lam_findings){.share = LAM_MIN(engine->status.surviving_tiles / LAM_MAX(tiles, 1), 1),
+                          .loss = found <= best ? 0 : found / best - 1,
+                          .rows = engine->desc.sample_count,
+                          .overflowed = engine->status.overflowed};
 }
 
 static bool sum(lam_engine *base, const lam_neighborhood *then_smooth, lam_epoch *epoch,
                 lam_error *err)
 {
     lam_vulkan_engine *engine = (lam_vulkan_engine *)base;
-    if (!sum_once(engine, then_smooth, epoch, err))
-        return false;
-    epoch->gave_up_half = engine->searches_half && !half_holds(engine, epoch);
-    if (epoch->gave_up_half) {
-        engine->searches_half = false;
-        lam_map_units_restore(engine);
+    lam_planner *planner = &engine->planner;
+    const bool had_given_up = planner->has_given_up;
+    planner->steering = epoch->steering;
+    for (;;) {
         if (!sum_once(engine, then_smooth, epoch, err))
             return false;
+        if (lam_planner_learn(planner, &engine->plan, findings_of(engine, epoch)))
+            break;
+        lam_map_units_restore(engine);
     }
+    epoch->steering = planner->steering;
+    epoch->gave_up_half = planner->has_given_up && !had_given_up;
     epoch->distance = 0;
     epoch->rows = 0;
     for (uint32_t unit = 0; unit < engine->plan.units; unit++) {
@@ -138,6 +146,7 @@ static bool train_online(lam_engine *base, const uint32_t *order, const float *r
 static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
 {
     lam_vulkan_engine *engine = (lam_vulkan_engine *)base;
+    lam_planner_forget_share(&engine->planner);
     lam_map_units_prepare(engine);
     for (uint64_t chunk = 0; chunk < engine->chunk_count; chunk++) {
         if (!lam_map_chunk_load(engine, chunk, err)) {
@@ -154,10 +163,7 @@ static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
 
 static const char *kernel(const lam_engine *base)
 {
-    const lam_vulkan_engine *engine = (const lam_vulkan_engine *)base;
-    if (engine->searches_half)
-        return engine->screen.is_on ? "float16 matrices, screened" : "float16 matrices";
-    return engine->screen.is_on ? "float32, screened" : "float32";
+    return ((const lam_vulkan_engine *)base)->search_name;
 }
 
 static void destroy(lam_engine *base)
@@ -182,43 +188,6 @@ static const lam_engine_ops ops = {.sum = sum,
                                    .destroy = destroy};
 
 /* Creation */
-
-/* Sets a feature's centre, and returns its variance, from rows spread over the data. */
-static double centre_feature(const lam_batch *rows, uint32_t feature, float *centre)
-{
-    uint64_t step = lam_divide_up(rows->count, FRAME_ROWS);
-    double count = 0;
-    double mean = 0;
-    double squares = 0;
-    for (uint64_t row = 0; row < rows->count; row += step) {
-        double value = rows->values[row * rows->features + feature];
-        if (isnan(value))
-            continue;
-        double gap = value - mean;
-        mean += gap / ++count;
-        squares += gap * (value - mean);
-    }
-    *centre = (float)mean;
-    return squares / LAM_MAX(count, 1);
-}
-
-/* Half precision needs values near 0 and near 1, and squares must stay within a float. */
-static bool choose_frame(lam_vulkan_engine *engine, lam_error *err)
-{
-    const lam_batch *rows = engine->maker ? &engine->desc.typical_rows : &engine->desc.rows;
-    float *centre = lam_alloc(engine->plan.packs, 4 * sizeof(float), err);
-    if (!centre)
-        return false;
-    double variance = 0;
-    for (uint32_t feature = 0; feature < rows->features; feature++)
-        variance += centre_feature(rows, feature, &centre[feature]) / rows->features;
-    int exponent = variance > 0 ? ilogb(sqrt(variance)) : 0;
-    engine->scale = ldexpf(1, -LAM_MAX(LAM_MIN(exponent, 100), -100));
-    if (lam_map_plan_has_halves(&engine->plan))
-        lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_CENTRE), centre);
-    free(centre);
-    return true;
-}
 
 static bool prepare_reports(lam_vulkan_engine *engine, lam_error *err)
 {
@@ -245,11 +214,10 @@ static bool build(lam_vulkan_engine *engine, const lam_map_tuning *tuning, lam_e
          !lam_row_maker_create(desc->som, desc->samples->shape, engine->gpu,
                                engine->plan.tuning.chunk_rows, &engine->maker, err)) ||
         !lam_schema_load("som/passes.yaml", (const lg_constant[]){{0}}, &engine->schema, err) ||
-        !lam_map_buffers_create(engine, err) || !choose_frame(engine, err) ||
+        !lam_map_buffers_create(engine, err) || !lam_map_frame_choose(engine, err) ||
         (engine->desc.sums && !prepare_reports(engine, err)) || !lam_map_passes_load(engine, err))
         return false;
-    engine->searches_half = engine->plan.searches_half;
-    engine->screen.share = 1;
+    choose_search(engine);
     if (engine->desc.sums)
         lam_gpu_reserve_staging(engine->gpu);
     for (uint64_t chunk = 0; chunk < LAM_MIN(engine->slot_count, engine->chunk_count); chunk++)

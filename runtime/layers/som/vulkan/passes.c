@@ -32,29 +32,79 @@ static bool halves(const lam_vulkan_engine *engine)
     return lam_map_plan_has_halves(&engine->plan);
 }
 
-static bool searches_half(const lam_vulkan_engine *engine)
+static bool approximates(const lam_vulkan_engine *engine)
 {
-    return engine->plan.searches_half;
+    return !lam_search_is_exact(engine->plan.searches[0]);
 }
 
-static bool searches_wide(const lam_vulkan_engine *engine)
+static bool measures(const lam_vulkan_engine *engine)
 {
-    return engine->plan.searches_half && engine->plan.is_wide;
+    return engine->plan.searches[0].scorer->is_half && !lam_map_is_plain(&engine->desc);
+}
+
+static bool centres(const lam_vulkan_engine *engine)
+{
+    return engine->plan.searches[0].scorer->is_half && lam_map_is_plain(&engine->desc);
 }
 
 static bool screens(const lam_vulkan_engine *engine)
 {
-    return engine->plan.screens;
+    return lam_map_plan_uses(&engine->plan, NULL, &lam_screen_pruner);
+}
+
+static bool filters(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, NULL, &lam_filter_pruner);
+}
+
+static bool has_bounds(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_has_bounds(&engine->plan);
+}
+
+static bool sorts(const lam_vulkan_engine *engine)
+{
+    return sums(engine) || has_bounds(engine);
+}
+
+static bool searches_wide(const lam_vulkan_engine *engine)
+{
+    return filters(engine) || lam_map_plan_uses(&engine->plan, &lam_wide_scorer, NULL);
 }
 
 static bool searches_narrow(const lam_vulkan_engine *engine)
 {
-    return screens(engine) || (searches_half(engine) && !engine->plan.is_wide);
+    return screens(engine) || lam_map_plan_uses(&engine->plan, &lam_narrow_scorer, NULL);
 }
 
 static bool sketches(const lam_vulkan_engine *engine)
 {
-    return engine->plan.screens && engine->plan.is_wide;
+    return lam_map_plan_has_sketches(&engine->plan);
+}
+
+static bool has_survivors(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_has_survivors(&engine->plan);
+}
+
+static bool probes(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, NULL, &lam_probe_pruner);
+}
+
+static bool probes_direct(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, &lam_direct_scorer, &lam_probe_pruner);
+}
+
+static bool probes_narrow(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, &lam_narrow_scorer, &lam_probe_pruner);
+}
+
+static bool probes_wide(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, &lam_wide_scorer, &lam_probe_pruner);
 }
 
 // clang-format off
@@ -67,23 +117,37 @@ static const pass_desc passes[PASS_COUNT] = {
     [PASS_SEARCH_DIRECT] = {"som/search_direct.comp", always,
         {IN(ROWS), IN(UNITS), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
     [PASS_MERGE] = {"som/merge.comp", always,
-        {IN(FOUND), IN(ORDER)}, {IN(WINNERS), IN(MATCHES)}},
+        {IN(FOUND), IN(ORDER)}, {IN(WINNERS), IN(MATCHES), IN(BOUNDS)}},
     [PASS_SEARCH_SAMPLE] = {"som/search_direct.comp", sums,
         {IN(ROWS), IN(UNITS), IN(SAMPLE), IN(SURVIVORS)}, {IN(FOUND)}},
     [PASS_MERGE_SAMPLE] = {"som/merge.comp", sums,
-        {IN(FOUND), IN(SAMPLE)}, {IN(WINNERS), IN(SAMPLE_MATCHES)}},
+        {IN(FOUND), IN(SAMPLE)}, {IN(WINNERS), IN(SAMPLE_MATCHES), IN(BOUNDS)}},
 
-    [PASS_HALVE_ROWS] = {"som/halve.comp", halves,
+    [PASS_HALVE_ROWS] = {"som/halve_rows.comp", halves,
         {IN(ROWS), IN(CENTRE)}, {IN(ROW_HALVES), IN(ROW_NORMS)}},
-    [PASS_HALVE_UNITS] = {"som/halve.comp", halves,
-        {AS(CODEBOOK, ROWS), IN(CENTRE)}, {AS(UNIT_HALVES, ROW_HALVES), AS(UNIT_NORMS, ROW_NORMS)}},
+    [PASS_HALVE_UNITS] = {"som/halve_units.comp", halves,
+        {IN(UNITS), IN(CENTRE)}, {AS(UNIT_HALVES, ROW_HALVES), AS(UNIT_NORMS, ROW_NORMS)}},
     [PASS_SEARCH_NARROW] = {"som/search_narrow.comp", searches_narrow,
-        {IN(ROW_SKETCHES), IN(UNIT_SKETCHES), IN(ROW_NORMS), IN(UNIT_NORMS)}, {IN(WINNERS)}},
+        {IN(ROW_SKETCHES), IN(UNIT_SKETCHES), IN(ROW_NORMS), IN(UNIT_NORMS)},
+        {IN(WINNERS), IN(BOUNDS)}},
     [PASS_SEARCH_WIDE] = {"som/search_wide.comp", searches_wide,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
-    [PASS_AUDIT] = {"som/audit.comp", searches_half,
+    [PASS_MEASURE] = {"som/measure.comp", measures,
+        {IN(ROWS), IN(UNITS)}, {IN(WINNERS), IN(MATCHES)}},
+    [PASS_AUDIT] = {"som/audit.comp", approximates,
         {IN(ROWS), IN(UNITS), IN(SAMPLE), IN(WINNERS), IN(ROW_NORMS), IN(UNIT_NORMS)},
         {IN(AUDIT), IN(STATUS)}},
+
+    [PASS_SLACK] = {"som/slack.comp", probes,
+        {AS(CODEBOOK, ROWS), IN(UNITS)}, {IN(SLACKS)}},
+    [PASS_MARK_DIRECT] = {"som/mark_direct.comp", probes_direct,
+        {IN(ROWS), IN(UNITS), IN(SLACKS), IN(ORDER), IN(BOUNDS)}, {IN(SURVIVORS)}},
+    [PASS_MARK_WIDE] = {"som/mark_wide.comp", probes_wide,
+        {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(SLACKS), IN(ORDER), IN(BOUNDS)},
+        {IN(SURVIVORS)}},
+    [PASS_SEARCH_PROBED] = {"som/search_probed.comp", probes_narrow,
+        {IN(ROW_HALVES), IN(UNIT_HALVES), IN(ROW_NORMS), IN(UNIT_NORMS), IN(SLACKS), IN(ORDER),
+         IN(BOUNDS)}, {IN(WINNERS), IN(STATUS)}},
 
     [PASS_BLEND_AXES] = {"som/blend_axes.comp", sketches,
         {IN(ROWS), IN(CENTRE), IN(ROW_SKETCHES)}, {IN(BASIS)}},
@@ -93,19 +157,21 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(ROWS), IN(CENTRE), IN(BASIS)}, {IN(ROW_SKETCHES)}},
     [PASS_SKETCH_UNITS] = {"som/sketch.comp", sketches,
         {AS(CODEBOOK, ROWS), IN(CENTRE), IN(BASIS)}, {AS(UNIT_SKETCHES, ROW_HALVES)}},
-    [PASS_BOUND] = {"som/bound.comp", screens,
+    [PASS_BOUND] = {"som/bound.comp", has_bounds,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(ORDER), IN(ROW_NORMS), IN(UNIT_NORMS)}, {IN(BOUNDS)}},
     [PASS_SCREEN] = {"som/screen.comp", screens,
         {IN(ROW_SKETCHES), IN(UNIT_SKETCHES), IN(UNIT_NORMS), IN(ORDER), IN(BOUNDS)},
         {IN(SURVIVORS)}},
-    [PASS_COUNT_SURVIVORS] = {"som/count_survivors.comp", screens,
+    [PASS_FILTER] = {"som/filter.comp", filters,
+        {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(ORDER), IN(BOUNDS)}, {IN(SURVIVORS)}},
+    [PASS_COUNT_SURVIVORS] = {"som/count_survivors.comp", has_survivors,
         {IN(SURVIVORS)}, {IN(STATUS)}},
 
-    [PASS_SORT_COUNT] = {"som/sort_count.comp", sums,
+    [PASS_SORT_COUNT] = {"som/sort_count.comp", sorts,
         {IN(WINNERS), IN(ORDER)}, {IN(DIGITS)}},
-    [PASS_SORT_SCAN] = {"som/sort_scan.comp", sums,
+    [PASS_SORT_SCAN] = {"som/sort_scan.comp", sorts,
         {IN(NONE)}, {IN(DIGITS)}},
-    [PASS_SORT_PLACE] = {"som/sort_place.comp", sums,
+    [PASS_SORT_PLACE] = {"som/sort_place.comp", sorts,
         {IN(WINNERS), IN(ORDER), IN(DIGITS)}, {IN(SORTED)}},
     [PASS_SUM_PIECES] = {"som/sum_pieces.comp", sums,
         {IN(ROWS), IN(UNITS), IN(ORDER)},
@@ -119,11 +185,11 @@ static const pass_desc passes[PASS_COUNT] = {
     [PASS_SMOOTH_DOWN] = {"som/smooth_down.comp", sums,
         {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(PARTIAL_TOTALS), IN(UNITS), IN(DOWN)},
         {IN(CODEBOOK)}},
-    [PASS_SMOOTH_ACROSS_CENTRED] = {"som/smooth_across.comp", searches_half,
+    [PASS_SMOOTH_ACROSS_CENTRED] = {"som/smooth_across.comp", centres,
         {IN(SUMS), IN(UNITS), IN(ACROSS), IN(CENTRE)}, {IN(PARTIALS), IN(PARTIAL_TOTALS)}, true},
-    [PASS_SMOOTH_DOWN_CENTRED] = {"som/smooth_down.comp", searches_half,
+    [PASS_SMOOTH_DOWN_CENTRED] = {"som/smooth_down.comp", centres,
         {IN(PARTIALS), IN(PARTIAL_TOTALS), IN(DOWN), IN(CENTRE)}, {IN(CODEBOOK)}, true},
-    [PASS_RESTORE] = {"som/restore.comp", searches_half,
+    [PASS_RESTORE] = {"som/restore.comp", approximates,
         {IN(UNITS)}, {IN(CODEBOOK)}},
     [PASS_ONLINE] = {"som/online.comp", NULL,
         {IN(ROWS), IN(ACROSS), IN(DOWN)}, {IN(CODEBOOK), IN(FOUND)}},
@@ -157,9 +223,11 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
         {"WRAPS_Y", grid->wrap == LAM_WRAP_TORUS},
         {"PACKS", plan->packs},
         {"OCTETS", plan->octets},
+        {"PAIRED", plan->is_paired},
         {"NARROW_OCTETS", LAM_MIN(plan->octets, MAP_NARROW_FEATURES / 8)},
         {"PATCH_WIDTH", plan->patch_width},
         {"PATCHES", plan->patches},
+        {"PROBES", plan->probes},
         {"WIDE_STEP", plan->wide_step},
         {"ORTHOGONAL_WORKGROUP", plan->orthogonal_workgroup},
         {"TEAM_LANES", plan->team_lanes},
@@ -199,9 +267,11 @@ bool lam_map_passes_load(lam_vulkan_engine *engine, lam_error *err)
 void lam_map_pass_run(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run run)
 {
     run.params.scale = engine->scale;
+    run.params.half_scale = engine->half_scale;
     run.params.tag_range = 1U << MAP_TAG_BITS;
-    /* Before the first screen, a search counts on all the tiles, which would flatter a profile. */
-    const bool is_guess = run.params.is_screened && !engine->screen.has_share;
+    /* Before its pruner has run, a search counts on all the tiles, which would flatter a profile.
+     */
+    const bool is_guess = run.params.is_pruned && !engine->planner.has_share;
     lam_dispatch_desc dispatch = {.params = &run.params,
                                   .groups = run.groups,
                                   .items = run.items,

@@ -1,18 +1,15 @@
 #include "layers/som/vulkan/plan.h"
 
 #include "base/memory.h"
-
-/* Below these multiply-adds per epoch, launching the extra passes costs what they would save. */
-#define MIN_WORK_FOR_HALVES 0x1p28
-#define MIN_WORK_FOR_SCREEN 0x1p33
+#include "layers/som/vulkan/planner.h"
 
 enum {
     MAX_DIGIT_BITS = 10, /* two tables of such digits fit any device's shared memory */
     MIN_DIGIT_BITS = 5,  /* one digit per lane */
     MIN_SUM_LANES = 4,   /* more teams would not find room for their pieces */
-    MIN_BUNDLES_FOR_SCREEN = 8,
-    MAX_SKETCHED_FEATURES = 7168, /* one axis must fit in shared memory */
-    TURNS_PER_STEP = 6,           /* of the loops in direct.glsl, for 16 features */
+    MIN_PRUNED_UNITS = 4 * MAP_BUNDLE_UNITS,
+    MAX_SPLIT_FEATURES = 8, /* that leave half of the shortest product spare */
+    TURNS_PER_STEP = 6,     /* of the loops in direct.glsl, for 16 features */
     TURNS_PER_BUNDLE = 8,
 };
 
@@ -41,7 +38,7 @@ static uint32_t count_patches(const lam_grid *grid, uint32_t width)
                       lam_divide_up(grid->height, MAP_PATCH_UNITS / width));
 }
 
-/* Square patches screen best, but a thin map would leave them mostly empty. */
+/* Square patches prune best, but a thin map would leave them mostly empty. */
 static uint32_t choose_patch_width(const lam_grid *grid)
 {
     uint32_t width = 4;
@@ -52,20 +49,25 @@ static uint32_t choose_patch_width(const lam_grid *grid)
     return width;
 }
 
-static bool has_matrix_search(const lam_engine_desc *desc, const lam_gpu_info *device)
+/* A last turn with few probes takes as long as a full one. Short rows have cheap turns. */
+static uint32_t count_probes(const lam_map_plan *plan)
 {
-    return desc->sums && desc->distance == LAM_EUCLIDEAN && !desc->rows.has_missing &&
-           device->matrices != LAM_MATRIX_NONE && device->subgroup_operations &&
-           device->shared_bytes >= 32 << 10 &&
-           device->workgroup_invocations >= 4 * device->subgroup_size;
+    uint32_t left_over = plan->patches % (MAP_WIDE_BUNDLES * MAP_BUNDLE_UNITS);
+    bool is_few = left_over <= MAP_BUNDLE_UNITS && 4 * left_over <= plan->patches;
+    return plan->patches - (plan->depth > MAP_NARROW_FEATURES && is_few ? left_over : 0);
 }
 
-static bool screen_may_pay(const lam_map_plan *plan, double work)
+/* The cosine of a row with missing values is no product: each unit's length depends on the row. */
+static const lam_scorer *half_scorer(const lam_map_plan *plan, const lam_engine_desc *desc,
+                                     const lam_gpu_info *device)
 {
-    /* A sketch must be much shorter than the row, unless the search that it spares is exact. */
-    bool is_cheap = !plan->searches_half || plan->features >= 3 * MAP_NARROW_FEATURES;
-    return is_cheap && work >= MIN_WORK_FOR_SCREEN &&
-           plan->units >= MIN_BUNDLES_FOR_SCREEN * MAP_BUNDLE_UNITS;
+    bool is_product = desc->distance == LAM_EUCLIDEAN ||
+                      (desc->distance == LAM_COSINE && !desc->rows.has_missing);
+    if (!is_product || device->matrices == LAM_MATRIX_NONE || !device->subgroup_operations ||
+        device->shared_bytes < 32 << 10 ||
+        device->workgroup_invocations < 4 * device->subgroup_size)
+        return NULL;
+    return plan->depth > MAP_NARROW_FEATURES ? &lam_wide_scorer : &lam_narrow_scorer;
 }
 
 double lam_map_dispatch_flops(const lam_gpu_info *device)
@@ -73,24 +75,19 @@ double lam_map_dispatch_flops(const lam_gpu_info *device)
     return device->software ? 0x1p31 : 0x1p38;
 }
 
-static void choose_search(lam_map_plan *plan, const lam_engine_desc *desc,
+static void choose_shapes(lam_map_plan *plan, const lam_engine_desc *desc,
                           const lam_gpu_info *device)
 {
-    const lam_map_tuning *tuning = &plan->tuning;
-    double work = (double)desc->rows.count * plan->units * plan->features;
-    bool uses_matrices =
-        has_matrix_search(desc, device) && (tuning->ignores_size || work >= MIN_WORK_FOR_HALVES);
-    plan->is_wide = plan->features > MAP_NARROW_FEATURES;
-    plan->searches_half = uses_matrices && desc->allow_half && desc->sample_count > 0;
-    plan->screens = uses_matrices && plan->features <= MAX_SKETCHED_FEATURES &&
-                    (tuning->screening == LAM_SCREEN_ALWAYS ||
-                     (tuning->screening == LAM_SCREEN_IF_IT_PAYS && screen_may_pay(plan, work)));
+    plan->walks = desc->distance == LAM_COSINE ? 2 : 1;
+    plan->is_paired = desc->rows.has_missing || plan->features <= MAX_SPLIT_FEATURES;
+    plan->depth = plan->is_paired ? 8 * plan->packs : plan->features;
     plan->wide_step = device->shared_bytes >= 48 << 10 ? 8 : 4;
-    plan->octets = (uint32_t)lam_round_up(lam_divide_up(plan->features, 8),
-                                          plan->is_wide ? plan->wide_step : 2);
-    plan->patch_width = plan->screens ? choose_patch_width(&desc->grid) : 0;
-    plan->patches = plan->screens ? count_patches(&desc->grid, plan->patch_width)
-                                  : (uint32_t)lam_divide_up(plan->units, MAP_PATCH_UNITS);
+    plan->octets = (uint32_t)lam_round_up(lam_divide_up(plan->depth, 8),
+                                          plan->depth > MAP_NARROW_FEATURES ? plan->wide_step : 2);
+    plan->patch_width = plan->units >= MIN_PRUNED_UNITS ? choose_patch_width(&desc->grid) : 0;
+    plan->patches = plan->patch_width ? count_patches(&desc->grid, plan->patch_width)
+                                      : (uint32_t)lam_divide_up(plan->units, MAP_PATCH_UNITS);
+    plan->probes = count_probes(plan);
     plan->bundles = (uint32_t)lam_divide_up(plan->patches, MAP_BUNDLE_PATCHES);
     plan->dispatch_flops = lam_map_dispatch_flops(device);
     plan->matrix_dispatch_flops = 4 * plan->dispatch_flops;
@@ -109,14 +106,18 @@ static void choose_lanes(lam_map_plan *plan, const lam_engine_desc *desc,
     plan->sort_rounds = (uint32_t)lam_divide_up(key_bits, MAX_DIGIT_BITS);
     plan->digit_bits = (uint32_t)lam_divide_up(key_bits, plan->sort_rounds);
     plan->digit_bits = LAM_MAX(plan->digit_bits, MIN_DIGIT_BITS);
+    uint32_t patch_bits = LAM_MAX(bits_for(plan->patches), 1);
+    if (patch_bits <= MAX_DIGIT_BITS)
+        plan->digit_bits = LAM_MAX(plan->digit_bits, patch_bits);
+    plan->patch_sort_rounds = (uint32_t)lam_divide_up(patch_bits, plan->digit_bits);
 
     plan->sum_bands = (uint32_t)lam_divide_up(plan->packs, MAP_SUM_WORKGROUP);
     plan->sum_lanes = (uint32_t)LAM_MAX(lam_divide_up(plan->packs, plan->sum_bands), MIN_SUM_LANES);
-    uint64_t rows = LAM_MIN(desc->rows.count, plan->tuning.chunk_rows);
-    uint64_t pieces_per_unit = lam_divide_up(rows + 1, (uint64_t)plan->units * MAP_PIECE_ROWS);
-    uint32_t room = LAM_MIN(device->workgroup_invocations, 256) / plan->sum_lanes;
+    /* With few units, each has many rows and a processor to itself. */
+    bool is_crowded =
+        4 * plan->units <= plan->tuning.busy_groups && device->shared_bytes >= 32 << 10;
     plan->sum_teams =
-        (uint32_t)LAM_MIN(LAM_MAX(pieces_per_unit, lam_divide_up(32, plan->sum_lanes)), room);
+        LAM_MIN(device->workgroup_invocations, is_crowded ? 1024 : 256) / plan->sum_lanes;
 }
 
 static uint32_t step_turns(lam_distance distance)
@@ -158,9 +159,54 @@ bool lam_map_plan_make(const lam_engine_desc *desc, const lam_map_tuning *tuning
     if (desc->samples)
         plan->tuning.chunk_rows =
             (uint32_t)LAM_MIN(plan->tuning.chunk_rows, lam_engine_chunk_rows(desc));
-    choose_search(plan, desc, device);
+    plan->chunk_rows = (double)LAM_MAX(LAM_MIN(desc->rows.count, plan->tuning.chunk_rows), 1);
+    choose_shapes(plan, desc, device);
     choose_lanes(plan, desc, device);
+    lam_planner_list(plan, desc, half_scorer(plan, desc, device));
     return !device->software || fit_loop_budget(plan, desc, err);
+}
+
+bool lam_map_plan_uses(const lam_map_plan *plan, const lam_scorer *scorer, const lam_pruner *pruner)
+{
+    for (uint32_t i = 0; i <= plan->search_count; i++) {
+        const lam_search *search = i < plan->search_count ? &plan->searches[i] : &plan->last_search;
+        if ((!scorer || search->scorer == scorer) && (!pruner || search->pruner == pruner))
+            return true;
+    }
+    return false;
+}
+
+bool lam_map_plan_has_bounds(const lam_map_plan *plan)
+{
+    return lam_map_plan_uses(plan, NULL, &lam_screen_pruner) ||
+           lam_map_plan_uses(plan, NULL, &lam_filter_pruner);
+}
+
+bool lam_map_plan_has_halves(const lam_map_plan *plan)
+{
+    return plan->searches[0].scorer->is_half || lam_map_plan_has_bounds(plan);
+}
+
+bool lam_map_plan_has_sketches(const lam_map_plan *plan)
+{
+    return plan->depth > MAP_NARROW_FEATURES && lam_map_plan_uses(plan, NULL, &lam_screen_pruner);
+}
+
+/* The narrow search keeps the patches that it marks to itself. */
+bool lam_map_plan_has_survivors(const lam_map_plan *plan)
+{
+    return lam_map_plan_has_bounds(plan) || (lam_map_plan_uses(plan, NULL, &lam_probe_pruner) &&
+                                             !lam_map_plan_uses(plan, &lam_narrow_scorer, NULL));
+}
+
+uint32_t lam_map_plan_targets(const lam_map_plan *plan)
+{
+    return plan->units + (lam_map_plan_uses(plan, NULL, &lam_probe_pruner) ? plan->probes : 0);
+}
+
+uint64_t lam_map_plan_survivor_words(const lam_map_plan *plan, uint64_t rows)
+{
+    return lam_divide_up(rows, MAP_BLOCK_ROWS) * lam_divide_up(plan->patches, 32);
 }
 
 uint32_t lam_map_plan_splits(const lam_map_plan *plan, uint64_t blocks, uint32_t shares)

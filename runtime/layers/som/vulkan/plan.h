@@ -2,50 +2,65 @@
 #ifndef LAM_LAYERS_SOM_VULKAN_PLAN_H
 #define LAM_LAYERS_SOM_VULKAN_PLAN_H
 
-#include "layers/som/engine.h"
-#include "shaders/som/passes.h"
+#include "layers/som/vulkan/searches.h"
 
-typedef enum lam_screening {
-    LAM_SCREEN_IF_IT_PAYS,
-    LAM_SCREEN_NEVER,
-    LAM_SCREEN_ALWAYS
-} lam_screening;
+typedef enum lam_pruning { LAM_PRUNE_IF_IT_PAYS, LAM_PRUNE_NEVER, LAM_PRUNE_ALWAYS } lam_pruning;
 
 /* Overrides for tests and for tuning; zero leaves the choice to the plan. None of them changes a
- * result beyond rounding. */
+ * result by more than the audit allows. */
 typedef struct lam_map_tuning {
     bool ignores_size; /* takes the matrix kernels even where the job is too small to gain */
-    lam_screening screening;
+    lam_pruning screening, filtering, probing;
     uint32_t chunk_rows;  /* the most in one chunk */
     uint32_t busy_groups; /* workgroups that keep the device busy */
 } lam_map_tuning;
 
-typedef struct lam_map_plan {
+enum { LAM_MAX_SEARCHES = 5 };
+
+struct lam_map_plan {
     lam_map_tuning tuning; /* with every zero filled in */
     uint32_t units, features;
+    double chunk_rows;      /* about; only costs may depend on it, and no kernel's text */
     uint32_t packs, octets; /* of a row in single and in half precision */
+    bool is_paired;         /* see halve.glsl */
+    uint32_t depth;         /* of the product in half precision */
+    uint32_t walks;         /* over the features, for one direct distance */
 
-    bool searches_half; /* at the start; the audit may end it */
-    bool screens;       /* skips patches that a bound rules out */
-    bool is_wide;       /* rows do not fit in registers, so the screen works on sketches */
+    lam_search searches[LAM_MAX_SEARCHES]; /* the last is exact and has no pruner */
+    uint32_t search_count;
+    lam_search last_search; /* exact, for both leaders of every row */
+
     uint32_t patch_width, patches; /* a width of 0 makes patches runs of units */
+    uint32_t probes;               /* see probes.glsl */
     uint32_t bundles;              /* that all the patches make */
     uint32_t least_splits;         /* that keep the direct search within the loop budget */
     double dispatch_flops, matrix_dispatch_flops; /* keep one dispatch clear of watchdogs */
 
     uint32_t wide_step; /* octets that the wide search stages at once */
     uint32_t team_lanes, team_ahead, orthogonal_workgroup;
-    uint32_t sort_rounds, digit_bits;
-    uint32_t sum_bands, sum_lanes, sum_teams;
-} lam_map_plan;
+    uint32_t sort_rounds, patch_sort_rounds, digit_bits;
+    uint32_t sum_bands, sum_lanes, sum_teams; /* the teams of a workgroup */
+};
 
 /* Fails with LAM_E_LIMIT where the device cannot run a map of this shape. */
 bool lam_map_plan_make(const lam_engine_desc *desc, const lam_map_tuning *tuning,
                        lam_map_plan *plan, lam_error *err);
 
-static inline bool lam_map_plan_has_halves(const lam_map_plan *plan)
+/* Whether it lists such a search. NULL stands for any scorer or pruner. */
+bool lam_map_plan_uses(const lam_map_plan *plan, const lam_scorer *scorer,
+                       const lam_pruner *pruner);
+/* Whether it screens or filters. */
+bool lam_map_plan_has_bounds(const lam_map_plan *plan);
+bool lam_map_plan_has_halves(const lam_map_plan *plan);
+bool lam_map_plan_has_sketches(const lam_map_plan *plan);
+bool lam_map_plan_has_survivors(const lam_map_plan *plan);
+/* The units, and after them any probes. */
+uint32_t lam_map_plan_targets(const lam_map_plan *plan);
+uint64_t lam_map_plan_survivor_words(const lam_map_plan *plan, uint64_t rows);
+
+static inline bool lam_map_is_plain(const lam_engine_desc *desc)
 {
-    return plan->searches_half || plan->screens;
+    return desc->distance == LAM_EUCLIDEAN && !desc->rows.has_missing;
 }
 
 /* The most work that keeps one dispatch clear of watchdogs. */

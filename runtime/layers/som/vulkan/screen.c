@@ -3,14 +3,12 @@
  * A row's distance to its last winner bounds the answer from above. The distance between sketches
  * (coordinates on a few axes, and the length of the rest) bounds every other from below. Rows
  * sorted by their last winner need the same few patches of units, so whole tiles drop out. The
- * margins cover all rounding: neither the basis nor the guesses ever change a winner. */
+ * margins cover all rounding: neither the basis nor the guesses ever change a winner.
+ *
+ * The filter does the same with whole rows in half precision: dearer, but it needs no few axes. */
 #include "layers/som/vulkan/state.h"
 
-enum { BASIS_ROWS = 2048, BASIS_ROUNDS = 3, FIRST_PATIENCE = 3, PATIENCE_GROWTH = 4 };
-
-/* Above these shares of surviving tiles, the dense search is quicker. */
-#define MAX_SHARE_HALF 0.6
-#define MAX_SHARE_EXACT 0.9
+enum { BASIS_ROWS = 2048, BASIS_ROUNDS = 3, PASSES = 6 };
 
 static void sketch(lam_vulkan_engine *engine, lam_map_pass pass, uint32_t count, uint32_t row_step)
 {
@@ -53,75 +51,94 @@ static void find_basis(lam_vulkan_engine *engine)
     orthogonalize(engine, 0.25F);
 }
 
-void lam_map_screen_begin(lam_vulkan_engine *engine)
+/* The first chunk gives the basis, once, and has the units sketched for all of them. */
+static void make_sketches(lam_vulkan_engine *engine)
 {
-    lam_screen_state *screen = &engine->screen;
-    /* The narrow search is no dearer than the screen itself. */
-    bool is_useful = engine->plan.is_wide || !engine->searches_half;
-    screen->is_on = engine->plan.screens && is_useful && screen->pause == 0;
-    screen->has_unit_sketches = false;
-    if (screen->is_on && engine->plan.is_wide && !screen->has_basis) {
+    lam_chunk_slot *slot = engine->slot;
+    if (!engine->has_basis)
         find_basis(engine);
-        screen->has_basis = true;
-    }
-}
-
-static void sketch_units_once(lam_vulkan_engine *engine)
-{
-    if (engine->plan.is_wide && !engine->screen.has_unit_sketches)
+    if (!slot->has_sketches)
+        sketch(engine, PASS_SKETCH_ROWS, slot->rows, 1);
+    engine->has_basis = slot->has_sketches = true;
+    if (slot->first_row == 0)
         sketch(engine, PASS_SKETCH_UNITS, engine->plan.units, 1);
-    engine->screen.has_unit_sketches = true;
 }
 
-void lam_map_screen(lam_vulkan_engine *engine)
+/* Sorts the rows by a guess, unless they are, and fills BUFFER_BOUNDS. */
+static void find_bounds(lam_vulkan_engine *engine, const lam_scorer *guesser, MapParams params)
 {
     const lam_map_plan *plan = &engine->plan;
-    lam_chunk_slot *slot = engine->slot;
-    uint64_t words = lam_divide_up(slot->rows, MAP_BLOCK_ROWS) * lam_divide_up(plan->patches, 32);
-    lam_fill(engine->gpu, lam_map_slice_part(engine, BUFFER_SURVIVORS, words), 0);
-    if (plan->is_wide && !slot->has_sketches)
-        sketch(engine, PASS_SKETCH_ROWS, slot->rows, 1);
-    slot->has_sketches = true;
-    sketch_units_once(engine);
-    if (!slot->has_guesses) {
-        lam_map_search_narrow(engine);
+    if (!engine->slot->has_guesses) {
+        guesser->search(engine, (MapParams){.count = params.count, .keeps_winners = true});
         lam_map_sort(engine);
     }
-
     lam_map_pass_run(engine, PASS_BOUND,
-                     (lam_pass_run){.params = {.count = slot->rows},
-                                    .groups = lam_map_plan_teams(plan, slot->rows),
-                                    .bytes = 2.0 * slot->rows * plan->features});
+                     (lam_pass_run){.params = params,
+                                    .groups = lam_map_plan_teams(plan, params.count),
+                                    .bytes = 2.0 * params.count * plan->features});
+}
 
-    uint64_t blocks = lam_divide_up(slot->rows, MAP_NARROW_ROWS);
+static void search_survivors(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)
+{
+    lam_map_survivors_count(engine);
+    params.is_ordered = params.is_pruned = true;
+    scorer->search(engine, params);
+}
+
+static double cost_with(const lam_map_plan *plan, const lam_scorer *screener)
+{
+    return screener->cost(plan, plan->units) + LAM_BYTE_COST * 2 * plan->features +
+           PASSES * LAM_PASS_COST / plan->chunk_rows;
+}
+
+static double screen_cost(const lam_map_plan *plan, const lam_scorer *scorer)
+{
+    (void)scorer;
+    return cost_with(plan, &lam_narrow_scorer);
+}
+
+static void screen(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)
+{
+    const lam_map_plan *plan = &engine->plan;
+    lam_map_survivors_clear(engine);
+    if (lam_map_plan_has_sketches(plan))
+        make_sketches(engine);
+    find_bounds(engine, &lam_narrow_scorer, params);
+
+    uint64_t blocks = lam_divide_up(params.count, MAP_NARROW_ROWS);
     uint32_t splits =
         lam_map_plan_splits(plan, 2 * blocks, (uint32_t)lam_divide_up(plan->bundles, 8));
     double depth = LAM_MIN(8 * plan->octets, MAP_NARROW_FEATURES);
     lam_map_pass_run_in_parts(engine, PASS_SCREEN,
-                              (lam_pass_run){.params = {.count = slot->rows, .splits = splits},
+                              (lam_pass_run){.params = {.count = params.count, .splits = splits},
                                              .groups = blocks * splits,
-                                             .flops = 2 * depth * slot->rows * plan->units},
+                                             .flops = 2 * depth * params.count * plan->units},
                               plan->matrix_dispatch_flops);
-    lam_map_pass_run(engine, PASS_COUNT_SURVIVORS,
-                     (lam_pass_run){.params = {.count = (uint32_t)words}, .items = words});
+    search_survivors(engine, scorer, params);
 }
 
-void lam_map_screen_end(lam_vulkan_engine *engine)
+const lam_pruner lam_screen_pruner = {.name = ", screened",
+                                      .is_exact = true,
+                                      .hoped_share = 0.2,
+                                      .cost = screen_cost,
+                                      .search = screen};
+
+static double filter_cost(const lam_map_plan *plan, const lam_scorer *scorer)
 {
-    lam_screen_state *screen = &engine->screen;
-    if (!screen->is_on) {
-        screen->pause -= screen->pause > 0;
-        return;
-    }
-    double tiles =
-        (double)lam_divide_up(engine->desc.rows.count, MAP_BLOCK_ROWS) * engine->plan.patches;
-    screen->share = LAM_MIN(engine->status.surviving_tiles / tiles, 1);
-    screen->has_share = true;
-    if (screen->share <= (engine->searches_half ? MAX_SHARE_HALF : MAX_SHARE_EXACT) ||
-        engine->plan.tuning.screening == LAM_SCREEN_ALWAYS) {
-        screen->patience = 0;
-        return;
-    }
-    screen->patience = screen->patience ? PATIENCE_GROWTH * screen->patience : FIRST_PATIENCE;
-    screen->pause = screen->patience;
+    (void)scorer;
+    return cost_with(plan, &lam_wide_scorer);
 }
+
+static void filter(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)
+{
+    lam_map_survivors_clear(engine);
+    find_bounds(engine, &lam_wide_scorer, params);
+    lam_map_wide_run(engine, PASS_FILTER, (MapParams){.count = params.count, .is_ordered = true});
+    search_survivors(engine, scorer, params);
+}
+
+const lam_pruner lam_filter_pruner = {.name = ", filtered",
+                                      .is_exact = true,
+                                      .hoped_share = 0.2,
+                                      .cost = filter_cost,
+                                      .search = filter};

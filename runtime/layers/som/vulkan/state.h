@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "layers/som/rows/maker.h"
-#include "layers/som/vulkan/plan.h"
+#include "layers/som/vulkan/planner.h"
 
 /* The buffers that passes name. shaders/som/passes.yaml says what each holds. */
 typedef enum lam_map_buffer {
@@ -23,7 +23,7 @@ typedef enum lam_map_buffer {
     BUFFER_UNIT_NORMS,
     BUFFER_CENTRE,
     BUFFER_BASIS,
-    BUFFER_BOUNDS,
+    BUFFER_SLACKS,
     BUFFER_SURVIVORS,
     BUFFER_FOUND,
     BUFFER_WINNERS,
@@ -34,18 +34,20 @@ typedef enum lam_map_buffer {
     BUFFER_STATUS,
     BUFFER_DIGITS,
     BUFFER_RANGES,
-    BUFFER_SQUARES,
     BUFFER_PARTIALS,
     BUFFER_PARTIAL_COUNTS,
     BUFFER_PARTIAL_TOTALS,
     BUFFER_ACROSS,
     BUFFER_DOWN,
+    /* These borrow BUFFER_MATCHES: before a search fills it, and where none does. */
+    BUFFER_BOUNDS,
+    BUFFER_SQUARES,
     /* The layer's own. */
     BUFFER_CODEBOOK,
     BUFFER_SUMS,
     BUFFER_COUNT,
     BUFFER_SLOT_END = BUFFER_SORTED,
-    BUFFER_ENGINE_END = BUFFER_CODEBOOK,
+    BUFFER_ENGINE_END = BUFFER_BOUNDS,
 } lam_map_buffer;
 
 typedef enum lam_map_pass {
@@ -58,13 +60,19 @@ typedef enum lam_map_pass {
     PASS_HALVE_UNITS,
     PASS_SEARCH_NARROW,
     PASS_SEARCH_WIDE,
+    PASS_MEASURE,
     PASS_AUDIT,
+    PASS_SLACK,
+    PASS_MARK_DIRECT,
+    PASS_MARK_WIDE,
+    PASS_SEARCH_PROBED,
     PASS_BLEND_AXES,
     PASS_ORTHOGONALIZE,
     PASS_SKETCH_ROWS,
     PASS_SKETCH_UNITS,
     PASS_BOUND,
     PASS_SCREEN,
+    PASS_FILTER,
     PASS_COUNT_SURVIVORS,
     PASS_SORT_COUNT,
     PASS_SORT_SCAN,
@@ -89,14 +97,7 @@ typedef struct lam_chunk_slot {
     bool has_guesses; /* BUFFER_ORDER holds the rows sorted by an earlier winner */
 } lam_chunk_slot;
 
-typedef struct lam_screen_state {
-    bool has_basis, has_unit_sketches, has_share;
-    bool is_on;               /* in this epoch */
-    uint32_t pause, patience; /* epochs to go without it, now and after its next failure */
-    double share;             /* of the tiles that survived it last */
-} lam_screen_state;
-
-typedef struct lam_vulkan_engine {
+struct lam_vulkan_engine {
     lam_engine base;
     lam_engine_desc desc;
     lam_map_plan plan;
@@ -112,20 +113,21 @@ typedef struct lam_vulkan_engine {
     uint64_t slot_count;
     lam_chunk_slot *slot; /* the one that passes run on */
 
-    float scale;
-    bool searches_half;
-    lam_screen_state screen;
+    float scale, half_scale;
+    lam_planner planner;
+    char search_name[64];
+    bool has_basis; /* for sketches */
 
     /* Where an epoch's results land on the host. */
     MapStatus status;
     float *audit, *unit_distances;
     uint32_t *unit_rows;
-} lam_vulkan_engine;
+};
 
 /* passes.c */
 
 typedef struct lam_pass_run {
-    MapParams params; /* `scale` and `tag_range` are filled in */
+    MapParams params; /* the scales and `tag_range` are filled in */
     uint64_t groups, items;
     double flops, bytes;
     lam_map_buffer after; /* optional, as in lam_dispatch_desc */
@@ -158,28 +160,35 @@ bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *er
 void lam_map_units_prepare(lam_vulkan_engine *engine);
 /* Fills BUFFER_WINNERS for training. */
 void lam_map_winners_find(lam_vulkan_engine *engine);
-/* Fills BUFFER_MATCHES exactly. */
+/* Fills BUFFER_MATCHES exactly. BUFFER_WINNERS and BUFFER_ORDER may change. */
 void lam_map_matches_find(lam_vulkan_engine *engine);
 /* Searches the sample's rows from `first` on exactly, and measures their training winners. */
 void lam_map_sample_search(lam_vulkan_engine *engine, uint32_t first, uint32_t count);
 /* Then fills BUFFER_SAMPLE_MATCHES. */
 void lam_map_sample_report(lam_vulkan_engine *engine, uint32_t first, uint32_t count);
-/* The nearest unit by BUFFER_ROW_SKETCHES, which for short rows are the halves themselves. */
-void lam_map_search_narrow(lam_vulkan_engine *engine);
+void lam_map_survivors_clear(lam_vulkan_engine *engine);
+/* Adds them to BUFFER_STATUS. */
+void lam_map_survivors_count(lam_vulkan_engine *engine);
 
-/* screen.c */
+/* scorers.c */
 
-/* Decides whether this epoch screens. The first that does takes its basis from the current slot. */
-void lam_map_screen_begin(lam_vulkan_engine *engine);
-/* Fills BUFFER_SURVIVORS for the current slot, whose rows it leaves in BUFFER_ORDER. */
-void lam_map_screen(lam_vulkan_engine *engine);
-/* Learns from the finished epoch's status whether screening paid. */
-void lam_map_screen_end(lam_vulkan_engine *engine);
+/* Runs a pass that is built on wide.glsl. Returns into how many shares it divided the units. */
+uint32_t lam_map_wide_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params);
+/* The two parts of a direct search, for callers with work to put between them. */
+void lam_map_direct_start(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
+                          lam_map_buffer after);
+void lam_map_direct_merge(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params);
+
+/* frame.c */
+
+/* Sets the scales and BUFFER_CENTRE. */
+bool lam_map_frame_choose(lam_vulkan_engine *engine, lam_error *err);
 
 /* sums.c */
 
 /* Sorts the current slot's rows by BUFFER_WINNERS into BUFFER_ORDER. */
 void lam_map_sort(lam_vulkan_engine *engine);
+void lam_map_sort_by_patch(lam_vulkan_engine *engine);
 /* Sums the sorted rows in pieces. BUFFER_RANGES must be zero. */
 void lam_map_pieces_sum(lam_vulkan_engine *engine);
 /* Adds the pieces into SomSums, or replaces what that holds. */

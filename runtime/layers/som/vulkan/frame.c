@@ -1,0 +1,77 @@
+/* Half precision needs values near 0 and near 1, and squares must stay within a float. */
+#include <math.h>
+
+#include "layers/som/vulkan/state.h"
+
+enum { FRAME_ROWS = 256 };
+
+/* Rows spread over the data, each with a factor. */
+typedef struct frame_rows {
+    const lam_batch *rows;
+    uint64_t step;
+    double factors[FRAME_ROWS];
+} frame_rows;
+
+/* Sets a feature's centre, and returns its variance. */
+static double centre_feature(const frame_rows *from, uint32_t feature, float *centre)
+{
+    const lam_batch *rows = from->rows;
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+    for (uint64_t row = 0; row < rows->count; row += from->step) {
+        double value =
+            from->factors[row / from->step] * rows->values[row * rows->features + feature];
+        if (isnan(value))
+            continue;
+        double gap = value - mean;
+        mean += gap / ++count;
+        squares += gap * (value - mean);
+    }
+    *centre = (float)mean;
+    return squares / LAM_MAX(count, 1);
+}
+
+/* Sets the centre, and returns the scale. */
+static float fit(const frame_rows *from, float *centre)
+{
+    double variance = 0;
+    for (uint32_t feature = 0; feature < from->rows->features; feature++)
+        variance += centre_feature(from, feature, &centre[feature]) / from->rows->features;
+    int exponent = variance > 0 ? ilogb(sqrt(variance)) : 0;
+    return ldexpf(1, -LAM_MAX(LAM_MIN(exponent, 100), -100));
+}
+
+static void bring_to_length_one(frame_rows *from)
+{
+    const lam_batch *rows = from->rows;
+    for (uint64_t row = 0; row < rows->count; row += from->step) {
+        double square = 0;
+        for (uint32_t feature = 0; feature < rows->features; feature++) {
+            double value = rows->values[row * rows->features + feature];
+            square += isnan(value) ? 0 : value * value;
+        }
+        from->factors[row / from->step] = square > 0 ? 1 / sqrt(square) : 0;
+    }
+}
+
+bool lam_map_frame_choose(lam_vulkan_engine *engine, lam_error *err)
+{
+    const lam_batch *rows = engine->maker ? &engine->desc.typical_rows : &engine->desc.rows;
+    float *centre = lam_alloc(engine->plan.packs, 4 * sizeof(float), err);
+    if (!centre)
+        return false;
+    frame_rows from = {.rows = rows, .step = lam_divide_up(rows->count, FRAME_ROWS)};
+    for (size_t i = 0; i < FRAME_ROWS; i++)
+        from.factors[i] = 1;
+    engine->scale = engine->half_scale = fit(&from, centre);
+    if (engine->desc.distance == LAM_COSINE) {
+        bring_to_length_one(&from);
+        /* Rows that all point one way leave only rounding to scale up. */
+        engine->half_scale = fminf(fit(&from, centre), 0x1p24F);
+    }
+    if (lam_map_plan_has_halves(&engine->plan))
+        lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_CENTRE), centre);
+    free(centre);
+    return true;
+}

@@ -1,0 +1,172 @@
+/* Compares rows with units: by direct differences, or in half precision on matrix units. */
+#include "layers/som/vulkan/state.h"
+
+static double pairs(const lam_vulkan_engine *engine, MapParams params)
+{
+    const lam_map_plan *plan = &engine->plan;
+    if (params.is_probing)
+        return (double)params.count * plan->probes;
+    return (params.is_pruned ? engine->planner.share : 1) * params.count * plan->units;
+}
+
+static uint32_t bundles(const lam_map_plan *plan, MapParams params)
+{
+    return params.is_probing ? (uint32_t)lam_divide_up(plan->probes, MAP_BUNDLE_UNITS)
+                             : plan->bundles;
+}
+
+static double whole_turns(double units, uint32_t units_per_turn)
+{
+    return (double)lam_round_up((uint64_t)units + 1, units_per_turn);
+}
+
+static void merge(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params)
+{
+    lam_map_pass_run(
+        engine, pass,
+        (lam_pass_run){.params = params,
+                       .items = params.count,
+                       .bytes = (params.splits + 1.0) * params.count * sizeof(MapLeaders)});
+}
+
+static MapParams marking_params(MapParams params)
+{
+    params.is_probing = true;
+    params.is_pruned = false;
+    return params;
+}
+
+/* Direct */
+
+static double direct_cost(const lam_map_plan *plan, double units)
+{
+    double pair = 0.5 + 0.08 * plan->walks * plan->features;
+    return 50 + LAM_BYTE_COST * 4 * plan->features +
+           pair * whole_turns(units - 1, MAP_BUNDLE_UNITS);
+}
+
+static MapParams with_direct_splits(const lam_map_plan *plan, MapParams params)
+{
+    uint64_t blocks = lam_divide_up(params.count, MAP_BLOCK_ROWS);
+    params.splits = lam_map_plan_splits(plan, blocks, bundles(plan, params));
+    return params;
+}
+
+void lam_map_direct_start(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
+                          lam_map_buffer after)
+{
+    params = with_direct_splits(&engine->plan, params);
+    /* A difference and a multiply-add take two turns, like four operations of a product. */
+    lam_map_pass_run_in_parts(
+        engine, pass,
+        (lam_pass_run){.params = params,
+                       .groups = lam_divide_up(params.count, MAP_BLOCK_ROWS) * params.splits,
+                       .flops = 4 * pairs(engine, params) * engine->plan.features,
+                       .after = after},
+        engine->plan.dispatch_flops);
+}
+
+void lam_map_direct_merge(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params)
+{
+    merge(engine, pass, with_direct_splits(&engine->plan, params));
+}
+
+static void direct_search(lam_vulkan_engine *engine, MapParams params)
+{
+    lam_map_direct_start(engine, PASS_SEARCH_DIRECT, params, BUFFER_NONE);
+    lam_map_direct_merge(engine, PASS_MERGE, params);
+}
+
+static void direct_search_near_probes(lam_vulkan_engine *engine, MapParams params)
+{
+    lam_map_direct_start(engine, PASS_MARK_DIRECT, marking_params(params), BUFFER_NONE);
+    lam_map_survivors_count(engine);
+    direct_search(engine, params);
+}
+
+const lam_scorer lam_direct_scorer = {.name = "float32",
+                                      .cost = direct_cost,
+                                      .search = direct_search,
+                                      .search_near_probes = direct_search_near_probes};
+
+/* Narrow: rows stay in registers. Rows too long for that are scored by their sketches. */
+
+static double narrow_depth(const lam_map_plan *plan)
+{
+    return LAM_MIN(8 * plan->octets, MAP_NARROW_FEATURES);
+}
+
+static double narrow_cost(const lam_map_plan *plan, double units)
+{
+    double depth = narrow_depth(plan);
+    return 25 + LAM_BYTE_COST * 2 * depth +
+           (0.07 + 0.0045 * depth) * whole_turns(units - 1, MAP_BUNDLE_UNITS);
+}
+
+static void run_narrow(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params, double pairs)
+{
+    lam_map_pass_run_in_parts(engine, pass,
+                              (lam_pass_run){.params = params,
+                                             .groups = lam_divide_up(params.count, MAP_NARROW_ROWS),
+                                             .flops = 2 * narrow_depth(&engine->plan) * pairs},
+                              engine->plan.matrix_dispatch_flops);
+}
+
+static void narrow_search(lam_vulkan_engine *engine, MapParams params)
+{
+    run_narrow(engine, PASS_SEARCH_NARROW, params, pairs(engine, params));
+}
+
+static void narrow_search_near_probes(lam_vulkan_engine *engine, MapParams params)
+{
+    run_narrow(engine, PASS_SEARCH_PROBED, params,
+               pairs(engine, params) + pairs(engine, marking_params(params)));
+}
+
+const lam_scorer lam_narrow_scorer = {.name = "float16 matrices",
+                                      .is_half = true,
+                                      .cost = narrow_cost,
+                                      .search = narrow_search,
+                                      .search_near_probes = narrow_search_near_probes};
+
+/* Wide: a tiled product. */
+
+static double wide_cost(const lam_map_plan *plan, double units)
+{
+    double depth = 8.0 * plan->octets;
+    return 50 + LAM_BYTE_COST * 2 * depth +
+           (0.5 + 0.0105 * depth) * whole_turns(units - 1, MAP_WIDE_BUNDLES * MAP_BUNDLE_UNITS);
+}
+
+uint32_t lam_map_wide_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params)
+{
+    const lam_map_plan *plan = &engine->plan;
+    uint64_t blocks = lam_divide_up(params.count, MAP_BLOCK_ROWS);
+    uint32_t turns = (uint32_t)lam_divide_up(bundles(plan, params), MAP_WIDE_BUNDLES);
+    params.splits = lam_map_plan_splits(plan, blocks * MAP_WIDE_BUNDLES, turns);
+    lam_map_pass_run_in_parts(engine, pass,
+                              (lam_pass_run){.params = params,
+                                             .groups = blocks * params.splits,
+                                             .flops = 2 * pairs(engine, params) * plan->depth},
+                              plan->matrix_dispatch_flops);
+    return params.splits * MAP_WIDE_BUNDLES;
+}
+
+static void wide_search(lam_vulkan_engine *engine, MapParams params)
+{
+    params.splits = lam_map_wide_run(engine, PASS_SEARCH_WIDE, params);
+    merge(engine, PASS_MERGE, params);
+}
+
+static void wide_search_near_probes(lam_vulkan_engine *engine, MapParams params)
+{
+    lam_map_wide_run(engine, PASS_MARK_WIDE, marking_params(params));
+    lam_map_survivors_count(engine);
+    wide_search(engine, params);
+}
+
+const lam_scorer lam_wide_scorer = {.name = "float16 matrices",
+                                    .is_half = true,
+                                    .cost = wide_cost,
+                                    .search = wide_search,
+                                    .search_near_probes = wide_search_near_probes};

@@ -1,0 +1,27 @@
+/* Finds the columns of a tile in which some element is not negative. The including shader defines
+ * `tile_scores`, with room for a tile from each subgroup. */
+
+/* One bit for each column. The whole subgroup calls it. */
+uint leading_columns(lam_sums leads)
+{
+    uint signs = ~0u;
+    [[unroll]] for (uint k = 0; k < lam_sums_length(); k++)
+        signs &= floatBitsToUint(leads[k]);
+    if (subgroupBallot(signs >> 31 == 0) == uvec4(0))
+        return 0;
+    lam_store_sums(leads, tile_scores, gl_SubgroupID * 256, 16, false);
+    subgroupBarrier();
+    uint columns = 0;
+    UNROLL_ON_GPU for (uint first = 0; first < 256; first += LAM_SUBGROUP_SIZE) {
+        uint at = first + gl_SubgroupInvocationID;
+        columns |= ~floatBitsToUint(tile_scores[gl_SubgroupID * 256 + at]) >> 31 << at % 16;
+    }
+    subgroupBarrier();
+    return subgroupOr(columns);
+}
+
+/* The same for the tile of probes from `first` on, without those past the last. */
+uint leading_probes(lam_sums leads, uint first)
+{
+    return leading_columns(leads) & ((1u << min(PROBES - min(first, PROBES), 16)) - 1);
+}
