@@ -131,7 +131,8 @@ static void check_plans_agree(const lam_engine_desc *desc, const lam_cpu_kernels
                                      &lam_projected_scoring};
     size_t count = lam_measures_squares(desc->distance) ? LAM_COUNT(scorings) : 1;
     for (size_t i = 0; i < count; i++) {
-        check_plan(desc, kernels, (lam_plan){scorings[i], &lam_sweep_route, 1}, weights, direct);
+        check_plan(desc, kernels, (lam_plan){scorings[i], &lam_exhaustive_route, 1}, weights,
+                   direct);
         check_plan(desc, kernels, (lam_plan){scorings[i], &lam_probe_route, 1}, weights, direct);
     }
     if (kernels == lam_cpu_kernels_at(0))
@@ -165,7 +166,7 @@ static void check_map(flavor kind, lam_distance distance, lam_grid grid, const f
     for (size_t row = 0; row < ROWS; row++)
         wanted[row] = ref_som_search(&som, rows + row * features);
 
-    const lam_plan plainest = {&lam_direct_scoring, &lam_sweep_route, 1};
+    const lam_plan plainest = {&lam_direct_scoring, &lam_exhaustive_route, 1};
     for (size_t set = 0; lam_cpu_kernels_at(set); set++) {
         answers found = run_search(&desc, lam_cpu_kernels_at(set), plainest, weights);
         const lam_winner *direct = found.both;

@@ -12,7 +12,7 @@ enum {
     MOST_AUDIT = 8192,
     CACHE_BYTES = 1 << 20,
     /* In vector instructions, beside the arithmetic. */
-    SWEEP_COST = 6,
+    EXHAUSTIVE_COST = 6,
     VISIT_COST = 36,
     GAP_COST = 3,
     MEASURE_COST = 80,
@@ -63,7 +63,7 @@ static double cost_of_tally(const lam_search *search, const lam_scoring *scoring
     bool is_cached =
         (uint64_t)search->patches.units * desc->rows.features * sizeof(float) <= CACHE_BYTES;
     double measure = MEASURE_COST + desc->rows.features * (is_cached ? 0.6 : 1.5);
-    return (double)tally.swept * (patch + SWEEP_COST) +
+    return (double)tally.in_runs * (patch + EXHAUSTIVE_COST) +
            (double)tally.visited * (1.3 * patch + VISIT_COST) + (double)tally.gaps * GAP_COST +
            (double)tally.measured * measure;
 }
@@ -73,7 +73,7 @@ static double cost_of(const lam_search *search, lam_plan plan, lam_trial trial)
     double total = cost_of_tally(search, plan.scoring, trial.own) +
                    cost_of_tally(search, &lam_direct_scoring, trial.direct);
     double loading = plan.scoring->keeps_rows ? 0 : search->desc->rows.features;
-    double probing = plan.route == &lam_sweep_route ? 0 : PROBING_COST;
+    double probing = plan.route == &lam_exhaustive_route ? 0 : PROBING_COST;
     return total / (double)LAM_MAX(trial.rows, 1) + loading + probing;
 }
 
@@ -89,13 +89,15 @@ static candidate try_plan(lam_search *search, lam_plan plan)
 static candidate try_routes(lam_search *search, const lam_scoring *scoring, float caution)
 {
     bool has_probes = search->patches.probes > 0;
-    candidate first = try_plan(
-        search, (lam_plan){scoring, has_probes ? &lam_probe_route : &lam_sweep_route, caution});
-    double least_sweep = search->patches.count * (scoring->cost(search->desc) + SWEEP_COST);
-    if (!has_probes || search->asked.route || first.cost < least_sweep)
+    candidate first =
+        try_plan(search, (lam_plan){scoring, has_probes ? &lam_probe_route : &lam_exhaustive_route,
+                                    caution});
+    double least_exhaustive =
+        search->patches.count * (scoring->cost(search->desc) + EXHAUSTIVE_COST);
+    if (!has_probes || search->asked.route || first.cost < least_exhaustive)
         return first;
-    candidate swept = try_plan(search, (lam_plan){scoring, &lam_sweep_route, caution});
-    return first.cost < swept.cost ? first : swept;
+    candidate exhaustive = try_plan(search, (lam_plan){scoring, &lam_exhaustive_route, caution});
+    return first.cost < exhaustive.cost ? first : exhaustive;
 }
 
 /* Keeps just the rows that a plan misses, and returns how much farther their winners are. More
@@ -174,7 +176,7 @@ static bool take_units(lam_scorer_slot *slot)
 /* The cheapest exact plan or, with an audit, the cheapest that passes it. */
 static candidate choose(lam_search *search, audit *check)
 {
-    candidate best = {.plan = {&lam_direct_scoring, &lam_sweep_route, 1}, .cost = INFINITY};
+    candidate best = {.plan = {&lam_direct_scoring, &lam_exhaustive_route, 1}, .cost = INFINITY};
     for (lam_scorer_slot *slot = search->slots; slot < search->slots + LAM_SCORINGS; slot++) {
         if (!slot->scorer)
             continue;

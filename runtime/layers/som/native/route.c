@@ -6,7 +6,7 @@
 #include "base/memory.h"
 
 enum {
-    SWEEP_ROWS = 16 * LAM_TILE_ROWS,
+    EXHAUSTIVE_ROWS = 16 * LAM_TILE_ROWS,
     SEGMENT_UNITS = 1024,
     SEGMENT_BYTES = 256 << 10,
     BLOCK_BYTES = 4 << 20,
@@ -27,9 +27,9 @@ typedef struct scored {
 
 uint32_t lam_block_rows(const lam_patches *patches)
 {
-    uint64_t wanted = LAM_MAX((uint64_t)ROWS_PER_PATCH * patches->probes, 4 * SWEEP_ROWS);
+    uint64_t wanted = LAM_MAX((uint64_t)ROWS_PER_PATCH * patches->probes, 4 * EXHAUSTIVE_ROWS);
     uint64_t fit = BLOCK_BYTES / (lam_scorer_scratch(patches->features) * sizeof(float));
-    wanted = patches->probes ? LAM_MIN(wanted, MOST_BLOCK_ROWS) : SWEEP_ROWS;
+    wanted = patches->probes ? LAM_MIN(wanted, MOST_BLOCK_ROWS) : EXHAUSTIVE_ROWS;
     return (uint32_t)lam_round_up(LAM_MIN(wanted, LAM_MAX(fit, 4 * LAM_TILE_ROWS)), LAM_TILE_ROWS);
 }
 
@@ -165,13 +165,13 @@ static size_t score_tile(lam_workspace *work, const lam_party *party, size_t fir
         scores[i] = work->tile_scores + i * work->stride;
     }
     party->scorer->score(operands, segment, scores);
-    work->tally.swept += count * segment->units / LAM_PATCH_UNITS;
+    work->tally.in_runs += count * segment->units / LAM_PATCH_UNITS;
     for (size_t i = 0; i < count; i++)
         work->tally.gaps += (uint64_t)operands[i]->gap_count * segment->units / LAM_PATCH_UNITS;
     return count;
 }
 
-/* The sweep */
+/* Exhaustive search */
 
 /* While a tile is scored, fetches what is read next: its rows where the scorer has not read them,
  * and otherwise their counterparts in the next block. */
@@ -185,7 +185,7 @@ static void prefetch_tile(const lam_workspace *work, const lam_party *party, siz
     }
 }
 
-static void sweep(lam_workspace *work, const lam_party *party)
+static void search_all_patches(lam_workspace *work, const lam_party *party)
 {
     uint32_t places = work->patches->count * LAM_PATCH_UNITS;
     size_t unit_bytes = party->codebook->steps * sizeof(float);
@@ -331,5 +331,5 @@ static void follow_probes(lam_workspace *work, const lam_party *party)
     visit(work, party, settled, party->count);
 }
 
-const lam_route lam_sweep_route = {"sweep", sweep};
+const lam_route lam_exhaustive_route = {"exhaustive", search_all_patches};
 const lam_route lam_probe_route = {"probes", follow_probes};

@@ -7,7 +7,7 @@
 
 /* The work of some searches. */
 typedef struct lam_tally {
-    uint64_t swept;    /* patches of units or probes that were scored in one run */
+    uint64_t in_runs;  /* patches of units or probes that were scored in one run */
     uint64_t visited;  /* patches that were scored one by one */
     uint64_t gaps;     /* of sketches, once for each patch of either kind */
     uint64_t measured; /* units */
@@ -48,7 +48,7 @@ typedef struct lam_route {
 } lam_route;
 
 /* Scores every unit. */
-extern const lam_route lam_sweep_route;
+extern const lam_route lam_exhaustive_route;
 /* Scores the probes, then the patches that their radii do not rule out. */
 extern const lam_route lam_probe_route;
 

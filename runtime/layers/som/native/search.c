@@ -83,7 +83,7 @@ static void search_block(const lam_search *search, lam_workspace *work, const jo
 
 static void add_tally(lam_tally *total, lam_tally part)
 {
-    total->swept += part.swept;
+    total->in_runs += part.in_runs;
     total->visited += part.visited;
     total->gaps += part.gaps;
     total->measured += part.measured;
@@ -164,12 +164,12 @@ bool lam_search_create(const lam_engine_desc *desc, const lam_cpu_kernels *kerne
                   {.scoring = &lam_sketched_scoring},
                   {.scoring = &lam_direct_scoring}},
         .asked = asked,
-        .exact = {&lam_direct_scoring, &lam_sweep_route, 1},
+        .exact = {&lam_direct_scoring, &lam_exhaustive_route, 1},
         .threads = lam_threads_for((double)desc->rows.count * units * desc->rows.features / 16),
     };
     made->plan = made->exact;
     made->workspaces = lam_alloc_aligned((uint64_t)made->threads, sizeof(lam_workspace), err);
-    bool wants_probes = asked.route ? asked.route != &lam_sweep_route && units > 1
+    bool wants_probes = asked.route ? asked.route != &lam_exhaustive_route && units > 1
                                     : units >= LEAST_PROBES * LAM_PATCH_UNITS;
     bool ok =
         made->workspaces && lam_patches_create(&made->patches, desc, kernels, wants_probes, err);
