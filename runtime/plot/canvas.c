@@ -71,10 +71,13 @@ bool lam_canvas_save(const lam_canvas *canvas, const char *path, lam_error *err)
     if (!picture.rgb)
         return false;
     cairo_surface_flush(cairo_get_target(canvas->cairo));
-    for (size_t i = 0; i < count; i++) {
-        picture.rgb[3 * i] = (uint8_t)(canvas->pixels[i] >> 16);
-        picture.rgb[3 * i + 1] = (uint8_t)(canvas->pixels[i] >> 8);
-        picture.rgb[3 * i + 2] = (uint8_t)canvas->pixels[i];
+    const uint32_t *pixels = canvas->pixels;
+    uint8_t *rgb = picture.rgb;
+    for (size_t i = 0; i < count; i++, rgb += 3) {
+        uint32_t pixel = pixels[i];
+        rgb[0] = (uint8_t)(pixel >> 16);
+        rgb[1] = (uint8_t)(pixel >> 8);
+        rgb[2] = (uint8_t)pixel;
     }
     bool ok = lam_picture_write(path, &picture, err);
     lam_picture_free(&picture);

@@ -1,8 +1,8 @@
 #include "reference/weighted.h"
 
-static double bias_of(const ref_layer *layer, int64_t channel)
+static const double *biases_of(const ref_layer *layer)
 {
-    return lam_key_bool(layer->keys, "bias", true) ? layer->fields[1][channel] : 0;
+    return lam_key_bool(layer->keys, "bias", true) ? layer->fields[1] : NULL;
 }
 
 /* `input` points at the first channel of the filter's group. */
@@ -29,11 +29,12 @@ void ref_conv(const ref_layer *layer, const double *input, double *sums)
     int64_t top = ref_padding(in.height, out.height, size, stride);
     int64_t left = ref_padding(in.width, out.width, size, stride);
     lam_shape shape = {(uint32_t)size, (uint32_t)size, (uint32_t)(in.channels / groups)};
+    const double *biases = biases_of(layer);
 
     for (int64_t c = 0; c < out.channels; c++) {
         const double *filter = layer->fields[0] + (size_t)c * lam_shape_size(shape);
         const double *group = input + c / (out.channels / groups) * shape.channels;
-        double bias = bias_of(layer, c);
+        double bias = biases ? biases[c] : 0;
         for (int64_t y = 0; y < out.height; y++)
             for (int64_t x = 0; x < out.width; x++)
                 sums[ref_at(out, y, x, c)] =
@@ -45,8 +46,9 @@ void ref_conv(const ref_layer *layer, const double *input, double *sums)
 void ref_dense(const ref_layer *layer, const double *input, double *sums)
 {
     size_t inputs = lam_shape_size(layer->input);
+    const double *biases = biases_of(layer);
     for (uint32_t unit = 0; unit < layer->output.channels; unit++) {
-        sums[unit] = bias_of(layer, unit);
+        sums[unit] = biases ? biases[unit] : 0;
         for (size_t i = 0; i < inputs; i++)
             sums[unit] += layer->fields[0][unit * inputs + i] * input[i];
     }

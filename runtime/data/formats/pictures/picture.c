@@ -91,6 +91,10 @@ static void pack_row(lam_picture_writer *writer, const uint8_t *rgb, const uint8
 {
     lam_picture_desc desc = writer->desc;
     uint8_t *packed = writer->row;
+    if (!desc.is_grey && !desc.has_alpha) {
+        memcpy(packed, rgb + first_pixel * 3, (size_t)desc.width * 3);
+        return;
+    }
     for (size_t pixel = first_pixel; pixel < first_pixel + desc.width; pixel++) {
         if (desc.is_grey) {
             *packed++ = rgb[pixel * 3 + 1];
