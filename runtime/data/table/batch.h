@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "data/sparse/csr.h"
+
 typedef struct lam_batch {
     uint64_t count;
     uint32_t features;
@@ -19,6 +21,7 @@ typedef struct lam_batch {
     const float *values;
     struct lam_buffer *buffer;
     bool has_missing; /* some values may be NaN */
+    lam_csr sparse;   /* on the host, in place of `values` */
 
     /* On the host, and NULL where there are none. */
     const uint32_t *labels; /* one per sample; LAM_NO_CATEGORY for a sample without */
@@ -26,12 +29,31 @@ typedef struct lam_batch {
     uint32_t target_features;
 } lam_batch;
 
+static inline bool lam_batch_is_sparse(const lam_batch *batch)
+{
+    return batch->sparse.starts != NULL;
+}
+
+/* All the values of a sample on the host, however it is stored. A sparse one is spread out in
+ * `room`, which holds `features` floats. That takes as long as a dense row, so a pass over all the
+ * samples should take the non-zeros of sparse ones from lam_csr_row(). */
+static inline const float *lam_batch_row(const lam_batch *batch, uint64_t sample, float *room)
+{
+    if (!lam_batch_is_sparse(batch))
+        return batch->values + sample * batch->features;
+    lam_csr_spread(batch->sparse, sample, 1, batch->features, room);
+    return room;
+}
+
 /* Some samples of a batch that is on the host. */
 static inline lam_batch lam_batch_part(lam_batch batch, uint64_t first, uint64_t count)
 {
     batch.count = count;
     batch.first += first;
-    batch.values += first * batch.features;
+    if (lam_batch_is_sparse(&batch))
+        batch.sparse.starts += first;
+    else
+        batch.values += first * batch.features;
     batch.labels = batch.labels ? batch.labels + first : NULL;
     batch.targets = batch.targets ? batch.targets + first * batch.target_features : NULL;
     return batch;
@@ -40,6 +62,8 @@ static inline lam_batch lam_batch_part(lam_batch batch, uint64_t first, uint64_t
 /* Whether a sample on the host has no value at all. */
 static inline bool lam_batch_is_blank(lam_batch batch, uint64_t sample)
 {
+    if (lam_batch_is_sparse(&batch))
+        return false;
     for (uint32_t i = 0; i < batch.features; i++)
         if (!isnan(batch.values[sample * batch.features + i]))
             return false;

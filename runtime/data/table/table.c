@@ -45,6 +45,7 @@ void lam_table_destroy(lam_table **handle)
         return;
     unmap(table);
     free(table->owned_values);
+    lam_csr_store_free(&table->owned_sparse);
     free(table->summaries);
     lam_strings_free(&table->feature_names);
     lam_strings_free(&table->ignored);

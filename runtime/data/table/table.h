@@ -35,6 +35,7 @@ typedef struct lam_summary {
 /* Arrays with an item per row cover this share's rows; all else is the same in every share. */
 typedef struct lam_table {
     const float *values; /* rows x features, row-major, scaled; NaN is a missing value */
+    lam_csr sparse;      /* in place of `values` */
     uint64_t rows;
     uint32_t features;
     lam_shape shape; /* of one row: a picture's, or 1 x 1 x features */
@@ -62,7 +63,8 @@ typedef struct lam_table {
     uint64_t *file_rows; /* per row, its index in its file; NULL unless files were sampled */
 
     float *owned_values; /* `values`, unless they are borrowed or mapped */
-    void *mapping;       /* the file that `values` lies in, paged in on demand; or NULL */
+    lam_csr_store owned_sparse;
+    void *mapping; /* the file that `values` lies in, paged in on demand; or NULL */
     size_t mapping_size;
 } lam_table;
 
@@ -91,6 +93,7 @@ static inline lam_batch lam_table_rows(const lam_table *table)
     return (lam_batch){.count = table->rows,
                        .features = table->features,
                        .values = table->values,
+                       .sparse = table->sparse,
                        .has_missing = table->missing > 0,
                        .labels = table->labels.of_row,
                        .targets = table->targets.values,
