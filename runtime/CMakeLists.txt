@@ -1,4 +1,4 @@
-find_package(Vulkan REQUIRED)
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan.h HINTS ENV VULKAN_SDK PATH_SUFFIXES include REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
@@ -24,7 +24,11 @@ target_compile_definitions(lamina_core PUBLIC _GNU_SOURCE LAMINA_VERSION="${PROJ
 target_link_libraries(lamina_core
     PUBLIC layoutgen layoutgen_support PkgConfig::LIBRARIES OpenMP::OpenMP_C Threads::Threads m
         ${UNISTRING_LIBRARY}
-    PRIVATE Vulkan::Vulkan shaderc_static)
+    PRIVATE ${CMAKE_DL_LIBS} shaderc_static)
+target_include_directories(lamina_core SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+if(LAMINA_BUNDLED)
+    include(${PROJECT_SOURCE_DIR}/cmake/wheel/Bundled.cmake)
+endif()
 
 # Cached SPIR-V is keyed by the compiler that made it.
 string(MD5 compiler "${SHADERC_PROVEN} ${SHADERC_shaderc_combined_VERSION} ${SHADERC_glslang_VERSION}")

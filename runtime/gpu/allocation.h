@@ -2,7 +2,7 @@
 #ifndef LAM_GPU_ALLOCATION_H
 #define LAM_GPU_ALLOCATION_H
 
-#include <vulkan/vulkan.h>
+#include "gpu/loader.h"
 
 #include "gpu/gpu.h"
 

@@ -87,9 +87,10 @@ bool lam_adapter_choose(VkInstance instance, const lam_gpu_desc *desc, VkPhysica
     candidates list;
     list_candidates(instance, &list);
     if (list.count == 0)
-        return lam_fail(err, LAM_E_DEVICE,
-                        "no Vulkan driver offers a device of version 1.1 or later; install your "
-                        "GPU's driver, or mesa-vulkan-drivers to run on the processor");
+        return lam_fail(
+            err, LAM_E_DEVICE,
+            "no Vulkan driver offers a device of version 1.1 or later; install your "
+            "GPU's driver and libvulkan1, or mesa-vulkan-drivers to run on the processor");
     const candidate *best[MAX_DEVICES];
     uint32_t ties = 0;
     for (uint32_t i = 0; i < list.count; i++) {

@@ -2,7 +2,7 @@
 #ifndef LAM_GPU_COOPERATIVE_MATRIX_H
 #define LAM_GPU_COOPERATIVE_MATRIX_H
 
-#include <vulkan/vulkan.h>
+#include "gpu/loader.h"
 
 #ifndef VK_KHR_cooperative_matrix
 

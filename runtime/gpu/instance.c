@@ -131,6 +131,8 @@ static VkResult create_instance(lam_extensions *extensions, bool validate, VkIns
 bool lam_instance_open(lam_instance *instance, lam_listener validation, lam_error *err)
 {
     *instance = (lam_instance){.validation = validation};
+    if (!lam_vulkan_load())
+        return true;
     /* Each query loads every driver, so ask once, with room to spare. */
     lam_extensions extensions = {.offered_count = 256};
     extensions.offered = lam_alloc(extensions.offered_count, sizeof *extensions.offered, err);

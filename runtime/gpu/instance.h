@@ -1,13 +1,12 @@
-/* The Vulkan loader, its validation layer, and its results as errors. */
+/* The Vulkan instance, its validation layer, and its results as errors. */
 #ifndef LAM_GPU_INSTANCE_H
 #define LAM_GPU_INSTANCE_H
 
-#include <vulkan/vulkan.h>
-
 #include "base/error.h"
+#include "gpu/loader.h"
 
 typedef struct lam_instance {
-    VkInstance handle; /* null where there is no driver */
+    VkInstance handle; /* null where there is no loader or no driver */
     VkDebugUtilsMessengerEXT messenger;
     lam_listener validation;
 } lam_instance;

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
+#include "plot/fonts.h"
 
 enum { MAX_LINE_BYTES = 400, MAX_KEPT_LAYOUTS = 1024 };
 
@@ -17,6 +18,7 @@ static PangoLayout *create_blank_layout(cairo_t *cairo)
     cairo_set_font_options(cairo, options);
     cairo_font_options_destroy(options);
 
+    lam_fonts_prepare();
     /* Each thread has a font map of its own, so threads can draw side by side. */
     PangoLayout *layout = pango_cairo_create_layout(cairo);
     pango_layout_set_auto_dir(layout, false);
