@@ -27,7 +27,13 @@ typedef struct lam_batch {
     const uint32_t *labels; /* one per sample; LAM_NO_CATEGORY for a sample without */
     const float *targets;   /* count x target_features */
     uint32_t target_features;
+    const float *weights; /* one per sample: as how many equal samples it counts */
 } lam_batch;
+
+static inline float lam_batch_weight(const lam_batch *batch, uint64_t sample)
+{
+    return batch->weights ? batch->weights[sample] : 1;
+}
 
 static inline bool lam_batch_is_sparse(const lam_batch *batch)
 {
@@ -54,6 +60,7 @@ static inline lam_batch lam_batch_part(lam_batch batch, uint64_t first, uint64_t
         batch.sparse.starts += first;
     else
         batch.values += first * batch.features;
+    batch.weights = batch.weights ? batch.weights + first : NULL;
     batch.labels = batch.labels ? batch.labels + first : NULL;
     batch.targets = batch.targets ? batch.targets + first * batch.target_features : NULL;
     return batch;

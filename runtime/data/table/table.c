@@ -60,6 +60,7 @@ void lam_table_destroy(lam_table **handle)
     free(table->side_columns);
     lam_strings_free(&table->files);
     free(table->file_ends);
+    free(table->row_weights);
     free(table->file_rows);
     free(table);
     *handle = NULL;

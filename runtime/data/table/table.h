@@ -51,7 +51,8 @@ typedef struct lam_table {
     lam_strings ignored;       /* names of the columns that were left out */
     char *label_name;          /* NULL without labels */
     lam_categories labels;
-    lam_rows targets; /* the caller's, one for each row; or none */
+    lam_rows targets;   /* the caller's, one for each row; or none */
+    float *row_weights; /* one per row, finite and not negative; or NULL */
     /* One per row, or none. Time stamps and the like can outweigh the values, so training keeps
      * only keys: names that are all whole numbers. */
     lam_strings row_names;
@@ -97,7 +98,8 @@ static inline lam_batch lam_table_rows(const lam_table *table)
                        .has_missing = table->missing > 0,
                        .labels = table->labels.of_row,
                        .targets = table->targets.values,
-                       .target_features = table->targets.features};
+                       .target_features = table->targets.features,
+                       .weights = table->row_weights};
 }
 
 #endif
