@@ -165,9 +165,11 @@ void cli_print_help(const cli_syntax *syntax)
             continue;
         int width = flags[flag].letter ? printf("  -%c, ", flags[flag].letter) : printf("      ");
         width += printf("--%s %s", flags[flag].name, flags[flag].value ? flags[flag].value : "");
-        const bool is_own = flag == CLI_OUT && syntax->out_help;
+        const char *own_help = flag == CLI_OUT      ? syntax->out_help
+                               : flag == CLI_FORMAT ? syntax->format_help
+                                                    : NULL;
         printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "",
-               is_own ? syntax->out_help : flags[flag].help);
+               own_help ? own_help : flags[flag].help);
     }
     printf("\nExamples:\n%s\n", syntax->examples);
 }

@@ -42,6 +42,7 @@ typedef struct cli_syntax {
     const char *details;            /* optional */
     const char *examples;           /* indented lines */
     const char *out_help;           /* what -o means here */
+    const char *format_help;        /* and --format */
     unsigned flags, required_flags; /* of CLI_BIT() */
     size_t least, most;             /* operands */
 } cli_syntax;

@@ -223,11 +223,31 @@ char *lam_model_fields(lam_model *model, const char *name, lam_error *err);
 /* Copies "som.weights", "som.neurons.hits" or "som.neurons[2][3].position". */
 bool lam_model_read(lam_model *model, const char *name, lam_tensor **tensor, lam_error *err);
 
-/* Writes one field as .npy, .csv or .png, by the ending of `path`. */
+/* Writes one field as .npy, .csv, .png, .svg or .pdf, by the ending of `path`. */
 bool lam_model_write_field(lam_model *model, const char *name, const char *path, lam_error *err);
-bool lam_model_plot(lam_model *model, const char *folder, lam_error *err);
 /* `format` is "ssbo" or "esom". */
 bool lam_model_export(lam_model *model, const char *format, const char *folder, lam_error *err);
+
+/* Drawing. A `format` is "png", "svg" or "pdf". */
+
+/* Writes the plots of a run into a folder: as PNG, or in another format. */
+bool lam_model_plot(lam_model *model, const char *folder, lam_error *err);
+bool lam_model_plot_as(lam_model *model, const char *folder, const char *format, lam_error *err);
+
+/* A report of all that can be drawn: those plots, and more. */
+char *lam_model_views(lam_model *model, lam_error *err);
+
+/* A file in memory, which is the caller's to destroy. */
+typedef struct lam_drawing {
+    const char *bytes; /* an extra NUL follows them */
+    size_t size;
+    uint32_t page_count; /* of its view */
+} lam_drawing;
+
+/* Draws a page, from 0, of the view with this name: "umatrix", "components", "curves" ... */
+bool lam_model_draw(lam_model *model, const char *name, uint32_t page, const char *format,
+                    lam_drawing **drawing, lam_error *err);
+void lam_drawing_destroy(lam_drawing **drawing);
 
 /* Reports that need no model */
 

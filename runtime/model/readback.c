@@ -109,13 +109,14 @@ bool lam_model_write_field(lam_model *model, const char *name, const char *path,
     lam_field field;
     if (!find_readable(model, name, &field, err))
         return false;
-    if (lam_path_ends_with(path, ".png"))
-        return lam_plot_field(model, &field, path, err);
+    lam_plot_format format = LAM_PNG;
+    if (lam_plot_format_of(path, &format))
+        return lam_plot_field(model, &field, path, format, err);
     const bool is_csv = lam_path_ends_with(path, ".csv");
     if (!is_csv && !lam_path_ends_with(path, ".npy"))
         return lam_fail_in(
             err, LAM_E_INPUT, path,
-            "the ending does not say how to write the field; use .npy, .csv or .png");
+            "the ending does not say how to write the field; use .npy, .csv, .png, .svg or .pdf");
     lam_tensor *tensor = NULL;
     const bool ok = read_field(&field, &tensor, err) &&
                     (is_csv ? write_csv(&field, tensor, path, err) : write_npy(tensor, path, err));

@@ -209,12 +209,20 @@ static bool close_folder(const char *folder, bool existed, bool ok)
     return ok;
 }
 
-bool lam_model_plot(lam_model *model, const char *folder, lam_error *err)
+bool lam_model_plot_as(lam_model *model, const char *folder, const char *format, lam_error *err)
 {
+    lam_plot_format chosen = LAM_PNG;
+    if (!lam_plot_format_named(format, &chosen, err))
+        return false;
     bool existed = false;
     const bool ok =
-        open_folder(model, folder, &existed, err) && lam_plots_write(model, folder, err);
+        open_folder(model, folder, &existed, err) && lam_plots_write(model, folder, chosen, err);
     return close_folder(folder, existed, ok);
+}
+
+bool lam_model_plot(lam_model *model, const char *folder, lam_error *err)
+{
+    return lam_model_plot_as(model, folder, NULL, err);
 }
 
 bool lam_model_export(lam_model *model, const char *format, const char *folder, lam_error *err)

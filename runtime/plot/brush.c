@@ -24,6 +24,10 @@ static lam_brush narrowed(const lam_brush *brush, lam_box box)
 
 lam_brush lam_brush_begin(lam_canvas *canvas, lam_box clip)
 {
+    if (lam_canvas_is_vector(canvas)) {
+        lam_canvas_clip(canvas, clip);
+        return (lam_brush){.canvas = canvas};
+    }
     cairo_surface_flush(cairo_get_target(canvas->cairo));
     lam_point from;
     lam_point to;
@@ -34,7 +38,10 @@ lam_brush lam_brush_begin(lam_canvas *canvas, lam_box clip)
 
 void lam_brush_end(const lam_brush *brush)
 {
-    cairo_surface_mark_dirty(cairo_get_target(brush->canvas->cairo));
+    if (lam_canvas_is_vector(brush->canvas))
+        lam_canvas_unclip(brush->canvas);
+    else
+        cairo_surface_mark_dirty(cairo_get_target(brush->canvas->cairo));
 }
 
 static void blend(lam_color *pixel, lam_color color, double coverage, double opacity)
@@ -47,6 +54,14 @@ static void blend(lam_color *pixel, lam_color color, double coverage, double opa
 void lam_brush_line(const lam_brush *brush, lam_point from, lam_point to, double width,
                     lam_color color, double opacity)
 {
+    if (lam_canvas_is_vector(brush->canvas)) {
+        if (!isfinite(from.x + from.y + to.x + to.y))
+            return;
+        cairo_move_to(brush->canvas->cairo, from.x, from.y);
+        cairo_line_to(brush->canvas->cairo, to.x, to.y);
+        lam_canvas_stroke_path(brush->canvas, width, color, opacity);
+        return;
+    }
     double density = brush->canvas->density;
     bool is_steep = fabs(to.y - from.y) > fabs(to.x - from.x);
     lam_brush bounds = *brush;
@@ -77,6 +92,12 @@ void lam_brush_line(const lam_brush *brush, lam_point from, lam_point to, double
 void lam_brush_dot(const lam_brush *brush, lam_point center, double radius, lam_color color,
                    double opacity)
 {
+    if (lam_canvas_is_vector(brush->canvas)) {
+        if (isfinite(center.x + center.y))
+            cairo_arc(brush->canvas->cairo, center.x, center.y, radius, 0, 2 * M_PI);
+        lam_canvas_fill_path(brush->canvas, color, opacity);
+        return;
+    }
     double density = brush->canvas->density;
     double half_size = radius + 1;
     lam_brush near = narrowed(
@@ -93,6 +114,10 @@ void lam_brush_dot(const lam_brush *brush, lam_point center, double radius, lam_
 
 void lam_brush_box(const lam_brush *brush, lam_box box, lam_color color)
 {
+    if (lam_canvas_is_vector(brush->canvas)) {
+        lam_canvas_fill(brush->canvas, box, color);
+        return;
+    }
     lam_brush inside = narrowed(brush, box);
     for (int y = inside.top; y < inside.bottom; y++)
         for (int x = inside.left; x < inside.right; x++)

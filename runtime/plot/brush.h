@@ -1,5 +1,6 @@
 /* Marks that come by the ten thousand, written straight into a canvas's pixels: cairo's general
- * paths would take several frames to stroke the mesh of a large map. */
+ * paths would take several frames to stroke the mesh of a large map. On a vector
+ * canvas they are ordinary paths. */
 #ifndef LAM_PLOT_BRUSH_H
 #define LAM_PLOT_BRUSH_H
 
@@ -20,6 +21,7 @@ void lam_brush_dot(const lam_brush *brush, lam_point center, double radius, lam_
                    double opacity);
 void lam_brush_box(const lam_brush *brush, lam_box box, lam_color color);
 
+/* Not for a vector canvas. */
 static inline lam_color *lam_brush_row(const lam_brush *brush, int y)
 {
     return brush->canvas->pixels + (ptrdiff_t)y * brush->canvas->width;

@@ -113,14 +113,32 @@ static lam_point corner_of(const lam_cells *cells, lam_point center, int corner)
     return (lam_point){center.x + offset.x * cells->pitch.x, center.y + offset.y * cells->pitch.y};
 }
 
-void lam_cells_trace(const lam_cells *cells, lam_canvas *canvas, uint32_t cell)
+static void trace(const lam_cells *cells, lam_canvas *canvas, lam_point center)
 {
     cairo_new_sub_path(canvas->cairo);
     for (int i = 0; i < side_count(cells); i++) {
-        lam_point corner = corner_of(cells, lam_cells_center(cells, cell), i);
+        lam_point corner = corner_of(cells, center, i);
         cairo_line_to(canvas->cairo, corner.x, corner.y);
     }
     cairo_close_path(canvas->cairo);
+}
+
+void lam_cells_trace(const lam_cells *cells, lam_canvas *canvas, uint32_t cell)
+{
+    trace(cells, canvas, lam_cells_center(cells, cell));
+}
+
+/* Cells with no gap overlap a little, or a reader would show seams between them. */
+static void fill_cells(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp)
+{
+    lam_cells shape = *cells;
+    double gap = cells->gap > 0 ? cells->gap : -fmin(0.6, cells->pitch.x / 8);
+    shape.pitch.x -= gap;
+    shape.pitch.y -= cells->are_hexagons ? gap * cells->pitch.y / cells->pitch.x : gap;
+    for (uint32_t cell = 0; cell < cells->panel->count; cell++) {
+        trace(&shape, canvas, lam_cells_center(cells, cell));
+        lam_canvas_fill_path(canvas, lam_cell_color(cells->panel, ramp, canvas->theme, cell), 1);
+    }
 }
 
 static bool shows(const lam_cells *cells, lam_point center)
@@ -143,6 +161,8 @@ static void draw_borders(const lam_cells *cells, const lam_brush *brush)
             if (!lam_cells_find(cells, beyond, &other) || regions[other] == regions[cell])
                 continue;
             lam_brush_line(brush, from, to, width, color, 1);
+            if (lam_canvas_is_vector(brush->canvas)) /* its lines have round ends already */
+                continue;
             lam_brush_dot(brush, from, width / 2, color, 1);
             lam_brush_dot(brush, to, width / 2, color, 1);
         }
@@ -260,11 +280,13 @@ static void print_values(const lam_cells *cells, lam_canvas *canvas, const lam_r
     lam_canvas_unclip(canvas);
 }
 
-void lam_cells_draw(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp)
+static void draw_shapes(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp)
 {
     const lam_panel *panel = cells->panel;
     if (panel->kind == LAM_LINKS || (panel->kind == LAM_PROFILES && profile_block(cells) > 1))
         lam_canvas_fill(canvas, cells->frame, canvas->theme->surface);
+    else if (lam_canvas_is_vector(canvas))
+        fill_cells(cells, canvas, ramp);
     else
         lam_cells_paint(cells, canvas, ramp);
 
@@ -278,7 +300,13 @@ void lam_cells_draw(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *
     if (panel->regions)
         draw_borders(cells, &brush);
     lam_brush_end(&brush);
+}
 
+void lam_cells_draw(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp)
+{
+    const lam_panel *panel = cells->panel;
+    if (canvas->omits != LAM_OMIT_SHAPES)
+        draw_shapes(cells, canvas, ramp);
     double least_size = panel->color.names ? 44 : 24;
     if (panel->kind == LAM_CELLS && lam_shape_size(panel->tile) == 1 && !panel->draws_angles &&
         cells->pitch.x >= (panel->prints_values ? least_size : 110))

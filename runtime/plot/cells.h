@@ -26,9 +26,10 @@ bool lam_cells_find(const lam_cells *cells, lam_point point, uint32_t *cell);
 /* Adds a cell's edge to cairo's path. */
 void lam_cells_trace(const lam_cells *cells, lam_canvas *canvas, uint32_t cell);
 
-/* The cells' own colours or tiles. */
+/* The cells' own colours or tiles, in pixels. */
 void lam_cells_paint(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp);
-/* All of a grid panel: those, then bars, links, borders and printed values. */
+/* All of a grid panel: those, then bars, links, borders and printed values. A vector canvas
+ * takes no tiles. */
 void lam_cells_draw(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp);
 
 /* The colour of a cell whose tile is one number. */

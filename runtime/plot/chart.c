@@ -154,12 +154,10 @@ void lam_chart_draw_curve(lam_canvas *canvas, const lam_panel *panel, size_t cur
         cairo_line_to(canvas->cairo, point.x, point.y);
         last = point;
     }
-    lam_canvas_ink(canvas, lam_curve_color(canvas, curve), 1);
-    cairo_set_line_width(canvas->cairo, is_sparse ? 2 : 1.4);
-    cairo_stroke(canvas->cairo);
+    lam_canvas_stroke_path(canvas, is_sparse ? 2 : 1.4, lam_curve_color(canvas, curve), 1);
     if (isfinite(last.x)) {
         cairo_arc(canvas->cairo, last.x, last.y, 2.6, 0, 2 * M_PI);
-        cairo_fill(canvas->cairo);
+        lam_canvas_fill_path(canvas, lam_curve_color(canvas, curve), 1);
     }
 }
 

@@ -8,6 +8,8 @@
 
 enum { PAGE_BUTTONS_ROOM = 112 }; /* which a window draws beside the page number */
 enum { PAGE_MARGIN = 24, MIN_PAGE_WIDTH = 640 };
+/* A vector file holds at most so many cells, lines and dots, which take about 100 bytes each. */
+enum { MAX_VECTOR_MARKS = 30000 };
 
 static void draw_titles(const lam_layout *layout, lam_canvas *canvas)
 {
@@ -25,6 +27,57 @@ static void draw_titles(const lam_layout *layout, lam_canvas *canvas)
         lam_canvas_paragraph(canvas, subtitle, layout->subtitle, figure->subtitle);
 }
 
+static void draw_content(lam_canvas *canvas, const lam_panel *panel, const lam_ramp *ramp,
+                         lam_box frame, lam_box content)
+{
+    if (lam_panel_is_grid(panel)) {
+        lam_cells cells = lam_cells_place(panel, frame, content);
+        lam_cells_draw(&cells, canvas, ramp);
+        if (panel->x.label)
+            lam_chart_number_grid(canvas, panel, frame, content);
+    } else {
+        lam_chart_draw(canvas, panel, ramp, frame, content);
+    }
+}
+
+/* Whether its shapes are pixels by nature, or too many for a vector file. */
+static bool needs_pixels(const lam_figure *figure, const lam_panel *panel)
+{
+    size_t marks = 0;
+    for (const lam_panel *other = figure->panels; other < figure->panels + figure->panel_count;
+         other++)
+        marks += lam_panel_value_count(other) + other->link_count + other->dot_count;
+    return (marks > MAX_VECTOR_MARKS && panel->kind != LAM_CURVES) ||
+           (panel->kind == LAM_CELLS && (panel->is_picture || lam_shape_size(panel->tile) > 1));
+}
+
+/* The shapes go into a vector file as a picture, and the text over them as text. */
+static void draw_content_over_pixels(lam_canvas *canvas, const lam_panel *panel,
+                                     const lam_ramp *ramp, const lam_panel_place *slot)
+{
+    const double density = fmax(canvas->width, canvas->height) > 1500 ? 1 : 2;
+    lam_box frame = {0, 0, slot->frame.width, slot->frame.height};
+    lam_box content = {slot->content.x - slot->frame.x, slot->content.y - slot->frame.y,
+                       slot->content.width, slot->content.height};
+    lam_canvas picture;
+    lam_error shortage;
+    if (!lam_canvas_create(&picture, (int)ceil(frame.width * density),
+                           (int)ceil(frame.height * density), density, canvas->theme, &shortage)) {
+        canvas->file->failed = true;
+        return;
+    }
+    picture.omits = LAM_OMIT_TEXT;
+    draw_content(&picture, panel, ramp, frame, content);
+    lam_canvas_place(
+        canvas,
+        (lam_box){slot->frame.x, slot->frame.y, picture.width / density, picture.height / density},
+        &picture);
+    lam_canvas_release(&picture);
+    canvas->omits = LAM_OMIT_SHAPES;
+    draw_content(canvas, panel, ramp, slot->frame, slot->content);
+    canvas->omits = LAM_OMIT_NOTHING;
+}
+
 static void draw_panel(const lam_layout *layout, lam_canvas *canvas, size_t index,
                        const lam_ramp *ramp)
 {
@@ -35,14 +88,10 @@ static void draw_panel(const lam_layout *layout, lam_canvas *canvas, size_t inde
                    .room = slot->title_room};
     if (panel->title)
         lam_canvas_text(canvas, pen, slot->frame.x, slot->frame.y - 11, panel->title);
-    if (lam_panel_is_grid(panel)) {
-        lam_cells cells = lam_cells_place(panel, slot->frame, slot->content);
-        lam_cells_draw(&cells, canvas, ramp);
-        if (panel->x.label)
-            lam_chart_number_grid(canvas, panel, slot->frame, slot->content);
-    } else {
-        lam_chart_draw(canvas, panel, ramp, slot->frame, slot->content);
-    }
+    if (lam_canvas_is_vector(canvas) && needs_pixels(layout->figure, panel))
+        draw_content_over_pixels(canvas, panel, ramp, slot);
+    else
+        draw_content(canvas, panel, ramp, slot->frame, slot->content);
     if (slot->key.width > 0)
         lam_color_key_draw(canvas, panel, ramp, slot->key, layout->key_place);
 }
@@ -135,11 +184,15 @@ static lam_box largest_page(const lam_figure *figure, double max_mosaic)
 }
 
 /* Trims the page to what the figure fills. */
-static bool trim_page(const lam_figure *figure, lam_box *page, lam_error *err)
+static bool trim_page(const lam_figure *figure, lam_plot_format format, lam_box *page,
+                      lam_error *err)
 {
     lam_canvas ruler;
-    if (!lam_canvas_create(&ruler, 1, 1, 1, &lam_light_theme, err))
+    lg_text unused = {0};
+    if (!lam_canvas_create_file(&ruler, format, 1, 1, &unused, err)) {
+        lg_text_release(&unused);
         return false;
+    }
     lam_layout layout;
     lam_layout_arrange(&layout, &ruler, figure, *page, LAM_WHOLE_VIEW);
     double heading =
@@ -148,21 +201,23 @@ static bool trim_page(const lam_figure *figure, lam_box *page, lam_error *err)
     page->width = ceil(fmax(page->width - layout.slack.x, fmax(heading + 1, MIN_PAGE_WIDTH)));
     page->height = ceil(fmax(page->height - layout.slack.y, 220));
     lam_canvas_release(&ruler);
+    lg_text_release(&unused);
     return true;
 }
 
-bool lam_figure_save(const lam_figure *figure, const char *path, double max_mosaic, lam_error *err)
+bool lam_figure_encode(const lam_figure *figure, lam_plot_format format, double max_mosaic,
+                       lg_text *file, lam_error *err)
 {
     lam_box page = largest_page(figure, max_mosaic);
     lam_canvas canvas;
-    if (!trim_page(figure, &page, err) ||
-        !lam_canvas_create(&canvas, (int)page.width + 2 * PAGE_MARGIN,
-                           (int)page.height + 2 * PAGE_MARGIN, 1, &lam_light_theme, err))
+    if (!trim_page(figure, format, &page, err) ||
+        !lam_canvas_create_file(&canvas, format, (int)page.width + 2 * PAGE_MARGIN,
+                                (int)page.height + 2 * PAGE_MARGIN, file, err))
         return false;
     lam_layout layout;
     lam_layout_arrange(&layout, &canvas, figure, page, LAM_WHOLE_VIEW);
     lam_layout_draw(&layout, &canvas);
-    bool ok = lam_canvas_save(&canvas, path, err);
+    bool ok = lam_canvas_finish(&canvas, err);
     lam_canvas_release(&canvas);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Figures to pixels, for the window and for files. */
+/* Draws figures, for the window and for files. */
 #ifndef LAM_PLOT_DRAW_H
 #define LAM_PLOT_DRAW_H
 
@@ -15,8 +15,9 @@ void lam_layout_mark(const lam_layout *layout, lam_canvas *canvas, size_t panel,
 void lam_layout_dot(const lam_layout *layout, lam_canvas *canvas, size_t panel, uint32_t item,
                     lam_color color);
 
-/* A picture in the light theme, of a size that suits the figure. A mosaic gets a pixel for each
- * value, up to `max_mosaic` along a side. */
-bool lam_figure_save(const lam_figure *figure, const char *path, double max_mosaic, lam_error *err);
+/* Appends a file in the light theme, of a size that suits the figure. A mosaic gets a pixel for
+ * each value, up to `max_mosaic` along a side. */
+bool lam_figure_encode(const lam_figure *figure, lam_plot_format format, double max_mosaic,
+                       lg_text *file, lam_error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "plot/brush.h"
 
 enum { SWATCH = 11, NAME_INDENT = SWATCH + 7, LEGEND_LINE = 19, MAX_BAR_WIDTH = 440 };
-enum { MAX_MEASURED_NAMES = 64 };
+enum { MAX_MEASURED_NAMES = 64, BANDS = 86 };
 
 typedef struct key_style {
     double gap, bar_width, tick_room;
@@ -118,9 +118,26 @@ static void draw_legend(lam_canvas *canvas, const lam_scale *scale, const lam_ra
     }
 }
 
+/* Each band reaches under the next, so that no paper shows between them. */
+static void draw_bands(lam_canvas *canvas, const lam_ramp *ramp, lam_box bar, bool is_upright)
+{
+    for (int i = 0; i < BANDS; i++) {
+        double from = (double)i / BANDS;
+        double to = fmin(i + 2, BANDS) / BANDS;
+        lam_box across = {bar.x + from * bar.width, bar.y, (to - from) * bar.width, bar.height};
+        lam_box up = {bar.x, bar.y + (1 - to) * bar.height, bar.width, (to - from) * bar.height};
+        lam_canvas_fill(canvas, is_upright ? up : across,
+                        ramp->colors[i * (LAM_RAMP_STEPS - 1) / (BANDS - 1)]);
+    }
+}
+
 /* The least value is at the bottom, or at the left. */
 static void draw_ramp(lam_canvas *canvas, const lam_ramp *ramp, lam_box bar, bool is_upright)
 {
+    if (lam_canvas_is_vector(canvas)) {
+        draw_bands(canvas, ramp, bar, is_upright);
+        return;
+    }
     lam_brush brush = lam_brush_begin(canvas, bar);
     int last = LAM_MAX(is_upright ? brush.bottom - brush.top - 1 : brush.right - brush.left - 1, 1);
     for (int y = brush.top; y < brush.bottom; y++)

@@ -14,9 +14,10 @@ typedef struct lam_view_job lam_view_job;
 typedef struct lam_view {
     const char *group; /* a layer's name, or NULL for a view of the whole model */
     const char *label;
-    const char *file;  /* its name among a run's plots, without ".png"; or NULL */
-    const char *field; /* as `lamina inspect` takes it; or NULL */
-    bool is_raw;       /* the field as it is stored */
+    const char *file;   /* its name among a run's plots, without an ending; or NULL */
+    bool is_on_request; /* it has that name, but a run leaves it out */
+    const char *field;  /* as `lamina inspect` takes it; or NULL */
+    bool is_raw;        /* the field as it is stored */
     size_t layer, index;
     bool (*build)(lam_view_job *job, lam_error *err);
 } lam_view;

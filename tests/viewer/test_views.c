@@ -1,4 +1,5 @@
 /* The numbers in figures, against the same model's fields. */
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -143,9 +144,41 @@ static void pictures_in_scratch_are_no_neurons(void **state)
     lam_config_destroy(&config);
 }
 
+static void every_listed_view_is_drawn_by_its_name(void **state)
+{
+    char *text = NULL;
+    assert_ok((text = lam_model_views(*state, &err)) != NULL);
+    json_t *views = json_loads(text, 0, NULL);
+    assert_true(json_array_size(views) > 8);
+    lam_drawing *drawing = NULL;
+    for (size_t i = 0; i < json_array_size(views); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(views, i), "name"));
+        assert_ok(lam_model_draw(*state, name, 0, "svg", &drawing, &err));
+        assert_int_equal(strlen(drawing->bytes), drawing->size);
+        lam_drawing_destroy(&drawing);
+    }
+    json_decref(views);
+    lam_free(text);
+
+    const char *const starts[][2] = {{"png", "\x89PNG"}, {"PDF", "%PDF"}, {"svg", "<svg"}};
+    for (size_t i = 0; i < LAM_COUNT(starts); i++) {
+        assert_ok(lam_model_draw(*state, "errors", 0, starts[i][0], &drawing, &err));
+        assert_memory_equal(drawing->bytes, starts[i][1], 4);
+        assert_int_equal(drawing->page_count, 1);
+        lam_drawing_destroy(&drawing);
+    }
+    lam_error refusal;
+    assert_false(lam_model_draw(*state, "u-matrix", 0, "png", &drawing, &refusal));
+    assert_non_null(strstr(refusal.message, "did you mean 'umatrix'?"));
+    assert_false(lam_model_draw(*state, "umatrix", 1, "png", &drawing, &refusal));
+    assert_non_null(strstr(refusal.message, "no page 1"));
+    assert_null(drawing);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_listed_view_is_drawn_by_its_name),
         cmocka_unit_test(the_u_matrix_is_the_mean_distance_to_neighbors),
         cmocka_unit_test(hits_add_up_and_planes_are_in_the_units_of_the_data),
         cmocka_unit_test(a_neuron_knows_its_neighbors),

@@ -176,7 +176,7 @@ const cli_command cli_inspect = {
      .examples = "  lamina inspect runs/table\n"
                  "  lamina inspect runs/table 'som.neurons[2][3]'\n"
                  "  lamina inspect runs/table som.weights -o weights.csv",
-     .out_help = "write the field as .npy, .csv or .png",
+     .out_help = "write the field as .npy, .csv, .png, .svg or .pdf",
      .flags = CLI_BIT(CLI_OUT) | CLI_DEVICE_FLAGS,
      .least = 1,
      .most = 2},

@@ -77,7 +77,8 @@ const cli_command cli_eval = {
 
 static bool plot(const cli_arguments *arguments, lam_model *model, lam_error *err)
 {
-    return lam_model_plot(model, arguments->values[CLI_OUT], err) &&
+    return lam_model_plot_as(model, arguments->values[CLI_OUT], arguments->values[CLI_FORMAT],
+                             err) &&
            cli_show_output(arguments, err);
 }
 
@@ -85,9 +86,11 @@ const cli_command cli_plot = {
     {.name = "lamina plot",
      .operands = "MODEL -o DIR",
      .summary = "Draw a model's plots again.",
-     .examples = "  lamina plot runs/table -o plots/",
+     .examples = "  lamina plot runs/table -o plots/\n"
+                 "  lamina plot runs/table --format pdf -o paper/figures/",
      .out_help = "the folder for the pictures",
-     .flags = CLI_DEVICE_FLAGS,
+     .format_help = "png (default), svg or pdf",
+     .flags = CLI_BIT(CLI_FORMAT) | CLI_DEVICE_FLAGS,
      .required_flags = CLI_BIT(CLI_OUT),
      .least = 1,
      .most = 1},

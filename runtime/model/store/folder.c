@@ -111,7 +111,8 @@ static void remove_old_outputs(const lam_folder *folder, DIR *listing)
 
 static bool is_draft(const char *name)
 {
-    return fnmatch("*.@(safetensors|yaml|json|csv|png).+([0-9]).part", name, FNM_EXTMATCH) == 0;
+    return fnmatch("*.@(safetensors|yaml|json|csv|png|html).+([0-9]).part", name, FNM_EXTMATCH) ==
+           0;
 }
 
 static bool make_ready(lam_folder *folder, lam_error *err)
@@ -245,7 +246,7 @@ static bool write_findings(lam_model *model, lam_error *err)
 {
     const lam_folder *folder = &model->run->folder;
     lam_lap_start(model);
-    if (!write_tables(model, err) || !lam_plots_write(model, folder->path, err))
+    if (!write_tables(model, err) || !lam_plots_write(model, folder->path, LAM_PNG, err))
         return false;
     lam_lap_end(model, LAM_PHASE_PLOT);
     return lam_model_stamp(model, err) && write_records(model, err) &&

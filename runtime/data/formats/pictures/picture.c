@@ -149,3 +149,24 @@ bool lam_picture_write(const char *path, const lam_picture *picture, lam_error *
     lam_picture_writer_destroy(&writer);
     return ok;
 }
+
+bool lam_picture_encode(const lam_picture *picture, lg_text *png, lam_error *err)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    lam_picture_writer writer = {
+        .codec = &lam_png_codec,
+        .desc = {picture->width, picture->height, picture->is_grey, picture->alpha != NULL},
+        .output.stream = open_memstream(&bytes, &size),
+        .row = lam_alloc(picture->width, 4, err)};
+    bool ok = writer.output.stream && writer.row && writer.codec->start(&writer, err) &&
+              lam_picture_writer_add(&writer, picture->rgb, picture->alpha, picture->height, err);
+    ok &= writer.output.stream && fclose(writer.output.stream) == 0;
+    if (ok)
+        lg_text_append(png, bytes, size);
+    if (writer.encoder)
+        writer.codec->release(writer.encoder);
+    free(writer.row);
+    free(bytes);
+    return (ok && !png->failed) || lam_fail_memory(err);
+}

@@ -3,6 +3,7 @@
 #define LAM_DATA_FORMATS_PICTURES_PICTURE_H
 
 #include "base/error.h"
+#include "support/text.h"
 
 #define LAM_MAX_PICTURE_SIDE 65500U
 #define LAM_MAX_PICTURE_PIXELS ((uint64_t)1 << 28) /* on reading */
@@ -26,6 +27,8 @@ bool lam_is_picture_path(const char *path);
  * holds no alpha, and drops it. With `is_grey`, only the green channel is stored. */
 
 bool lam_picture_write(const char *path, const lam_picture *picture, lam_error *err);
+/* Appends the picture to `png`, as a PNG file. */
+bool lam_picture_encode(const lam_picture *picture, lg_text *png, lam_error *err);
 
 typedef struct lam_picture_writer lam_picture_writer;
 

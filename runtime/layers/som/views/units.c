@@ -215,18 +215,20 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
         {true, "Hits", "hits", build_detail, LAM_UNIT_HITS},
         {true, "Errors", NULL, build_detail, LAM_UNIT_ERROR},
         {!has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
-        {true, "Component planes", has_pictures ? NULL : "components", lam_build_components, 0},
+        {true, "Component planes", "components", lam_build_components, 0},
         {lam_map_labels(map)->count > 0, "Labels", "labels", build_detail, LAM_UNIT_LABEL},
         {som->clusters != 0, "Clusters", "clusters", build_detail, LAM_UNIT_CLUSTER},
         {true, "Mesh", "mesh", lam_build_mesh, 0},
     };
     for (size_t i = 0; i < LAM_COUNT(offers); i++)
         if (offers[i].exists)
-            lam_views_add_of_stage(views, stage,
-                                   (lam_view){.label = offers[i].label,
-                                              .file = offers[i].file,
-                                              .index = offers[i].detail,
-                                              .build = offers[i].build});
+            lam_views_add_of_stage(
+                views, stage,
+                (lam_view){.label = offers[i].label,
+                           .file = offers[i].file,
+                           .is_on_request = has_pictures && offers[i].build == lam_build_components,
+                           .index = offers[i].detail,
+                           .build = offers[i].build});
     for (size_t i = 0; i < lam_map_column_count(map); i++)
         if (!add_column_view(map, (lam_view){.index = i}, views, err))
             return false;
