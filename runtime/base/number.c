@@ -82,3 +82,13 @@ lam_number_text lam_float_format(float value)
     }
     return lam_number_format(value, FLT_DECIMAL_DIG);
 }
+
+lam_number_text lam_double_format(double value)
+{
+    for (int digits = DBL_DIG; digits < DBL_DECIMAL_DIG; digits++) {
+        lam_number_text number = lam_number_format(value, digits);
+        if (lam_number_parse(number.text, NULL) == value)
+            return number;
+    }
+    return lam_number_format(value, DBL_DECIMAL_DIG);
+}

@@ -11,7 +11,8 @@ typedef struct lam_number_text {
 
 /* "%.*g" in the C locale: fputs(lam_number_format(x, 6).text, stream). */
 lam_number_text lam_number_format(double value, int digits);
-/* The fewest digits that read back as the same float. */
+/* The fewest digits that read back as the same value. */
 lam_number_text lam_float_format(float value);
+lam_number_text lam_double_format(double value);
 
 #endif

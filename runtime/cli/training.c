@@ -59,7 +59,9 @@ cli_path cli_run_folder(const cli_arguments *arguments)
         find_last_part(path, &start, &end);
     }
     const int length = (int)without_ending(path + start, end - start);
-    if (length > 0 && path[start] != '.')
+    if (strcmp(path, "-") == 0 || strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0)
+        lg_text_add(&text, "runs/stdin");
+    else if (length > 0 && path[start] != '.')
         lg_text_add(&text, "runs/%.*s", length, path + start);
     else
         lg_text_add(&text, "runs/map");

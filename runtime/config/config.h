@@ -50,7 +50,7 @@ int64_t lam_node_int(lam_node *node, int64_t least, int64_t most);
 double lam_node_number(lam_node *node, double least, double most);
 int lam_node_choice(lam_node *node, const char *const *choices);
 /* Resolved against the config's folder, or the working folder if it is an override. A saved config
- * holds the absolute form, so it runs from anywhere. */
+ * holds the absolute form, so it runs from anywhere. "-", for standard input, stays as it is. */
 const char *lam_node_path(lam_node *node);
 
 /* The text of the small file that a node names, such as a shader. The config keeps it and a model

@@ -23,7 +23,7 @@ bool lam_config_working_folder(lam_config *config, const char **folder, lam_erro
 const char *lam_node_path(lam_node *node)
 {
     const char *path = lam_node_text(node);
-    if (!path || node->is_path)
+    if (!path || node->is_path || strcmp(path, "-") == 0)
         return path;
     if (!path[0]) {
         lam_node_reject(node, "%s is empty; give a path", lam_node_name(node).text);

@@ -54,6 +54,17 @@ typedef struct lam_listener {
     void *user;
 } lam_listener;
 
+/* Frames: tables in memory with named and typed columns, from pandas, Polars, DuckDB or any other
+ * source of an Arrow C stream. They are read by the same rules as files. */
+
+struct ArrowArrayStream;
+typedef struct lam_frame lam_frame;
+
+/* Reads the stream to its end and releases it, even on failure. The frame holds on to the stream's
+ * batches without copying them. It may be used any number of times, and by several threads. */
+bool lam_frame_create(struct ArrowArrayStream *stream, lam_frame **frame, lam_error *err);
+void lam_frame_destroy(lam_frame **frame);
+
 /* Configs */
 
 typedef struct lam_config lam_config;
@@ -69,6 +80,8 @@ bool lam_config_parse(const char *yaml, lam_config **config, lam_error *err);
 /* A config for a map that suits these data files, globs or folders. */
 bool lam_config_suggest(const char *const *paths, size_t count, lam_config **config,
                         lam_error *err);
+/* The same for a frame, which must then be given to lam_model_create() as well. */
+bool lam_config_suggest_frame(const lam_frame *frame, lam_config **config, lam_error *err);
 /* Overrides one key: "train.epochs=5", "layers.0.size=[30,20]". */
 bool lam_config_set(lam_config *config, const char *assignment, lam_error *err);
 void lam_config_destroy(lam_config **config);
@@ -118,6 +131,7 @@ typedef struct lam_options {
     const lam_rows *targets; /* the output that each row should give; they last as the rows do */
     uint32_t height,
         width; /* of rows that are pictures, whose features run by row, column, channel */
+    const lam_frame *frame; /* in place of `data.train`; it is not needed after the call */
 } lam_options;
 
 /* Reads the data and gets ready for the first step. It copies the config, and writes nothing. */
@@ -194,11 +208,12 @@ bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **output
 
 typedef struct lam_files {
     size_t size;
-    const char *const *paths; /* files, globs or folders */
+    const char *const *paths; /* files, globs or folders; "-" is standard input */
     size_t count;
-    bool impute;        /* applying: fills missing values from each row's winner */
-    const char *layer;  /* applying: stops at this layer and writes its raw values */
-    const char *labels; /* evaluating: a file of labels, where the data holds none */
+    bool impute;            /* applying: fills missing values from each row's winner */
+    const char *layer;      /* applying: stops at this layer and writes its raw values */
+    const char *labels;     /* evaluating: a file of labels, where the data holds none */
+    const lam_frame *frame; /* in place of `paths` */
 } lam_files;
 
 /* Changes how this model reads files from now on: "data.encoding=latin1", "data.skip=2". */
@@ -251,7 +266,7 @@ void lam_drawing_destroy(lam_drawing **drawing);
 
 /* Reports that need no model */
 
-/* What a config's `data` section reads. Of the options it uses the listener. */
+/* What a config's `data` section reads. Of the options it uses the listener and the frame. */
 char *lam_describe_data(const lam_config *config, const lam_options *options, lam_error *err);
 char *lam_describe_devices(lam_error *err);
 

@@ -169,6 +169,8 @@ static bool prepare(lam_model *model, const lam_options *options, lam_error *err
 static bool check_rows(const lam_options *options, lam_error *err)
 {
     const lam_rows *rows = options->rows;
+    if (rows && options->frame)
+        return lam_fail(err, LAM_E_INPUT, "both `rows` and `frame` are set; give one of them");
     if (!rows)
         return !(options->labels || options->targets) ||
                lam_fail(err, LAM_E_INPUT, "labels and targets go with rows in memory; set `rows`");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "data/io/pipes.h"
 #include "model/pipeline.h"
 #include "model/run.h"
 
@@ -38,6 +39,7 @@ static bool load_table(lam_model *model, const lam_options *options, lam_fixed_s
                                 .listener = &model->listener,
                                 .share = model->share,
                                 .given = options,
+                                .frame = options->frame,
                                 .scaling = scaling,
                                 .forecast = lam_device_forecast,
                                 .user = model};
@@ -66,15 +68,38 @@ static bool load_stage(lam_stage *stage, lam_error *err)
     return stage->family->trainer->load(stage, err);
 }
 
+static bool reads_pipe(lam_node *files)
+{
+    for (size_t i = 0; i < lam_node_count(files); i++) {
+        const char *path = lam_node_path(lam_node_at(files, i));
+        if (path && lam_is_piped_path(path))
+            return true;
+    }
+    return false;
+}
+
+/* What is in the pipe now is not what the run read, and waiting for it could take for ever. */
+static bool check_not_piped(lam_node *files, lam_error *err)
+{
+    return !reads_pipe(files) ||
+           lam_fail(err, LAM_E_INPUT, "the data came through a pipe, and is gone");
+}
+
 bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
                          lam_error *err)
 {
     lam_stage *main = model->main_stage;
-    if (!options->rows && !main->has_own_data && !model->source.train)
+    if (!options->rows && !options->frame && !main->has_own_data && !model->source.train)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.section),
                            "the config names no data; name a file with data.train%s",
                            main->family->trainer->other_data ? main->family->trainer->other_data
                                                              : "");
+    if (options->frame && main->has_own_data)
+        return lam_fail(err, LAM_E_INPUT,
+                        "this model's data is no table; leave out the option `frame`");
+    if (model->share.count > 1 && reads_pipe(model->source.train))
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.train),
+                           "a pipe reaches only one of the processes; save the data in a file");
     if ((options->rows || !main->has_own_data) && !load_table(model, options, scaling, err))
         return false;
     /* It comes first, since its own data would be that of the others too. */
@@ -91,6 +116,8 @@ bool lam_model_recall_data(lam_model *model, lam_error *err)
 {
     if (model->run->has_data)
         return true;
+    if (!check_not_piped(model->source.train, err))
+        return false;
     /* Loading sets what the model knows of its data, and a saved model must keep its own. */
     lam_recipe *recipe = model->recipe;
     const lam_shape input = model->input;
@@ -116,6 +143,7 @@ bool lam_model_read_table(lam_model *model, const lam_new_data *files, lam_table
 {
     const lam_load_desc desc = {.seed = model->seed,
                                 .listener = &model->listener,
+                                .frame = files->frame,
                                 .forecast = lam_device_forecast,
                                 .user = model};
     if (!model->recipe)
@@ -130,6 +158,8 @@ bool lam_model_read_table(lam_model *model, const lam_new_data *files, lam_table
 bool lam_model_read_listed(lam_model *model, lam_node *files, lam_node *labels, lam_table **table,
                            lam_error *err)
 {
+    if (lam_model_is_opened(model) && !check_not_piped(files, err))
+        return false;
     const size_t count = lam_node_count(files);
     const char **patterns = (const char **)lam_alloc(count, sizeof *patterns, err);
     for (size_t i = 0; patterns && i < count; i++)

@@ -10,7 +10,7 @@ static bool ask_trainer(lam_stage *stage, json_t **report, lam_error *err)
 }
 
 /* A config with layers is checked whole; one without may hold a `data` section alone. */
-static json_t *describe_source(lam_model *model, lam_error *err)
+static json_t *describe_source(lam_model *model, const lam_frame *frame, lam_error *err)
 {
     lam_node *root = lam_config_root(model->config), *data = lam_key_section(root, "data");
     json_t *report = NULL;
@@ -20,8 +20,9 @@ static json_t *describe_source(lam_model *model, lam_error *err)
              report)
         return report;
     const lam_source source = lam_source_read(data);
-    lam_key_require(data, "train", "table.csv");
-    const lam_load_desc desc = {.seed = model->seed, .listener = &model->listener};
+    if (!frame)
+        lam_key_require(data, "train", "table.csv");
+    const lam_load_desc desc = {.seed = model->seed, .listener = &model->listener, .frame = frame};
     return lam_config_check_all(model->config, err) ? lam_source_describe(&source, &desc, err)
                                                     : NULL;
 }
@@ -33,7 +34,7 @@ char *lam_describe_data(const lam_config *config, const lam_options *options, la
     json_t *report = NULL;
     if (lam_read_sized(options, &own, sizeof own, err) && lam_model_new(&own, &model, err) &&
         lam_config_copy(config, &model->config, err))
-        report = describe_source(model, err);
+        report = describe_source(model, own.frame, err);
     lam_model_destroy(&model);
     return report ? lam_report(report, err) : NULL;
 }

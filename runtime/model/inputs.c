@@ -25,10 +25,10 @@ lam_path_kind lam_path_kind_of(const char *path)
     return lam_is_data_path(path) ? LAM_PATH_DATA : LAM_PATH_CONFIG;
 }
 
-bool lam_config_suggest(const char *const *paths, size_t count, lam_config **config, lam_error *err)
+/* Takes `data`, which is NULL where making it failed. */
+static bool suggest_for(char *data, lam_config **config, lam_error *err)
 {
     *config = NULL;
-    char *data = lam_source_suggest(paths, count, err);
     char *text =
         data ? lam_format(err, "data: %s\nlayers: [{type: %s}]\n", data, lam_default_type()) : NULL;
     const lam_config_origin origin = {
@@ -37,4 +37,14 @@ bool lam_config_suggest(const char *const *paths, size_t count, lam_config **con
     free(text);
     free(data);
     return ok;
+}
+
+bool lam_config_suggest(const char *const *paths, size_t count, lam_config **config, lam_error *err)
+{
+    return suggest_for(lam_source_suggest(paths, count, err), config, err);
+}
+
+bool lam_config_suggest_frame(const lam_frame *frame, lam_config **config, lam_error *err)
+{
+    return suggest_for(lam_source_suggest_frame(frame, err), config, err);
 }

@@ -82,15 +82,16 @@ static bool names_data(const lam_model *model)
 static bool load_for_shape(lam_model *model, const lam_files *files, const lam_rows *rows,
                            lam_fixed_scaling scaling, lam_error *err)
 {
-    if (!names_data(model) && files) {
+    const lam_frame *frame = files && !names_data(model) ? files->frame : NULL;
+    if (!names_data(model) && files && !frame) {
         lam_key_put_paths(model->source.section, "train", files->paths, files->count);
         model->source = lam_source_read(model->source.section);
     }
-    if (!names_data(model) && !rows)
+    if (!names_data(model) && !rows && !frame)
         return lam_fail_in(err, LAM_E_INPUT, model->run->path,
                            "the sizes of these layers follow from their data; name some with "
                            "data.train");
-    const lam_options options = {.rows = names_data(model) ? NULL : rows};
+    const lam_options options = {.rows = names_data(model) ? NULL : rows, .frame = frame};
     return lam_model_load_data(model, &options, scaling, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "data/io/paths.h"
 #include "model/apply/apply.h"
 #include "model/field.h"
 #include "model/pipeline.h"
@@ -108,8 +109,16 @@ bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **output
 
 static bool read_files(const lam_files *given, lam_files *files, lam_error *err)
 {
-    return lam_read_sized(given, files, sizeof *files, err) &&
-           (files->count > 0 || lam_fail(err, LAM_E_INPUT, "there is no input; name a file"));
+    static const char *const frame_paths[] = {LAM_FRAME_PATH};
+    if (!lam_read_sized(given, files, sizeof *files, err))
+        return false;
+    if (!files->frame)
+        return files->count > 0 || lam_fail(err, LAM_E_INPUT, "there is no input; name a file");
+    if (files->count > 0)
+        return lam_fail(err, LAM_E_INPUT, "both `paths` and `frame` are set; give one of them");
+    files->paths = frame_paths;
+    files->count = 1;
+    return true;
 }
 
 static bool check_output(const lam_model *model, const lam_files *files, const char *output,
@@ -148,7 +157,7 @@ bool lam_model_apply_files(lam_model *model, const lam_files *files, const char 
             "fill missing values, as one plain map on the data does; drop the option `impute`",
             err);
     lam_apply_job job = {model,
-                         {.patterns = own.paths, .pattern_count = own.count},
+                         {.patterns = own.paths, .pattern_count = own.count, .frame = own.frame},
                          output,
                          1,
                          own.layer != NULL,
@@ -168,7 +177,8 @@ char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *er
     if ((metrics || lam_fail_memory(err)) && read_files(files, &own, err) &&
         get_ready(model, &own, NULL, err) && lam_stage_require_begun(stage, err) &&
         stage->family->trainer->evaluate(
-            stage, &(lam_new_data){own.paths, own.count, own.labels, false}, metrics, err) &&
+            stage, &(lam_new_data){own.paths, own.count, own.labels, false, own.frame}, metrics,
+            err) &&
         (!model->run->lost_record || lam_fail_memory(err)))
         return lam_report(metrics, err);
     json_decref(metrics);

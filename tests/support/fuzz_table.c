@@ -39,9 +39,9 @@ static void load_again(const char *path, const lam_table *table, const lam_recip
     require(json && lam_recipe_from_json(json, "model", &stored, &err), err.message);
     /* Sampling passes over rows that may be wrong. */
     if (!table->file_rows) {
-        require(
-            lam_load_by_recipe(stored, &(lam_new_data){&path, 1, NULL, false}, NULL, &again, &err),
-            err.message);
+        require(lam_load_by_recipe(stored, &(lam_new_data){.patterns = &path, .pattern_count = 1},
+                                   NULL, &again, &err),
+                err.message);
         require(again->rows == table->rows &&
                     memcmp(again->values, table->values,
                            table->rows * table->features * sizeof(float)) == 0,

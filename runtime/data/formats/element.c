@@ -98,6 +98,18 @@ void lam_elements_to_floats(lam_element type, bool is_big_endian, void *bytes, s
     elements[type].convert(bytes, count, values);
 }
 
+lam_number_text lam_element_spell(lam_element type, const uint8_t *bytes)
+{
+    if (type == LAM_ELEMENT_FLOAT64) {
+        double wide = 0;
+        memcpy(&wide, bytes, sizeof wide);
+        return lam_double_format(wide);
+    }
+    float value = 0;
+    elements[type].convert(bytes, 1, &value);
+    return lam_float_format(value);
+}
+
 uint64_t lam_unsigned_read(const uint8_t *bytes, size_t size, bool is_big_endian)
 {
     uint64_t value = 0;

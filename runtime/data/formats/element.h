@@ -3,6 +3,7 @@
 #define LAM_DATA_FORMATS_ELEMENT_H
 
 #include "base/error.h"
+#include "base/number.h"
 
 typedef enum lam_element {
     LAM_ELEMENT_FLOAT32,
@@ -29,6 +30,9 @@ bool lam_element_find(char kind, size_t size, lam_element *type);
 /* Converts `count` elements at any alignment. It reorders big-endian ones in `bytes`. */
 void lam_elements_to_floats(lam_element type, bool is_big_endian, void *bytes, size_t count,
                             float *values);
+
+/* One little-endian float of any width but a long double's, with all its digits. */
+lam_number_text lam_element_spell(lam_element type, const uint8_t *bytes);
 
 /* An integer of up to 8 bytes. */
 uint64_t lam_unsigned_read(const uint8_t *bytes, size_t size, bool is_big_endian);

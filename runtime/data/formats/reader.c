@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "data/formats/foreign.h"
 #include "data/io/paths.h"
 #include "data/table/table.h"
 
@@ -13,18 +14,6 @@ static const struct {
     const char *name;
     const lam_format_type *type;
 } formats[] = {LAM_FORMATS(ENTRY)};
-
-static const struct {
-    const char *magic, *name;
-} foreign_formats[] = {
-    {"PK\3\4", "a zip archive, such as an .xlsx or .npz file"},
-    {"\xd0\xcf\x11\xe0", "an .xls workbook"},
-    {"PAR1\x15", "a Parquet file"},
-    {"\x89HDF", "an HDF5 file"},
-    {"\xfd\x37zXZ", "compressed with xz"},
-    {"BZh91AY", "compressed with bzip2"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd"},
-};
 
 bool lam_is_table_path(const char *path)
 {
@@ -38,11 +27,6 @@ bool lam_is_table_path(const char *path)
  * format other than that of its training. */
 static bool choose_format(lam_reader *reader, lam_error *err)
 {
-    for (size_t i = 0; i < LAM_COUNT(foreign_formats); i++)
-        if (lam_input_starts_with(reader->input, foreign_formats[i].magic))
-            return lam_fail_in(err, LAM_E_INPUT, reader->path,
-                               "this is %s, which cannot be read; save the data as CSV or .npy",
-                               foreign_formats[i].name);
     const char *stated = reader->desc.options->format;
     const lam_format_type *found = NULL;
     for (size_t i = 0; !found; i++)
@@ -52,15 +36,28 @@ static bool choose_format(lam_reader *reader, lam_error *err)
     for (size_t i = 0; stated && found->is_text && i < LAM_COUNT(formats); i++)
         if (strcmp(formats[i].name, stated) == 0)
             reader->format = formats[i].type;
-    return true;
+    return !found->is_text || lam_check_not_foreign(reader->input, err);
+}
+
+/* A frame gets an input without bytes, so that a reader always has one. */
+static bool open_input(lam_reader *reader, const char *path, lam_error *err)
+{
+    if (reader->desc.frame) {
+        reader->path = path;
+        reader->format = &lam_arrow_format;
+        return lam_input_create(path, &reader->input, err);
+    }
+    if (!lam_input_open(path, &reader->input, err))
+        return false;
+    reader->path = reader->input->path;
+    return reader->input->head_size > 0 ? choose_format(reader, err)
+                                        : lam_fail_in(err, LAM_E_INPUT, reader->path,
+                                                      "the file is empty; check how it was made");
 }
 
 static bool open_format(lam_reader *reader, lam_error *err)
 {
     const lam_read_options *options = reader->desc.options;
-    if (reader->input->head_size == 0)
-        return lam_fail_in(err, LAM_E_INPUT, reader->path,
-                           "the file is empty; check how it was made");
     if (options->tile > 0 && reader->format != &lam_picture_format)
         return lam_fail_in(err, LAM_E_INPUT, reader->path,
                            "data.tile cuts up PNG and JPEG pictures, and this is none; remove the "
@@ -87,10 +84,8 @@ bool lam_reader_open(const char *path, const lam_reader_desc *desc, lam_reader *
     lam_reader *reader = lam_alloc(1, sizeof *reader, err);
     if (!reader)
         return false;
-    reader->path = path;
     reader->desc = *desc;
-    if (!lam_input_open(path, &reader->input, err) || !choose_format(reader, err) ||
-        !open_format(reader, err)) {
+    if (!open_input(reader, path, err) || !open_format(reader, err)) {
         lam_reader_close(&reader);
         return false;
     }
@@ -164,6 +159,23 @@ static void blank_marked_values(const lam_read_options *options, float *values, 
     }
 }
 
+/* Where a format has both numbers and text, a NaN may stand for text, which is read as a cell. */
+static bool read_spelled_cells(lam_reader *reader, const uint32_t *columns, uint32_t count,
+                               float *values, lam_error *err)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t column = columns ? columns[i] : i;
+        const char *text = isnan(values[i]) ? reader->format->spell(reader, column) : NULL;
+        if (text && lam_cell_read(text, &reader->notation, &values[i]) == LAM_CELL_TEXT)
+            return lam_fail_in(err, LAM_E_INPUT, reader->path,
+                               "'%.60s' in row %" PRIu64 " of column '%s' is not a number; correct "
+                               "it, list it in data.missing if it means no value, or leave the "
+                               "column out with data.ignore",
+                               text, reader->rows_read, lam_columns_name(&reader->columns, column));
+    }
+    return true;
+}
+
 bool lam_reader_numbers(lam_reader *reader, const uint32_t *columns, uint32_t count, float *values,
                         lam_error *err)
 {
@@ -182,6 +194,8 @@ bool lam_reader_numbers(lam_reader *reader, const uint32_t *columns, uint32_t co
                 return fail_cell(reader, column, isinf(values[i]), err);
         }
     }
+    if (reader->has_spelled_cells && !read_spelled_cells(reader, columns, count, values, err))
+        return false;
     blank_marked_values(reader->desc.options, values, count);
     return true;
 }
@@ -193,9 +207,14 @@ const char *lam_reader_text(lam_reader *reader, uint32_t column)
         return lam_cell_is_missing(text, &reader->notation) ? NULL : text;
     }
     float value = reader->numbers[column];
+    const bool has_number = !isnan(value);
     blank_marked_values(reader->desc.options, &value, 1);
-    if (isnan(value))
+    if (isnan(value) && (has_number || !reader->has_spelled_cells))
         return NULL;
+    if (reader->format->spell) {
+        const char *text = reader->format->spell(reader, column);
+        return text && !lam_cell_is_missing(text, &reader->notation) ? text : NULL;
+    }
     if (fabsf(value) >= LAM_MIN_ROUNDED_WHOLE && !reader->has_rounded_text) {
         reader->has_rounded_text = true;
         lam_notify(

@@ -22,7 +22,8 @@ typedef struct lam_reader_desc {
     const lam_read_options *options;
     const lam_listener *listener;
     lam_extent *extent;
-    bool holds_labels; /* the file is expected to hold labels, not features */
+    const lam_frame *frame; /* is read in place of the file, whose path then only names it */
+    bool holds_labels;      /* the file is expected to hold labels, not features */
 } lam_reader_desc;
 
 typedef struct lam_reader lam_reader;
@@ -39,11 +40,15 @@ typedef struct lam_format_type {
     bool (*open)(lam_reader *reader, lam_error *err);
     /* Reads a row, or sets `is_finished`. */
     bool (*next)(lam_reader *reader, lam_error *err);
+    /* Optional, for a format that stores more than `numbers` can hold: a cell of the current row
+     * as it is stored, or NULL. */
+    const char *(*spell)(lam_reader *reader, uint32_t column);
     void (*close)(lam_reader *reader); /* may be NULL */
 } lam_format_type;
 
 #define LAM_DECLARE_FORMAT(name) extern const lam_format_type lam_##name##_format;
 LAM_FORMATS(LAM_DECLARE_FORMAT)
+LAM_DECLARE_FORMAT(arrow)
 
 struct lam_reader {
     const lam_format_type *format;
@@ -61,7 +66,8 @@ struct lam_reader {
 
     uint64_t rows_read;
     bool is_finished;
-    float *numbers; /* the current row, one per column; NULL if it is in `splitter` */
+    float *numbers;         /* the current row, one per column; NULL if it is in `splitter` */
+    bool has_spelled_cells; /* some columns hold text, which is NaN in `numbers` */
     lam_lines lines;
     lam_splitter splitter;
     lam_notation notation;

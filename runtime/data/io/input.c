@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "data/io/pipes.h"
 
 enum { WINDOW_SIZE = 1 << 17, MAX_DEFLATE_RATIO = 1032 };
 
@@ -52,15 +53,19 @@ static bool fill_window(lam_input *input, size_t wanted, lam_error *err)
     return true;
 }
 
-static bool open_file(lam_input *input, lam_error *err)
+static bool open_file(lam_input *input, const char *path, lam_error *err)
 {
     struct stat status;
-    input->descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (!lam_is_piped_path(path))
+        input->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    else if (!lam_pipe_open(path, &input->descriptor, err))
+        return false;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
         return fail_reading(input, err);
     if (!S_ISREG(status.st_mode))
         return lam_fail_in(err, LAM_E_INPUT, input->path,
-                           "this is a folder, pipe or device; give a regular file");
+                           "this is a folder, named pipe or device; give a regular file, or "
+                           "send the data to standard input and give - as its name");
     input->max_bytes = (uint64_t)status.st_size;
 
     char magic[2] = {0};
@@ -76,13 +81,22 @@ static bool open_file(lam_input *input, lam_error *err)
     return input->window != NULL;
 }
 
+bool lam_input_create(const char *path, lam_input **input, lam_error *err)
+{
+    *input = lam_alloc(1, sizeof **input, err);
+    if (!*input)
+        return false;
+    (*input)->path = lam_path_title(path);
+    (*input)->descriptor = -1;
+    return true;
+}
+
 bool lam_input_open(const char *path, lam_input **out, lam_error *err)
 {
-    lam_input *input = lam_alloc(1, sizeof *input, err);
-    if (!input)
+    lam_input *input = NULL;
+    if (!lam_input_create(path, &input, err))
         return false;
-    input->path = path;
-    if (!open_file(input, err) ||
+    if (!open_file(input, path, err) ||
         !lam_input_read_some(input, input->head, LAM_HEAD_SIZE, &input->head_size, err)) {
         lam_input_close(&input);
         return false;

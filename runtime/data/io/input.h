@@ -7,7 +7,7 @@
 enum { LAM_HEAD_SIZE = 16384 };
 
 typedef struct lam_input {
-    const char *path;
+    const char *path; /* as messages give it */
     int descriptor;
     struct gzFile_s *gzip; /* set if the file is inflated as it is read: seeking back is slow */
     uint64_t max_bytes;    /* the size; under `gzip`, a bound on it */
@@ -21,8 +21,10 @@ typedef struct lam_input {
     size_t window_size;
 } lam_input;
 
-/* `path` must outlive the input. */
+/* `path` must outlive the input. It may be a pipe's: see pipes.h. */
 bool lam_input_open(const char *path, lam_input **input, lam_error *err);
+/* One that has no bytes. */
+bool lam_input_create(const char *path, lam_input **input, lam_error *err);
 void lam_input_close(lam_input **input);
 
 bool lam_input_starts_with(const lam_input *input, const char *magic);

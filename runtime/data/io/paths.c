@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "data/io/pipes.h"
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)
 {
@@ -79,6 +80,11 @@ static bool add_matches(const char *pattern, lam_path_filter *filter, lam_string
 static bool expand(const char *pattern, lam_place place, lam_path_filter *filter,
                    lam_strings *paths, lam_error *err)
 {
+    if (lam_is_piped_path(pattern))
+        return lam_strings_add(paths, pattern, err);
+    if (strcmp(pattern, LAM_FRAME_PATH) == 0)
+        return lam_fail(err, LAM_E_INPUT,
+                        "this model takes pictures or arrays, and no frame; give it files");
     size_t count_before = paths->count;
     struct stat status;
     bool exists = stat(pattern, &status) == 0;

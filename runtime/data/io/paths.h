@@ -5,6 +5,9 @@
 #include "base/string_list.h"
 #include "config/config.h"
 
+/* Stands for a frame in lists of files, and in messages. */
+#define LAM_FRAME_PATH "<frame>"
+
 typedef bool lam_path_filter(const char *path);
 
 /* Appends the files that `pattern` stands for, in an order that is the same on every machine

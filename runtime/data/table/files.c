@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
 #include "data/formats/reader.h"
+#include "data/io/pipes.h"
 
 static bool is_data_name(const char *path)
 {
@@ -68,7 +69,7 @@ bool lam_is_data_path(const char *path)
 {
     if (lam_path_has_ending(path, (const char *const[]){".yaml", ".yml", ".json", NULL}))
         return false;
-    if (is_data_name(path))
+    if (is_data_name(path) || lam_is_piped_path(path))
         return true;
     lam_error ignored;
     lam_input *input = NULL;

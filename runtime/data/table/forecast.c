@@ -31,6 +31,13 @@ static double guess_stored_rows(const lam_reader *reader, double bytes)
 uint64_t lam_forecast_rows(const lam_reader *reader, const lam_strings *files,
                            uint64_t rows_per_file)
 {
+    if (files->count == 1) {
+        struct stat status;
+        const double bytes =
+            fstat(reader->input->descriptor, &status) == 0 ? (double)status.st_size : 0;
+        const double rows = fmin(guess_stored_rows(reader, bytes), (double)rows_per_file);
+        return (uint64_t)fmin(round(rows), UINT32_MAX);
+    }
     const double first_bytes = fmax(size_of(reader->path), 1);
     const double rows_per_byte = guess_stored_rows(reader, first_bytes) / first_bytes;
     const size_t measured = LAM_MIN(files->count, MEASURED_FILES);

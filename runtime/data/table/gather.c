@@ -21,8 +21,10 @@ typedef struct gather_state {
 static bool open_file(gather_state *state, size_t file, const lam_listener *listener,
                       lam_reader **reader, lam_error *err)
 {
-    lam_reader_desc desc = {
-        .options = &state->desc->options, .listener = listener, .extent = &state->extent};
+    lam_reader_desc desc = {.options = &state->desc->options,
+                            .listener = listener,
+                            .extent = &state->extent,
+                            .frame = state->desc->load->frame};
     return lam_reader_open(lam_strings_at(&state->table->files, file), &desc, reader, err);
 }
 

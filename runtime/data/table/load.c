@@ -59,13 +59,14 @@ static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc,
 static bool gather_source(const lam_source *source, const lam_load_desc *desc, lam_table *table,
                           lam_recipe **recipe, lam_error *err)
 {
-    if (!source->train)
+    if (!source->train && !desc->frame)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(source->section),
                            "the config names no data; add `data: {train: FILE}`");
     lam_strings label_files = {0};
     lam_gather_desc gather = {
         .source = source, .options = source->options, .label_files = &label_files, .load = desc};
-    bool ok = lam_data_files_of_node(source->train, &table->files, err) &&
+    bool ok = (desc->frame ? lam_strings_add(&table->files, LAM_FRAME_PATH, err)
+                           : lam_data_files_of_node(source->train, &table->files, err)) &&
               (!source->labels || lam_data_files_of_node(source->labels, &label_files, err)) &&
               lam_gather(&gather, table, recipe, err);
     lam_strings_free(&label_files);
@@ -149,11 +150,13 @@ static bool gather_new_data(const lam_recipe *recipe, const lam_new_data *data,
     lam_strings label_files = {0};
     lam_gather_desc gather = {.recipe = recipe, .label_files = &label_files, .load = desc};
     lam_read_options_from_json(recipe->options, &gather.options);
-    if (gather.options.skip > 0)
+    if (gather.options.skip > 0 && !desc->frame)
         lam_notify(desc->listener, LAM_NOTE,
                    "data.skip is %u, so text files are read from line %u on", gather.options.skip,
                    gather.options.skip + 1);
-    bool ok = lam_data_files_find(data->patterns, data->pattern_count, &table->files, err) &&
+    bool ok = (desc->frame ? lam_strings_add(&table->files, LAM_FRAME_PATH, err)
+                           : lam_data_files_find(data->patterns, data->pattern_count, &table->files,
+                                                 err)) &&
               (!data->labels || lam_data_files_find(&data->labels, 1, &label_files, err)) &&
               lam_gather(&gather, table, NULL, err);
     lam_strings_free(&label_files);

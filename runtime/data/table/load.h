@@ -19,6 +19,7 @@ typedef struct lam_load_desc {
     const lam_listener *listener;
     lam_share share;
     const lam_options *given; /* what rows in memory come with: names, labels, targets; or NULL */
+    const lam_frame *frame;   /* is read in place of the files; or NULL */
     lam_fixed_scaling scaling;
     /* Optional: hears a guess at the rows of all shares, as soon as the first file is open. */
     void (*forecast)(uint64_t rows, lam_shape shape, void *user);
@@ -39,6 +40,7 @@ typedef struct lam_new_data {
     size_t pattern_count;
     const char *labels; /* a file of labels; NULL looks in and beside the data, and may find none */
     bool unscaled;      /* leaves the values as stored, for lam_recipe_scale() to scale a copy */
+    const lam_frame *frame; /* with it, the one pattern is LAM_FRAME_PATH */
 } lam_new_data;
 
 /* Reads new data: all its rows, with the recipe's features in the recipe's order. */

@@ -31,5 +31,7 @@ lam_source lam_source_read(lam_node *section);
 /* The `data:` section that suits these files, as one line of YAML in braces; free() it. It z-scores
  * tables and picks their label, and linearizes, compensates and transforms FCS files. */
 char *lam_source_suggest(const char *const *patterns, size_t count, lam_error *err);
+/* The same for a frame. Its `train` is null. */
+char *lam_source_suggest_frame(const lam_frame *frame, lam_error *err);
 
 #endif

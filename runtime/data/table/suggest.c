@@ -49,9 +49,11 @@ static void add_paths(lg_text *yaml, const char *const *patterns, size_t count)
     lg_text_add(yaml, "%s", count > 1 ? "]" : "");
 }
 
-static bool add_keys(lg_text *yaml, const lam_strings *files, lam_error *err)
+static bool add_keys(lg_text *yaml, const lam_strings *files, const lam_frame *frame,
+                     lam_error *err)
 {
-    lam_reader_desc desc = {.options = &(lam_read_options){0}, .extent = &(lam_extent){0}};
+    lam_reader_desc desc = {
+        .options = &(lam_read_options){0}, .extent = &(lam_extent){0}, .frame = frame};
     lam_reader *reader = NULL;
     lam_strings labels = {0};
     /* A file that cannot be read yet may be once a key is overridden; loading says what is wrong.
@@ -80,13 +82,16 @@ static bool add_keys(lg_text *yaml, const lam_strings *files, lam_error *err)
     return ok;
 }
 
-char *lam_source_suggest(const char *const *patterns, size_t count, lam_error *err)
+static char *suggest(const char *const *patterns, size_t count, const lam_frame *frame,
+                     lam_error *err)
 {
     lam_strings files = {0};
     lg_text yaml = {0};
-    lg_text_add(&yaml, "{train: ");
+    lg_text_add(&yaml, "{train: %s", frame ? "null" : "");
     add_paths(&yaml, patterns, count);
-    bool ok = lam_data_files_find(patterns, count, &files, err) && add_keys(&yaml, &files, err);
+    bool ok = (frame ? lam_strings_add(&files, LAM_FRAME_PATH, err)
+                     : lam_data_files_find(patterns, count, &files, err)) &&
+              add_keys(&yaml, &files, frame, err);
     lg_text_add(&yaml, "}");
     lam_strings_free(&files);
     if (ok && !yaml.failed)
@@ -95,4 +100,14 @@ char *lam_source_suggest(const char *const *patterns, size_t count, lam_error *e
         (void)lam_fail_memory(err);
     lg_text_release(&yaml);
     return NULL;
+}
+
+char *lam_source_suggest(const char *const *patterns, size_t count, lam_error *err)
+{
+    return suggest(patterns, count, NULL, err);
+}
+
+char *lam_source_suggest_frame(const lam_frame *frame, lam_error *err)
+{
+    return suggest(NULL, 0, frame, err);
 }
