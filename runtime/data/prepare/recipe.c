@@ -38,6 +38,7 @@ void lam_recipe_destroy(lam_recipe **handle)
         return;
     lam_strings_free(&recipe->feature_names);
     lam_strings_free(&recipe->label_names);
+    lam_variables_free(recipe);
     free(recipe->scalings);
     free(recipe->positions);
     free(recipe->label_name);
@@ -175,9 +176,12 @@ json_t *lam_recipe_to_json(const lam_recipe *recipe, lam_error *err)
                   recipe->label_column == LAM_NOT_FOUND ? -1 : (int)recipe->label_column, "labels",
                   lam_json_from_strings(&recipe->label_names), "row_names",
                   recipe->row_names_column, "reading", recipe->options);
-    if (!json)
-        (void)lam_fail_memory(err);
-    return json;
+    if (json && (recipe->encoded_count == 0 ||
+                 json_object_set_new(json, "encoded", lam_variables_to_json(recipe)) == 0))
+        return json;
+    json_decref(json);
+    (void)lam_fail_memory(err);
+    return NULL;
 }
 
 static bool feature_from_json(json_t *json, uint32_t feature, lam_recipe *recipe, lam_error *err)
@@ -217,8 +221,8 @@ static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
                     "is_named", &is_named, "columns", &columns, "label", &label, "label_column",
                     &label_column, "labels", &labels, "row_names", &row_names, "reading",
                     &options) != 0 ||
-        normalize < 0 || columns < recipe->features || columns > LAM_MAX_FEATURES ||
-        label_column < -1 || label_column >= (label ? columns : 0) ||
+        normalize < 0 || columns < 1 || columns > LAM_MAX_FEATURES || label_column < -1 ||
+        label_column >= (label ? columns : 0) ||
         !lam_read_options_from_json(options, &(lam_read_options){0}))
         return false;
     recipe->normalize = normalize;
@@ -228,13 +232,14 @@ static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
     recipe->options = json_incref(options);
 
     size_t listed = json_array_size(features);
-    bool ok = listed == 0 || listed == recipe->features;
+    bool ok = listed == recipe->features || (listed == 0 && columns >= recipe->features);
     for (uint32_t feature = 0; ok && feature < recipe->features; feature++)
         ok = listed > 0 ? feature_from_json(json_array_get(features, feature), feature, recipe, err)
                         : lam_strings_add_number(&recipe->feature_names, feature + 1, err);
     return ok && copy_text(label, &recipe->label_name, err) &&
            copy_text(row_names, &recipe->row_names_column, err) &&
-           lam_json_to_strings(labels, &recipe->label_names, err);
+           lam_json_to_strings(labels, &recipe->label_names, err) &&
+           lam_variables_from_json(json_object_get(json, "encoded"), recipe, err);
 }
 
 bool lam_recipe_from_json(json_t *json, const char *path, lam_recipe **out, lam_error *err)

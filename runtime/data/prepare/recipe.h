@@ -2,6 +2,7 @@
 #ifndef LAM_DATA_PREPARE_RECIPE_H
 #define LAM_DATA_PREPARE_RECIPE_H
 
+#include "data/prepare/variables.h"
 #include "data/table/source.h"
 #include "data/table/table.h"
 
@@ -22,12 +23,15 @@ double lam_scaling_apply(const lam_scaling *scaling, double value);
 
 extern const char *const lam_transform_names[];
 
-typedef struct lam_recipe {
+struct lam_recipe {
     uint32_t features;
     lam_shape shape;
     lam_strings feature_names;
     lam_scaling *scalings; /* one per feature */
     lam_normalize normalize;
+    lam_variable *encoded; /* the variables that are no numbers; see variables.h */
+    uint32_t encoded_count;
+    size_t encoded_capacity;
 
     char *label_name;        /* NULL if training had no labels */
     lam_strings label_names; /* those of training; a table of new data lists them first */
@@ -38,7 +42,7 @@ typedef struct lam_recipe {
     uint32_t label_column;  /* UINT32_MAX where the labels were not a column */
     char *row_names_column; /* or NULL */
     json_t *options;        /* a lam_read_options */
-} lam_recipe;
+};
 
 /* With features that are left as they are, and no names yet. */
 lam_recipe *lam_recipe_create(uint32_t features, lam_error *err);
