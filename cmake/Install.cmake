@@ -48,6 +48,8 @@ install(FILES ${header} TYPE INCLUDE)
 # The Python package carries its own copy, and a wheel cannot hold links.
 install(FILES $<TARGET_FILE:lamina_shared> DESTINATION lamina RENAME liblamina.so
     COMPONENT python EXCLUDE_FROM_ALL)
+install(PROGRAMS $<TARGET_FILE:lamina_cli> $<TARGET_FILE:layoutgen_cli> DESTINATION lamina_commands
+    COMPONENT python EXCLUDE_FROM_ALL)
 
 # The programs
 

@@ -294,7 +294,7 @@ static GSList *typeset(lam_canvas *canvas, lam_pen pen, const char *text, bool i
                        int width)
 {
     char *key = g_strdup_printf("%a %d %d %d %d %.*s", pen.size, pen.is_bold, pen.is_monospaced,
-                                is_one_line, width, is_one_line ? MAX_LINE_BYTES : INT_MAX, text);
+                                is_one_line, width, is_one_line ? MAX_LINE_BYTES : -1, text);
     PangoLayout *layout = g_hash_table_lookup(canvas->layouts, key);
     if (!layout) {
         if (g_hash_table_size(canvas->layouts) == MAX_KEPT_LAYOUTS)
