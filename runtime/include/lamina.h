@@ -214,6 +214,7 @@ typedef struct lam_files {
     const char *layer;      /* applying: stops at this layer and writes its raw values */
     const char *labels;     /* evaluating: a file of labels, where the data holds none */
     const lam_frame *frame; /* in place of `paths` */
+    const lam_rows *rows;   /* likewise, for lam_model_answer() alone */
 } lam_files;
 
 /* Changes how this model reads files from now on: "data.encoding=latin1", "data.skip=2". */
@@ -221,6 +222,28 @@ bool lam_model_set(lam_model *model, const char *assignment, lam_error *err);
 
 bool lam_model_apply_files(lam_model *model, const lam_files *files, const char *output,
                            lam_error *err);
+
+/* A column with either `numbers` or `codes`, one for each row. */
+typedef struct lam_answer {
+    const char *name;
+    const float *numbers;     /* NaN where a row has none */
+    const int32_t *codes;     /* whole numbers from 0; -1 where a row has none */
+    const char *const *texts; /* what each code stands for; NULL where it stands for itself */
+    uint64_t text_count;
+} lam_answer;
+
+/* It is the caller's to destroy, and may outlive the model. */
+typedef struct lam_answers {
+    uint64_t rows;
+    size_t count;
+    const lam_answer *const *columns;
+} lam_answers;
+
+/* What the model's last map says of each row: the columns of its CSV output, but for `index`. */
+bool lam_model_answer(lam_model *model, const lam_files *files, lam_answers **answers,
+                      lam_error *err);
+void lam_answers_destroy(lam_answers **answers);
+
 /* A report of the model's metrics on other data. */
 char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *err);
 

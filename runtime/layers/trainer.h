@@ -81,7 +81,10 @@ typedef struct lam_trainer {
     bool (*apply)(lam_stage *stage, const lam_apply_job *job, lam_error *err);
     /* Adds its figures on other data. */
     bool (*evaluate)(lam_stage *stage, const lam_new_data *files, json_t *metrics, lam_error *err);
-    /* For lam_model_match() and lam_model_distances(). */
+    /* For lam_model_answer(), whose table is unscaled if it imputes; lam_model_match() and
+     * lam_model_distances(). */
+    bool (*answer)(lam_stage *stage, lam_table *table, bool imputes, lam_answers *answers,
+                   lam_error *err);
     bool (*match)(lam_stage *stage, const lam_table *table, lam_match *matches, lam_error *err);
     bool (*distances)(lam_stage *stage, const lam_table *table, lam_tensor **distances,
                       lam_error *err);

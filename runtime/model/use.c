@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "data/io/paths.h"
+#include "model/apply/answers.h"
 #include "model/apply/apply.h"
 #include "model/field.h"
 #include "model/pipeline.h"
@@ -119,6 +120,41 @@ static bool read_files(const lam_files *given, lam_files *files, lam_error *err)
     files->paths = frame_paths;
     files->count = 1;
     return true;
+}
+
+static bool read_input(lam_model *model, const lam_files *given, lam_files *files,
+                       lam_table **table, lam_error *err)
+{
+    if (!lam_read_sized(given, files, sizeof *files, err))
+        return false;
+    if (files->rows)
+        return check_rows(model, files->rows, err) &&
+               (files->impute ? lam_load_plain_rows(*files->rows, table, err)
+                              : scale_rows(model, files->rows, table, err));
+    if (!read_files(given, files, err) || !get_ready(model, files, NULL, err))
+        return false;
+    const lam_new_data data = {.patterns = files->paths,
+                               .pattern_count = files->count,
+                               .unscaled = files->impute,
+                               .frame = files->frame};
+    return lam_model_read_table(model, &data, table, err);
+}
+
+bool lam_model_answer(lam_model *model, const lam_files *files, lam_answers **answers,
+                      lam_error *err)
+{
+    lam_stage *stage = last_matching_stage(model);
+    *answers = NULL;
+    if (!stage)
+        return fail_not_offered(model, "answer as a map does; use lam_model_apply()", err);
+    lam_files own;
+    lam_table *table = NULL;
+    if (read_input(model, files, &own, &table, err) && lam_stage_require_begun(stage, err))
+        *answers = lam_answers_create(table->rows, err);
+    if (*answers && !stage->family->trainer->answer(stage, table, own.impute, *answers, err))
+        lam_answers_destroy(answers);
+    lam_table_destroy(&table);
+    return *answers != NULL;
 }
 
 static bool check_output(const lam_model *model, const lam_files *files, const char *output,

@@ -36,7 +36,9 @@ blocks:
     fields:
       neurons: SomNeuron[HEIGHT][WIDTH]
   SomSums:
-    doc: What an epoch learns from the rows, per winner. Sums from several sets of rows add up.
+    doc: >-
+      What an epoch learns from the rows, per winner. Each row counts by its weight, and sums from
+      several sets of rows add up.
     binding: 2
     instance: sums
     fields:
@@ -44,9 +46,9 @@ blocks:
         type: float[UNITS][FEATURES]
         doc: The sum of row minus unit, which stays accurate far from the origin.
       counts:
-        type: uint[UNITS][MASKED_FEATURES]
+        type: float[UNITS][MASKED_FEATURES]
         doc: The rows behind each residual.
-      rows: uint[UNITS]
+      rows: float[UNITS]
       distances: float[UNITS]
   SomPlane:
     doc: The plane of the data's first two principal axes, and a sample of rows on it.

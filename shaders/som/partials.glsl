@@ -7,6 +7,11 @@
 
 const uint BANDS = (PACKS + SUM_LANES - 1) / SUM_LANES;
 
+float weight_of_row(uint row)
+{
+    return WEIGHTED != 0 ? row_weights.values[row] : 1;
+}
+
 /* Along the sorted rows both terms only grow, so no two runs share a partial. */
 uint partial_index(uint piece, uint unit, uint pack)
 {

@@ -192,6 +192,11 @@ blocks:
     instance: digits
     fields:
       counts: uint[]
+  MapRowWeights:
+    binding: 27
+    instance: row_weights
+    fields:
+      values: float[]
   MapRanges:
     doc: Where each unit's rows lie in MapOrder.
     binding: 19

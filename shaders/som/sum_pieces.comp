@@ -39,15 +39,18 @@ void sum_piece(uint team, uint pack)
     vec4 weights = weights_of(unit, pack), sum = vec4(0), count = vec4(0);
     for (uint first = 0; first < MAP_PIECE_ROWS; first += AHEAD) {
         vec4 values[AHEAD];
-        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++)
+        float masses[AHEAD];
+        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
             values[i] = row_pack(entries[first_slot + first + i].row, pack);
+            masses[i] = weight_of_row(entries[first_slot + first + i].row);
+        }
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
             vec4 gap = values[i] - weights;
             if (MASKED != 0) {
                 gap = mix(gap, vec4(0), is_missing(values[i]));
-                count += vec4(not(is_missing(values[i])));
+                count += masses[i] * vec4(not(is_missing(values[i])));
             }
-            sum += gap;
+            sum += masses[i] * gap;
 #if MEASURES
             parts[first + i][gl_LocalInvocationIndex] = dot(gap * params.scale, gap * params.scale);
 #endif

@@ -8,7 +8,7 @@ const uint WORKGROUP = SUM_LANES * SUM_TEAMS, AHEAD = 8;
 layout(local_size_x = WORKGROUP) in;
 
 shared vec4 team_parts[WORKGROUP];
-shared float lane_distances[WORKGROUP];
+shared vec2 lane_sums[WORKGROUP];
 
 uint unit, team, lane, pack;
 uint crew_lane; /* team and lane together */
@@ -53,21 +53,23 @@ float distance_at(uint position)
 #endif
 }
 
-/* The whole workgroup calls it; the first invocation of each crew gets the sum. */
-float sum_distances()
+/* Of the rows' weighted distances, and of their weights. The whole workgroup calls it; the first
+ * invocation of each crew gets the sums. */
+vec2 sum_rows()
 {
-    float sum = 0;
+    vec2 sum = vec2(0);
     uint crew = params.teams * SUM_LANES;
     for (uint first = range.first + crew_lane; first < range.end; first += AHEAD * crew)
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
-            float distance = distance_at(min(first + i * crew, range.end - 1));
-            sum += first + i * crew < range.end ? distance : 0;
+            uint position = min(first + i * crew, range.end - 1);
+            vec2 term = weight_of_row(order.entries[position].row) * vec2(distance_at(position), 1);
+            sum += first + i * crew < range.end ? term : vec2(0);
         }
-    sum = join_teams(vec4(sum)).x;
-    lane_distances[gl_LocalInvocationIndex] = sum;
+    sum = join_teams(vec4(sum, 0, 0)).xy;
+    lane_sums[gl_LocalInvocationIndex] = sum;
     barrier();
     for (uint other = 1; other < SUM_LANES && crew_lane == 0; other++)
-        sum += lane_distances[gl_LocalInvocationIndex + other];
+        sum += lane_sums[gl_LocalInvocationIndex + other];
     return sum;
 }
 
@@ -86,20 +88,20 @@ void main()
         range = ranges.items[unit];
     bool writes = team == 0 && unit < SOM_UNITS;
 
-    uint row_count = range.end - range.first;
-    vec4 residual = sum_partials(false);
-    uvec4 counts = MASKED != 0 ? uvec4(sum_partials(true)) : uvec4(row_count);
+    vec4 residual = sum_partials(false), counts = MASKED != 0 ? sum_partials(true) : vec4(0);
     [[unroll]] for (uint i = 0; i < 4; i++) {
         if (writes && 4 * pack + i < SOM_FEATURES)
             ACCUMULATE(sums.residuals[unit][4 * pack + i], residual[i]);
-        if (writes && 4 * pack + i < SOM_MASKED_FEATURES)
+        if (MASKED != 0 && writes && 4 * pack + i < SOM_MASKED_FEATURES)
             ACCUMULATE(sums.counts[unit][4 * pack + i], counts[i]);
     }
     if (band != 0)
         return;
-    float distance = sum_distances();
+    vec2 totals = sum_rows();
     if (writes && lane == 0) {
-        ACCUMULATE(sums.rows[unit], row_count);
-        ACCUMULATE(sums.distances[unit], distance);
+        ACCUMULATE(sums.distances[unit], totals.x);
+        ACCUMULATE(sums.rows[unit], totals.y);
+        if (MASKED == 0)
+            ACCUMULATE(sums.counts[unit][0], totals.y);
     }
 }

@@ -91,7 +91,7 @@ def test_metrics_labels_and_apply_with_missing_values(lamina, read_model):
     write_csv(lamina.folder / "new.csv", c=values[:, 2], a=values[:, 0], id=names, b=values[:, 1])
     lamina("apply", "run", "new.csv", "-o", "out.csv", "--impute")
     out = read_csv(lamina.folder / "out.csv")
-    assert ",".join(out) == "index,unit,row,col,distance,cluster,predicted,name,a,b,c"
+    assert ",".join(out) == "index,unit,row,col,distance,cluster,predicted,name,a,b,c,novelty"
     assert [cells[5] for cells in out.values()] == ["5", *[""] * 6, "'=row 5", "", "", ""]
     assert list(numbers(out["unit"])[kept]) == list(winners)
     assert list((9 * numbers(out["row"]) + numbers(out["col"]))[kept]) == list(winners)
@@ -131,7 +131,7 @@ def test_features_do_not_take_the_names_of_fixed_columns(lamina):
     train(lamina, {"train": "t.csv"}, clusters=1)
     lamina("apply", "run", "t.csv", "-o", "out.csv", "--impute")
     out = read_csv(lamina.folder / "out.csv")
-    assert list(out)[4:] == ["distance", "cluster", "distance_feature", "row_feature", "rows"]
+    assert ",".join(out).endswith("distance,cluster,distance_feature,row_feature,rows,novelty")
     assert out["distance_feature"] == ["10", "20", "40"]
     medians = read_csv(lamina.folder / "run" / "cluster_medians.csv")
     assert (medians["rows"], medians["rows_feature"]) == (["3"], ["8"])

@@ -96,6 +96,7 @@ static void move_to_mean(ref_som *som, uint32_t unit, const lam_batch *rows,
     double *masses = test_allocate(som->features, sizeof *masses);
     for (uint64_t row = 0; row < rows->count; row++) {
         double pull = winners[row] == LAM_NO_UNIT ? 0 : pull_of_winner[winners[row]];
+        pull *= rows->weights ? rows->weights[row] : 1;
         for (uint32_t feature = 0; pull > 0 && feature < som->features; feature++) {
             double value = rows->values[row * som->features + feature];
             sums[feature] += isnan(value) ? 0 : pull * value;

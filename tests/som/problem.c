@@ -77,6 +77,9 @@ void problem_fill(problem *task)
     fill_weights(task, &random);
     for (uint32_t row = 0; row < task->row_count; row++)
         fill_row(task, row, &random);
+    task->row_weights = task->weighted ? test_allocate(task->row_count, sizeof(float)) : NULL;
+    for (uint32_t row = 0; task->weighted && row < task->row_count; row++)
+        task->row_weights[row] = row % 7 == 2 ? 0 : (float)exp(2 * lam_random_normal(&random));
     if (task->sigma == 0)
         task->sigma = 1.3;
 }
@@ -84,6 +87,7 @@ void problem_fill(problem *task)
 void problem_release(problem *task)
 {
     free(task->rows);
+    free(task->row_weights);
     free(task->weights);
 }
 
@@ -95,7 +99,8 @@ map_rig problem_open(const problem *task, lam_gpu *gpu)
                             .rows = {.values = task->rows,
                                      .count = task->row_count,
                                      .features = task->features,
-                                     .has_missing = task->masked},
+                                     .has_missing = task->masked,
+                                     .weights = task->row_weights},
                             .allow_half = task->allow_half,
                             .sample_count = task->samples_all ? task->row_count : sampled},
                    .tuning = task->tuning,
@@ -191,18 +196,18 @@ void check_epoch(const problem *task, map_rig *rig)
     lam_winner *winners = test_allocate(task->row_count, sizeof *winners);
     uint32_t *units = test_allocate(task->row_count, sizeof *units);
     assert_ok(rig->engine->ops->search(rig->engine, winners, &err));
-    double distance = 0;
-    uint64_t placed = 0;
+    double distance = 0, placed = 0;
     for (uint32_t row = 0; row < task->row_count; row++) {
-        distance += check_winner(task, &before, row, winners[row]);
+        const double weight = task->weighted ? task->row_weights[row] : 1;
+        distance += weight * check_winner(task, &before, row, winners[row]);
         units[row] = winners[row].unit;
-        placed += units[row] != LAM_NO_UNIT;
+        placed += weight * (units[row] != LAM_NO_UNIT);
     }
 
     map_rig_epoch(rig, task->sigma);
-    assert_int_equal(rig->epoch.rows, placed);
-    float reported = (float)(rig->epoch.distance / (double)placed);
-    double mean = distance / (double)placed;
+    assert_true(fabs(rig->epoch.rows - placed) <= (task->weighted ? 1e-6 * placed : 0));
+    float reported = (float)(rig->epoch.distance / placed);
+    double mean = distance / placed;
     assert_near("mean distance", &reported, &mean, 1, rounding_of(task, mean), 1e-5);
     for (uint32_t i = 0; i < rig->desc.sample_count; i++)
         check_winner(task, &before, rig->sample[i], rig->epoch.sample[i]);

@@ -24,12 +24,12 @@ typedef struct problem {
     row_kind kind;
     lam_distance distance;
     lam_neighborhood_kind neighborhood;
-    bool masked, allow_half;
+    bool masked, weighted, allow_half;
     bool samples_all; /* every row is audited */
     double sigma;
     lam_map_tuning tuning;
 
-    float *rows, *weights; /* made by problem_fill() */
+    float *rows, *row_weights, *weights; /* made by problem_fill() */
 } problem;
 
 void problem_fill(problem *task);

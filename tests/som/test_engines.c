@@ -95,6 +95,15 @@ static void every_option(void **state)
     check_options(check_problem, LAM_COUNT(options), *state);
 }
 
+static void weighted_rows(void **state)
+{
+    problem task = {.grid = {7, 4}, .row_count = 3000, .features = 21, .weighted = true};
+    check_problem(task, *state);
+    task.masked = true;
+    task.tuning.chunk_rows = 700;
+    check_problem(task, *state);
+}
+
 static void online_steps(void **state)
 {
     check_options(check_online, 4, *state);
@@ -112,6 +121,7 @@ int main(void)
         cmocka_unit_test(seventy_thousand_features),
         cmocka_unit_test(more_data_than_a_binding),
         cmocka_unit_test(every_option),
+        cmocka_unit_test(weighted_rows),
         cmocka_unit_test(online_steps),
     };
     return cmocka_run_group_tests_name("vulkan", tests, device_setup, device_teardown) +

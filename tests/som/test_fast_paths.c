@@ -124,9 +124,9 @@ static void ties_go_to_the_lowest_unit(void **state)
         map_rig rig = problem_open(&task, *state);
         map_rig_epoch(&rig, 1);
         assert_false(rig.epoch.gave_up_half);
-        uint32_t *hits = map_rig_field(rig.desc.sums, "rows");
+        float *hits = map_rig_field(rig.desc.sums, "rows");
         for (uint32_t unit = 11; unit < lam_grid_units(&task.grid); unit++)
-            assert_int_equal(hits[unit], 0);
+            assert_true(hits[unit] == 0);
         free(hits);
         map_rig_close(&rig);
         problem_release(&task);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/random.h"
+#include "data/table/draw.h"
 #include "layers/custom/stage.h"
 
 enum { MAX_EPOCHS = 1000000, MAX_BATCH = 1 << 24 };
@@ -87,8 +87,7 @@ static bool arrange(lam_custom_stage *self, const char *purpose, lam_error *err)
         return true;
     lam_random random =
         lam_random_stream(self->stage.model->seed, purpose, self->stage.progress.done);
-    for (uint32_t row = 0; row < self->rows; row++)
-        self->order[row] = row;
+    lam_epoch_rows(NULL, self->rows, self->stage.model->table->row_weights, &random, self->order);
     if (self->shuffles)
         lam_random_shuffle(&random, self->order, self->rows);
     return lam_feed_arrange(&self->feed, self->order, self->rows, err);

@@ -26,6 +26,7 @@ typedef struct lam_engine_desc {
     /* Instead of `rows`: those that `som` makes of these samples, in order. They are made a chunk
      * at a time, by the whitening as it was fitted before, and cannot be learned from online. */
     lam_samples *samples;
+    const float *sample_weights; /* each is that of all the sample's rows; or NULL */
     const struct lam_som *som;
     lam_batch typical_rows; /* a few hundred of them on the host, read only during creation */
     uint64_t chunk_bytes;   /* about the most that such a chunk takes; 0 for the default */
@@ -57,8 +58,8 @@ typedef struct lam_steering {
 
 /* What an epoch saw, of the weights that it started with. */
 typedef struct lam_epoch {
-    double distance;    /* summed over the rows */
-    uint64_t rows;      /* that had a winner */
+    double distance;    /* summed over the rows, each by its weight */
+    double rows;        /* the weight of those that had a winner */
     lam_winner *sample; /* the caller's, `sample_count` long; exact */
     /* Half precision missed its bound, so the engine searched again exactly, as it will from now
      * on. Keep allow_half off when the run is resumed. */
@@ -93,6 +94,17 @@ struct lam_engine {
  * and tells how many make a chunk. Otherwise that is all of them. */
 bool lam_engine_describe_rows(lam_engine_desc *desc, lam_error *err);
 uint64_t lam_engine_chunk_rows(const lam_engine_desc *desc);
+
+static inline bool lam_engine_is_weighted(const lam_engine_desc *desc)
+{
+    return desc->sums && (desc->rows.weights || desc->sample_weights);
+}
+
+/* What lam_engine_weights() needs for `count` rows, to free(). */
+float *lam_engine_weights_room(const lam_engine_desc *desc, uint64_t count, lam_error *err);
+/* Those of some rows, or NULL where there are none. */
+const float *lam_engine_weights(const lam_engine_desc *desc, uint64_t first, uint64_t count,
+                                float *room);
 
 /* The first needs the blocks on a device, the second on the host. */
 bool lam_vulkan_engine_create(const lam_engine_desc *desc, lam_engine **engine, lam_error *err);

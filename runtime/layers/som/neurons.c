@@ -76,17 +76,22 @@ static void weigh_links(const lam_som *som, const float *weights, SomNeuron *neu
     }
 }
 
+void lam_som_set_hits(const lam_som *som, double rows, double distance, SomNeuron *neuron)
+{
+    const double hits = round(rows * som->hits_per_weight);
+    neuron->hits = rows > 0 ? (uint32_t)fmin(fmax(hits, 1), UINT32_MAX) : 0;
+    neuron->error = rows > 0 ? (float)(distance / rows) : 0;
+}
+
 static bool take_hits(const lam_som *som, SomNeuron *neurons, lam_error *err)
 {
     uint32_t units = lam_grid_units(&som->grid);
-    uint32_t *rows = lam_alloc(units, sizeof *rows, err);
+    float *rows = lam_alloc(units, sizeof *rows, err);
     float *distances = lam_alloc(units, sizeof *distances, err);
     bool ok = rows && distances && lam_block_get(som->sums, "rows", rows, err) &&
               lam_block_get(som->sums, "distances", distances, err);
-    for (uint32_t unit = 0; ok && unit < units; unit++) {
-        neurons[unit].hits = rows[unit];
-        neurons[unit].error = rows[unit] ? distances[unit] / (float)rows[unit] : 0;
-    }
+    for (uint32_t unit = 0; ok && unit < units; unit++)
+        lam_som_set_hits(som, rows[unit], distances[unit], &neurons[unit]);
     free(rows);
     free(distances);
     return ok;

@@ -141,6 +141,7 @@ static void configure(lam_layer *layer, lam_node *keys)
                                                               neighborhood_names, LAM_GAUSSIAN);
     som->distance = (lam_distance)lam_key_choice(keys, "distance", distance_names, LAM_EUCLIDEAN);
     som->decay = (lam_decay)lam_key_choice(keys, "decay", decay_names, LAM_DECAY_EXPONENTIAL);
+    som->hits_per_weight = 1;
     read_init(som, keys);
     read_rows_and_output(som, keys);
     som->clusters = read_clusters(lam_key_find(keys, "clusters"));

@@ -41,7 +41,8 @@ typedef struct lam_som {
     uint32_t features;
     lam_block *codebook, *neurons, *sums, *plane; /* SomCodebook, SomGrid, SomSums, SomPlane */
     lam_block *whitening;                         /* SomWhitening; NULL unless it whitens */
-    bool has_new_sums; /* the next refresh takes hits and errors from SomSums */
+    double hits_per_weight; /* 1, unless the rows' weights are too small or large for a count */
+    bool has_new_sums;      /* the next refresh takes hits and errors from SomSums */
 } lam_som;
 
 extern const lam_layer_type lam_som_type;

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/random.h"
+#include "data/table/draw.h"
 #include "layers/network/pixel/pixel.h"
 #include "layers/network/training/network.h"
 #include "model/feed.h"
@@ -53,7 +53,8 @@ static bool select_rows(const lam_table *table, const bool *marks, bool wanted, 
         return false;
     for (uint32_t row = 0; row < table->rows; row++)
         if ((table->targets.values || (labels && labels[row] != LAM_NO_CATEGORY)) &&
-            (!marks || marks[row] == wanted))
+            (!marks || marks[row] == wanted) &&
+            (!table->row_weights || table->row_weights[row] > 0))
             set->rows[set->count++] = row;
     if (set->count == 0 && table->files.count == 0)
         return lam_fail(err, LAM_E_INPUT,
@@ -169,7 +170,8 @@ static uint32_t row_at(const lam_network *network, uint64_t place)
     if (task->epoch != place / count) {
         task->epoch = place / count;
         lam_random random = lam_random_stream(network->model->seed, "shuffle", task->epoch);
-        memcpy(task->order, task->training.rows, count * sizeof *task->order);
+        lam_epoch_rows(task->training.rows, count, task->training.table->row_weights, &random,
+                       task->order);
         lam_random_shuffle(&random, task->order, count);
     }
     return task->order[place % count];
@@ -230,8 +232,8 @@ static bool read_input(lam_network *network, uint32_t sample, float *values, lam
 /* Scoring. */
 
 typedef struct row_tally {
-    double loss;
-    uint64_t rows, known, right; /* `known` rows have a label that the model was trained on */
+    uint64_t rows, unknown;         /* those have a label that the model was not trained on */
+    double loss, all, known, right; /* each row by its weight */
 } row_tally;
 
 /* `target` is room for one. */
@@ -240,9 +242,13 @@ static void tally_row(const lam_network *network, const lam_table *table, uint32
 {
     const uint64_t size = output_size(network);
     const lam_loss_kind kind = network->settings.loss;
+    const double weight = table->row_weights ? table->row_weights[row] : 1;
     tally->rows++;
-    if (!table->targets.values && table->labels.of_row[row] >= size)
+    tally->all += weight;
+    if (!table->targets.values && table->labels.of_row[row] >= size) {
+        tally->unknown++;
         return;
+    }
     write_target(table, row, size, target);
     uint64_t best = 0;
     for (uint64_t i = 1; i < size; i++)
@@ -254,10 +260,10 @@ static void tally_row(const lam_network *network, const lam_table *table, uint32
         shares += exp((double)outputs[i] - outputs[best]);
         wanted += (double)target[i] * outputs[i];
     }
-    tally->known++;
-    tally->right += target[best] == 1;
-    tally->loss += kind == LAM_LOSS_CROSS_ENTROPY ? log(shares) + outputs[best] - wanted
-                                                  : differences / (double)size;
+    tally->known += weight;
+    tally->right += weight * (target[best] == 1);
+    tally->loss += weight * (kind == LAM_LOSS_CROSS_ENTROPY ? log(shares) + outputs[best] - wanted
+                                                            : differences / (double)size);
 }
 
 static bool tally_rows(lam_network *network, const row_set *set, row_tally *tally, lam_error *err)
@@ -294,13 +300,13 @@ static bool score_rows(lam_network *network, const row_set *set, bool is_final, 
     row_tally tally = {0};
     if (!tally_rows(network, set, &tally, err))
         return false;
-    if (is_final && tally.known < tally.rows)
+    if (is_final && tally.unknown > 0)
         lam_notify(&model->listener, LAM_WARNING,
                    "%llu rows have a label that the model was not trained on, and count as wrong",
-                   (unsigned long long)(tally.rows - tally.known));
-    lam_model_put_number(model, metrics, "loss", tally.loss / (double)tally.known);
+                   (unsigned long long)tally.unknown);
+    lam_model_put_number(model, metrics, "loss", tally.loss / tally.known);
     if (!set->table->targets.values)
-        lam_model_put_number(model, metrics, "accuracy", (double)tally.right / (double)tally.rows);
+        lam_model_put_number(model, metrics, "accuracy", tally.right / tally.all);
     if (is_final)
         lam_model_put(model, metrics, "rows", json_integer((json_int_t)tally.rows));
     return true;

@@ -32,6 +32,11 @@ bool lam_matched_search(const lam_map *map, lam_matched *data, lam_engine *engin
 /* The length of the folder that all the paths start with. Outputs name files without it. */
 size_t lam_shared_folder_length(const lam_strings *paths);
 
+/* memory.c */
+
+/* Fails for a map of windows, which has no one winner for a row. */
+bool lam_map_check_whole_rows(const lam_map *map, lam_error *err);
+
 /* columns.c */
 
 /* A column of `data.color_by`, per unit. These exist once training has finished. */
@@ -53,6 +58,8 @@ void lam_map_column_release(lam_map_column *column);
 
 bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err);
 bool lam_map_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err);
+bool lam_map_answer(lam_stage *stage, lam_table *table, bool imputes, lam_answers *answers,
+                    lam_error *err);
 bool lam_map_match_table(lam_stage *stage, const lam_table *table, lam_match *matches,
                          lam_error *err);
 bool lam_map_distances(lam_stage *stage, const lam_table *table, lam_tensor **distances,

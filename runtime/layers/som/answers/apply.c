@@ -1,185 +1,24 @@
-/* What `apply` writes for a model that ends in a plain map: each row's winner. */
+/* What a map answers for each row of a table, in memory or as the file that `apply` writes. */
 #include "model/apply/apply.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/memory.h"
-#include "data/io/csv_writer.h"
-#include "data/prepare/scaling.h"
-#include "data/table/notes.h"
+#include "layers/som/answers/impute.h"
+#include "layers/som/answers/novelty.h"
 #include "layers/som/training/advice.h"
+#include "model/apply/answers.h"
 
-typedef struct answers {
+typedef struct findings {
     const lam_map *map;
-    lam_table *table;
     lam_matched data;
     float *weights;
-    SomNeuron *neurons;
-    int32_t *predictions; /* NULL without labels */
-    size_t folder_length; /* of the input files, which are named without it */
-    /* For imputing: the values as stored, and the scaled copy that the table then points to. */
-    const float *stored;
-    float *scaled;
-} answers;
+    lam_imputer imputer; /* zero unless gaps are filled */
+} findings;
 
-static void write_output(const lam_map *map, lam_winner winner, float output[LAM_SOM_OUTPUTS])
-{
-    uint32_t row = winner.unit / map->som->grid.width, column = winner.unit % map->som->grid.width;
-    bool is_empty = winner.unit == LAM_NO_UNIT;
-    output[LAM_SOM_ROW] = is_empty ? NAN : (float)row;
-    output[LAM_SOM_COLUMN] = is_empty ? NAN : (float)column;
-    output[LAM_SOM_DISTANCE] = is_empty ? NAN : winner.distance;
-}
-
-/* Where the map sees only a row's direction, the winner is first brought to the row's length. */
-static double imputing_gain(const answers *found, uint64_t row, const float *unit)
-{
-    const lam_recipe *recipe = found->map->stage.model->recipe;
-    bool is_unit = recipe->normalize == LAM_NORMALIZE_UNIT;
-    if (!is_unit && found->map->som->distance != LAM_COSINE)
-        return 1;
-    double row_square = 0, unit_square = 0;
-    for (uint32_t i = 0; i < recipe->features; i++) {
-        size_t at = row * recipe->features + i;
-        double value = is_unit ? lam_scaling_apply(&recipe->scalings[i], found->stored[at])
-                               : found->scaled[at];
-        if (!isnan(value)) {
-            row_square += value * value;
-            unit_square += (double)unit[i] * unit[i];
-        }
-    }
-    return unit_square > 0 ? sqrt(row_square / unit_square) : 1;
-}
-
-/* Turns the scaled copy, which the search no longer needs, into the stored values with no gaps. */
-static void impute(answers *found)
-{
-    const lam_recipe *recipe = found->map->stage.model->recipe;
-    size_t features = recipe->features;
-    for (uint64_t row = 0; row < found->data.rows.count; row++) {
-        uint32_t winner = found->data.winners[row].unit;
-        if (winner == LAM_NO_UNIT)
-            continue;
-        const float *unit = found->weights + winner * features;
-        const float *stored = found->stored + row * features;
-        double gain = imputing_gain(found, row, unit);
-        for (uint32_t i = 0; i < features; i++)
-            found->scaled[row * features + i] =
-                isnan(stored[i]) ? (float)lam_recipe_restore(recipe, i, gain * unit[i]) : stored[i];
-    }
-}
-
-static void write_headings(const answers *found, lam_csv_writer *csv)
-{
-    const lam_table *table = found->data.table;
-    const char *const headings[] = {"index",
-                                    "unit",
-                                    "row",
-                                    "col",
-                                    "distance",
-                                    found->neurons[0].cluster >= 0 ? "cluster" : NULL,
-                                    found->predictions ? "predicted" : NULL,
-                                    table->files.count > 1 ? "file" : NULL,
-                                    table->row_names.count ? "name" : NULL};
-    for (size_t i = 0; i < LAM_COUNT(headings); i++) {
-        if (headings[i])
-            lam_csv_text(csv, headings[i]);
-    }
-    for (uint32_t i = 0; found->stored && i < table->features; i++)
-        lam_csv_feature_heading(csv, lam_map_feature_name(found->map, i), headings,
-                                LAM_COUNT(headings));
-    lam_csv_end_row(csv);
-}
-
-static void write_winner(const answers *found, lam_winner winner, lam_csv_writer *csv)
-{
-    bool has_clusters = found->neurons[0].cluster >= 0;
-    if (winner.unit == LAM_NO_UNIT) {
-        for (int i = 0; i < 4 + has_clusters + (found->predictions != NULL); i++)
-            lam_csv_empty(csv);
-        return;
-    }
-    lam_csv_integer(csv, winner.unit);
-    lam_csv_integer(csv, winner.unit / found->map->som->grid.width);
-    lam_csv_integer(csv, winner.unit % found->map->som->grid.width);
-    lam_csv_float(csv, winner.distance);
-    if (has_clusters)
-        lam_csv_integer(csv, found->neurons[winner.unit].cluster);
-    if (found->predictions) {
-        const lam_strings *names = lam_map_labels(found->map);
-        int32_t label = found->predictions[winner.unit];
-        lam_csv_text(csv, label < 0 ? NULL : lam_strings_at(names, (size_t)label));
-    }
-}
-
-static void write_row(lam_csv_writer *csv, uint64_t row, const void *user)
-{
-    const answers *found = user;
-    const lam_table *table = found->data.table;
-    lam_csv_integer(csv, (int64_t)row);
-    write_winner(found, found->data.winners[row], csv);
-    if (table->files.count > 1)
-        lam_csv_text(csv, lam_strings_at(&table->files, lam_table_file_of(table, row)) +
-                              found->folder_length);
-    if (table->row_names.count)
-        lam_csv_text(csv, lam_strings_at(&table->row_names, row));
-    for (size_t i = 0; found->stored && i < table->features; i++)
-        lam_csv_float(csv, found->scaled[row * table->features + i]);
-}
-
-static bool write_answers(answers *found, const char *path, lam_error *err)
-{
-    enum { USUAL_CELLS = 6 };
-    const lam_table *table = found->data.table;
-    const lam_csv_rows_desc rows = {
-        table->rows, USUAL_CELLS + (found->stored ? table->features : 0), write_row, found};
-    found->folder_length = lam_shared_folder_length(&table->files);
-    lam_csv_writer csv;
-    if (!lam_csv_open(&csv, path, err))
-        return false;
-    write_headings(found, &csv);
-    const bool ok = lam_csv_rows(&csv, &rows, err) && lam_csv_commit(&csv, err);
-    lam_csv_discard(&csv);
-    return ok;
-}
-
-static bool write_array(const answers *found, const char *path, lam_error *err)
-{
-    const lam_table *table = found->table;
-    lam_result result = {.path = path,
-                         .samples = table->rows,
-                         .shape = found->stored ? table->shape : found->map->som->layer.output};
-    result.is_flat = !lam_shape_is_picture(result.shape);
-    bool ok = lam_result_open(&result, err) &&
-              (!found->stored ||
-               lam_result_add(&result, found->scaled, table->rows * result.shape.height, err));
-    for (uint64_t row = 0; ok && !found->stored && row < table->rows; row++) {
-        float output[LAM_SOM_OUTPUTS];
-        write_output(found->map, found->data.winners[row], output);
-        ok = lam_result_add(&result, output, 1, err);
-    }
-    return lam_result_close(&result, ok, err);
-}
-
-static bool scale_copy(answers *found, lam_error *err)
-{
-    lam_table *table = found->table;
-    lam_note_long_numbers(table, &found->map->stage.model->listener);
-    found->stored = table->values;
-    found->scaled = lam_alloc(table->rows, table->features * sizeof(float), err);
-    if (!found->scaled)
-        return false;
-    table->values =
-        memcpy(found->scaled, found->stored, table->rows * table->features * sizeof(float));
-    return lam_recipe_scale(found->map->stage.model->recipe, found->scaled, table->rows, err);
-}
-
-static bool answer(answers *found, const lam_apply_job *job, lam_error *err)
+static bool find(findings *found, lam_table *table, bool imputes, lam_error *err)
 {
     const lam_map *map = found->map;
-    if ((job->impute && !scale_copy(found, err)) ||
-        !lam_map_match(map, found->table, &found->data, err))
+    if ((imputes && !lam_impute_start(map, table, &found->imputer, err)) ||
+        !lam_map_match(map, table, &found->data, err))
         return false;
     uint64_t empty_rows = 0;
     double distance = 0;
@@ -190,19 +29,154 @@ static bool answer(answers *found, const lam_apply_job *job, lam_error *err)
     }
     lam_note_empty_rows(map, empty_rows);
     found->weights = lam_som_weights(map->som, err);
-    found->neurons = lam_som_neurons(map->som, err);
-    if (!found->weights || !found->neurons || !lam_check_distances(distance, err))
+    if (!found->weights || !lam_check_distances(distance, err))
         return false;
-    if (job->impute)
-        impute(found);
-    if (lam_path_ends_with(job->output, ".npy"))
-        return write_array(found, job->output, err);
-    if (lam_map_labels(map)->count) {
-        found->predictions = lam_map_predictions(map, found->weights, err);
-        if (!found->predictions)
-            return false;
+    if (imputes)
+        lam_impute_fill(map, &found->data, found->weights, &found->imputer);
+    return true;
+}
+
+static void release(findings *found)
+{
+    lam_matched_release(&found->data);
+    free(found->weights);
+    free(found->imputer.values);
+}
+
+static bool add_winners(const findings *found, lam_answers *answers, lam_error *err)
+{
+    const uint32_t width = found->map->som->grid.width;
+    int32_t *units = lam_answers_add_codes(answers, "unit", NULL, err);
+    int32_t *rows = lam_answers_add_codes(answers, "row", NULL, err);
+    int32_t *columns = lam_answers_add_codes(answers, "col", NULL, err);
+    float *distances = lam_answers_add_numbers(answers, "distance", err);
+    if (!units || !rows || !columns || !distances)
+        return false;
+    for (uint64_t i = 0; i < answers->rows; i++) {
+        const lam_winner winner = found->data.winners[i];
+        const bool is_empty = winner.unit == LAM_NO_UNIT;
+        units[i] = is_empty ? -1 : (int32_t)winner.unit;
+        rows[i] = is_empty ? -1 : (int32_t)(winner.unit / width);
+        columns[i] = is_empty ? -1 : (int32_t)(winner.unit % width);
+        distances[i] = is_empty ? NAN : winner.distance;
     }
-    return write_answers(found, job->output, err);
+    return true;
+}
+
+/* Gives each row the code of its winner. */
+static bool add_codes_of_units(const findings *found, const char *name, const int32_t *of_unit,
+                               const lam_strings *texts, lam_answers *answers, lam_error *err)
+{
+    int32_t *codes = lam_answers_add_codes(answers, name, texts, err);
+    for (uint64_t row = 0; codes && row < answers->rows; row++) {
+        const uint32_t unit = found->data.winners[row].unit;
+        codes[row] = unit == LAM_NO_UNIT ? -1 : of_unit[unit];
+    }
+    return codes != NULL;
+}
+
+static bool add_clusters(const findings *found, lam_answers *answers, lam_error *err)
+{
+    uint32_t count = 0;
+    int32_t *clusters = lam_map_clusters(found->map, &count, err);
+    const bool ok = clusters && (count == 0 || add_codes_of_units(found, "cluster", clusters, NULL,
+                                                                  answers, err));
+    free(clusters);
+    return ok;
+}
+
+static bool add_predictions(const findings *found, lam_answers *answers, lam_error *err)
+{
+    const lam_strings *names = lam_map_labels(found->map);
+    if (names->count == 0)
+        return true;
+    int32_t *labels = lam_map_predictions(found->map, found->weights, err);
+    const bool ok = labels && add_codes_of_units(found, "predicted", labels, names, answers, err);
+    free(labels);
+    return ok;
+}
+
+static bool add_files(const lam_table *table, lam_answers *answers, lam_error *err)
+{
+    const size_t folder_length = lam_shared_folder_length(&table->files);
+    lam_strings names = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < table->files.count; i++)
+        ok = lam_strings_add(&names, lam_strings_at(&table->files, i) + folder_length, err);
+    int32_t *files = ok ? lam_answers_add_codes(answers, "file", &names, err) : NULL;
+    for (uint64_t row = 0; files && row < table->rows; row++)
+        files[row] = (int32_t)lam_table_file_of(table, row);
+    lam_strings_free(&names);
+    return files != NULL;
+}
+
+static bool add_row_names(const lam_table *table, lam_answers *answers, lam_error *err)
+{
+    int32_t *names = lam_answers_add_codes(answers, "name", &table->row_names, err);
+    for (uint64_t row = 0; names && row < table->rows; row++)
+        names[row] = (int32_t)row;
+    return names != NULL;
+}
+
+static bool add_novelty(const findings *found, lam_answers *answers, lam_error *err)
+{
+    float *novelty = lam_answers_add_numbers(answers, "novelty", err);
+    return novelty && lam_novelty_of(found->map, found->data.winners, answers->rows, novelty, err);
+}
+
+bool lam_map_answer(lam_stage *stage, lam_table *table, bool imputes, lam_answers *answers,
+                    lam_error *err)
+{
+    const lam_map *map = (lam_map *)stage;
+    findings found = {.map = map};
+    const bool ok = lam_map_check_whole_rows(map, err) &&
+                    (!imputes || lam_impute_check(map, err)) && find(&found, table, imputes, err) &&
+                    add_winners(&found, answers, err) && add_clusters(&found, answers, err) &&
+                    add_predictions(&found, answers, err) &&
+                    (table->files.count <= 1 || add_files(table, answers, err)) &&
+                    (table->row_names.count == 0 || add_row_names(table, answers, err)) &&
+                    (!imputes || lam_impute_answer(map, &found.imputer, answers, err)) &&
+                    (!lam_novelty_is_known(map) || add_novelty(&found, answers, err));
+    release(&found);
+    return ok;
+}
+
+static bool write_csv(lam_stage *stage, lam_table *table, const lam_apply_job *job, lam_error *err)
+{
+    lam_answers *answers = lam_answers_create(table->rows, err);
+    const bool ok = answers && lam_map_answer(stage, table, job->impute, answers, err) &&
+                    lam_answers_write_csv(answers, job->output, err);
+    lam_answers_destroy(&answers);
+    return ok;
+}
+
+static void write_output(const lam_map *map, lam_winner winner, float output[LAM_SOM_OUTPUTS])
+{
+    uint32_t row = winner.unit / map->som->grid.width, column = winner.unit % map->som->grid.width;
+    bool is_empty = winner.unit == LAM_NO_UNIT;
+    output[LAM_SOM_ROW] = is_empty ? NAN : (float)row;
+    output[LAM_SOM_COLUMN] = is_empty ? NAN : (float)column;
+    output[LAM_SOM_DISTANCE] = is_empty ? NAN : winner.distance;
+}
+
+static bool write_array(const lam_map *map, lam_table *table, const lam_apply_job *job,
+                        lam_error *err)
+{
+    findings found = {.map = map};
+    lam_result result = {.path = job->output,
+                         .samples = table->rows,
+                         .shape = job->impute ? table->shape : map->som->layer.output};
+    result.is_flat = !lam_shape_is_picture(result.shape);
+    bool ok = find(&found, table, job->impute, err) && lam_result_open(&result, err) &&
+              (!job->impute || lam_result_add(&result, found.imputer.values,
+                                              table->rows * result.shape.height, err));
+    for (uint64_t row = 0; ok && !job->impute && row < table->rows; row++) {
+        float output[LAM_SOM_OUTPUTS];
+        write_output(map, found.data.winners[row], output);
+        ok = lam_result_add(&result, output, 1, err);
+    }
+    release(&found);
+    return lam_result_close(&result, ok, err);
 }
 
 /* Any name may hold CSV, but for those that promise another format. */
@@ -222,33 +196,28 @@ static bool check_ending(const char *path, lam_error *err)
 bool lam_map_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err)
 {
     const lam_map *map = (lam_map *)stage;
-    const bool gives_winners = map->som->output == LAM_SOM_MATCH;
-    if (job->impute && (stage->first > 0 || !gives_winners || map->som->whitens))
-        return lam_fail(err, LAM_E_INPUT,
-                        "%s, so its units hold no values to fill in; drop the option `impute`",
-                        stage->first > 0 ? "other layers stand before this map"
-                                         : "this map has a `window`, `whiten` or `output`");
+    if (job->impute && !lam_impute_check(map, err))
+        return false;
     /* What fixed layers make of the rows is written bare, as data for another map. */
     bool follows_weights = false;
     for (size_t i = 0; i < stage->first; i++)
         follows_weights |= stage->model->layers[i]->type->has_weights;
-    if (!gives_winners || (job->depth <= stage->first && follows_weights))
+    if (map->som->output != LAM_SOM_MATCH || (job->depth <= stage->first && follows_weights))
         return lam_apply_files(job, err);
     lam_new_data files = job->inputs;
     files.unscaled = job->impute;
-    answers found = {.map = map};
+    lam_table *table = NULL;
     lam_result earlier = {.headings = LAM_HEADINGS_NONE,
                           .is_flat =
                               !lam_shape_is_picture(stage->model->layers[job->depth - 1]->output)};
-    const bool ok = check_ending(job->output, err) &&
-                    lam_model_read_table(stage->model, &files, &found.table, err) &&
-                    (job->depth <= stage->first ? lam_apply_table(job, found.table, &earlier, err)
-                                                : answer(&found, job, err));
-    lam_matched_release(&found.data);
-    lam_table_destroy(&found.table);
-    free(found.weights);
-    free(found.neurons);
-    free(found.predictions);
-    free(found.scaled);
+    bool ok =
+        check_ending(job->output, err) && lam_model_read_table(stage->model, &files, &table, err);
+    if (ok && job->depth <= stage->first)
+        ok = lam_apply_table(job, table, &earlier, err);
+    else if (ok && lam_path_ends_with(job->output, ".npy"))
+        ok = write_array(map, table, job, err);
+    else if (ok)
+        ok = write_csv(stage, table, job, err);
+    lam_table_destroy(&table);
     return ok;
 }

@@ -13,8 +13,9 @@ static void add_numbers(const lam_map *map, const float *numbers, double *sums)
     for (uint64_t row = 0; row < map->data.rows.count; row++) {
         uint32_t unit = map->data.winners[row].unit;
         if (unit != LAM_NO_UNIT && !isnan(numbers[row])) {
-            sums[unit] += numbers[row];
-            sums[units + unit]++;
+            const double weight = lam_batch_weight(&map->data.rows, row);
+            sums[unit] += weight * numbers[row];
+            sums[units + unit] += weight;
         }
     }
     lam_share_sum(&map->stage.model->share, sums, 2 * units);

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/pages.h"
-#include "base/random.h"
+#include "data/table/draw.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/rows/rows.h"
 
@@ -42,39 +42,32 @@ static void share_floats(const lam_share *share, float *values, size_t count)
     }
 }
 
-/* The samples that rows are drawn from. */
-typedef struct draw {
-    const char *purpose;
-    uint64_t *picks;      /* rows of the table */
-    uint64_t count, each; /* the map's rows that each gives */
-    uint64_t first, end;  /* the picks that are of this process */
-} draw;
-
-static bool cut_drawn(const lam_map *map, lam_matched *data, const draw *plan, float *values,
-                      lam_error *err)
+/* Cuts `each` windows out of every sample that was drawn. */
+static bool cut_drawn(const lam_map *map, lam_matched *data, const lam_draw *plan,
+                      const char *purpose, uint64_t each, float *values, lam_error *err)
 {
     const lam_som *som = map->som;
     const uint64_t size = lam_shape_size(som->layer.input),
                    group = LAM_MAX(PICKED_VALUES / size, 1);
     float *samples = lam_alloc(LAM_MIN(group, plan->count) * size, sizeof *samples, err);
-    uint64_t *places = lam_alloc(plan->each, sizeof *places, err);
+    uint64_t *places = lam_alloc(each, sizeof *places, err);
     bool ok = samples && places;
     for (uint64_t i = plan->first; ok && i < plan->end; i++) {
         const uint64_t within = (i - plan->first) % group;
         ok = within > 0 || lam_feed_pick(&data->feed, plan->picks + i,
                                          LAM_MIN(group, plan->end - i), samples, err);
-        lam_random random = lam_random_stream(map->stage.model->seed, plan->purpose, i + 1);
-        lam_random_sample(&random, lam_som_rows_per_sample(som), plan->each, places);
-        for (uint64_t j = 0; ok && j < plan->each; j++)
+        lam_random random = lam_random_stream(map->stage.model->seed, purpose, i + 1);
+        lam_random_sample(&random, lam_som_rows_per_sample(som), each, places);
+        for (uint64_t j = 0; ok && j < each; j++)
             lam_som_cut_window(som, samples + within * size, places[j],
-                               values + (i * plan->each + j) * som->features);
+                               values + (i * each + j) * som->features);
     }
     free(places);
     free(samples);
     return ok;
 }
 
-static bool label_drawn(const lam_table *table, const lam_share *share, const draw *plan,
+static bool label_drawn(const lam_table *table, const lam_share *share, const lam_draw *plan,
                         lam_matched *drawn, lam_error *err)
 {
     float *labels = lam_alloc(plan->count, sizeof *labels, err);
@@ -96,29 +89,22 @@ bool lam_matched_draw(const lam_map *map, lam_matched *data, const char *purpose
     const lam_model *model = map->stage.model;
     const lam_table *table = data->table;
     const lam_share share = table == model->table ? model->share : (lam_share){0};
-    const uint64_t per_sample = lam_som_rows_per_sample(map->som), features = map->som->features;
-    draw plan = {purpose,
-                 .each = LAM_MIN(lam_divide_up(most, LAM_MIN(table->total_rows, MAX_DRAWN_SAMPLES)),
-                                 per_sample)};
-    plan.count = LAM_MIN(lam_divide_up(most, plan.each), table->total_rows);
-    plan.picks = lam_alloc(plan.count, sizeof *plan.picks, err);
-    float *values = drawn->own_values =
-        lam_alloc(plan.count * plan.each, features * sizeof(float), err);
-    drawn->rows = (lam_batch){.count = plan.count * plan.each,
+    const uint64_t features = map->som->features;
+    const uint64_t each =
+        LAM_MIN(lam_divide_up(most, LAM_MIN(table->total_rows, MAX_DRAWN_SAMPLES)),
+                lam_som_rows_per_sample(map->som));
+    lam_draw plan;
+    if (!lam_table_draw(table, &share, lam_random_stream(model->seed, purpose, 0),
+                        lam_divide_up(most, each), &plan, err))
+        return false;
+    float *values = drawn->own_values = lam_alloc(plan.count * each, features * sizeof(float), err);
+    drawn->rows = (lam_batch){.count = plan.count * each,
                               .features = map->som->features,
                               .values = values,
                               .has_missing = data->feed.samples.has_missing};
-    bool ok = plan.picks && values;
-    lam_random random = lam_random_stream(model->seed, purpose, 0);
-    if (ok)
-        lam_random_sample(&random, table->total_rows, plan.count, plan.picks);
-    for (uint64_t i = 0; ok && i < plan.count; i++) {
-        plan.first += plan.picks[i] < table->first_row;
-        plan.end += plan.picks[i] < table->first_row + table->rows;
-        plan.picks[i] -= table->first_row;
-    }
+    bool ok = values != NULL;
     if (lam_map_has_window(map))
-        ok = ok && cut_drawn(map, data, &plan, values, err);
+        ok = ok && cut_drawn(map, data, &plan, purpose, each, values, err);
     else
         ok = ok &&
              lam_feed_pick(&data->feed, plan.picks + plan.first, plan.end - plan.first,
@@ -152,6 +138,7 @@ bool lam_matched_fill(const lam_map *map, const lam_table *table, lam_matched *d
     }
     if (!lam_feed_all(&data->feed, &data->rows, err))
         return false;
+    data->rows.weights = table->row_weights;
     if (!som->whitens)
         return true;
     const uint64_t count = data->rows.count * som->features;

@@ -6,7 +6,7 @@
 #include "layers/som/native/kernels.h"
 #include "model/tensor.h"
 
-static bool check_whole_rows(const lam_map *map, lam_error *err)
+bool lam_map_check_whole_rows(const lam_map *map, lam_error *err)
 {
     return !lam_map_has_window(map) ||
            lam_fail(err, LAM_E_INPUT,
@@ -20,8 +20,8 @@ bool lam_map_match_table(lam_stage *stage, const lam_table *table, lam_match *ma
 {
     const lam_map *map = (lam_map *)stage;
     lam_matched data = {0};
-    const bool ok =
-        check_whole_rows(map, err) && (table->rows == 0 || lam_map_match(map, table, &data, err));
+    const bool ok = lam_map_check_whole_rows(map, err) &&
+                    (table->rows == 0 || lam_map_match(map, table, &data, err));
     for (uint64_t row = 0; ok && row < table->rows; row++) {
         const lam_winner winner = data.winners[row];
         matches[row] = (lam_match){winner.unit, winner.unit == LAM_NO_UNIT ? NAN : winner.distance};
@@ -57,7 +57,8 @@ bool lam_map_distances(lam_stage *stage, const lam_table *table, lam_tensor **di
     const lam_map *map = (lam_map *)stage;
     const uint64_t shape[] = {table->rows, lam_grid_units(&map->som->grid)};
     lam_matched data = {0};
-    const bool is_read = check_whole_rows(map, err) && lam_matched_fill(map, table, &data, err);
+    const bool is_read =
+        lam_map_check_whole_rows(map, err) && lam_matched_fill(map, table, &data, err);
     float *weights = is_read ? lam_som_weights(map->som, err) : NULL;
     float *values =
         weights ? lam_tensor_create(LG_FLOAT32, shape, LAM_COUNT(shape), distances, err) : NULL;

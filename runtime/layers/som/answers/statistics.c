@@ -8,6 +8,7 @@
 #include "base/vectors.h"
 #include "layers/som/buckets.h"
 #include "layers/som/missing.h"
+#include "layers/som/neurons.h"
 
 /* Rows are summed in slabs whose bounds follow from their count alone, and the slabs in order. */
 enum { MAX_SLABS = 64, MIN_SLAB_ROWS = 1024 };
@@ -43,7 +44,7 @@ bool lam_tally_winners(const lam_map *map, const lam_matched *data, const lam_sh
                        lam_tally *tally, lam_error *err)
 {
     const lam_grid *grid = &map->som->grid;
-    size_t units = lam_grid_units(grid), length = 2 * units + 1, rows = data->rows.count;
+    size_t units = lam_grid_units(grid), length = 2 * units + 2, rows = data->rows.count;
     size_t slabs = count_slabs(rows, 64 * length);
     double *sums = lam_alloc(slabs * slab_stride(length), sizeof *sums, err);
     if (!sums)
@@ -53,16 +54,21 @@ bool lam_tally_winners(const lam_map *map, const lam_matched *data, const lam_sh
         double *hits = sums + slab * slab_stride(length), *distances = hits + units, apart = 0;
         for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
             lam_winner winner = data->winners[row];
+            hits[2 * units + 1] += winner.unit == LAM_NO_UNIT;
             if (winner.unit == LAM_NO_UNIT)
                 continue;
-            hits[winner.unit]++;
-            distances[winner.unit] += winner.distance;
-            apart += lam_winner_is_apart(grid, winner);
+            const double weight = lam_batch_weight(&data->rows, row);
+            hits[winner.unit] += weight;
+            distances[winner.unit] += weight * winner.distance;
+            apart += weight * lam_winner_is_apart(grid, winner);
         }
         hits[2 * units] = apart;
     }
     add_slabs(sums, slabs, length, share);
-    *tally = (lam_tally){.hits = sums, .distances = sums + units, .apart = sums[2 * units]};
+    *tally = (lam_tally){.hits = sums,
+                         .distances = sums + units,
+                         .apart = sums[2 * units],
+                         .empty_rows = (uint64_t)sums[2 * units + 1]};
     for (size_t unit = 0; unit < units; unit++) {
         tally->rows += tally->hits[unit];
         tally->distance += tally->distances[unit];
@@ -76,10 +82,8 @@ bool lam_tally_store(const lam_tally *tally, lam_som *som, lam_error *err)
     SomNeuron *neurons = lam_som_neurons(som, err);
     if (!neurons)
         return false;
-    for (uint32_t unit = 0; unit < lam_grid_units(&som->grid); unit++) {
-        neurons[unit].hits = (uint32_t)tally->hits[unit];
-        neurons[unit].error = (float)(tally->distances[unit] / fmax(1, tally->hits[unit]));
-    }
+    for (uint32_t unit = 0; unit < lam_grid_units(&som->grid); unit++)
+        lam_som_set_hits(som, tally->hits[unit], tally->distances[unit], &neurons[unit]);
     som->has_new_sums = false;
     bool ok = lam_block_write(som->neurons, 0, som->neurons->bytes, neurons, err);
     free(neurons);
@@ -96,8 +100,8 @@ void lam_tally_release(lam_tally *tally)
  * `origin`, and the squares of the values less their unit's. With a constant count of rows, they
  * stay in registers from one to the next. */
 LAM_ALWAYS_INLINE void add_together(const float *const *rows, const float *const *units,
-                                    size_t count, const float *origin, size_t features,
-                                    double *moments)
+                                    const float *masses, size_t count, const float *origin,
+                                    size_t features, double *moments)
 {
 #pragma omp simd
     for (size_t i = 0; i < features; i++) {
@@ -108,10 +112,11 @@ LAM_ALWAYS_INLINE void add_together(const float *const *rows, const float *const
         for (size_t row = 0; row < count; row++) {
             float offset = lam_zero_if_missing(rows[row][i] - origin[i]);
             float residual = lam_zero_if_missing(rows[row][i] - units[row][i]);
-            known += lam_if_known(rows[row][i], 1);
-            sum += offset;
-            squares += (double)offset * offset;
-            residuals += (double)residual * residual;
+            const double weighted = (double)masses[row] * offset;
+            known += lam_if_known(rows[row][i], masses[row]);
+            sum += weighted;
+            squares += weighted * offset;
+            residuals += (double)masses[row] * residual * residual;
         }
         moments[i] += known;
         moments[features + i] = sum;
@@ -127,20 +132,22 @@ static void add_moments(const lam_matched *data, size_t first, size_t end, const
     enum { TOGETHER = 4 };
     const size_t features = data->rows.features;
     const float *rows[TOGETHER], *units[TOGETHER];
+    float masses[TOGETHER];
     size_t count = 0;
     for (size_t row = first; row < end; row++) {
         if (data->winners[row].unit == LAM_NO_UNIT)
             continue;
         rows[count] = data->rows.values + row * features;
         units[count] = weights + data->winners[row].unit * features;
+        masses[count] = lam_batch_weight(&data->rows, row);
         lam_read_ahead(rows[count], features * sizeof(float));
         if (++count == TOGETHER) {
-            add_together(rows, units, TOGETHER, origin, features, moments);
+            add_together(rows, units, masses, TOGETHER, origin, features, moments);
             count = 0;
         }
     }
     for (size_t i = 0; i < count; i++)
-        add_together(rows + i, units + i, 1, origin, features, moments);
+        add_together(rows + i, units + i, masses + i, 1, origin, features, moments);
 }
 
 bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
@@ -162,7 +169,7 @@ bool lam_variance_explained(const lam_map *map, const lam_matched *data, const f
     double spread = 0, residual = 0;
     for (size_t i = 0; i < features; i++) {
         double sum = moments[features + i];
-        spread += moments[2 * features + i] - sum * sum / fmax(1, moments[i]);
+        spread += moments[i] > 0 ? moments[2 * features + i] - sum * sum / moments[i] : 0;
         residual += moments[3 * features + i];
     }
     *explained = spread > 0 ? 1 - residual / spread : residual == 0;
@@ -181,7 +188,8 @@ double *lam_count_by_file(const lam_matched *data, const int32_t *clusters, uint
         uint32_t unit = data->winners[row].unit;
         size_t file = files > 1 ? lam_table_file_of(data->table, row) : 0;
         if (unit != LAM_NO_UNIT && (uint32_t)clusters[unit] < cluster_count)
-            counts[file * cluster_count + (size_t)clusters[unit]]++;
+            counts[file * cluster_count + (size_t)clusters[unit]] +=
+                lam_batch_weight(&data->rows, row);
     }
     lam_share_sum(share, counts, files * cluster_count);
     return counts;
@@ -197,7 +205,7 @@ static void offer_category(const double *counts, uint32_t category, int32_t *cho
 
 /* `counts` is zero before and after. A lone process touches only the categories that it meets, so
  * that a column with a category for each row costs no more than another. */
-static void vote_in_unit(const lam_buckets *by_unit, uint32_t unit,
+static void vote_in_unit(const lam_batch *rows, const lam_buckets *by_unit, uint32_t unit,
                          const lam_categories *categories, const lam_share *share, double *counts,
                          lam_vote *vote)
 {
@@ -208,8 +216,8 @@ static void vote_in_unit(const lam_buckets *by_unit, uint32_t unit,
     for (const uint32_t *row = first; row < end; row++) {
         uint32_t category = categories->of_row[*row];
         if (category != LAM_NO_CATEGORY) {
-            counts[category]++;
-            vote->voters++;
+            counts[category] += lam_batch_weight(rows, *row);
+            vote->voters += lam_batch_weight(rows, *row);
             offer_category(counts, category, &choice);
         }
     }
@@ -237,7 +245,7 @@ bool lam_vote_by_unit(const lam_map *map, const lam_matched *data, const lam_cat
     if (ok) {
         lam_buckets_fill(&by_unit, &data->winners[0].unit, sizeof(lam_winner), data->rows.count);
         for (uint32_t unit = 0; unit < units; unit++)
-            vote_in_unit(&by_unit, unit, categories, share, counts, vote);
+            vote_in_unit(&data->rows, &by_unit, unit, categories, share, counts, vote);
         lam_share_sum(share, &vote->voters, 1);
     }
     lam_buckets_release(&by_unit);

@@ -14,11 +14,13 @@ static inline bool lam_winner_is_apart(const lam_grid *grid, lam_winner winner)
 /* Fails where a sum of distances has overflowed. */
 bool lam_check_distances(double sum, lam_error *err);
 
+/* Here and below, a row counts by its weight. */
 typedef struct lam_tally {
     double *hits, *distances; /* per unit */
     double rows, distance;    /* of the rows with a winner */
     double apart;             /* those of them whose two nearest units are not neighbours */
     uint32_t empty_units;
+    uint64_t empty_rows; /* with no value at all, whatever they weigh */
 } lam_tally;
 
 bool lam_tally_winners(const lam_map *map, const lam_matched *data, const lam_share *share,

@@ -232,11 +232,11 @@ TARGET static void multiply(const lam_product *job)
 /* Learning */
 
 TARGET static void add_residual(const float *row, const float *unit, uint32_t features,
-                                double *totals)
+                                double weight, double *totals)
 {
 #pragma omp simd
     for (uint32_t i = 0; i < features; i++)
-        totals[i] += lam_zero_if_missing(row[i] - unit[i]);
+        totals[i] += weight * lam_zero_if_missing(row[i] - unit[i]);
 }
 
 TARGET static void pull(const float *row, float rate, uint32_t features, float *unit)

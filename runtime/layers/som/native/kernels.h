@@ -103,7 +103,8 @@ typedef struct lam_cpu_kernels {
     void (*multiply)(const lam_product *product);
 
     /* totals += row - unit. */
-    void (*add_residual)(const float *row, const float *unit, uint32_t features, double *totals);
+    void (*add_residual)(const float *row, const float *unit, uint32_t features, double weight,
+                         double *totals);
     /* unit += rate (row - unit). */
     void (*pull)(const float *row, float rate, uint32_t features, float *unit);
     void (*blend)(const lam_blend *blend);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "layers/som/buckets.h"
+#include "layers/som/missing.h"
 #include "layers/som/native/online.h"
 #include "layers/som/native/search.h"
 #include "layers/som/native/smooth.h"
@@ -33,7 +34,7 @@ typedef struct native_engine {
     lam_engine_desc held;
     uint64_t most_held;
     lam_row_maker *maker;
-    float *made_rows;
+    float *made_rows, *made_weights;
     uint64_t *held_sample;
 
     /* For batch training. */
@@ -42,7 +43,7 @@ typedef struct native_engine {
     uint32_t chunk_rows;
     lam_winner *winners; /* of a chunk */
     lam_buckets by_unit;
-    double *residuals, *distances;
+    double *residuals, *counts, *rows, *distances; /* `sums` before they are rounded */
 } native_engine;
 
 static void *host_field(const lam_block *block, const char *path, uint64_t *count)
@@ -74,6 +75,7 @@ static bool make_rows(native_engine *native, uint64_t first, lam_error *err)
         return false;
     held->rows.first = first;
     held->rows.count = count;
+    held->rows.weights = lam_engine_weights(desc, first, count, native->made_weights);
     for (uint32_t i = 0; i < desc->sample_count; i++)
         if (desc->sample[i] >= first && desc->sample[i] - first < count)
             native->held_sample[held->sample_count++] = desc->sample[i] - first;
@@ -90,41 +92,43 @@ static bool hold_rows(native_engine *native, uint64_t first, lam_error *err)
 }
 
 /* A unit's rows are added in their own order, whichever thread does it. */
-static void add_rows_of_unit(native_engine *native, const float *chunk, uint32_t unit)
+static void add_rows_of_unit(native_engine *native, const lam_batch *chunk, uint32_t unit)
 {
     const lam_buckets *by_unit = &native->by_unit;
     size_t features = native->features, at = unit * features;
     uint32_t first = by_unit->starts[unit], end = by_unit->starts[unit + 1];
-    uint32_t *counts = native->sums.counts + (size_t)unit * native->sums.counts_per_unit;
-    double distance = native->distances[unit];
+    double *counts = native->counts + (size_t)unit * native->sums.counts_per_unit;
+    double distance = native->distances[unit], rows = native->rows[unit];
     for (uint32_t i = first; i < end; i++) {
-        const float *row = chunk + by_unit->items[i] * features;
+        const float *row = chunk->values + by_unit->items[i] * features;
+        const float weight = lam_batch_weight(chunk, by_unit->items[i]);
         if (i + ROWS_AHEAD < by_unit->starts[native->units])
-            lam_prefetch_row(chunk + by_unit->items[i + ROWS_AHEAD] * features, features);
-        native->kernels->add_residual(row, native->weights + at, native->features,
+            lam_prefetch_row(chunk->values + by_unit->items[i + ROWS_AHEAD] * features, features);
+        native->kernels->add_residual(row, native->weights + at, native->features, weight,
                                       native->residuals + at);
-        distance += native->winners[by_unit->items[i]].distance;
+        distance += (double)weight * native->winners[by_unit->items[i]].distance;
+        rows += weight;
         if (native->sums.counts_per_unit > 1) {
 #pragma omp simd
             for (size_t feature = 0; feature < features; feature++)
-                counts[feature] += !isnan(row[feature]);
+                counts[feature] += lam_if_known(row[feature], weight);
         }
     }
     native->distances[unit] = distance;
-    native->sums.rows[unit] += end - first;
+    native->rows[unit] = rows;
     if (native->sums.counts_per_unit == 1)
-        counts[0] += end - first;
+        counts[0] = rows;
 }
 
 static void sum_chunk(native_engine *native, uint64_t first, uint32_t count)
 {
-    const float *chunk = native->held.rows.values + first * native->features;
+    const lam_batch chunk = lam_batch_part(native->held.rows, first, count);
     lam_search_run(native->search, first, count, false, native->winners);
     lam_buckets_fill(&native->by_unit, &native->winners[0].unit, sizeof(lam_winner), count);
 #pragma omp parallel for schedule(dynamic, 8)                                                      \
     num_threads(lam_threads_for((double)count * native->features))
     for (uint32_t unit = 0; unit < native->units; unit++)
-        add_rows_of_unit(native, chunk, unit);
+        add_rows_of_unit(native, &chunk, unit);
 }
 
 /* Returns where the winners of the sample go on. */
@@ -147,6 +151,13 @@ static bool smooth(lam_engine *engine, const lam_neighborhood *neighborhood, lam
     return true;
 }
 
+static void round_to_floats(const double *sums, size_t count, float *floats)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        floats[i] = (float)sums[i];
+}
+
 static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epoch *epoch,
                 lam_error *err)
 {
@@ -156,8 +167,8 @@ static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epo
     size_t units = native->units, values = units * native->features;
     memset(native->residuals, 0, values * sizeof(double));
     memset(native->distances, 0, units * sizeof(double));
-    memset(sums->counts, 0, units * sums->counts_per_unit * sizeof(uint32_t));
-    memset(sums->rows, 0, units * sizeof(uint32_t));
+    memset(native->counts, 0, units * sums->counts_per_unit * sizeof(double));
+    memset(native->rows, 0, units * sizeof(double));
 
     lam_winner *sample = epoch->sample;
     for (uint64_t first = 0; first == 0 || first < desc->rows.count; first += native->most_held) {
@@ -168,14 +179,14 @@ static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epo
         sample = sum_held(native, sample);
     }
 
-#pragma omp simd
-    for (size_t i = 0; i < values; i++)
-        sums->residuals[i] = (float)native->residuals[i];
+    round_to_floats(native->residuals, values, sums->residuals);
+    round_to_floats(native->counts, units * sums->counts_per_unit, sums->counts);
+    round_to_floats(native->rows, units, sums->rows);
+    round_to_floats(native->distances, units, sums->distances);
     *epoch = (lam_epoch){.sample = epoch->sample};
     for (size_t unit = 0; unit < units; unit++) {
-        sums->distances[unit] = (float)native->distances[unit];
         epoch->distance += native->distances[unit];
-        epoch->rows += sums->rows[unit];
+        epoch->rows += native->rows[unit];
     }
     return !then_smooth || smooth(engine, then_smooth, err);
 }
@@ -215,9 +226,12 @@ static void destroy(lam_engine *engine)
     lam_buckets_release(&native->by_unit);
     lam_row_maker_destroy(&native->maker);
     free(native->made_rows);
+    free(native->made_weights);
     free(native->held_sample);
     free(native->winners);
     free(native->residuals);
+    free(native->counts);
+    free(native->rows);
     free(native->distances);
     free(native);
 }
@@ -248,7 +262,10 @@ static bool prepare_batches(native_engine *native, lam_error *err)
     native->residuals =
         lam_alloc_aligned((uint64_t)native->units * native->features, sizeof(double), err);
     native->distances = lam_alloc(native->units, sizeof(double), err);
-    return native->winners && native->residuals && native->distances &&
+    native->counts = lam_alloc_aligned(counts, sizeof(double), err);
+    native->rows = lam_alloc(native->units, sizeof(double), err);
+    return native->winners && native->residuals && native->distances && native->counts &&
+           native->rows &&
            lam_buckets_create(&native->by_unit, native->units, native->chunk_rows, err) &&
            lam_smoother_create(&native->smoother, &native->desc, native->kernels, err);
 }
@@ -270,7 +287,8 @@ static bool prepare_rows(native_engine *native, lam_error *err)
     held->rows.values = native->made_rows =
         lam_alloc_aligned(native->most_held * native->features, sizeof(float), err);
     held->sample = native->held_sample = lam_alloc(desc->sample_count, sizeof(uint64_t), err);
-    return native->made_rows && native->held_sample &&
+    native->made_weights = lam_engine_weights_room(desc, native->most_held, err);
+    return native->made_rows && native->made_weights && native->held_sample &&
            lam_row_maker_create(desc->som, desc->samples->shape, NULL, native->most_held,
                                 &native->maker, err);
 }

@@ -122,7 +122,7 @@ static void pick_along_row(strip *job, uint32_t row, tile targets, uint32_t shif
                                  targets, grid->wrap != LAM_WRAP_NONE);
     for (uint32_t i = 0; i < columns.count; i++) {
         uint32_t column = lam_stretch_at(columns, i), unit = row * grid->width + column;
-        if (!job->sums->rows[unit])
+        if (job->sums->rows[unit] == 0)
             continue;
         double *factors = pick(job, unit);
         for (uint32_t k = 0; k < LAM_TILE_ROWS; k++)

@@ -5,11 +5,8 @@
 #include <stdint.h>
 
 typedef struct lam_host_sums {
-    float *residuals;
-    uint32_t *counts;
+    float *residuals, *counts, *rows, *distances;
     uint32_t counts_per_unit; /* 1, or the number of features */
-    uint32_t *rows;
-    float *distances;
 } lam_host_sums;
 
 #endif

@@ -113,13 +113,15 @@ bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally
     const lam_grid *grid = &map->som->grid;
     uint32_t units = lam_grid_units(grid), used = units - tally->empty_units;
     if (!lam_map_has_window(map))
-        lam_note_empty_rows(map, map->data.table->total_rows - (uint64_t)tally->rows);
-    if (units < MIN_JUDGED_UNITS || tally->rows < MIN_JUDGED_ROWS || map->epochs == 0)
+        lam_note_empty_rows(map, tally->empty_rows);
+    const double rows = fmin(tally->rows * map->som->hits_per_weight,
+                             (double)map->data.rows.count * LAM_MAX(map->data.share.count, 1));
+    if (units < MIN_JUDGED_UNITS || rows < MIN_JUDGED_ROWS || map->epochs == 0)
         return true;
     double busiest = 0;
     for (uint32_t unit = 0; unit < units; unit++)
         busiest = fmax(busiest, tally->hits[unit]);
-    bool is_crowded = busiest > tally->rows / 2 || used < fmin(units, tally->rows) / 10;
+    bool is_crowded = busiest > tally->rows / 2 || used < fmin(units, rows) / 10;
     if (map->som->sigma[1] >= LAM_MAX(grid->width, grid->height) / 3.0 && map->som->sigma[1] > 1 &&
         (is_crowded || explained < 0.5))
         lam_notify(

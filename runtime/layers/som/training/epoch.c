@@ -1,4 +1,5 @@
 /* A map's step: one epoch. Its errors are those of the weights that it starts with. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -63,6 +64,7 @@ static bool start_engine(lam_map *map, lam_error *err)
                                  .sample_count = map->sample_count};
     if (cuts_windows(map)) {
         desc.samples = &map->data.feed.samples;
+        desc.sample_weights = map->data.table->row_weights;
         desc.som = map->som;
         desc.typical_rows = map->data.rows;
     } else {
@@ -102,61 +104,36 @@ void lam_map_stop(lam_map *map)
 
 static void judge_sample(const lam_map *map, double seen[SEEN_COUNT])
 {
+    const float *weights =
+        cuts_windows(map) ? map->data.table->row_weights : map->data.rows.weights;
+    const uint64_t each = cuts_windows(map) ? lam_som_rows_per_sample(map->som) : 1;
     for (uint32_t i = 0; i < map->sample_count; i++) {
-        seen[SEEN_SAMPLED] += map->sample_winners[i].unit != LAM_NO_UNIT;
-        seen[SEEN_APART] += lam_winner_is_apart(&map->som->grid, map->sample_winners[i]);
+        const double weight = weights ? weights[map->sample[i] / each] : 1;
+        seen[SEEN_SAMPLED] += weight * (map->sample_winners[i].unit != LAM_NO_UNIT);
+        seen[SEEN_APART] += weight * lam_winner_is_apart(&map->som->grid, map->sample_winners[i]);
     }
 }
 
-typedef struct sums_message {
-    char *bytes;     /* the block */
-    double *numbers; /* its numbers, which a double holds exactly; then those seen */
-    size_t count;
-    bool is_reply;
-} sums_message;
-
-/* The fields of SomSums are dense arrays of float or uint. */
-static bool convert_field(const lg_view *view, void *user)
-{
-    sums_message *message = user;
-    float *floats = (void *)(message->bytes + view->offset);
-    uint32_t *integers = (void *)(message->bytes + view->offset);
-    double *numbers = message->numbers + message->count;
-    size_t count = lam_scalar_count(view);
-    bool is_float = view->scalar == LG_FLOAT32;
-    for (size_t i = 0; i < count; i++) {
-        if (!message->is_reply)
-            numbers[i] = is_float ? floats[i] : (double)integers[i];
-        else if (is_float)
-            floats[i] = (float)numbers[i];
-        else
-            integers[i] = (uint32_t)numbers[i];
-    }
-    message->count += count;
-    return true;
-}
-
-/* One reduction adds the sums of all the processes, and what they saw. */
+/* One reduction adds the sums of all the processes, which are all floats, and what they saw. */
 static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_error *err)
 {
     lam_block *sums = map->som->sums;
-    sums_message message = {
-        .bytes = lam_alloc(sums->bytes, 1, err),
-        .numbers = lam_alloc(SEEN_COUNT + sums->bytes / sizeof(float), sizeof(double), err)};
-    bool ok = message.bytes && message.numbers &&
-              lam_block_read(sums, 0, sums->bytes, message.bytes, err);
+    const size_t count = sums->bytes / sizeof(float);
+    float *floats = lam_alloc(count, sizeof *floats, err);
+    double *numbers = lam_alloc(count + SEEN_COUNT, sizeof *numbers, err);
+    bool ok = floats && numbers && lam_block_read(sums, 0, sums->bytes, floats, err);
     if (ok) {
-        lg_block_visit(sums->layout, convert_field, &message);
-        memcpy(message.numbers + message.count, seen, SEEN_COUNT * sizeof *seen);
-        lam_share_sum(&map->stage.model->share, message.numbers, message.count + SEEN_COUNT);
-        memcpy(seen, message.numbers + message.count, SEEN_COUNT * sizeof *seen);
-        message.count = 0;
-        message.is_reply = true;
-        lg_block_visit(sums->layout, convert_field, &message);
-        ok = lam_block_write(sums, 0, sums->bytes, message.bytes, err);
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = floats[i];
+        memcpy(numbers + count, seen, SEEN_COUNT * sizeof *seen);
+        lam_share_sum(&map->stage.model->share, numbers, count + SEEN_COUNT);
+        memcpy(seen, numbers + count, SEEN_COUNT * sizeof *seen);
+        for (size_t i = 0; i < count; i++)
+            floats[i] = (float)numbers[i];
+        ok = lam_block_write(sums, 0, sums->bytes, floats, err);
     }
-    free(message.bytes);
-    free(message.numbers);
+    free(floats);
+    free(numbers);
     return ok;
 }
 
@@ -210,7 +187,7 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
     if (!engine->ops->sum(engine, is_shared ? NULL : &map->neighborhood, &epoch, err))
         return false;
     seen[SEEN_DISTANCE] = epoch.distance;
-    seen[SEEN_ROWS] = (double)epoch.rows;
+    seen[SEEN_ROWS] = epoch.rows;
     seen[SEEN_GAVE_UP] = epoch.gave_up_half;
     seen[SEEN_REACH] = epoch.steering.reach;
     seen[SEEN_PAUSE] = epoch.steering.probes.pause;
@@ -255,7 +232,8 @@ bool lam_map_step(lam_stage *stage, lam_error *err)
         !lam_feed_finish(&map->data.feed, err) || !lam_check_distances(seen[SEEN_DISTANCE], err))
         return false;
     lam_stage_record(stage, "quantization_error", seen[SEEN_DISTANCE] / seen[SEEN_ROWS]);
-    lam_stage_record(stage, "topographic_error", seen[SEEN_APART] / fmax(1, seen[SEEN_SAMPLED]));
+    lam_stage_record(stage, "topographic_error",
+                     seen[SEEN_APART] / fmax(DBL_MIN, seen[SEEN_SAMPLED]));
     lam_stage_record(stage, "sigma", sigma);
     stage->progress.done++;
     /* Other epochs end while the next one waits; this keeps the last within the measured time. */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "data/io/json.h"
 #include "layers/som/answers/clusters.h"
+#include "layers/som/answers/novelty.h"
 #include "layers/som/rows/rows.h"
 #include "layers/som/training/advice.h"
 #include "layers/som/training/trainer.h"
@@ -45,7 +46,7 @@ static bool write_metrics(const lam_map *map, const lam_table *table, const asse
 {
     const lam_tally *tally = &found->tally;
     const lam_vote *labels = &found->labels;
-    const double empty_rows = lam_map_has_window(map) ? 0 : (double)table->total_rows - tally->rows;
+    const uint64_t empty_rows = lam_map_has_window(map) ? 0 : tally->empty_rows;
     const uint64_t windows = table->total_rows * lam_som_rows_per_sample(map->som);
     json_t *purity = labels->voters > 0 ? json_real(labels->agreeing / labels->voters) : NULL;
     if (labels->voters > 0 && !purity)
@@ -112,7 +113,7 @@ bool lam_map_finish(lam_stage *stage, lam_error *err)
                lam_block_put(som->neurons, "neurons.label", found.labels.choices, err)) &&
               (!som->clusters || find_clusters(map, &found, err)) &&
               add_metrics(stage->metrics, json_incref(kernel), err) &&
-              lam_map_keep_columns(map, err) &&
+              lam_map_keep_columns(map, err) && lam_novelty_keep(map, err) &&
               lam_advise_on_map(map, found.weights, &found.tally, found.explained, err);
     json_decref(kernel);
     release_assessment(&found);
@@ -134,8 +135,8 @@ static bool add_accuracy(const lam_map *map, const lam_matched *data, const asse
     double right = 0;
     for (uint64_t row = 0; row < data->rows.count; row++) {
         uint32_t unit = data->winners[row].unit, label = data->table->labels.of_row[row];
-        right +=
-            unit != LAM_NO_UNIT && label != LAM_NO_CATEGORY && predictions[unit] == (int32_t)label;
+        if (unit != LAM_NO_UNIT && label != LAM_NO_CATEGORY && predictions[unit] == (int32_t)label)
+            right += lam_batch_weight(&data->rows, row);
     }
     free(predictions);
     return add_metrics(metrics, json_pack("{s:f}", "accuracy", right / found->labels.voters), err);
@@ -148,7 +149,7 @@ static json_t *list_counts(const lam_strings *files, const double *counts, uint3
     for (size_t file = 0; file < files->count; file++) {
         json_t *rows = json_array();
         for (size_t cluster = 0; cluster < cluster_count; cluster++)
-            lam_json_append(&rows, json_integer((json_int_t)*counts++));
+            lam_json_append(&rows, json_integer(llround(*counts++)));
         json_t *name = lam_json_text(lam_strings_at(files, file) + folder_length);
         lam_json_append(&list, json_pack("{s:o, s:o}", "file", name, "rows", rows));
     }

@@ -1,20 +1,20 @@
 /* Online training: the rows move the map one at a time, in a new order in each epoch. */
 #include <math.h>
 
-#include "base/random.h"
+#include "data/table/draw.h"
 #include "layers/som/rows/rows.h"
 #include "layers/som/training/trainer.h"
 
 /* Windows are cut and shuffled this many values at a time, from shuffled samples. */
 enum { VALUES_AT_ONCE = 1 << 24 };
 
-static uint32_t *shuffled(uint32_t count, lam_random *random, lam_error *err)
+static uint32_t *shuffled(uint32_t count, const float *weights, lam_random *random, lam_error *err)
 {
     uint32_t *order = lam_alloc(count, sizeof *order, err);
-    for (uint32_t i = 0; order && i < count; i++)
-        order[i] = i;
-    if (order)
-        lam_random_shuffle(random, order, count);
+    if (!order)
+        return NULL;
+    lam_epoch_rows(NULL, count, weights, random, order);
+    lam_random_shuffle(random, order, count);
     return order;
 }
 
@@ -25,7 +25,7 @@ static bool learn(lam_map *map, lam_engine *engine, uint64_t before, uint32_t co
     const double rows = (double)(map->data.table->rows * lam_som_rows_per_sample(map->som));
     const double first = (double)map->stage.progress.done * rows + (double)before;
     const double last = fmax(1, (double)map->epochs * rows - 1);
-    uint32_t *order = shuffled(count, random, err);
+    uint32_t *order = shuffled(count, map->data.rows.weights, random, err);
     float *rates = lam_alloc(count, sizeof *rates, err);
     for (uint32_t i = 0; rates && i < count; i++)
         rates[i] = (float)lam_decay_between(map->som->decay, map->rate, (first + i) / last);
@@ -68,7 +68,7 @@ static bool learn_windows(lam_map *map, lam_random *random, lam_error *err)
     const uint64_t total = map->data.table->rows, size = lam_shape_size(som->layer.input);
     const uint64_t values = lam_som_rows_per_sample(som) * som->features;
     const uint64_t most = LAM_MIN(LAM_MAX(VALUES_AT_ONCE / LAM_MAX(values, size), 1), total);
-    uint32_t *order = shuffled((uint32_t)total, random, err);
+    uint32_t *order = shuffled((uint32_t)total, map->data.table->row_weights, random, err);
     window_group group = {.picks = lam_alloc(most, sizeof(uint64_t), err),
                           .samples = lam_alloc(most * size, sizeof(float), err),
                           .windows = lam_alloc(most * values, sizeof(float), err)};

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "data/table/draw.h"
 #include "layers/som/rows/rows.h"
 #include "layers/som/training/advice.h"
 
@@ -40,11 +41,18 @@ static void configure(lam_stage *stage, lam_node *data, lam_node *train)
                         "use `algorithm: batch`, or run without mpirun");
 }
 
-static bool settle_size(lam_map *map, lam_error *err)
+/* The rows that a map's size is chosen for. Counts stand for as many, as long as that leaves a
+ * distinct row for each unit. */
+static uint64_t rows_for_size(lam_weighing weighing)
+{
+    const double rows = (double)weighing.rows;
+    return (uint64_t)fmax(rows, weighing.are_whole ? fmin(weighing.total, rows * rows / 25) : 0);
+}
+
+static bool settle_size(lam_map *map, uint64_t rows, lam_error *err)
 {
     lam_som *som = map->som;
     const lam_model *model = map->stage.model;
-    uint64_t rows = model->table->total_rows;
     if (som->grid.width)
         return true;
     /* Even one picture has many windows. */
@@ -63,7 +71,10 @@ static bool load(lam_stage *stage, lam_error *err)
     lam_map *map = (lam_map *)stage;
     stage->progress.total = map->epochs = stage->learns ? map->epochs : 0;
     map->som->masked = stage->first == 0 && stage->model->table->missing > 0;
-    if (!settle_size(map, err))
+    const lam_weighing weighing = lam_table_weigh(stage->model->table, &stage->model->share);
+    if (weighing.total < (double)weighing.rows || weighing.total > UINT32_MAX)
+        map->som->hits_per_weight = (double)weighing.rows / weighing.total;
+    if (!settle_size(map, rows_for_size(weighing), err))
         return false;
     lam_advise_on_data(map);
     return true;
@@ -90,6 +101,7 @@ const lam_trainer lam_map_trainer = {
     .report = lam_map_report,
     .apply = lam_map_apply,
     .evaluate = lam_map_evaluate,
+    .answer = lam_map_answer,
     .match = lam_map_match_table,
     .distances = lam_map_distances,
     .release = release,

@@ -12,6 +12,7 @@ static const char *const block_names[BUFFER_COUNT] = {
     [BUFFER_ROW_HALVES] = "MapRowHalves",
     [BUFFER_ROW_SKETCHES] = "MapRowHalves",
     [BUFFER_ROW_NORMS] = "MapRowNorms",
+    [BUFFER_ROW_WEIGHTS] = "MapRowWeights",
     [BUFFER_ORDER] = "MapOrder",
     [BUFFER_SORTED] = "MapSorted",
     [BUFFER_UNITS] = "MapUnits",
@@ -93,6 +94,7 @@ static void size_sums(const lam_vulkan_engine *engine, uint64_t rows, uint64_t *
     elements[BUFFER_SAMPLE] = elements[BUFFER_SAMPLE_MATCHES] = engine->desc.sample_count;
     elements[BUFFER_AUDIT] = engine->desc.sample_count;
     elements[BUFFER_RANGES] = plan->units;
+    elements[BUFFER_ROW_WEIGHTS] = lam_engine_is_weighted(&engine->desc) ? rows : 0;
     uint64_t square_bytes = rows * plan->sum_bands * sizeof(float);
     elements[BUFFER_MATCHES] = LAM_MAX(rows, lam_divide_up(square_bytes, sizeof(MapMatch)));
 
@@ -203,7 +205,8 @@ bool lam_map_buffers_create(lam_vulkan_engine *engine, lam_error *err)
     engine->buffers[BUFFER_CODEBOOK] = engine->desc.codebook->buffer;
     engine->buffers[BUFFER_SUMS] = engine->desc.sums ? engine->desc.sums->buffer : NULL;
     engine->slot = engine->slots = lam_alloc(engine->slot_count, sizeof(lam_chunk_slot), err);
-    if (!engine->slots ||
+    engine->made_weights = lam_engine_weights_room(&engine->desc, engine->chunk_rows, err);
+    if (!engine->slots || !engine->made_weights ||
         !create_buffers(engine, &need, BUFFER_SLOT_END, BUFFER_ENGINE_END, engine->buffers, err))
         return false;
     for (uint64_t i = 0; i < engine->slot_count; i++)
@@ -221,6 +224,7 @@ void lam_map_buffers_destroy(lam_vulkan_engine *engine)
     for (lam_map_buffer buffer = BUFFER_SLOT_END; buffer < BUFFER_ENGINE_END; buffer++)
         lam_buffer_destroy(&engine->buffers[buffer]);
     free(engine->slots);
+    free(engine->made_weights);
 }
 
 lam_slice lam_map_slice(const lam_vulkan_engine *engine, lam_map_buffer buffer)
@@ -263,6 +267,9 @@ bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *er
     slot->first_row = first;
     slot->rows = (uint32_t)LAM_MIN(rows->count - first, engine->chunk_rows);
     slot->has_halves = slot->has_sketches = slot->has_guesses = false;
+    if (lam_engine_is_weighted(&engine->desc))
+        lam_upload(engine->gpu, lam_map_slice_part(engine, BUFFER_ROW_WEIGHTS, slot->rows),
+                   lam_engine_weights(&engine->desc, first, slot->rows, engine->made_weights));
     if (!engine->maker) {
         lam_upload(engine->gpu,
                    lam_map_slice_part(engine, BUFFER_ROWS, (uint64_t)slot->rows * rows->features),

@@ -194,7 +194,7 @@ static bool prepare_reports(lam_vulkan_engine *engine, lam_error *err)
     const lam_engine_desc *desc = &engine->desc;
     engine->audit = lam_alloc(desc->sample_count, sizeof(float), err);
     engine->unit_distances = lam_alloc(engine->plan.units, sizeof(float), err);
-    engine->unit_rows = lam_alloc(engine->plan.units, sizeof(uint32_t), err);
+    engine->unit_rows = lam_alloc(engine->plan.units, sizeof(float), err);
     MapEntry *sample = lam_alloc(desc->sample_count, sizeof(MapEntry), err);
     bool ok = engine->audit && engine->unit_distances && engine->unit_rows && sample;
     for (uint32_t i = 0; ok && i < desc->sample_count; i++)

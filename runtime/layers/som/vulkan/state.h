@@ -14,6 +14,7 @@ typedef enum lam_map_buffer {
     BUFFER_ROW_HALVES,
     BUFFER_ROW_SKETCHES,
     BUFFER_ROW_NORMS,
+    BUFFER_ROW_WEIGHTS,
     BUFFER_ORDER,
     /* One per engine. */
     BUFFER_SORTED,
@@ -107,6 +108,7 @@ struct lam_vulkan_engine {
     lam_buffer *buffers[BUFFER_COUNT];
 
     lam_row_maker *maker; /* where the rows come from samples */
+    float *made_weights;  /* those of a chunk of such rows */
     uint32_t chunk_rows;
     uint64_t chunk_count;
     lam_chunk_slot *slots; /* fewer than the chunks where the rows are streamed */
@@ -120,8 +122,7 @@ struct lam_vulkan_engine {
 
     /* Where an epoch's results land on the host. */
     MapStatus status;
-    float *audit, *unit_distances;
-    uint32_t *unit_rows;
+    float *audit, *unit_distances, *unit_rows;
 };
 
 /* passes.c */
