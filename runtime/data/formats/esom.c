@@ -1,5 +1,6 @@
 /* The files of the Databionic ESOM tools: .lrn holds rows with keys, and .cls a class per key.
  * Their header lines start with %. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "data/formats/reader.h"
@@ -34,14 +35,24 @@ static bool fail_header(const lam_reader *reader, const char *expected, lam_erro
                        expected);
 }
 
+/* Where the count in a line such as "% 12" ends; NULL if the line has none. */
+static const char *find_count(const char *line, uint64_t *count)
+{
+    line += strspn(line, " \t");
+    if (*line != '%')
+        return NULL;
+    line += 1 + strspn(line + 1, " \t");
+    char *end = NULL;
+    *count = strtoull(line, &end, 10);
+    return *line >= '0' && *line <= '9' ? end : NULL;
+}
+
+/* A remark may follow the count, in any encoding. */
 static bool read_count(lam_reader *reader, const char *meaning, uint64_t *count, lam_error *err)
 {
-    bool is_header = false;
-    if (!read_header_line(reader, &is_header, err))
-        return false;
-    return (is_header && reader->splitter.count == 1 &&
-            lam_cell_read_count(reader->splitter.cells[0], count)) ||
-           fail_header(reader, meaning, err);
+    return lam_lines_next_unchecked(&reader->lines, '#', err) &&
+           ((reader->lines.text && find_count(reader->lines.text, count)) ||
+            fail_header(reader, meaning, err));
 }
 
 static bool read_row_count(lam_reader *reader, uint64_t *rows, lam_error *err)
@@ -121,11 +132,8 @@ static bool next_row(lam_reader *reader, lam_error *err)
 
 static bool is_count_line(const char *line)
 {
-    if (*line != '%')
-        return false;
-    line += 1 + strspn(line + 1, " \t");
-    size_t digits = strspn(line, "0123456789");
-    return digits > 0 && strchr("\r\n", line[digits + strspn(line + digits, " \t")]);
+    const char *end = find_count(line, &(uint64_t){0});
+    return end && strchr("\r\n", end[strspn(end, " \t")]);
 }
 
 static bool recognize_lrn(const lam_input *input)
@@ -170,13 +178,24 @@ static bool define_class(class_names *classes, const lam_splitter *line, lam_err
     return ok;
 }
 
+/* As the first line of a file, which then has no header. */
+static bool is_key_and_class(const char *line)
+{
+    const char *class = line + strspn(line, "0123456789");
+    const size_t gap = strspn(class, " \t");
+    const char *rest = class + gap + strcspn(class + gap, " \t\r\n");
+    return class > line && rest > class + gap && gap > 0 &&
+           strchr("\r\n", rest[strspn(rest, " \t")]);
+}
+
 static bool open_cls(lam_reader *reader, lam_error *err)
 {
     lam_columns *columns = &reader->columns;
     if (!lam_columns_start(columns, 2, reader->path, err) ||
         !lam_columns_add_name(columns, "key", err) ||
         !lam_columns_add_name(columns, "class", err) ||
-        !read_row_count(reader, &columns->rows, err))
+        (!is_key_and_class(lam_head_line(reader->input, NULL)) &&
+         !read_row_count(reader, &columns->rows, err)))
         return false;
     columns->roles[0] = LAM_COLUMN_ROW_NAME;
     columns->roles[1] = LAM_COLUMN_LABEL;
@@ -210,9 +229,10 @@ static void close_cls(lam_reader *reader)
 static bool recognize_cls(const lam_input *input)
 {
     const char *first = lam_head_line(input, NULL);
-    return is_count_line(first) &&
-           (!is_count_line(lam_head_line(input, first)) ||
-            lam_path_has_ending(input->path, (const char *const[]){".cls", NULL}));
+    if (lam_path_has_ending(input->path, (const char *const[]){".cls", NULL}))
+        return *first == '%' || is_key_and_class(first);
+    return is_count_line(first) && !is_count_line(lam_head_line(input, first)) &&
+           !lam_path_has_ending(input->path, lam_lrn_format.endings);
 }
 
 const lam_format_type lam_cls_format = {

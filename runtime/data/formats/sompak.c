@@ -1,6 +1,7 @@
 /* The data files of SOM_PAK and the SOM Toolbox: the number of features on a line of its own, then
  * rows of numbers, each of which may end in labels. An x is a missing value. */
 #include <string.h>
+#include <strings.h>
 
 #include "data/formats/reader.h"
 #include "data/io/paths.h"
@@ -36,6 +37,13 @@ static bool recognize(const lam_input *input)
            lam_path_has_ending(input->path, (const char *const[]){".cod", NULL});
 }
 
+/* These stand among the labels, in any order. */
+static bool is_qualifier(const char *word)
+{
+    return strncasecmp(word, "weight=", strlen("weight=")) == 0 ||
+           strncasecmp(word, "fixed=", strlen("fixed=")) == 0;
+}
+
 static bool next_row(lam_reader *reader, lam_error *err)
 {
     sompak_state *state = reader->state;
@@ -47,10 +55,13 @@ static bool next_row(lam_reader *reader, lam_error *err)
     if (splitter->count < state->features)
         return lam_reader_fail_ragged(reader, state->features,
                                       "correct it, writing x for a missing value", err);
-    /* Qualifiers such as weight=2 are no labels. */
-    if (splitter->count > state->features && strchr(splitter->cells[state->features], '='))
-        splitter->count = state->features;
-    return lam_splitter_add(splitter, state->nothing, err);
+    if (!lam_splitter_add(splitter, state->nothing, err))
+        return false;
+    size_t label = state->features;
+    while (is_qualifier(splitter->cells[label]))
+        label++;
+    splitter->cells[state->features] = splitter->cells[label];
+    return true;
 }
 
 /* The Toolbox names the features in a comment "#n a b c", and the labels in "#l name". */

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-enum { CHUNK_SIZE = 1 << 16 };
+enum { CHUNK_SIZE = 1 << 16, CTRL_Z = 0x1a };
 
 bool lam_lines_open(lam_lines *lines, lam_input *input, const char *encoding, lam_error *err)
 {
@@ -27,9 +27,9 @@ void lam_lines_close(lam_lines *lines)
     *lines = (lam_lines){0};
 }
 
-static bool fail_encoding(const lam_lines *lines, lam_error *err)
+static bool fail_encoding(const lam_lines *lines, uint64_t line, lam_error *err)
 {
-    lam_place place = {.file = lines->input->path, .line = lines->number + 1};
+    lam_place place = {.file = lines->input->path, .line = line};
     return lam_fail_at(err, LAM_E_INPUT, place,
                        "this is not %s text; save the file as UTF-8, or name its encoding in "
                        "data.encoding, such as windows-1252 or UTF-16",
@@ -46,7 +46,7 @@ static bool convert_chunk(lam_lines *lines, size_t size, lam_error *err)
     iconv(lines->converter, &from, &left, &to, &room);
     lines->end = (size_t)(to - lines->buffer);
     lines->input->position -= left;
-    return left < size || size == 0 || fail_encoding(lines, err);
+    return left < size || size == 0 || fail_encoding(lines, lines->number + 1, err);
 }
 
 static bool refill(lam_lines *lines, lam_error *err)
@@ -82,7 +82,7 @@ bool lam_lines_fill(lam_lines *lines, size_t size, lam_error *err)
     return true;
 }
 
-bool lam_lines_next(lam_lines *lines, lam_error *err)
+static bool cut_line(lam_lines *lines, lam_error *err)
 {
     size_t length = 0;
     for (;;) {
@@ -101,23 +101,45 @@ bool lam_lines_next(lam_lines *lines, lam_error *err)
     if (lines->start == lines->end)
         return true;
     bool is_last = lines->start + length == lines->end;
-    if ((!is_last && text[length] == '\0') || !lam_is_utf8(text, length))
-        return fail_encoding(lines, err);
+    if (!is_last && text[length] == '\0')
+        return fail_encoding(lines, lines->number + 1, err);
 
     lines->start += length + !is_last + (text[length] == '\r' && text[length + 1] == '\n');
+    while (length > 0 && text[length - 1] == CTRL_Z)
+        length--;
     text[length] = '\0';
     size_t mark_size = strlen(LAM_BYTE_ORDER_MARK);
     size_t skipped = strncmp(text, LAM_BYTE_ORDER_MARK, mark_size) == 0 ? mark_size : 0;
+    while (text[skipped] == CTRL_Z)
+        skipped++;
+    if (lines->hidden_starts &&
+        strchr(lines->hidden_starts, text[skipped + (text[skipped] == '"')]))
+        skipped = length;
     lines->text = text + skipped;
     lines->length = length - skipped;
     lines->number++;
     return true;
 }
 
+static bool check_encoding(const lam_lines *lines, lam_error *err)
+{
+    return lam_is_utf8(lines->text, lines->length) || fail_encoding(lines, lines->number, err);
+}
+
+bool lam_lines_next(lam_lines *lines, lam_error *err)
+{
+    return cut_line(lines, err) && check_encoding(lines, err);
+}
+
 bool lam_lines_next_filled(lam_lines *lines, char comment, lam_error *err)
 {
+    return lam_lines_next_unchecked(lines, comment, err) && check_encoding(lines, err);
+}
+
+bool lam_lines_next_unchecked(lam_lines *lines, char comment, lam_error *err)
+{
     for (;;) {
-        if (!lam_lines_next(lines, err))
+        if (!cut_line(lines, err))
             return false;
         if (!lines->text)
             return true;
@@ -142,7 +164,7 @@ bool lam_lines_seek(lam_lines *lines, uint64_t number, lam_error *err)
     lines->buffer[0] = '\0';
     lines->is_drained = false;
     while (lines->number + 1 < number) {
-        if (!lam_lines_next(lines, err))
+        if (!cut_line(lines, err))
             return false;
         if (!lines->text)
             break;
