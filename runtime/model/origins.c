@@ -56,7 +56,9 @@ static bool read_scaling(lam_origins *origins, const lam_model *model, lam_error
     if (!lam_store_read_recipe(origins->first, &origins->recipe, err))
         return false;
     if (layer->from || layer->is_frozen || model->layers[index]->stage->keeps_scaling)
-        origins->scaling = (lam_fixed_scaling){origins->recipe, origins->first->path};
+        origins->scaling = (lam_fixed_scaling){origins->recipe, origins->first->path, NULL};
+    else
+        origins->scaling.columns = origins->recipe;
     return true;
 }
 

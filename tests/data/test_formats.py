@@ -212,7 +212,7 @@ def test_rows_per_file(read):
     ],
 )
 def test_a_spread_that_float32_loses_is_named(read, offset, spread, words):
-    rows = [f"{i},{offset + spread * (i % 5 - 2)!r}\n" for i in range(20)]
+    rows = [f"{i % 7},{offset + spread * (i % 5 - 2)!r}\n" for i in range(20)]
     notes = read("a,b\n" + "".join(rows)).notes
     assert words in notes if words else not notes
 

@@ -38,6 +38,9 @@ static void print_data(json_t *report)
                                         {"max", "max"},
                                         {"missing", "missing"},
                                         {0}});
+    const json_t *others = json_object_get(report, "other_columns");
+    if (json_array_size(others) > 0)
+        print_list(others, (cli_column[]){{"name", "column"}, {"use", "use"}, {"detail", ""}, {0}});
     if (json_array_size(labels) > 0)
         print_list(labels, (cli_column[]){{"name", "label"}, {"rows", "rows"}, {0}});
     if (json_array_size(files) > 1)

@@ -181,6 +181,21 @@ lam_cell_form lam_cell_form_of(const char *text, const lam_read_options *options
     return LAM_FORM_POINT;
 }
 
+int lam_cell_limit_side(const char *text)
+{
+    static const char *const under[] = {"<=", "<", "\u2264", NULL};
+    static const char *const over[] = {">=", ">", "\u2265", NULL};
+    static const char *const words[] = {"ND",  "n.d.", "BDL", "BLQ",  "BQL",  "DL",
+                                        "LOD", "LOQ",  "MDL", "LLOQ", "ULOQ", "RL"};
+    const size_t below = length_of_prefix(text, under), above = length_of_prefix(text, over);
+    text += below + above;
+    text += strspn(text, " ");
+    bool is_limit = below + above > 0 && lam_form_is_number(lam_cell_form_of(text, NULL));
+    for (size_t i = 0; i < LAM_COUNT(words); i++)
+        is_limit |= strcasecmp(text, words[i]) == 0;
+    return !is_limit ? 0 : above > 0 ? 1 : -1;
+}
+
 bool lam_cell_read_count(const char *text, uint64_t *count)
 {
     *count = 0;

@@ -29,6 +29,7 @@ bool lam_columns_start(lam_columns *columns, uint64_t count, const char *path, l
 void lam_columns_free(lam_columns *columns)
 {
     free(columns->roles);
+    free(columns->purposes);
     free(columns->alias_columns);
     lam_dictionary_free(&columns->names);
     lam_dictionary_free(&columns->aliases);

@@ -7,13 +7,12 @@
 
 #define LAM_UNKNOWN_ROWS UINT64_MAX
 
-/* What a column is used for unless the config says otherwise. */
+/* What the format knows of a column. table/purposes.h judges what it is for. */
 typedef enum lam_column_role {
-    LAM_COLUMN_FEATURE,
-    LAM_COLUMN_TEXT,
-    LAM_COLUMN_CATEGORY, /* text with few distinct values, which would serve as a label */
-    LAM_COLUMN_EMPTY,    /* it has no value in this file */
-    LAM_COLUMN_SPARE,    /* numbers that are no measurement, such as FCS Time */
+    LAM_COLUMN_FEATURE, /* numbers */
+    LAM_COLUMN_TEXT,    /* dates and true or false too */
+    LAM_COLUMN_EMPTY,   /* it has no value in this file */
+    LAM_COLUMN_SPARE,   /* numbers that are no measurement, such as FCS Time */
     LAM_COLUMN_LABEL,
     LAM_COLUMN_ROW_NAME
 } lam_column_role;
@@ -21,9 +20,10 @@ typedef enum lam_column_role {
 typedef struct lam_columns {
     uint32_t count;
     uint64_t rows;
-    lam_shape shape; /* of a row */
-    uint8_t *roles;  /* a lam_role per column */
-    bool is_sparse;  /* a column that it lacks is zero */
+    lam_shape shape;   /* of a row */
+    uint8_t *roles;    /* a lam_column_role per column */
+    uint8_t *purposes; /* a lam_purpose per column; NULL until they are judged */
+    bool is_sparse;    /* a column that it lacks is zero */
 
     lam_dictionary names;   /* one per column, or none */
     lam_dictionary aliases; /* second names, and all names in lower case */

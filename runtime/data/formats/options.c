@@ -58,6 +58,7 @@ lam_read_options lam_read_options_read(lam_node *section)
     for (size_t i = 0; i < lam_node_count(missing); i++)
         options.missing[i % LAM_MAX_MISSING_MARKS] = lam_node_text(lam_node_at(missing, i));
 
+    options.date_format = lam_node_text(lam_key_find(section, "date_format"));
     options.linearize = lam_key_bool(section, "linearize", false);
     options.compensate = lam_key_bool(section, "compensate", false);
     options.tile = (uint32_t)lam_key_int(section, "tile", 0, 1, MAX_TILE);
@@ -70,11 +71,12 @@ json_t *lam_read_options_to_json(const lam_read_options *options)
     for (size_t i = 0; i < LAM_MAX_MISSING_MARKS && options->missing[i]; i++)
         lam_json_append(&missing, json_string(options->missing[i]));
     return json_pack(
-        "{s:s*, s:s*, s:s, s:s, s:s, s:i, s:o, s:b, s:b, s:o*}", "format", options->format,
+        "{s:s*, s:s*, s:s, s:s, s:s, s:i, s:o, s:b, s:b, s:o*, s:s*}", "format", options->format,
         "encoding", options->encoding, "delimiter", delimiter_names[options->delimiter], "decimal",
         decimal_names[options->decimal], "header", header_names[options->header], "skip",
         (int)options->skip, "missing", missing, "linearize", options->linearize, "compensate",
-        options->compensate, "tile", options->tile > 0 ? json_integer(options->tile) : NULL);
+        options->compensate, "tile", options->tile > 0 ? json_integer(options->tile) : NULL,
+        "date_format", options->date_format);
 }
 
 bool lam_read_options_from_json(json_t *json, lam_read_options *options)
@@ -101,6 +103,7 @@ bool lam_read_options_from_json(json_t *json, lam_read_options *options)
     options->linearize = linearize;
     options->compensate = compensate;
     options->tile = (uint32_t)tile;
+    options->date_format = json_string_value(json_object_get(json, "date_format"));
     for (size_t i = 0; i < json_array_size(missing); i++)
         options->missing[i] = json_string_value(json_array_get(missing, i));
     return true;

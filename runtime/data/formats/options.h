@@ -29,6 +29,7 @@ typedef struct lam_read_options {
     lam_header header;
     uint32_t skip;                              /* lines at the top of a text file */
     const char *missing[LAM_MAX_MISSING_MARKS]; /* further spellings of a missing value */
+    const char *date_format;                    /* see lam_date_read() */
     bool linearize, compensate;                 /* FCS */
     uint32_t tile;                              /* the side of the patches of pictures */
 } lam_read_options;

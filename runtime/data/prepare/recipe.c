@@ -31,6 +31,30 @@ lam_recipe *lam_recipe_create(uint32_t features, lam_error *err)
     return recipe;
 }
 
+static bool copy_text(const char *text, char **copy, lam_error *err)
+{
+    return !text || (*copy = lam_format(err, "%s", text));
+}
+
+lam_recipe *lam_recipe_create_like(const lam_recipe *other, uint32_t features, lam_error *err)
+{
+    lam_recipe *recipe = lam_recipe_create(features, err);
+    if (!recipe)
+        return NULL;
+    recipe->normalize = other->normalize;
+    recipe->is_named = other->is_named;
+    recipe->column_count = other->column_count;
+    recipe->label_column = other->label_column;
+    recipe->weights_position = other->weights_position;
+    recipe->options = json_incref(other->options);
+    if (!copy_text(other->label_name, &recipe->label_name, err) ||
+        !copy_text(other->row_names_column, &recipe->row_names_column, err) ||
+        !copy_text(other->weights_column, &recipe->weights_column, err) ||
+        !lam_strings_add_all(&recipe->label_names, &other->label_names, err))
+        lam_recipe_destroy(&recipe);
+    return recipe;
+}
+
 void lam_recipe_destroy(lam_recipe **handle)
 {
     lam_recipe *recipe = *handle;
@@ -41,11 +65,21 @@ void lam_recipe_destroy(lam_recipe **handle)
     lam_variables_free(recipe);
     free(recipe->scalings);
     free(recipe->positions);
+    free(recipe->kinds);
+    free(recipe->weights_column);
     free(recipe->label_name);
     free(recipe->row_names_column);
     json_decref(recipe->options);
     free(recipe);
     *handle = NULL;
+}
+
+bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_error *err)
+{
+    table->features = recipe->features;
+    table->shape = recipe->shape;
+    lam_strings_clear(&table->feature_names);
+    return lam_strings_add_all(&table->feature_names, &recipe->feature_names, err);
 }
 
 bool lam_recipe_set(lam_recipe *recipe, const char *assignment, lam_error *err)
@@ -144,7 +178,8 @@ bool lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *old, const ch
 static bool is_plain(const lam_recipe *recipe)
 {
     for (uint32_t feature = 0; feature < recipe->features; feature++)
-        if (recipe->positions[feature] != feature || changes_values(&recipe->scalings[feature]))
+        if (recipe->positions[feature] != feature || changes_values(&recipe->scalings[feature]) ||
+            recipe->scalings[feature].is_empty)
             return false;
     return !recipe->is_named;
 }
@@ -155,14 +190,26 @@ static json_t *features_to_json(const lam_recipe *recipe)
     uint32_t count = is_plain(recipe) ? 0 : recipe->features;
     for (uint32_t feature = 0; feature < count; feature++) {
         const lam_scaling *scaling = &recipe->scalings[feature];
-        lam_json_append(&features, json_pack("{s:s, s:i, s:s, s:f, s:f, s:f}", "name",
+        lam_json_append(&features, json_pack("{s:s, s:i, s:s, s:f, s:f, s:f, s:o*}", "name",
                                              lam_strings_at(&recipe->feature_names, feature),
                                              "column", (int)recipe->positions[feature], "transform",
                                              lam_transform_names[scaling->transform], "cofactor",
                                              scaling->cofactor, "offset", scaling->offset, "scale",
-                                             scaling->scale));
+                                             scaling->scale, "is_empty",
+                                             scaling->is_empty ? json_true() : NULL));
     }
     return features;
+}
+
+/* A recipe that needs none of them is stored as release 0.1.0 reads it. */
+static bool add_later_keys(json_t *json, const lam_recipe *recipe)
+{
+    return (recipe->encoded_count == 0 ||
+            json_object_set_new(json, "encoded", lam_variables_to_json(recipe)) == 0) &&
+           (!recipe->weights_column ||
+            json_object_set_new(json, "row_weights",
+                                json_pack("{s:s, s:i}", "name", recipe->weights_column, "column",
+                                          (int)recipe->weights_position)) == 0);
 }
 
 json_t *lam_recipe_to_json(const lam_recipe *recipe, lam_error *err)
@@ -176,8 +223,7 @@ json_t *lam_recipe_to_json(const lam_recipe *recipe, lam_error *err)
                   recipe->label_column == LAM_NOT_FOUND ? -1 : (int)recipe->label_column, "labels",
                   lam_json_from_strings(&recipe->label_names), "row_names",
                   recipe->row_names_column, "reading", recipe->options);
-    if (json && (recipe->encoded_count == 0 ||
-                 json_object_set_new(json, "encoded", lam_variables_to_json(recipe)) == 0))
+    if (json && add_later_keys(json, recipe))
         return json;
     json_decref(json);
     (void)lam_fail_memory(err);
@@ -197,13 +243,20 @@ static bool feature_from_json(json_t *json, uint32_t feature, lam_recipe *recipe
         scaling->scale <= 0)
         return false;
     scaling->transform = transform;
+    scaling->is_empty = json_is_true(json_object_get(json, "is_empty"));
     recipe->positions[feature] = (uint32_t)column;
     return lam_strings_add(&recipe->feature_names, name, err);
 }
 
-static bool copy_text(const char *text, char **copy, lam_error *err)
+static bool weights_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
 {
-    return !text || (*copy = lam_format(err, "%s", text));
+    const char *name = NULL;
+    json_int_t column = 0;
+    if (json && (json_unpack(json, "{s:s, s:I}", "name", &name, "column", &column) != 0 ||
+                 column < 0 || column >= recipe->column_count))
+        return false;
+    recipe->weights_position = (uint32_t)column;
+    return copy_text(name, &recipe->weights_column, err);
 }
 
 static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
@@ -239,6 +292,7 @@ static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
     return ok && copy_text(label, &recipe->label_name, err) &&
            copy_text(row_names, &recipe->row_names_column, err) &&
            lam_json_to_strings(labels, &recipe->label_names, err) &&
+           weights_from_json(json_object_get(json, "row_weights"), recipe, err) &&
            lam_variables_from_json(json_object_get(json, "encoded"), recipe, err);
 }
 

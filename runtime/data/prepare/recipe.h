@@ -17,6 +17,7 @@ typedef struct lam_scaling {
     lam_transform transform;
     double cofactor; /* asinh(x / cofactor) */
     double offset, scale;
+    bool is_empty; /* training had no value of it, so any value is missing */
 } lam_scaling;
 
 double lam_scaling_apply(const lam_scaling *scaling, double value);
@@ -32,6 +33,8 @@ struct lam_recipe {
     lam_variable *encoded; /* the variables that are no numbers; see variables.h */
     uint32_t encoded_count;
     size_t encoded_capacity;
+    /* Only in an encoder's recipe of columns, and else NULL: each one's lam_variable_kind. */
+    uint8_t *kinds;
 
     char *label_name;        /* NULL if training had no labels */
     lam_strings label_names; /* those of training; a table of new data lists them first */
@@ -41,17 +44,24 @@ struct lam_recipe {
     uint32_t column_count;  /* of the training data */
     uint32_t label_column;  /* UINT32_MAX where the labels were not a column */
     char *row_names_column; /* or NULL */
-    json_t *options;        /* a lam_read_options */
+    char *weights_column;   /* of the rows' weights, or NULL */
+    uint32_t weights_position;
+    json_t *options; /* a lam_read_options */
 };
 
 /* With features that are left as they are, and no names yet. */
 lam_recipe *lam_recipe_create(uint32_t features, lam_error *err);
+/* The same, but it reads files as `other` does. */
+lam_recipe *lam_recipe_create_like(const lam_recipe *other, uint32_t features, lam_error *err);
 void lam_recipe_destroy(lam_recipe **handle);
 
 /* A new reference. Numbers survive json_dumps() exactly at its default precision. */
 json_t *lam_recipe_to_json(const lam_recipe *recipe, lam_error *err);
 /* Checks all of `json`, which may come from a damaged file; errors name `path`. */
 bool lam_recipe_from_json(json_t *json, const char *path, lam_recipe **recipe, lam_error *err);
+
+/* Gives the table the recipe's features. */
+bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_error *err);
 
 /* Changes how new data is read: "data.encoding=latin1". Only the keys of lam_read_options can be
  * set. */

@@ -169,6 +169,42 @@ static void fit_scaling(lam_normalize normalize, const lam_summary *summary, lam
     scaling->scale *= spread > 0 ? spread : 1;
 }
 
+/* The features of a category or a cycle share one scale, so that all its values are equally far
+ * apart, and together they weigh as much as one column of numbers. */
+static void fit_variable(lam_recipe *recipe, const lam_variable *variable,
+                         const lam_summary *summaries)
+{
+    const bool is_cycle = lam_variable_period(variable->kind) > 0;
+    const uint32_t end = variable->first + variable->count;
+    double variance = 0;
+    for (uint32_t i = variable->first; i < end; i++)
+        variance += summaries[i].deviation * summaries[i].deviation;
+    for (uint32_t i = variable->first; i < end; i++) {
+        const lam_summary joint = {.mean = summaries[i].mean,
+                                   .deviation = sqrt(variance),
+                                   .least = is_cycle ? -1 : 0,
+                                   .most = 1};
+        const bool is_joint = is_cycle || variable->kind == LAM_VARIABLE_CATEGORY;
+        fit_scaling(recipe->normalize, is_joint ? &joint : &summaries[i], &recipe->scalings[i]);
+    }
+}
+
+void lam_recipe_mark_empty(lam_recipe *recipe, const lam_table *table)
+{
+    for (uint32_t feature = 0; feature < table->features; feature++)
+        recipe->scalings[feature].is_empty = table->summaries[feature].missing == table->total_rows;
+}
+
+/* Whether it has values where training had none, and so nothing to compare them with. */
+static bool fills_empty(const lam_table *table, const lam_recipe *recipe)
+{
+    for (uint32_t feature = 0; feature < table->features; feature++)
+        if (recipe->scalings[feature].is_empty &&
+            table->summaries[feature].missing < table->total_rows)
+            return true;
+    return false;
+}
+
 /* `fitted` is the recipe itself where it is still to be fitted, and otherwise NULL. */
 static bool scale_into(float *block, lam_table *table, normalization *by, lam_recipe *fitted,
                        const lam_share *share, lam_error *err)
@@ -179,10 +215,13 @@ static bool scale_into(float *block, lam_table *table, normalization *by, lam_re
         if (fitted && !lam_table_summarize(table, share, err))
             return false;
     }
+    for (uint32_t i = 0; fitted && i < lam_variable_count(recipe); i++) {
+        const lam_variable variable = lam_variable_at(recipe, i);
+        fit_variable(fitted, &variable, table->summaries);
+    }
     for (uint32_t feature = 0; feature < table->features; feature++) {
-        if (fitted)
-            fit_scaling(recipe->normalize, &table->summaries[feature], &fitted->scalings[feature]);
-        by->offsets[feature] = recipe->scalings[feature].offset;
+        by->offsets[feature] =
+            recipe->scalings[feature].is_empty ? NAN : recipe->scalings[feature].offset;
         by->scales[feature] = recipe->scalings[feature].scale;
     }
     lam_table_rewrite(table, block, normalize_rows, by);
@@ -197,7 +236,7 @@ static bool scale(lam_table *table, const lam_recipe *recipe, lam_recipe *fitted
 {
     if (!check_logarithms(table, recipe, share, err))
         return false;
-    if (!transforms(recipe) && !normalizes(recipe))
+    if (!transforms(recipe) && !normalizes(recipe) && !fills_empty(table, recipe))
         return true;
     normalization by = {recipe, lam_alloc(table->features, sizeof(double), err),
                         lam_alloc(table->features, sizeof(double), err)};

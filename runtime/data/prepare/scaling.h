@@ -9,6 +9,9 @@
 /* Changes no value, but refuses infinity. */
 bool lam_table_check(lam_table *table, const lam_share *share, lam_error *err);
 
+/* Notes in the recipe which features of a checked table have no value at all. */
+void lam_recipe_mark_empty(lam_recipe *recipe, const lam_table *table);
+
 /* Sets the recipe's offsets and scales from a table that has been checked, and scales it. */
 bool lam_table_fit(lam_table *table, lam_recipe *recipe, const lam_share *share, lam_error *err);
 

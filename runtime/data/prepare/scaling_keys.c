@@ -104,6 +104,11 @@ static bool set_transforms(const feature_finder *finder, lam_node *transform, la
         lam_scaling *scaling = find_scaling(finder, transform, i, err);
         if (!scaling)
             return false;
+        if (recipe->kinds && recipe->kinds[scaling - recipe->scalings] && entry.transform)
+            return lam_fail_at(err, LAM_E_INPUT, lam_node_place(lam_node_at(transform, i)),
+                               "the column '%s' holds categories or dates, which take no "
+                               "transform; remove this entry",
+                               lam_node_key_at(transform, i));
         *scaling = entry;
     }
     return true;
@@ -113,11 +118,17 @@ static bool set_weights(const feature_finder *finder, lam_node *weights, lam_rec
                         lam_error *err)
 {
     bool is_by_name = lam_node_kind_of(weights) == LAM_MAPPING;
-    if (weights && !is_by_name && lam_node_count(weights) != recipe->features)
+    /* The categories that `auto` finds come last, and need no entry. */
+    uint32_t least = recipe->features;
+    while (recipe->kinds && least > 0 && recipe->kinds[least - 1] == LAM_VARIABLE_CATEGORY)
+        least--;
+    if (weights && !is_by_name &&
+        (lam_node_count(weights) < least || lam_node_count(weights) > recipe->features))
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(weights),
-                           "data.weights has %zu numbers for %u features; give one for each, or "
+                           "data.weights has %zu numbers for %u %s; give one for each, or "
                            "name the columns, as in {height: 2}",
-                           lam_node_count(weights), recipe->features);
+                           lam_node_count(weights), recipe->features,
+                           recipe->kinds ? "columns" : "features");
     for (size_t i = 0; i < lam_node_count(weights); i++) {
         lam_scaling *scaling =
             is_by_name ? find_scaling(finder, weights, i, err) : &recipe->scalings[i];

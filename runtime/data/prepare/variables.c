@@ -49,6 +49,24 @@ lam_variable lam_variable_of_feature(const lam_recipe *recipe, uint32_t feature)
     return find_variable(recipe, feature, true);
 }
 
+const lam_variable *lam_variable_of_column(const lam_recipe *recipe, const char *column)
+{
+    for (uint32_t i = 0; i < recipe->encoded_count; i++)
+        if (strcmp(recipe->encoded[i].column, column) == 0)
+            return &recipe->encoded[i];
+    return NULL;
+}
+
+bool lam_feature_starts_column(const lam_recipe *recipe, uint32_t feature)
+{
+    const lam_variable own = lam_variable_of_feature(recipe, feature);
+    if (own.first != feature || own.kind < LAM_VARIABLE_DAY || feature == 0)
+        return own.first == feature;
+    const lam_variable before = lam_variable_of_feature(recipe, feature - 1);
+    return before.kind < LAM_VARIABLE_DATE || before.kind >= own.kind ||
+           strcmp(before.column, own.column) != 0;
+}
+
 double lam_variable_period(lam_variable_kind kind)
 {
     static const double periods[LAM_VARIABLE_KINDS] = {
@@ -64,7 +82,10 @@ uint32_t lam_variable_width(lam_variable_kind kind, size_t values)
 /* Without a recipe, the row is unscaled. */
 static double unscaled(const lam_recipe *recipe, const float *row, uint32_t feature)
 {
-    return recipe ? lam_recipe_restore(recipe, feature, row[feature]) : row[feature];
+    if (!recipe)
+        return row[feature];
+    return recipe->scalings[feature].is_empty ? NAN
+                                              : lam_recipe_restore(recipe, feature, row[feature]);
 }
 
 double lam_variable_restore(const lam_recipe *recipe, const lam_variable *variable,

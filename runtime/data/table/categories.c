@@ -6,19 +6,30 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+static const char *without_zero_fraction(const char *name, char whole[LAM_MAX_DIGITS + 1])
+{
+    size_t length = strspn(name, "-0123456789");
+    const char *fraction = name + length;
+    if (length == 0 || length > LAM_MAX_DIGITS || strncmp(fraction, ".0", 2) != 0 ||
+        fraction[1 + strspn(fraction + 1, "0")] != '\0')
+        return name;
+    whole[length] = '\0';
+    return memcpy(whole, name, length);
+}
+
 bool lam_category_of(lam_category_builder *builder, const char *name, uint32_t *category,
                      lam_error *err)
 {
+    char whole[LAM_MAX_DIGITS + 1];
     *category = LAM_NO_CATEGORY;
-    if (!name)
-        return true;
-    char whole[LAM_MAX_DIGITS + 1] = {0};
-    size_t length = strspn(name, "-0123456789");
-    const char *fraction = name + length;
-    if (length > 0 && length < sizeof whole && strncmp(fraction, ".0", 2) == 0 &&
-        fraction[1 + strspn(fraction + 1, "0")] == '\0')
-        name = memcpy(whole, name, length);
-    return lam_dictionary_add(&builder->names, name, category, err);
+    return !name ||
+           lam_dictionary_add(&builder->names, without_zero_fraction(name, whole), category, err);
+}
+
+uint32_t lam_category_find(const lam_category_builder *builder, const char *name)
+{
+    char whole[LAM_MAX_DIGITS + 1];
+    return lam_dictionary_find(&builder->names, without_zero_fraction(name, whole));
 }
 
 bool lam_category_add_row(lam_category_builder *builder, uint32_t category, lam_error *err)
@@ -77,6 +88,21 @@ bool lam_categories_finish(lam_category_builder *builder, size_t fixed, lam_cate
     }
     free(keys);
     free(new_index);
+    return ok;
+}
+
+bool lam_categories_sort(lam_category_builder *builder, lam_error *err)
+{
+    lam_categories sorted = {0};
+    bool ok = lam_categories_finish(builder, 0, &sorted, err);
+    if (ok) {
+        builder->of_row = sorted.of_row;
+        lam_dictionary_free(&builder->names);
+    }
+    for (size_t i = 0; ok && i < sorted.names.count; i++)
+        ok = lam_dictionary_add(&builder->names, lam_strings_at(&sorted.names, i), &(uint32_t){0},
+                                err);
+    lam_strings_free(&sorted.names);
     return ok;
 }
 

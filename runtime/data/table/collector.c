@@ -16,8 +16,7 @@ bool lam_collector_reserve(lam_collector *collector, uint64_t rows, const lam_re
 {
     lam_table *table = collector->table;
     uint64_t size = rows * table->features * sizeof(float);
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    table->owned_values = size <= memory ? lam_pages_alloc(size) : NULL;
+    table->owned_values = lam_table_may_fit(size) ? lam_pages_alloc(size) : NULL;
     collector->value_capacity = rows;
     bool is_size_certain = !reader->format->is_text && !reader->input->gzip;
     if (table->owned_values && is_size_certain)
@@ -53,6 +52,31 @@ static bool pad_row_names(lam_table *table, lam_error *err)
     while (table->row_names.count < table->rows)
         if (!lam_strings_add(&table->row_names, "", err))
             return false;
+    return true;
+}
+
+/* In a file without weights, each row counts once. */
+static bool pad_weights(lam_collector *collector, lam_error *err)
+{
+    lam_table *table = collector->table;
+    if (!lam_reserve(&table->row_weights, &collector->weight_capacity, table->rows + 1,
+                     sizeof(float), err))
+        return false;
+    for (; collector->weighed_rows < table->rows; collector->weighed_rows++)
+        table->row_weights[collector->weighed_rows] = 1;
+    return true;
+}
+
+static bool add_weight(lam_collector *collector, const lam_row_cells *row, uint32_t column,
+                       bool is_kept, lam_error *err)
+{
+    float weight = 0;
+    if (column == LAM_NOT_FOUND)
+        return true;
+    if (!pad_weights(collector, err) || !lam_row_read_weight(row, column, &weight, err))
+        return false;
+    if (is_kept)
+        collector->table->row_weights[collector->weighed_rows++] = weight;
     return true;
 }
 
@@ -96,9 +120,10 @@ static bool add_row_name(lam_collector *collector, lam_reader *reader, uint32_t 
 /* Categories are noted in the rows of other shares too, so that all shares number them alike.
  * `features` is NULL unless they have been read already. */
 static bool add_row(lam_collector *collector, lam_reader *reader, const lam_selection *selection,
-                    const float *features, lam_error *err)
+                    uint64_t line, const float *features, lam_error *err)
 {
     lam_table *table = collector->table;
+    const lam_row_cells cells = {reader, line};
     if (table->total_rows == LAM_MAX_ROWS)
         return lam_fail_in(err, LAM_E_LIMIT, reader->path,
                            "the data has more than %" PRIu64
@@ -110,7 +135,10 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
         (!pad_labels(collector, err) ||
          !add_category(&collector->labels, reader, selection->label, is_kept, err)))
         return false;
-    if (!add_side_values(collector, reader, is_kept, err))
+    if (!add_side_values(collector, reader, is_kept, err) ||
+        !add_weight(collector, &cells, selection->row_weight, is_kept, err) ||
+        (collector->encoder->count > 0 &&
+         !lam_encoder_read(collector->encoder, &cells, is_kept, table, err)))
         return false;
     if (!is_kept)
         return true;
@@ -135,9 +163,10 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
     return true;
 }
 
-static bool take_row(const lam_parallel_read_desc *desc, const float *features, lam_error *err)
+static bool take_row(const lam_parallel_read_desc *desc, uint64_t line, const float *features,
+                     lam_error *err)
 {
-    return add_row(desc->user, desc->reader, desc->selection, features, err);
+    return add_row(desc->user, desc->reader, desc->selection, line, features, err);
 }
 
 /* Parts read every row's features, and no other numbers. */
@@ -147,10 +176,29 @@ static bool can_read_in_parts(const lam_collector *collector, const lam_reader *
            collector->end_row == UINT64_MAX && collector->table->side_column_count == 0;
 }
 
+/* The columns whose cells are not read as features; free() them. */
+static uint32_t *list_text_columns(const lam_encoder *encoder, const lam_selection *selection,
+                                   size_t *count, lam_error *err)
+{
+    const uint32_t others[] = {selection->label, selection->row_name, selection->row_weight};
+    uint32_t *columns = lam_alloc(encoder->count + LAM_COUNT(others), sizeof *columns, err);
+    for (size_t i = 0; columns && i < encoder->count + LAM_COUNT(others); i++) {
+        columns[*count] =
+            i < encoder->count ? encoder->encoded[i].column : others[i - encoder->count];
+        *count += columns[*count] != LAM_NOT_FOUND;
+    }
+    return columns;
+}
+
 bool lam_collector_read(lam_collector *collector, lam_reader *reader,
                         const lam_selection *selection, lam_picks picks, lam_error *err)
 {
-    const lam_parallel_read_desc desc = {reader, selection, collector->table->features, take_row,
+    size_t text_count = 0;
+    uint32_t *text_columns = list_text_columns(collector->encoder, selection, &text_count, err);
+    if (!text_columns)
+        return false;
+    const lam_parallel_read_desc desc = {reader,       selection,  collector->table->features,
+                                         text_columns, text_count, take_row,
                                          collector};
     lam_parallel_read *parts = NULL;
     bool ok =
@@ -160,10 +208,11 @@ bool lam_collector_read(lam_collector *collector, lam_reader *reader,
         if (picks.rows && (taken == picks.count || picks.rows[taken] != reader->rows_read - 1))
             continue;
         taken++;
-        ok = add_row(collector, reader, selection, NULL, err) &&
+        ok = add_row(collector, reader, selection, reader->lines.number, NULL, err) &&
              (!parts || lam_parallel_read_run(parts, err));
     }
     lam_parallel_read_destroy(&parts);
+    free(text_columns);
     return ok;
 }
 
@@ -232,6 +281,7 @@ bool lam_collector_finish(lam_collector *collector, lam_error *err)
             return false;
     }
     return (!table->label_name || pad_labels(collector, err)) &&
+           (!table->row_weights || pad_weights(collector, err)) &&
            (!collector->has_row_names || collector->has_dropped_row_names ||
             pad_row_names(table, err));
 }

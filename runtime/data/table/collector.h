@@ -20,6 +20,8 @@ typedef struct lam_collector {
     bool needs_only_keys; /* row names are dropped unless all are whole numbers */
     bool has_row_names, has_dropped_row_names;
     lam_category_builder labels;
+    lam_encoder *encoder; /* takes the cells of categories and dates */
+    size_t weighed_rows, weight_capacity;
     lam_side_builder *sides;                  /* one per side column of the table */
     size_t value_capacity, file_row_capacity; /* in rows */
 } lam_collector;

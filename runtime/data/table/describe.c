@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "data/io/json.h"
+#include "data/table/notes.h"
 
 static json_t *real_or_null(bool is_known, double value)
 {
@@ -43,6 +44,53 @@ static json_t *describe_labels(const lam_table *table, lam_error *err)
     return list;
 }
 
+static json_t *describe_use(const char *name, const char *use, const char *detail)
+{
+    return json_pack("{s:s, s:s, s:s}", "name", name, "use", use, "detail", detail);
+}
+
+static void add_detail(lg_text *detail, const lam_table *table, const lam_variable *variable)
+{
+    for (size_t i = 0; i < variable->values.count; i++)
+        lg_text_add(detail, "%s%s", i > 0 ? ", " : "", lam_strings_at(&variable->values, i));
+    if (variable->kind >= LAM_VARIABLE_DATE)
+        lg_text_add(detail, "%s%s", detail->length > 0 ? ", " : "",
+                    lam_variable_kind_names[variable->kind]);
+    const lam_summary *days = &table->summaries[variable->first];
+    lam_date_text first, last;
+    if (variable->kind == LAM_VARIABLE_DATE)
+        lg_text_add(
+            detail, " (%s to %s)",
+            lam_variable_text(variable, variable->origin + days->least * LAM_DAY_SECONDS, &first),
+            lam_variable_text(variable, variable->origin + days->most * LAM_DAY_SECONDS, &last));
+}
+
+/* All but the columns of numbers, which are the features of the same names. */
+static json_t *describe_other_columns(const lam_table *table, const lam_recipe *recipe)
+{
+    json_t *list = json_array();
+    lg_text detail = {0};
+    for (uint32_t i = 0; i < recipe->encoded_count; i++) {
+        const lam_variable *variable = &recipe->encoded[i];
+        const uint32_t end = variable->first + variable->count;
+        add_detail(&detail, table, variable);
+        if (end < recipe->features && !lam_feature_starts_column(recipe, end))
+            continue;
+        const char *use = variable->kind == LAM_VARIABLE_CATEGORY ? "categories" : "dates";
+        lam_json_append(&list,
+                        detail.failed ? NULL : describe_use(variable->column, use, detail.data));
+        lg_text_release(&detail);
+    }
+    if (table->label_name)
+        lam_json_append(&list, describe_use(table->label_name, "label", ""));
+    if (recipe->weights_column)
+        lam_json_append(&list, describe_use(recipe->weights_column, "weights", ""));
+    for (size_t i = 0; i < table->ignored.count; i++)
+        lam_json_append(&list, describe_use(lam_strings_at(&table->ignored, i), "left out",
+                                            lam_strings_at(&table->ignored_for, i)));
+    return list;
+}
+
 static json_t *describe_files(const lam_table *table)
 {
     json_t *files = json_array();
@@ -66,11 +114,13 @@ json_t *lam_source_describe(const lam_source *source, const lam_load_desc *desc,
     if (!lam_load_source(&as_stored, desc, &table, &recipe, err))
         return NULL;
     json_t *json = json_pack(
-        "{s:I, s:s?, s:o, s:o, s:o, s:I, s:[iii], s:o}", "rows", (json_int_t)table->total_rows,
-        "label", table->label_name, "labels", describe_labels(table, err), "ignored",
-        lam_json_from_strings(&table->ignored), "features", describe_features(table), "missing",
-        (json_int_t)table->missing, "shape", (int)table->shape.height, (int)table->shape.width,
-        (int)table->shape.channels, "files", describe_files(table));
+        "{s:I, s:s?, s:o, s:o, s:o, s:I, s:[iii], s:o, s:o, s:f}", "rows",
+        (json_int_t)table->total_rows, "label", table->label_name, "labels",
+        describe_labels(table, err), "ignored", lam_json_from_strings(&table->ignored), "features",
+        describe_features(table), "missing", (json_int_t)lam_count_missing(table, recipe), "shape",
+        (int)table->shape.height, (int)table->shape.width, (int)table->shape.channels, "files",
+        describe_files(table), "other_columns", describe_other_columns(table, recipe), "weight",
+        table->total_weight);
     if (!json)
         (void)lam_fail_memory(err);
     lam_table_destroy(&table);

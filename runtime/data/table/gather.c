@@ -5,12 +5,13 @@
 #include "data/table/collector.h"
 #include "data/table/forecast.h"
 #include "data/table/labels.h"
+#include "data/table/purposes.h"
 
 typedef struct gather_state {
     const lam_gather_desc *desc;
     lam_table *table;
-    const lam_recipe *recipe; /* NULL until the first file of training is open */
-    lam_recipe **chosen;
+    const lam_recipe *recipe; /* of columns; NULL until the first file of training is open */
+    lam_encoder encoder;
     lam_collector collector;
     lam_extent extent;
     uint64_t rows_per_file;
@@ -116,6 +117,47 @@ static bool fail_without_rows(const gather_state *state, lam_error *err)
                                                      : "check how it was made");
 }
 
+static bool choose_columns(gather_state *state, lam_reader *reader, lam_error *err)
+{
+    const lam_strings *files = &state->table->files;
+    const lam_fixed_scaling *before = &state->desc->load->scaling;
+    const lam_choice_desc choice = {.source = state->desc->source,
+                                    .columns = &reader->columns,
+                                    .path = reader->path,
+                                    .has_more_files = files->count > 1,
+                                    .earlier = before->recipe ? before->recipe : before->columns};
+    const bool finds_empty = choice.source->only_measurements && files->count == 1;
+    const bool ok = lam_purposes_find(reader, lam_strings_at(files, 0), finds_empty, err) &&
+                    lam_columns_choose(&choice, &state->encoder, err) &&
+                    start_side_columns(state, reader, err);
+    state->recipe = state->encoder.columns;
+    return ok;
+}
+
+/* Once the features are chosen, all that is left to judge is whether some text names the rows. */
+static bool find_row_names(gather_state *state, size_t file, lam_reader *reader, lam_error *err)
+{
+    return lam_columns_find_role(&reader->columns, LAM_COLUMN_TEXT) == LAM_NOT_FOUND ||
+           lam_purposes_find(reader, lam_strings_at(&state->table->files, file), false, err);
+}
+
+static bool select_weights(const gather_state *state, const lam_reader *reader,
+                           lam_selection *selection, lam_error *err)
+{
+    const char *name = state->recipe->weights_column;
+    if (state->desc->is_unweighted)
+        selection->row_weight = LAM_NOT_FOUND;
+    if (!name || state->desc->is_unweighted || selection->row_weight != LAM_NOT_FOUND)
+        return true;
+    if (state->desc->source)
+        return lam_fail_in(err, LAM_E_INPUT, reader->path,
+                           "the file lacks the column '%.200s' of data.row_weights; add it", name);
+    lam_notify(state->desc->load->listener, LAM_NOTE,
+               "%s lacks the column '%.200s' of weights, so each row counts once", reader->path,
+               name);
+    return true;
+}
+
 static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
                            lam_selection *selection, lam_error *err)
 {
@@ -125,16 +167,18 @@ static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
     const lam_listener *listener = state->desc->load->listener;
     if (columns->rows == 0 && table->files.count == 1)
         return fail_without_rows(state, err);
-    if (!state->recipe) {
-        if (!lam_recipe_choose(source, columns, reader->path, table->files.count > 1, state->chosen,
-                               err) ||
-            !start_side_columns(state, reader, err))
-            return false;
-        state->recipe = *state->chosen;
-    }
-    const lam_recipe *recipe = state->recipe;
-    if (!lam_selection_match(recipe, columns, reader->path, listener, selection, err))
+    if (!(state->recipe ? find_row_names(state, file, reader, err)
+                        : choose_columns(state, reader, err)))
         return false;
+    const lam_recipe *recipe = state->recipe;
+    if (!lam_selection_match(recipe, columns, reader->path, listener, selection, err) ||
+        !select_weights(state, reader, selection, err))
+        return false;
+    for (size_t i = 0; i < state->encoder.count; i++) {
+        lam_encoded_column *encoded = &state->encoder.encoded[i];
+        encoded->column = selection->features[encoded->feature];
+        selection->features[encoded->feature] = LAM_NOT_FOUND;
+    }
     if (state->desc->label_files->count > 0)
         selection->label = LAM_NOT_FOUND;
     if (selection->label != LAM_NOT_FOUND && !table->label_name &&
@@ -146,8 +190,8 @@ static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
                                 &state->collector.sides[i].column, err))
             return false;
     return file > 0 || (lam_table_adopt_features(table, recipe, err) &&
-                        (!source || lam_selection_list_ignored(recipe, selection, columns, source,
-                                                               listener, &table->ignored, err)));
+                        (!source || lam_selection_account(recipe, selection, columns, source,
+                                                          listener, table, err)));
 }
 
 static bool can_map(const gather_state *state, const lam_reader *reader,
@@ -250,15 +294,29 @@ static bool read_files(gather_state *state, lam_error *err)
            (!table->label_name || lam_categories_finish(labels, known->count, &table->labels, err));
 }
 
+static bool encode(gather_state *state, lam_recipe **chosen, lam_error *err)
+{
+    const lam_gather_desc *desc = state->desc;
+    const lam_listener *listener = desc->load->listener;
+    if (!desc->source)
+        return lam_encoder_widen(&state->encoder, desc->recipe, state->table, listener, err);
+    if (!lam_encoder_settle(&state->encoder, state->table, listener, chosen, err) ||
+        !lam_encoder_widen(&state->encoder, *chosen, state->table, listener, err))
+        return false;
+    lam_note_variables(*chosen, desc->source, state->table, listener);
+    free(state->table->dates);
+    state->table->dates = NULL;
+    return true;
+}
+
 bool lam_gather(const lam_gather_desc *desc, lam_table *table, lam_recipe **chosen, lam_error *err)
 {
     bool is_sampled = desc->source && desc->source->rows_per_file > 0;
     gather_state state = {
         .desc = desc,
         .table = table,
-        .recipe = desc->recipe,
-        .chosen = chosen,
         .collector = {.table = table,
+                      .encoder = &state.encoder,
                       .end_row = UINT64_MAX,
                       .is_sampled = is_sampled,
                       .needs_only_keys = desc->source && desc->label_files->count == 0},
@@ -271,15 +329,11 @@ bool lam_gather(const lam_gather_desc *desc, lam_table *table, lam_recipe **chos
     bool ok = state.stored_rows && table->file_ends;
     for (size_t file = 0; ok && file < table->files.count; file++)
         state.stored_rows[file] = LAM_UNKNOWN_ROWS;
-    ok = ok && read_files(&state, err);
+    ok = ok && (!desc->recipe || lam_encoder_follow(&state.encoder, desc->recipe, err));
+    state.recipe = state.encoder.columns ? state.encoder.columns : desc->recipe;
+    ok = ok && read_files(&state, err) && encode(&state, chosen, err);
+    lam_encoder_free(&state.encoder);
     lam_collector_free(&state.collector);
     free(state.stored_rows);
     return ok;
-}
-
-bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_error *err)
-{
-    table->features = recipe->features;
-    table->shape = recipe->shape;
-    return lam_strings_add_all(&table->feature_names, &recipe->feature_names, err);
 }

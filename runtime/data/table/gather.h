@@ -1,4 +1,4 @@
-/* Reads the files of a data set into one table, with the values as they are stored. */
+/* Reads the files of a data set into one table, with the numbers as they are stored. */
 #ifndef LAM_DATA_TABLE_GATHER_H
 #define LAM_DATA_TABLE_GATHER_H
 
@@ -10,13 +10,11 @@ typedef struct lam_gather_desc {
     lam_read_options options;
     const lam_strings *label_files; /* may be empty */
     const lam_load_desc *load;
+    bool is_unweighted;
 } lam_gather_desc;
 
 /* Fills in a table that has only its `files`. Even on failure, a recipe left in `*chosen` is the
  * caller's. It does not communicate with other shares. */
 bool lam_gather(const lam_gather_desc *desc, lam_table *table, lam_recipe **chosen, lam_error *err);
-
-/* Gives the table the recipe's features. */
-bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/dictionary.h"
 #include "base/memory.h"
+#include "data/table/row_weights.h"
 
 enum { MAX_CLASSES = 1 << 20 };
 

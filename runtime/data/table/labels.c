@@ -52,7 +52,7 @@ typedef struct label_list {
 static bool find_label_column(lam_reader *reader, lam_node *node, uint32_t *column, lam_error *err)
 {
     lam_columns *columns = &reader->columns;
-    if (node)
+    if (node && !lam_is_auto(node, columns))
         return lam_column_of_node(columns, node, reader->path, column, err);
     *column = lam_columns_find_role(columns, LAM_COLUMN_LABEL);
     if (*column != LAM_NOT_FOUND)
@@ -97,7 +97,8 @@ static bool read_list(lam_reader *reader, lam_node *node, label_list *list, lam_
 
 static bool open_list(const lam_label_files *files, label_list *list, lam_error *err)
 {
-    bool is_named = files->column && !lam_node_is_number(files->column);
+    bool is_named = files->column && !lam_node_is_number(files->column) &&
+                    strcmp(lam_node_text(files->column), "auto") != 0;
     lam_read_options options = {.encoding = files->encoding,
                                 .header = is_named ? LAM_HEADER_PRESENT : LAM_HEADER_AUTO};
     lam_reader_desc desc = {.options = &options,

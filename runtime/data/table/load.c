@@ -8,6 +8,7 @@
 #include "data/table/gather.h"
 #include "data/table/given.h"
 #include "data/table/notes.h"
+#include "data/table/row_weights.h"
 #include "data/table/selection.h"
 
 static const lam_load_desc whole_and_quiet = {0};
@@ -29,11 +30,13 @@ static bool deliver(bool ok, lam_table *table, lam_table **table_out, lam_recipe
 static bool scale(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
 {
     const lam_fixed_scaling fixed = desc->scaling;
+    lam_recipe_mark_empty(recipe, table);
     if (!fixed.path && (!fixed.recipe || fixed.recipe->features != recipe->features))
         return lam_table_fit(table, recipe, &desc->share, err);
     const bool was_to_scale = recipe->normalize != LAM_NORMALIZE_NONE || lam_recipe_scales(recipe);
     if (!lam_recipe_copy_scaling(recipe, fixed.recipe, fixed.path, err))
         return false;
+    lam_recipe_mark_empty(recipe, table);
     if (fixed.path && (was_to_scale || lam_recipe_scales(recipe)))
         lam_notify(desc->listener, LAM_NOTE, "the data is %s as it was for %s",
                    lam_recipe_scales(recipe) ? "scaled" : "left unscaled,", fixed.path);
@@ -43,16 +46,17 @@ static bool scale(lam_table *table, lam_recipe *recipe, const lam_load_desc *des
 static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc, lam_error *err)
 {
     table->wants_fingerprint = true;
-    if (!lam_table_check(table, &desc->share, err))
+    if (!lam_table_total_weights(table, &desc->share, err) ||
+        !lam_table_check(table, &desc->share, err))
         return false;
-    lam_note_narrow_columns(table, desc->listener);
+    lam_note_narrow_columns(table, recipe, desc->listener);
     if (!scale(table, recipe, desc, err))
         return false;
     if (table->missing == table->total_rows * table->features)
         return lam_fail_in(err, LAM_E_INPUT,
                            table->files.count > 0 ? lam_strings_at(&table->files, 0) : NULL,
                            "every value of the data is missing; check how it was made");
-    lam_note_missing(table, desc->listener);
+    lam_note_missing(table, recipe, desc->listener);
     return true;
 }
 
@@ -109,8 +113,12 @@ static bool choose_for_rows(const lam_source *source, uint32_t features, lam_rec
                                .normalize = source->normalize,
                                .options = source->options};
     lam_columns columns = {0};
+    lam_encoder encoder = {0};
+    const lam_choice_desc choice = {.source = &scaling_only, .columns = &columns};
     bool ok = lam_columns_start(&columns, features, NULL, err) &&
-              lam_recipe_choose(&scaling_only, &columns, NULL, false, recipe, err);
+              lam_columns_choose(&choice, &encoder, err) &&
+              lam_encoder_settle(&encoder, NULL, NULL, recipe, err);
+    lam_encoder_free(&encoder);
     lam_columns_free(&columns);
     return ok;
 }
@@ -135,7 +143,8 @@ bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc 
     desc = desc ? desc : &whole_and_quiet;
     lam_recipe *recipe = NULL;
     lam_table *table = lam_alloc(1, sizeof *table, err);
-    bool ok = table && choose_for_rows(source, rows.features, &recipe, err) &&
+    bool ok = table && lam_source_check_for_rows(source, err) &&
+              choose_for_rows(source, rows.features, &recipe, err) &&
               (!desc->given || lam_recipe_take_given(recipe, desc->given, err)) &&
               borrow_rows(table, recipe, rows, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok && place_share(table, &desc->share, err) &&
@@ -170,10 +179,11 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
     lam_table *table = lam_alloc(1, sizeof *table, err);
     bool ok = table && gather_new_data(recipe, data, desc, table, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok &&
+         lam_table_total_weights(table, &desc->share, err) &&
          (data->unscaled ? lam_table_check(table, &desc->share, err)
                          : lam_table_scale(table, recipe, &desc->share, err));
     if (ok)
-        lam_note_missing(table, desc->listener);
+        lam_note_missing(table, recipe, desc->listener);
     return deliver(ok, table, table_out, NULL, NULL);
 }
 

@@ -12,6 +12,8 @@ typedef struct lam_fixed_scaling {
     /* Of that model. With it, data that does not suit the recipe is refused; without, it is fitted.
      */
     const char *path;
+    /* Without `recipe`: one whose categories and dates are kept, though the scaling is fitted. */
+    const lam_recipe *columns;
 } lam_fixed_scaling;
 
 typedef struct lam_load_desc {
@@ -56,7 +58,7 @@ bool lam_load_plain_rows(lam_rows rows, lam_table **table, lam_error *err);
 
 /* What `lamina data` shows, as a new reference: rows, label (a name or null), labels (name, rows),
  * ignored (names), features (name, mean, missing, deviation, min, max; all of the values as they
- * are stored), missing, shape, files (path, rows). */
+ * are stored), missing, shape, files (path, rows), other_columns (name, use, detail), weight. */
 json_t *lam_source_describe(const lam_source *source, const lam_load_desc *desc, lam_error *err);
 
 #endif

@@ -5,6 +5,64 @@
 
 #include "base/memory.h"
 
+/* A file may lack a column of categories, whose cells are then all missing. */
+static bool is_category(const lam_recipe *recipe, uint32_t feature)
+{
+    return recipe->kinds && recipe->kinds[feature] == LAM_VARIABLE_CATEGORY;
+}
+
+static void note_absent_categories(const lam_recipe *recipe, const lam_selection *selection,
+                                   const char *path, const lam_listener *listener)
+{
+    lam_name_list absent = {0};
+    for (uint32_t feature = 0; recipe->kinds && feature < recipe->features; feature++)
+        if (is_category(recipe, feature) && selection->features[feature] == LAM_NOT_FOUND)
+            lam_name_list_add(&absent, lam_strings_at(&recipe->feature_names, feature), "");
+    if (absent.count > 0)
+        lam_notify(listener, LAM_NOTE, "%s lacks the column%s %s, so %s categories are missing",
+                   path, absent.count == 1 ? "" : "s", absent.text,
+                   absent.count == 1 ? "its" : "their");
+}
+
+/* The file has the numbers, in their order, and nothing else of the model's. */
+static bool match_numbers(const lam_recipe *recipe, const lam_columns *columns,
+                          lam_selection *selection)
+{
+    uint32_t column = 0;
+    for (uint32_t feature = 0; feature < recipe->features; feature++) {
+        selection->features[feature] = LAM_NOT_FOUND;
+        if (is_category(recipe, feature))
+            continue;
+        while (column < columns->count && columns->roles[column] != LAM_COLUMN_FEATURE)
+            column++;
+        if (column == columns->count || recipe->kinds[feature] != LAM_VARIABLE_NUMBER)
+            return false;
+        selection->features[feature] = column++;
+    }
+    return column > 0 &&
+           !memchr(columns->roles + column, LAM_COLUMN_FEATURE, columns->count - column);
+}
+
+/* Without all the columns of training, it may have just those that give features, or the numbers.
+ */
+static bool match_encoded(const lam_recipe *recipe, const lam_columns *columns, const char *path,
+                          lam_selection *selection, lam_error *err)
+{
+    if (columns->count != recipe->features)
+        return match_numbers(recipe, columns, selection) ||
+               lam_fail_in(err, LAM_E_INPUT, path,
+                           "the file has %u columns, but the first file of training had %u; give "
+                           "it the same, or name them",
+                           columns->count, recipe->column_count);
+    /* The features are not in the order of the file. */
+    for (uint32_t feature = 0; feature < recipe->features; feature++) {
+        selection->features[feature] = 0;
+        for (uint32_t other = 0; other < recipe->features; other++)
+            selection->features[feature] += recipe->positions[other] < recipe->positions[feature];
+    }
+    return true;
+}
+
 static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const char *path,
                           lam_selection *selection, lam_error *err)
 {
@@ -15,6 +73,8 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
         uint32_t column = selection->features[feature] = lam_columns_find(columns, name);
         if (column != LAM_NOT_FOUND && !is_taken[column]) {
             is_taken[column] = true;
+        } else if (is_category(recipe, feature)) {
+            selection->features[feature] = LAM_NOT_FOUND;
         } else if (!columns->is_sparse || name[strspn(name, "0123456789")] != '\0') {
             char text[LAM_MESSAGE_SIZE / 2];
             lg_text remedy = lg_text_over(text, sizeof text);
@@ -28,6 +88,8 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
     free(is_taken);
     if (recipe->label_name && lam_columns_find(columns, recipe->label_name) != LAM_NOT_FOUND)
         selection->label = lam_columns_find(columns, recipe->label_name);
+    if (recipe->weights_column)
+        selection->row_weight = lam_columns_find(columns, recipe->weights_column);
     return ok;
 }
 
@@ -46,8 +108,12 @@ static bool match_by_position(const lam_recipe *recipe, const lam_columns *colum
         }
         if (has_all && recipe->label_column != LAM_NOT_FOUND)
             selection->label = recipe->label_column;
+        if (has_all && recipe->weights_column)
+            selection->row_weight = recipe->weights_position;
         return true;
     }
+    if (recipe->kinds)
+        return match_encoded(recipe, columns, path, selection, err);
     uint32_t count = 0;
     for (uint32_t column = 0; column < columns->count; column++)
         if (columns->roles[column] == LAM_COLUMN_FEATURE && count++ < recipe->features)
@@ -82,6 +148,7 @@ bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const c
             recipe->label_name ? lam_columns_find_role(columns, LAM_COLUMN_LABEL) : LAM_NOT_FOUND,
         .row_name = recipe->row_names_column ? lam_columns_find(columns, recipe->row_names_column)
                                              : LAM_NOT_FOUND,
+        .row_weight = LAM_NOT_FOUND,
     };
     if (selection->row_name == LAM_NOT_FOUND)
         selection->row_name = lam_columns_find_role(columns, LAM_COLUMN_ROW_NAME);
@@ -95,9 +162,10 @@ bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const c
                    "%s: the columns have no names, so they are matched by position", path);
     if (selection->row_name == selection->label)
         selection->row_name = LAM_NOT_FOUND;
+    note_absent_categories(recipe, selection, path, listener);
 
     for (uint32_t feature = 0; feature < recipe->features; feature++)
-        if (selection->features[feature] != feature)
+        if (selection->features[feature] != feature || recipe->kinds)
             return true;
     free(selection->features);
     selection->features = NULL;

@@ -4,28 +4,48 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "data/table/selection.h"
 
 /* With this many steps of float32 to a standard deviation, rounding adds 1% of it as noise. */
 enum { MIN_STEPS_PER_DEVIATION = 30 };
 
-void lam_note_missing(const lam_table *table, const lam_listener *listener)
+static uint64_t missing_in(const lam_table *table, const lam_recipe *recipe, uint32_t feature)
 {
-    uint32_t columns = 0;
-    uint32_t worst = 0;
-    for (uint32_t feature = 0; feature < table->features; feature++) {
-        columns += table->summaries[feature].missing > 0;
+    return lam_feature_starts_column(recipe, feature) ? table->summaries[feature].missing : 0;
+}
+
+uint64_t lam_count_missing(const lam_table *table, const lam_recipe *recipe)
+{
+    uint64_t count = 0;
+    for (uint32_t feature = 0; table->missing > 0 && feature < table->features; feature++)
+        count += missing_in(table, recipe, feature);
+    return count;
+}
+
+void lam_note_missing(const lam_table *table, const lam_recipe *recipe,
+                      const lam_listener *listener)
+{
+    const uint64_t count = lam_count_missing(table, recipe);
+    lam_name_list empty = {0};
+    uint32_t columns = 0, worst = 0;
+    for (uint32_t feature = 0; count > 0 && feature < table->features; feature++) {
+        columns += missing_in(table, recipe, feature) > 0;
         if (table->summaries[feature].missing > table->summaries[worst].missing)
             worst = feature;
+        if (recipe->scalings[feature].is_empty)
+            lam_name_list_add(&empty, lam_strings_at(&table->feature_names, feature), "");
     }
+    const char *name = lam_variable_of_feature(recipe, worst).column;
     if (columns == 1)
-        lam_notify(listener, LAM_NOTE, "%" PRIu64 " missing value%s, in the column '%s'",
-                   table->missing, table->missing == 1 ? "" : "s",
-                   lam_strings_at(&table->feature_names, worst));
+        lam_notify(listener, LAM_NOTE, "%" PRIu64 " missing value%s, in the column '%s'", count,
+                   count == 1 ? "" : "s", name);
     else if (columns > 1)
         lam_notify(listener, LAM_NOTE,
-                   "%" PRIu64 " missing values in %u columns, most in '%s' (%" PRIu64 ")",
-                   table->missing, columns, lam_strings_at(&table->feature_names, worst),
-                   table->summaries[worst].missing);
+                   "%" PRIu64 " missing values in %u columns, most in '%s' (%" PRIu64 ")", count,
+                   columns, name, table->summaries[worst].missing);
+    if (empty.count > 0)
+        lam_notify(listener, LAM_NOTE,
+                   "without any value in training, and so never used or filled: %s", empty.text);
 }
 
 static double step_at(double value)
@@ -57,14 +77,18 @@ typedef struct found_columns {
     char names[128];          /* 'a', or 'a' and 2 more */
 } found_columns;
 
-static found_columns find_columns(const lam_table *table, bool (*test)(const lam_summary *column))
+/* With a recipe, it passes over the features of categories. */
+static found_columns find_columns(const lam_table *table, const lam_recipe *recipe,
+                                  bool (*test)(const lam_summary *column))
 {
     found_columns found = {0};
     lg_text names = lg_text_over(found.names, sizeof found.names);
     uint32_t count = 0;
     for (uint32_t feature = 0; feature < table->features; feature++) {
         const lam_summary *column = &table->summaries[feature];
-        if (column->missing < table->total_rows && test(column) && count++ == 0) {
+        if (column->missing < table->total_rows && test(column) &&
+            (!recipe || lam_variable_of_feature(recipe, feature).kind != LAM_VARIABLE_CATEGORY) &&
+            count++ == 0) {
             found.first = column;
             lg_text_add(&names, "'%.60s'", lam_strings_at(&table->feature_names, feature));
         }
@@ -74,11 +98,12 @@ static found_columns find_columns(const lam_table *table, bool (*test)(const lam
     return found;
 }
 
-void lam_note_narrow_columns(const lam_table *table, const lam_listener *listener)
+void lam_note_narrow_columns(const lam_table *table, const lam_recipe *recipe,
+                             const lam_listener *listener)
 {
     if (table->total_rows < 2 || lam_shape_is_picture(table->shape))
         return;
-    found_columns imprecise = find_columns(table, is_imprecise);
+    found_columns imprecise = find_columns(table, recipe, is_imprecise);
     if (imprecise.first)
         lam_notify(
             listener, LAM_WARNING,
@@ -88,7 +113,7 @@ void lam_note_narrow_columns(const lam_table *table, const lam_listener *listene
             imprecise.names, lam_number_format(imprecise.first->mean, 7).text,
             lam_number_format(step_at(imprecise.first->mean), 3).text,
             lam_number_format(imprecise.first->deviation, 3).text);
-    found_columns constant = find_columns(table, is_constant);
+    found_columns constant = find_columns(table, recipe, is_constant);
     if (constant.first)
         lam_notify(listener, LAM_NOTE, "the same in every row, to float32's seven digits: %s",
                    constant.names);
@@ -96,7 +121,7 @@ void lam_note_narrow_columns(const lam_table *table, const lam_listener *listene
 
 void lam_note_long_numbers(const lam_table *table, const lam_listener *listener)
 {
-    found_columns found = find_columns(table, has_long_numbers);
+    found_columns found = find_columns(table, NULL, has_long_numbers);
     if (found.first)
         lam_notify(listener, LAM_WARNING,
                    "the values of %s are written to float32's seven digits; take only the filled "

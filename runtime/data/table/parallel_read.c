@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { PART_SIZE = 64 << 10, PARTS_PER_THREAD = 8, MAX_PARTS = 128, TEXT_COLUMNS = 2 };
+enum { PART_SIZE = 64 << 10, PARTS_PER_THREAD = 8, MAX_PARTS = 128 };
 
 typedef struct table_part {
     size_t start, end; /* in the reader's buffer */
@@ -13,10 +13,11 @@ typedef struct table_part {
     size_t text_capacity;
 
     bool is_plain;
-    uint64_t lines;
-    size_t rows, row_capacity;
-    float *values;     /* the features of its rows */
-    lam_strings cells; /* for each row, those in the text columns */
+    uint64_t lines, lines_before;
+    size_t rows, row_capacity, line_capacity;
+    uint32_t *row_lines; /* counted from its start */
+    float *values;       /* the features of its rows */
+    lam_strings cells;   /* for each row, those in the text columns */
 } table_part;
 
 typedef struct part_group {
@@ -26,7 +27,6 @@ typedef struct part_group {
 
 struct lam_parallel_read {
     const lam_parallel_read_desc *desc;
-    uint32_t text_columns[TEXT_COLUMNS], text_column_count;
     part_group groups[2];         /* one is handed over while the next is read */
     uint64_t resume_after, pause; /* bytes of the input; a pause grows while no part is plain */
 };
@@ -34,13 +34,8 @@ struct lam_parallel_read {
 lam_parallel_read *lam_parallel_read_create(const lam_parallel_read_desc *desc, lam_error *err)
 {
     lam_parallel_read *parts = lam_alloc(1, sizeof *parts, err);
-    if (!parts)
-        return NULL;
-    parts->desc = desc;
-    const uint32_t columns[TEXT_COLUMNS] = {desc->selection->label, desc->selection->row_name};
-    for (size_t i = 0; i < TEXT_COLUMNS; i++)
-        if (columns[i] != LAM_NOT_FOUND)
-            parts->text_columns[parts->text_column_count++] = columns[i];
+    if (parts)
+        parts->desc = desc;
     return parts;
 }
 
@@ -49,6 +44,7 @@ void lam_parallel_read_destroy(lam_parallel_read **parts)
     for (size_t i = 0; *parts && i < 2 * MAX_PARTS; i++) {
         table_part *part = &(*parts)->groups[i % 2].parts[i / 2];
         free(part->values);
+        free(part->row_lines);
         free(part->text);
         lam_strings_free(&part->cells);
     }
@@ -60,9 +56,12 @@ static bool keep_row(const lam_parallel_read *parts, lam_reader *copy, table_par
                      lam_error *err)
 {
     const uint32_t features = parts->desc->features;
-    for (size_t i = 0; i < parts->text_column_count; i++)
-        if (!lam_strings_add(&part->cells, copy->splitter.cells[parts->text_columns[i]], err))
+    for (size_t i = 0; i < parts->desc->text_column_count; i++)
+        if (!lam_strings_add(&part->cells, copy->splitter.cells[parts->desc->text_columns[i]], err))
             return false;
+    if (!lam_reserve(&part->row_lines, &part->line_capacity, part->rows + 1, sizeof(uint32_t), err))
+        return false;
+    part->row_lines[part->rows] = (uint32_t)copy->lines.number;
     return lam_reserve(&part->values, &part->row_capacity, part->rows + 1, features * sizeof(float),
                        err) &&
            lam_reader_numbers(copy, parts->desc->selection->features, features,
@@ -112,9 +111,10 @@ static bool hand_over(const lam_parallel_read *parts, const part_group *group, l
     char **cells = desc->reader->splitter.cells;
     for (const table_part *part = group->parts; part < group->parts + group->count; part++)
         for (size_t row = 0, cell = 0; row < part->rows; row++) {
-            for (size_t i = 0; i < parts->text_column_count; i++)
-                cells[parts->text_columns[i]] = part->cells.text + part->cells.starts[cell++];
-            if (!desc->take(desc, part->values + row * desc->features, err))
+            for (size_t i = 0; i < desc->text_column_count; i++)
+                cells[desc->text_columns[i]] = part->cells.text + part->cells.starts[cell++];
+            if (!desc->take(desc, part->lines_before + part->row_lines[row],
+                            part->values + row * desc->features, err))
                 return false;
         }
     return true;
@@ -140,6 +140,7 @@ static void keep_plain_parts(part_group *group, lam_reader *reader)
     size_t plain = 0;
     for (; plain < group->count && group->parts[plain].is_plain; plain++) {
         reader->lines.start = group->parts[plain].end;
+        group->parts[plain].lines_before = reader->lines.number;
         reader->lines.number += group->parts[plain].lines;
         reader->rows_read += group->parts[plain].rows;
     }

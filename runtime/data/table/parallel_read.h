@@ -14,8 +14,11 @@ typedef struct lam_parallel_read_desc {
     lam_reader *reader;
     const lam_selection *selection;
     uint32_t features;
-    /* Gets each row in order, on the caller's thread. Its label and name are the reader's cells. */
-    bool (*take)(const struct lam_parallel_read_desc *desc, const float *features, lam_error *err);
+    const uint32_t *text_columns;
+    size_t text_column_count;
+    /* Gets each row in order, on the caller's thread. The reader has its cells in those columns. */
+    bool (*take)(const struct lam_parallel_read_desc *desc, uint64_t line, const float *features,
+                 lam_error *err);
     void *user;
 } lam_parallel_read_desc;
 

@@ -19,6 +19,8 @@ typedef struct lam_source {
     lam_node *section;
     lam_node *train, *labels;                              /* files */
     lam_node *label, *names, *ignore, *columns, *color_by; /* columns */
+    lam_node *categories, *dates, *row_weights;
+    bool only_measurements;
     lam_node *transform, *weights;
     lam_normalize normalize;
     uint64_t rows_per_file; /* 0 for all */
@@ -28,8 +30,15 @@ typedef struct lam_source {
 /* Mistakes stick to the config. `train` may be absent, for rows from memory. */
 lam_source lam_source_read(lam_node *section);
 
+/* Refuses the keys that only a file's or a frame's columns can serve. */
+bool lam_source_check_for_rows(const lam_source *source, lam_error *err);
+
+/* What an entry of `dates` asks for: the bits 1 << lam_variable_kind. */
+unsigned lam_source_date_kinds(const lam_source *source, size_t entry);
+
 /* The `data:` section that suits these files, as one line of YAML in braces; free() it. It z-scores
- * tables and picks their label, and linearizes, compensates and transforms FCS files. */
+ * tables, picks their label and uses their categories, and it linearizes, compensates and
+ * transforms FCS files. */
 char *lam_source_suggest(const char *const *patterns, size_t count, lam_error *err);
 /* The same for a frame. Its `train` is null. */
 char *lam_source_suggest_frame(const lam_frame *frame, lam_error *err);

@@ -5,14 +5,9 @@
 #include "data/formats/reader.h"
 #include "data/table/files.h"
 #include "data/table/labels.h"
+#include "data/table/purposes.h"
 
-static uint32_t find_any(const lam_columns *columns, const char *const *names)
-{
-    uint32_t column = LAM_NOT_FOUND;
-    for (; column == LAM_NOT_FOUND && *names; names++)
-        column = lam_columns_find(columns, *names);
-    return column;
-}
+static const char table_keys[] = ", categories: auto, only_measurements: true, normalize: zscore";
 
 static void add_column(lg_text *yaml, const char *key, lam_columns *columns, uint32_t column)
 {
@@ -27,16 +22,12 @@ static void add_column(lg_text *yaml, const char *key, lam_columns *columns, uin
 
 static void add_table_keys(lg_text *yaml, lam_columns *columns)
 {
-    uint32_t label = find_any(columns, (const char *const[]){"label", "class", "target", NULL});
-    if (label == LAM_NOT_FOUND)
-        label = lam_columns_find_role(columns, LAM_COLUMN_CATEGORY);
-    if (columns->count > 1 && lam_columns_find_role(columns, LAM_COLUMN_LABEL) == LAM_NOT_FOUND)
-        add_column(yaml, "label", columns, label);
-    /* Row numbers would otherwise count as a measurement. */
-    uint32_t identifier = find_any(columns, (const char *const[]){"id", NULL});
+    const uint32_t label = lam_purposes_label(columns),
+                   identifier = lam_columns_find(columns, "id");
+    add_column(yaml, "label", columns, label);
     if (columns->count > 1 && identifier != LAM_NOT_FOUND && identifier != label)
         add_column(yaml, "names", columns, identifier);
-    lg_text_add(yaml, ", normalize: zscore");
+    lg_text_add(yaml, "%s", table_keys);
 }
 
 static void add_paths(lg_text *yaml, const char *const *patterns, size_t count)
@@ -62,13 +53,15 @@ static bool add_keys(lg_text *yaml, const lam_strings *files, const lam_frame *f
     bool is_open = lam_reader_open(lam_strings_at(files, 0), &desc, &reader, &problem);
     bool ok = is_open || problem.code != LAM_E_MEMORY || lam_fail_memory(err);
     if (!is_open) {
-        lg_text_add(yaml, "%s",
-                    lam_is_picture_path(lam_strings_at(files, 0)) ? "" : ", normalize: zscore");
+        if (!lam_is_picture_path(lam_strings_at(files, 0)))
+            lg_text_add(yaml, ", label: auto%s", table_keys);
     } else if (reader->usual_cofactor > 0) {
-        lg_text_add(
-            yaml, ", linearize: true, compensate: true, transform: {asinh: %d}, normalize: zscore",
-            reader->usual_cofactor);
+        lg_text_add(yaml,
+                    ", only_measurements: true, linearize: true, compensate: true, transform: "
+                    "{asinh: %d}, normalize: zscore",
+                    reader->usual_cofactor);
     } else if (!lam_shape_is_picture(reader->columns.shape)) {
+        ok = lam_purposes_find(reader, lam_strings_at(files, 0), false, err);
         add_table_keys(yaml, &reader->columns);
     } else if (files->count == 1) {
         ok = lam_labels_find_beside(files, true, &labels, err);

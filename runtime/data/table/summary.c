@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "base/vectors.h"
+#include "data/table/row_weights.h"
 
 enum { MAX_PARTS = 16, MIN_PART_ROWS = 1024, CACHED_VALUES = 1 << 12, TOGETHER = 4 };
 
@@ -221,5 +222,5 @@ bool lam_table_summarize(lam_table *table, const lam_share *share, lam_error *er
     if (ok)
         join_shares(table, share, moments);
     free(block);
-    return ok;
+    return ok && (!table->row_weights || lam_table_weigh_summaries(table, share, err));
 }

@@ -1,6 +1,7 @@
 #include "data/table/table.h"
 
 #include <libdeflate.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/pages.h"
@@ -49,6 +50,8 @@ void lam_table_destroy(lam_table **handle)
     free(table->summaries);
     lam_strings_free(&table->feature_names);
     lam_strings_free(&table->ignored);
+    lam_strings_free(&table->ignored_for);
+    free(table->dates);
     free(table->label_name);
     free_categories(&table->labels);
     lam_strings_free(&table->row_names);
@@ -64,6 +67,17 @@ void lam_table_destroy(lam_table **handle)
     free(table->file_rows);
     free(table);
     *handle = NULL;
+}
+
+bool lam_table_may_fit(uint64_t size)
+{
+    return size <= (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+bool lam_table_leave_out(lam_table *table, const char *name, const char *reason, lam_error *err)
+{
+    return lam_strings_add(&table->ignored, name, err) &&
+           lam_strings_add(&table->ignored_for, reason, err);
 }
 
 size_t lam_table_file_of(const lam_table *table, uint64_t row)
@@ -101,6 +115,8 @@ uint64_t lam_table_checksum(const lam_table *table, uint64_t first, uint64_t end
         if (targets->values)
             checksum = libdeflate_crc32(checksum, targets->values + row * targets->features,
                                         targets->features * sizeof(float));
+        if (table->row_weights)
+            checksum = libdeflate_crc32(checksum, table->row_weights + row, sizeof(float));
         sum += mix(label << 32 | checksum, table->first_row + row);
     }
     if (table->first_row + first == 0 && end > 0)

@@ -4,6 +4,7 @@
 
 #include "base/shape.h"
 #include "base/string_list.h"
+#include "data/formats/date.h"
 #include "data/table/batch.h"
 
 #define LAM_MAX_FEATURES ((uint32_t)1 << 20)
@@ -49,6 +50,7 @@ typedef struct lam_table {
 
     lam_strings feature_names; /* columns without a name are called "1", "2" ... */
     lam_strings ignored;       /* names of the columns that were left out */
+    lam_strings ignored_for;   /* and why each was: "as text" */
     char *label_name;          /* NULL without labels */
     lam_categories labels;
     lam_rows targets;   /* the caller's, one for each row; or none */
@@ -58,6 +60,9 @@ typedef struct lam_table {
     lam_strings row_names;
     lam_side_column *side_columns;
     size_t side_column_count;
+    lam_date *dates; /* rows x date_columns, as the files have them; only in new data */
+    uint32_t date_columns;
+    double total_weight; /* of all shares' rows; without weights, their number */
 
     lam_strings files;   /* paths, in order; none for rows from memory */
     uint64_t *file_ends; /* per file, the row of the whole data set that follows its last */
@@ -71,6 +76,11 @@ typedef struct lam_table {
 
 void lam_table_destroy(lam_table **handle);
 
+/* Whether values of this many bytes are worth asking memory for. */
+bool lam_table_may_fit(uint64_t size);
+/* Adds a column to those that are `ignored`. */
+bool lam_table_leave_out(lam_table *table, const char *name, const char *reason, lam_error *err);
+
 /* Makes `rows` rows of `target` from those of `source`, which may be the same. */
 typedef void lam_row_change(const float *source, float *target, uint64_t rows, const void *user);
 /* Changes all rows, on several threads. They go into `block`, which the table then owns: either its
@@ -80,8 +90,8 @@ void lam_table_rewrite(lam_table *table, float *block, lam_row_change *change, c
 /* The index in `files` of this share's row. */
 size_t lam_table_file_of(const lam_table *table, uint64_t row);
 
-/* For tables of training: a checksum of this share's labels, targets and values before they were
- * scaled. Its sum over the shares is the same however many there are. */
+/* For tables of training: a checksum of this share's labels, targets, weights and values before
+ * they were scaled. Its sum over the shares is the same however many there are. */
 static inline uint64_t lam_table_fingerprint(const lam_table *table)
 {
     return table->fingerprint;

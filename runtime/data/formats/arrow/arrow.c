@@ -11,7 +11,6 @@
 
 /* Columns become rows a band at a time, which stays in the cache. */
 enum { BAND_VALUES = 1 << 15, MIN_BAND_ROWS = 16, MAX_BAND_ROWS = 1024 };
-enum { MAX_CATEGORIES = 50, SAMPLE_ROWS = 1000 };
 
 typedef enum list_kind { NO_LIST, FIXED_LIST, LIST, LARGE_LIST } list_kind;
 
@@ -171,42 +170,14 @@ static bool name_columns(lam_reader *reader, const frame_field *field, lam_error
     return ok;
 }
 
-static const char *spell_cell(lam_reader *reader, uint32_t column);
-
-static bool find_role(lam_reader *reader, const frame_field *field, lam_error *err)
+static lam_column_role role_of(const frame_field *field)
 {
-    frame_state *state = reader->state;
-    const lam_frame *frame = reader->desc.frame;
-    uint8_t *role = &reader->columns.roles[field->first_column];
     if (strcmp(field->name, "__index_level_0__") == 0)
-        *role = LAM_COLUMN_ROW_NAME;
-    if (*role != LAM_COLUMN_FEATURE || field->list != NO_LIST ||
-        (field->type.kind > LAM_ARROW_NULL && field->type.kind < LAM_ARROW_BOOL))
-        return true;
-    lam_dictionary distinct = {0};
-    size_t count = 0;
-    bool ok = true;
-    for (state->batch = frame->batches; state->batch < frame->batches + frame->batch_count;
-         state->batch++)
-        for (state->row = 0; ok && state->row < state->batch->length && count < SAMPLE_ROWS;
-             state->row++) {
-            const char *text = spell_cell(reader, field->first_column);
-            count += text != NULL;
-            ok = !text || lam_dictionary_add(&distinct, text, &(uint32_t){0}, err);
-        }
-    const size_t kinds = distinct.words.count;
-    lam_dictionary_free(&distinct);
-    const bool may_be_category = field->type.kind < LAM_ARROW_DATE && kinds > 1;
-    if (count == 0)
-        *role = LAM_COLUMN_EMPTY;
-    else if (kinds == count &&
-             lam_columns_find_role(&reader->columns, LAM_COLUMN_ROW_NAME) == LAM_NOT_FOUND)
-        *role = LAM_COLUMN_ROW_NAME;
-    else
-        *role = may_be_category && kinds <= MAX_CATEGORIES && kinds < count ? LAM_COLUMN_CATEGORY
-                                                                            : LAM_COLUMN_TEXT;
-    state->batch = NULL;
-    return ok;
+        return LAM_COLUMN_ROW_NAME;
+    return field->list != NO_LIST               ? LAM_COLUMN_FEATURE
+           : field->type.kind == LAM_ARROW_NULL ? LAM_COLUMN_EMPTY
+           : field->type.kind >= LAM_ARROW_BOOL ? LAM_COLUMN_TEXT
+                                                : LAM_COLUMN_FEATURE;
 }
 
 static bool open_frame(lam_reader *reader, lam_error *err)
@@ -227,9 +198,10 @@ static bool open_frame(lam_reader *reader, lam_error *err)
         LAM_MIN(LAM_MAX(BAND_VALUES / reader->columns.count, MIN_BAND_ROWS), MAX_BAND_ROWS);
     ok = (state->band = lam_alloc(state->band_capacity * columns, sizeof(float), err)) &&
          (state->field_of_column = lam_alloc(columns, sizeof(uint32_t), err));
-    for (size_t i = 0; ok && i < state->field_count; i++)
-        ok = name_columns(reader, &state->fields[i], err) &&
-             find_role(reader, &state->fields[i], err);
+    for (size_t i = 0; ok && i < state->field_count; i++) {
+        ok = name_columns(reader, &state->fields[i], err);
+        reader->columns.roles[state->fields[i].first_column] = (uint8_t)role_of(&state->fields[i]);
+    }
     return ok;
 }
 

@@ -8,8 +8,6 @@
 #include "data/formats/csv/data_start.h"
 #include "data/formats/reader.h"
 
-enum { MAX_CATEGORIES = 50 };
-
 typedef struct delimited_state {
     size_t least_cells; /* a row may stop short of the empty columns at the end */
     uint64_t empty_rows;
@@ -87,6 +85,8 @@ static bool next_row(lam_reader *reader, lam_error *err)
 {
     static const char *const totals[] = {"total", "totals", "total:", "grand total", "sum", NULL};
     delimited_state *state = reader->state;
+    if (reader->rows_read == 0) /* the file may have been wound back */
+        state->empty_rows = 0;
     if (!read_row(reader, err))
         return false;
     if (!reader->is_finished) {
@@ -126,50 +126,15 @@ static bool name_columns(lam_reader *reader, const lam_sample *sample, const lam
     return true;
 }
 
-static bool find_text_role(const lam_sample *sample, size_t first_row, size_t column,
-                           size_t text_count, lam_column_role *role, lam_error *err)
+static void assign_roles(uint8_t *roles, const lam_sample *sample, size_t first_row)
 {
-    lam_dictionary distinct = {0};
-    bool ok = true;
-    for (size_t i = first_row; ok && i < sample->row_count; i++) {
-        const lam_sample_row *row = &sample->rows[i];
-        uint32_t index = 0;
-        if (lam_sample_is_usual(sample, row) &&
-            lam_sample_form(sample, row, column) == LAM_FORM_TEXT)
-            ok = lam_dictionary_add(&distinct, lam_sample_text(sample, row, column), &index, err);
-    }
-    size_t count = distinct.words.count;
-    lam_dictionary_free(&distinct);
-    bool is_sample_whole = sample->row_count < LAM_MAX_SAMPLE_ROWS;
-    if (count == text_count && count * 2 > sample->row_count - first_row)
-        *role = LAM_COLUMN_ROW_NAME;
-    else if ((count > 1 || !is_sample_whole) && count <= MAX_CATEGORIES && count < text_count)
-        *role = LAM_COLUMN_CATEGORY;
-    else
-        *role = LAM_COLUMN_TEXT;
-    return ok;
-}
-
-/* Of the text columns in which no two rows agree, the first names the rows. */
-static bool assign_roles(lam_reader *reader, const lam_sample *sample, size_t first_row,
-                         lam_error *err)
-{
-    uint8_t *roles = reader->columns.roles;
-    bool has_row_names = roles[0] == LAM_COLUMN_ROW_NAME;
     for (size_t column = 0; column < sample->width; column++) {
-        lam_column_tally tally = lam_sample_tally(sample, first_row, column);
-        lam_column_role role = tally.numbers > 0 ? LAM_COLUMN_FEATURE : LAM_COLUMN_EMPTY;
-        if (tally.texts > 0 && !lam_tally_is_numeric(tally) &&
-            !find_text_role(sample, first_row, column, tally.texts, &role, err))
-            return false;
-        if (roles[column] == LAM_COLUMN_ROW_NAME && role != LAM_COLUMN_EMPTY)
-            continue;
-        if (role == LAM_COLUMN_ROW_NAME && has_row_names)
-            role = LAM_COLUMN_TEXT;
-        has_row_names |= role == LAM_COLUMN_ROW_NAME;
-        roles[column] = (uint8_t)role;
+        const lam_column_tally tally = lam_sample_tally(sample, first_row, column);
+        if (tally.numbers + tally.texts == 0)
+            roles[column] = LAM_COLUMN_EMPTY;
+        else if (roles[column] != LAM_COLUMN_ROW_NAME && !lam_tally_is_numeric(tally))
+            roles[column] = LAM_COLUMN_TEXT;
     }
-    return true;
 }
 
 /* A column that is empty at the top of the file is judged by its first value further down. */
@@ -200,7 +165,6 @@ static bool settle_empty_columns(lam_reader *reader, lam_error *err)
         }
     }
     reader->is_finished = false;
-    state->empty_rows = 0;
     return true;
 }
 
@@ -220,14 +184,14 @@ static bool describe_columns(lam_reader *reader, const lam_sample *sample, lam_e
     reader->splitter.delimiter = sample->delimiter;
     if (sample->width == 0)
         return fail_without_rows(reader, sample, err);
-    return lam_columns_start(&reader->columns, sample->width, reader->path, err) &&
-           lam_data_start_find(sample, desc->options->header, desc->holds_labels, reader->path,
-                               desc->listener, &start, err) &&
-           lam_sample_find_notation(sample, start.first_row, reader->path, &reader->notation,
-                                    err) &&
-           name_columns(reader, sample, &start, err) &&
-           assign_roles(reader, sample, start.first_row, err) &&
-           lam_lines_seek(&reader->lines, start.first_line, err) &&
+    if (!(lam_columns_start(&reader->columns, sample->width, reader->path, err) &&
+          lam_data_start_find(sample, desc->options->header, desc->holds_labels, reader->path,
+                              desc->listener, &start, err) &&
+          lam_sample_find_notation(sample, start.first_row, reader->path, &reader->notation, err) &&
+          name_columns(reader, sample, &start, err)))
+        return false;
+    assign_roles(reader->columns.roles, sample, start.first_row);
+    return lam_lines_seek(&reader->lines, start.first_line, err) &&
            settle_empty_columns(reader, err) &&
            lam_lines_seek(&reader->lines, start.first_line, err);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/dictionary.h"
 #include "base/memory.h"
 #include "data/prepare/scaling.h"
 #include "data/table/notes.h"
@@ -26,7 +27,7 @@ bool lam_impute_start(const lam_map *map, lam_table *table, lam_imputer *imputer
     const lam_model *model = map->stage.model;
     const size_t row_size = table->features * sizeof(float);
     lam_note_long_numbers(table, &model->listener);
-    *imputer = (lam_imputer){table->values, lam_alloc(table->rows, row_size, err)};
+    *imputer = (lam_imputer){table, table->values, lam_alloc(table->rows, row_size, err)};
     if (!imputer->values)
         return false;
     table->values = memcpy(imputer->values, imputer->stored, table->rows * row_size);
@@ -54,6 +55,22 @@ static double gain_of(const lam_map *map, const lam_imputer *imputer, uint64_t r
     return unit_square > 0 ? sqrt(row_square / unit_square) : 1;
 }
 
+/* `values` takes the unit's features of one variable, unscaled. A category gets one value. */
+static void fill_variable(const lam_recipe *recipe, const lam_variable *variable, const float *unit,
+                          double gain, float *values)
+{
+    const uint32_t end = variable->first + variable->count;
+    for (uint32_t i = variable->first; i < end; i++)
+        values[i] = recipe->scalings[i].is_empty
+                        ? NAN
+                        : (float)lam_recipe_restore(recipe, i, gain * unit[i]);
+    if (variable->kind != LAM_VARIABLE_CATEGORY)
+        return;
+    const double strongest = lam_variable_decode(variable, values);
+    for (uint32_t i = variable->first; !isnan(strongest) && i < end; i++)
+        values[i] = (float)(i - variable->first == strongest);
+}
+
 void lam_impute_fill(const lam_map *map, const lam_matched *data, const float *weights,
                      lam_imputer *imputer)
 {
@@ -61,14 +78,17 @@ void lam_impute_fill(const lam_map *map, const lam_matched *data, const float *w
     const size_t features = recipe->features;
     for (uint64_t row = 0; row < data->rows.count; row++) {
         const uint32_t winner = data->winners[row].unit;
-        if (winner == LAM_NO_UNIT)
-            continue;
-        const float *unit = weights + winner * features;
-        const float *stored = imputer->stored + row * features;
-        const double gain = gain_of(map, imputer, row, unit);
-        for (uint32_t i = 0; i < features; i++)
-            imputer->values[row * features + i] =
-                isnan(stored[i]) ? (float)lam_recipe_restore(recipe, i, gain * unit[i]) : stored[i];
+        const float *unit = winner == LAM_NO_UNIT ? NULL : weights + winner * features;
+        const double gain = unit ? gain_of(map, imputer, row, unit) : 1;
+        float *values = memcpy(imputer->values + row * features, imputer->stored + row * features,
+                               features * sizeof(float));
+        for (uint32_t i = 0; unit && i < features; i++) {
+            if (isnan(values[i])) {
+                const lam_variable variable = lam_variable_of_feature(recipe, i);
+                fill_variable(recipe, &variable, unit, gain, values);
+                i = variable.first + variable.count - 1;
+            }
+        }
     }
 }
 
@@ -80,21 +100,78 @@ static bool is_heading(const lam_answers *answers, size_t count, const char *nam
     return strcmp(name, "index") == 0;
 }
 
+/* A date that the file has is written whole. Cycles alone make none for a gap. */
+static const char *date_text(const lam_imputer *imputer, const lam_variable *variable,
+                             uint32_t date_column, uint64_t row, lam_date_text *room)
+{
+    const lam_table *table = imputer->table;
+    const lam_date date =
+        table->dates ? table->dates[row * table->date_columns + date_column] : (lam_date){0};
+    if (date.year > 0) {
+        *room = lam_date_format(date, variable->has_times || date.seconds != 0 || date.has_zone);
+        return room->text;
+    }
+    const double moment = lam_variable_decode(variable, imputer->values + row * table->features);
+    return variable->kind == LAM_VARIABLE_DATE ? lam_variable_text(variable, moment, room) : NULL;
+}
+
+static bool add_dates(const lam_imputer *imputer, const lam_variable *variable,
+                      uint32_t date_column, const char *heading, lam_answers *answers,
+                      lam_error *err)
+{
+    lam_dictionary texts = {0};
+    uint32_t *of_row = lam_alloc(answers->rows, sizeof *of_row, err);
+    bool ok = of_row != NULL;
+    for (uint64_t row = 0; ok && row < answers->rows; row++) {
+        lam_date_text room;
+        const char *text = date_text(imputer, variable, date_column, row, &room);
+        of_row[row] = LAM_NOT_FOUND;
+        ok = !text || lam_dictionary_add(&texts, text, &of_row[row], err);
+    }
+    int32_t *codes = ok ? lam_answers_add_codes(answers, heading, &texts.words, err) : NULL;
+    for (uint64_t row = 0; codes && row < answers->rows; row++)
+        codes[row] = of_row[row] == LAM_NOT_FOUND ? -1 : (int32_t)of_row[row];
+    free(of_row);
+    lam_dictionary_free(&texts);
+    return codes != NULL;
+}
+
+static bool add_values(const lam_imputer *imputer, const lam_variable *variable,
+                       const char *heading, lam_answers *answers, lam_error *err)
+{
+    const bool is_number = variable->kind == LAM_VARIABLE_NUMBER;
+    float *numbers = is_number ? lam_answers_add_numbers(answers, heading, err) : NULL;
+    int32_t *codes =
+        is_number ? NULL : lam_answers_add_codes(answers, heading, &variable->values, err);
+    for (uint64_t row = 0; (numbers || codes) && row < answers->rows; row++) {
+        const double value =
+            lam_variable_decode(variable, imputer->values + row * imputer->table->features);
+        if (numbers)
+            numbers[row] = (float)value;
+        else
+            codes[row] = isnan(value) ? -1 : (int32_t)value;
+    }
+    return numbers || codes;
+}
+
 bool lam_impute_answer(const lam_map *map, const lam_imputer *imputer, lam_answers *answers,
                        lam_error *err)
 {
-    const size_t features = map->som->features, fixed = answers->count;
-    for (uint32_t i = 0; i < features; i++) {
-        const char *name = lam_map_feature_name(map, i);
+    const lam_recipe *recipe = map->stage.model->recipe;
+    const size_t fixed = answers->count;
+    bool ok = true;
+    for (uint32_t i = 0, date_column = 0; ok && i < lam_variable_count(recipe); i++) {
+        const lam_variable variable = lam_variable_at(recipe, i);
+        const char *name = variable.column;
+        if (!lam_feature_starts_column(recipe, variable.first))
+            continue;
         const bool is_taken = is_heading(answers, fixed, name) ||
                               (lam_novelty_is_known(map) && strcmp(name, "novelty") == 0);
         char *heading = lam_format(err, "%s%s", name, is_taken ? "_feature" : "");
-        float *numbers = heading ? lam_answers_add_numbers(answers, heading, err) : NULL;
+        ok = heading && (variable.kind >= LAM_VARIABLE_DATE
+                             ? add_dates(imputer, &variable, date_column++, heading, answers, err)
+                             : add_values(imputer, &variable, heading, answers, err));
         free(heading);
-        if (!numbers)
-            return false;
-        for (uint64_t row = 0; row < answers->rows; row++)
-            numbers[row] = imputer->values[row * features + i];
     }
-    return true;
+    return ok;
 }

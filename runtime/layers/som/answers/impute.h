@@ -5,6 +5,7 @@
 #include "layers/som/map.h"
 
 typedef struct lam_imputer {
+    const lam_table *table;
     const float *stored; /* the table's values, as they were read */
     float *values;       /* a scaled copy for the search, and then the stored ones without gaps */
 } lam_imputer;

@@ -1,0 +1,44 @@
+#include "data/table/cells.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+bool lam_row_fail(const lam_row_cells *row, uint32_t column, lam_status code, lam_error *err,
+                  const char *problem, ...)
+{
+    lam_reader *reader = row->reader;
+    char words[LAM_MESSAGE_SIZE / 4], where[sizeof "row 18446744073709551615 of "] = "";
+    va_list arguments;
+    va_start(arguments, problem);
+    (void)vsnprintf(words, sizeof words, problem, arguments);
+    va_end(arguments);
+    if (row->line == 0)
+        (void)snprintf(where, sizeof where, "row %" PRIu64 " of ", reader->rows_read);
+    const char *text = lam_reader_text(reader, column), *quote = text ? "'" : "";
+    return lam_fail_at(err, code, lam_row_place(row), "%s%.60s%s in %scolumn '%.200s' %s", quote,
+                       text ? text : "the cell", quote, where,
+                       lam_columns_name(&reader->columns, column), words);
+}
+
+bool lam_row_read_weight(const lam_row_cells *row, uint32_t column, float *weight, lam_error *err)
+{
+    lam_reader *reader = row->reader;
+    lam_cell_kind kind = LAM_CELL_MISSING;
+    if (reader->numbers) {
+        if (!lam_reader_numbers(reader, &column, 1, weight, err))
+            return false;
+        kind = isnan(*weight) ? LAM_CELL_MISSING : LAM_CELL_NUMBER;
+    } else if (lam_reader_text(reader, column)) {
+        kind = lam_cell_read(lam_reader_text(reader, column), &reader->notation, weight);
+    }
+    if (kind == LAM_CELL_NUMBER && *weight >= 0 && isfinite(*weight))
+        return true;
+    return lam_row_fail(row, column, LAM_E_INPUT, err,
+                        "is %s, and so no weight; give each row a number of 0 or more, where 0 "
+                        "makes it count for nothing",
+                        kind == LAM_CELL_MISSING ? "missing"
+                        : kind == LAM_CELL_TEXT  ? "not a number"
+                        : *weight < 0            ? "negative"
+                                                 : "too large for float32");
+}

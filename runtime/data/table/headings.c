@@ -1,0 +1,98 @@
+#include "data/table/headings.h"
+
+#include <string.h>
+
+enum { WORD_SIZE = 32 };
+
+/* Each list has a space on both sides of every word. */
+static const char key_words[] =
+    " id idx index key no nr num number # row rowid serial seq unnamed ";
+static const char count_words[] = " of per ";
+static const char date_words[] = " datum fecha day time timestamp datetime ";
+static const char clock_words[] = " time timestamp clock elapsed hdr ";
+static const char clock_part_words[] = " lsw msw ";
+static const char clock_side_words[] =
+    " stamp unix epoch utc s sec secs seconds ms us ns min ticks "
+    "t ce se v ";
+static const char event_words[] = " event # no nr num number count id index ";
+static const char output_names[] =
+    " index unit row col distance cluster label predicted confidence novelty file name ";
+
+static bool is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+static bool is_lower(char c)
+{
+    return (c >= 'a' && c <= 'z') || (unsigned char)c > 127;
+}
+
+static bool is_listed(const char *word, const char *list)
+{
+    const size_t length = strlen(word);
+    for (const char *at = list; length > 0 && (at = strstr(at + 1, word));)
+        if (at[-1] == ' ' && at[length] == ' ')
+            return !strchr(word, ' ');
+    return false;
+}
+
+/* Copies the next word in lower case. Marks, digits and the humps of camelCase part words. */
+static bool take_word(const char **name, char word[WORD_SIZE])
+{
+    const char *at = *name;
+    while (*at != '\0' && *at != '#' && !is_upper(*at) && !is_lower(*at))
+        at++;
+    const char *start = at;
+    if (*at == '#')
+        at++;
+    while (*start != '#' && is_upper(*at))
+        at++;
+    while (*start != '#' && is_lower(*at))
+        at++;
+    size_t length = 0;
+    for (; start < at && length + 1 < WORD_SIZE; start++)
+        word[length++] = is_upper(*start) ? (char)(*start - 'A' + 'a') : *start;
+    word[length] = '\0';
+    *name = at;
+    return length > 0;
+}
+
+lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
+{
+    lam_heading heading = {0};
+    if (!lam_columns_is_named(columns))
+        return heading;
+    const char *name = lam_strings_at(&columns->names.words, column);
+    heading.names_output = is_listed(name, output_names);
+    bool is_all_clock = true, is_all_event = true, has_event = false, is_count = false;
+    size_t words = 0;
+    for (char word[WORD_SIZE]; take_word(&name, word); words++) {
+        const bool is_part = is_listed(word, clock_part_words);
+        const bool is_clock = is_listed(word, clock_words);
+        /* "Sample number" is a key, but "num_cells" and "body mass index" are measurements. */
+        heading.names_key = strcmp(word, "id") == 0 ||
+                            (is_listed(word, key_words) && (words < 2 || word[0] != 'i'));
+        is_count |= is_listed(word, count_words);
+        /* The words that end in -idate, such as "candidate", are none. */
+        heading.names_date |= (strstr(word, "date") && !strstr(word, "idate")) ||
+                              (words == 0 && *name == '\0' && is_listed(word, date_words));
+        heading.names_clock |= is_clock;
+        heading.names_clock_part |= is_part;
+        is_all_clock &= is_clock || is_part || is_listed(word, clock_side_words);
+        is_all_event &= is_listed(word, event_words);
+        has_event |= strcmp(word, "event") == 0;
+    }
+    heading.names_key &= !is_count;
+    heading.names_clock = (heading.names_clock && is_all_clock) || (has_event && is_all_event);
+    return heading;
+}
+
+bool lam_headings_are_output(const lam_columns *columns)
+{
+    for (const char *const *name = (const char *const[]){"unit", "row", "col", "distance", NULL};
+         *name; name++)
+        if (lam_dictionary_find(&columns->names, *name) == LAM_NOT_FOUND)
+            return false;
+    return true;
+}
