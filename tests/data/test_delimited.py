@@ -139,6 +139,41 @@ def test_headers_of_numbers(read):
     assert (named.rows, named.names) == (10, ["2021", "2022"])
 
 
+@pytest.mark.parametrize(
+    "names", ["1990,1991,1992", "2020,2015,2000", "4000.5,3998.1,3995.7", "400,500,mass"]
+)
+def test_numbers_beside_a_word_name_the_columns(read, names):
+    rows = np.random.default_rng(1).integers(10, 99, size=(12, 3))
+    body = "".join(f"Land {i},{a},{b},{c}\n" for i, (a, b, c) in enumerate(rows))
+    if names.endswith("mass"):  # two numbers say too little, but the word is no number either
+        assert "data.header" in read.refuses(f"country,{names}\n{body}")
+    else:
+        assert read(f"country,{names}\n{body}").holds(rows).names == names.split(",")
+    assert "header" not in read(body).holds(rows).notes
+
+
+def test_spectra_are_named_by_their_wavenumbers(read):
+    rows = np.random.default_rng(1).random((6, 10)).round(3)
+    lines = [" ".join(map(str, row)) for row in [np.linspace(4000, 3982.9, 10).round(1), *rows]]
+    assert read("\n".join(lines)).holds(rows).names[1] == "3998.1"
+    few = read("\n".join(" ".join(line.split()[:3]) for line in lines))
+    assert few.rows == 7 and "warning" in few.notes and "data.header" in few.notes
+
+
+@pytest.mark.parametrize(
+    ("comment", "delimiter"),
+    [("# a,b c,d", " "), ("#a, b c, d", " "), ("# a;b c;d", "\t"), ('# a "b c" d', ",")],
+)
+def test_a_comment_names_the_columns_by_its_own_delimiter(read, comment, delimiter):
+    body = "".join(delimiter.join(map(str, row)) + "\n" for row in ROWS)
+    assert read(f"# made today\n{comment}\n{body}").holds(ROWS).names == ["a", "b c", "d"]
+
+
+def test_a_sentence_names_no_columns(read):
+    assert read("# source: our lab\n1,2,3\n").names == ["1", "2", "3"]
+    assert read("# a b c\nx,y,z\n1,2,3\n").names == ["x", "y", "z"]
+
+
 def test_repeated_names_are_told_apart(read):
     assert read("x,x,y\n1,2,3\n").names == ["x", "x.2", "y"]
 

@@ -103,6 +103,66 @@ static void test_transforms_come_first(void **state)
     release(&set);
 }
 
+static void test_categories_weigh_as_one_column(void **state)
+{
+    (void)state;
+    write_text("a.csv", "soil,x,wet\nsand,1,True\nclay,3,false\nsand,1,\nloam,3,TRUE\n");
+    /* The variances of the three soils are 3/16, 3/16 and 4/16, and those of the two others 2/9. */
+    const double s = 1 / sqrt(10.0 / 16) / 4, w = 2 / sqrt(4.0 / 9) / 3;
+    data_set set = load("train: a.csv, categories: auto, normalize: zscore, weights: {wet: 2}");
+    ASSERT_VALUES(set.table, -1, -s, -s, 2 * s, w, -w, 1, 3 * s, -s, -2 * s, -2 * w, 2 * w, -1, -s,
+                  -s, 2 * s, NAN, NAN, 1, -s, 3 * s, -2 * s, w, -w);
+    assert_string_equal(lam_strings_at(&set.recipe->feature_names, 1), "soil=clay");
+    release(&set);
+
+    set = load("train: a.csv, categories: x, columns: x, transform: log1p, normalize: minmax");
+    ASSERT_VALUES(set.table, 1, 0, 0, 1, 1, 0, 0, 1);
+    release(&set);
+}
+
+static void test_dates_become_a_time_and_cycles(void **state)
+{
+    (void)state;
+    /* A Monday at noon, and the Tuesday at six that is a quarter into the leap year. */
+    write_text("a.csv", "when\n2024-01-01 12:00\nNA\n2024-04-02T06:00+06:00\n");
+    const double monday = 2 * M_PI * 0.5, tuesday = 2 * M_PI * 1.25, april = 2 * M_PI * 92.25;
+    data_set set = load("train: a.csv, dates: {when: [year, time, day, week]}");
+    ASSERT_VALUES(set.table, 0, 0, -1, sin(monday / 7), cos(monday / 7), sin(monday / 366),
+                  cos(monday / 366), NAN, NAN, NAN, NAN, NAN, NAN, NAN, 91.5, 1, 0,
+                  sin(tuesday / 7), cos(tuesday / 7), sin(april / 366), cos(april / 366));
+    release(&set);
+}
+
+static void test_weighted_rows_scale_as_repeated_ones(void **state)
+{
+    (void)state;
+    write_text("a.csv", "x,n,k,y\n1,3,a,5\n4,1,b,\n9,2,a,7\n-50,0,b,1e9\n");
+    write_text("b.csv", "x,k,y\n1,a,5\n4,b,\n9,a,7\n1,a,5\n1,a,5\n9,a,7\n");
+    for (int i = 0; i < 2; i++) {
+        data_set weighted =
+            load(i ? "train: a.csv, categories: k, row_weights: n, normalize: minmax"
+                   : "train: a.csv, categories: k, row_weights: n, normalize: zscore");
+        data_set repeated = load(i ? "train: b.csv, categories: k, normalize: minmax"
+                                   : "train: b.csv, categories: k, normalize: zscore");
+        assert_true(weighted.table->total_weight == 6 && weighted.table->row_weights[2] == 2);
+        assert_int_equal(weighted.table->features, 4);
+        for (uint32_t feature = 0; feature < 4; feature++) {
+            const lam_scaling *got = &weighted.recipe->scalings[feature];
+            const lam_scaling *wanted = &repeated.recipe->scalings[feature];
+            assert_true(fabs(got->offset - wanted->offset) + fabs(got->scale - wanted->scale) <
+                        1e-12);
+        }
+        release(&weighted);
+        release(&repeated);
+    }
+    data_set first = load("train: a.csv, row_weights: n");
+    write_text("a.csv", "x,n,k,y\n1,2,a,5\n4,1,b,\n9,3,a,7\n-50,0,b,1e9\n");
+    data_set second = load("train: a.csv, row_weights: n");
+    assert_int_not_equal(lam_table_fingerprint(first.table), lam_table_fingerprint(second.table));
+    release(&first);
+    release(&second);
+}
+
 static bool load_new(const data_set *set, const char *text, lam_table **table, lam_error *err)
 {
     write_text("new.csv", text);
@@ -343,6 +403,11 @@ static void test_shares(void **state)
     assert_shares_make_the_whole(
         "train: [1.csv, 2.csv], labels: labels.txt, normalize: minmax, rows_per_file: 1");
     assert_shares_make_the_whole("train: a.npy, labels: labels.txt");
+    /* Only the last share sees the third value, the earliest date and which number is the day. */
+    write_text("a.csv", "l,k,n,t\np,b,1,2/3/2024\nq,b,0,3/3/2024\np,c,2.5,4/3/2024\n"
+                        "q,b,4,5/3/2024\np,c,1,6/3/2024\nq,a,2,2/13/2023\n");
+    assert_shares_make_the_whole("train: a.csv, label: l, categories: auto, row_weights: n, "
+                                 "dates: {t: [time, week]}, normalize: zscore");
 
     write_text("a.csv", "1\n2\n3\n4\n5\ninf\n");
     member members[SHARES];
@@ -359,6 +424,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_normalizing),
         cmocka_unit_test(test_transforms_come_first),
+        cmocka_unit_test(test_categories_weigh_as_one_column),
+        cmocka_unit_test(test_dates_become_a_time_and_cycles),
+        cmocka_unit_test(test_weighted_rows_scale_as_repeated_ones),
         cmocka_unit_test(test_new_data_follows_the_recipe),
         cmocka_unit_test(test_a_negative_zero_scales_alike_when_stored),
         cmocka_unit_test(test_values_are_not_copied_without_need),

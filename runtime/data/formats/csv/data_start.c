@@ -1,11 +1,10 @@
 #include "data/formats/csv/data_start.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/number.h"
+#include "data/formats/csv/numeric_header.h"
 
 typedef struct header_finder {
     const lam_sample *sample;
@@ -105,61 +104,21 @@ static const lam_sample_row *find_header(const header_finder *finder, size_t ful
     return best;
 }
 
-typedef struct number_run {
-    size_t count;
-    bool rises, is_whole, counts_from_zero;
-} number_run;
-
-static number_run follow_numbers(const lam_sample *sample, const lam_sample_row *row)
-{
-    number_run run = {0, true, true, true};
-    double last = -INFINITY;
-    for (size_t column = 0; column < row->count; column++) {
-        lam_cell_form form = lam_sample_form(sample, row, column);
-        if (!lam_form_is_number(form))
-            continue;
-        double value = lam_number_parse(lam_sample_text(sample, row, column), NULL);
-        run.rises &= value > last;
-        run.is_whole &= form == LAM_FORM_WHOLE;
-        run.counts_from_zero &= form == LAM_FORM_WHOLE && value == (double)run.count;
-        run.count++;
-        last = value;
-    }
-    return run;
-}
-
-/* Columns may be named by numbers: pandas counts them from 0, and others by year or wavelength. */
 static bool is_header_of_numbers(const header_finder *finder, size_t index)
 {
-    enum { MIN_RUN = 4, MIN_ROWS_BELOW = 20 };
-    const lam_sample *sample = finder->sample;
-    const lam_sample_row *row = &sample->rows[index];
-    number_run run = follow_numbers(sample, row);
-    if (run.count < 2 || !run.rises)
-        return false;
-    size_t rows_below = sample->row_count - index - 1;
-    size_t rising = 0;
-    bool is_above_fractions = run.is_whole && rows_below >= MIN_RUN;
-    for (const lam_sample_row *below = row + 1; below <= row + rows_below; below++) {
-        number_run other = follow_numbers(sample, below);
-        rising += other.rises;
-        is_above_fractions &= !other.is_whole;
-    }
-    if (run.counts_from_zero && (is_above_fractions || !*lam_sample_text(sample, row, 0))) {
+    const lam_numeric_header verdict = lam_numeric_header_judge(finder->sample, index);
+    const uint64_t line = finder->sample->rows[index].line;
+    if (verdict == LAM_NUMBERS_ARE_NAMES)
         lam_notify(finder->listener, LAM_NOTE,
-                   "%s:%" PRIu64
-                   ": this line counts the columns, so it is read as the header; if it "
-                   "is data, set data.header to false",
-                   finder->path, row->line);
-        return true;
-    }
-    if (is_above_fractions || (run.count >= MIN_RUN && rows_below >= MIN_ROWS_BELOW && rising == 0))
+                   "%s:%" PRIu64 ": the numbers of this line run like the names of columns, so it "
+                   "is read as the header; if it is data, set data.header to false",
+                   finder->path, line);
+    else if (verdict == LAM_NUMBERS_MAY_BE_NAMES)
         lam_notify(finder->listener, LAM_WARNING,
-                   "%s:%" PRIu64
-                   ": this line is read as data, but its numbers rise like the names of "
-                   "columns; set data.header to true or false",
-                   finder->path, row->line);
-    return false;
+                   "%s:%" PRIu64 ": this line is read as data, but its numbers run like the names "
+                   "of columns; set data.header to true or false",
+                   finder->path, line);
+    return verdict == LAM_NUMBERS_ARE_NAMES;
 }
 
 static size_t first_row_from(const lam_sample *sample, size_t index)
@@ -271,6 +230,11 @@ static void note_title(const header_finder *finder, const lam_data_start *start)
 {
     const lam_sample *sample = finder->sample;
     const lam_sample_row *top = start->header ? start->header : &sample->rows[start->first_row];
+    if (start->header && top->has_own_delimiter)
+        lam_notify(finder->listener, LAM_NOTE,
+                   "%s:%" PRIu64 ": this comment has a word for each column, so it is read as the "
+                   "header; if it is none, set data.header to false",
+                   finder->path, top->line);
     for (const lam_sample_row *row = sample->rows; row < top; row++) {
         if (!row->is_comment && *lam_sample_text(sample, row, 0) != '#') {
             lam_notify(finder->listener, LAM_NOTE,

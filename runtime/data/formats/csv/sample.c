@@ -181,6 +181,40 @@ static bool find_delimiter(const top_lines *top, const lam_read_options *options
     return true;
 }
 
+/* numpy.savetxt() writes its header as it is given, so the comment above the rows may part its
+ * names by another delimiter. Blanks do not part what has the marks of a sentence. */
+static bool cut_comment_again(const top_lines *top, const lam_read_options *options,
+                              lam_sample *sample, lam_error *err)
+{
+    size_t below = 0;
+    while (below < sample->row_count &&
+           *lam_strings_at(&top->texts, sample->rows[below].line - top->first_number) == '#')
+        below++;
+    if (below == 0 || below == sample->row_count || sample->width < 2)
+        return true;
+    const lam_sample_row old = sample->rows[below - 1];
+    if (old.count == sample->width && sample->delimiter != LAM_BLANKS)
+        return true;
+    const char *line = lam_strings_at(&top->texts, old.line - top->first_number);
+    line += strspn(line, "# ");
+    const bool is_prose = strpbrk(line, ":=,;") || (*line && line[strlen(line) - 1] == '.');
+    bool ok = true, fits = false;
+    for (const char *mark = is_prose ? ",;|\t" : ",;|\t "; ok && !fits && *mark; mark++) {
+        lam_splitter splitter = {.delimiter = *mark};
+        const lam_split split = lam_splitter_feed(&splitter, line, strlen(line), err);
+        const lam_sample_row row = {.line = old.line,
+                                    .last_line = old.last_line,
+                                    .is_comment = true,
+                                    .has_own_delimiter = old.count != sample->width};
+        fits = split == LAM_SPLIT_DONE && splitter.count == sample->width;
+        ok = split != LAM_SPLIT_FAILED && (!fits || add_row(sample, &splitter, row, options, err));
+        if (ok && fits)
+            sample->rows[below - 1] = sample->rows[--sample->row_count];
+        lam_splitter_free(&splitter);
+    }
+    return ok;
+}
+
 bool lam_sample_take(lam_lines *lines, const lam_read_options *options, bool expects_text,
                      lam_sample *sample, lam_error *err)
 {
@@ -192,7 +226,8 @@ bool lam_sample_take(lam_lines *lines, const lam_read_options *options, bool exp
         delimiter = '\t';
         ok = top.texts.count == 0 || find_delimiter(&top, options, expects_text, &delimiter, err);
     }
-    ok = ok && cut(&top, delimiter, options, sample, err);
+    ok = ok && cut(&top, delimiter, options, sample, err) &&
+         cut_comment_again(&top, options, sample, err);
     lam_strings_free(&top.texts);
     return ok;
 }
