@@ -101,12 +101,11 @@ def test_keys_choose_the_categories(read, fields):
         ("1/2/2024 2/13/2024", {"dates": "t", "date_format": '"%d/%m/%Y"'}, ":3: error: '2/13"),
         ("2024-01-01", {"dates": "{t: [month]}"}, "week"),
         ("2024-01-01", {"dates": "t", "categories": "t"}, "data.categories too"),
-        ("a b a", {"categories": "t", "transform": "{t: log1p}"}, "take no transform"),
         ("2 -1", {"row_weights": "t"}, ":3: error: '-1' in column 't' is negative"),
         ("2 NA", {"row_weights": "t"}, ":3: error: the cell in column 't' is missing"),
         ("0 0", {"row_weights": "t"}, "every row has the weight 0"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_mistakes_have_a_place(read, cells, keys, words):
     assert words in read.refuses("x,t\n" + "".join(f"1.5,{c}\n" for c in cells.split()), **keys)

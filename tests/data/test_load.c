@@ -118,6 +118,11 @@ static void test_categories_weigh_as_one_column(void **state)
     set = load("train: a.csv, categories: x, columns: x, transform: log1p, normalize: minmax");
     ASSERT_VALUES(set.table, 1, 0, 0, 1, 1, 0, 0, 1);
     release(&set);
+
+    set = configure("train: a.csv, categories: x, transform: {x: log1p}");
+    assert_fails(lam_load_source(&set.source, NULL, &set.table, &set.recipe, &err), LAM_E_INPUT,
+                 "take no transform");
+    release(&set);
 }
 
 static void test_dates_become_a_time_and_cycles(void **state)

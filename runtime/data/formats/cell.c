@@ -181,6 +181,11 @@ lam_cell_form lam_cell_form_of(const char *text, const lam_read_options *options
     return LAM_FORM_POINT;
 }
 
+bool lam_cell_is_truth(const char *text)
+{
+    return strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
+}
+
 int lam_cell_limit_side(const char *text)
 {
     static const char *const under[] = {"<=", "<", "\u2264", NULL};

@@ -38,6 +38,9 @@ static inline bool lam_form_is_number(lam_cell_form form)
     return form >= LAM_FORM_WHOLE;
 }
 
+/* Whether it is true or false, in any letter case. */
+bool lam_cell_is_truth(const char *text);
+
 /* -1 for a value known only to lie under a limit, such as <0.5 or ND; 1 for one over; or 0. */
 int lam_cell_limit_side(const char *text);
 

@@ -90,8 +90,7 @@ static void keep_example(char example[LAM_EXAMPLE_SIZE], const char *text)
 static uint32_t find_value(const lam_category_builder *values, const char *text)
 {
     const uint32_t found = lam_category_find(values, text);
-    if (found != LAM_NO_CATEGORY ||
-        (strcasecmp(text, "true") != 0 && strcasecmp(text, "false") != 0))
+    if (found != LAM_NO_CATEGORY || !lam_cell_is_truth(text))
         return found;
     for (uint32_t i = 0; i < values->names.words.count; i++)
         if (strcasecmp(text, lam_strings_at(&values->names.words, i)) == 0)

@@ -25,7 +25,7 @@ static const char *remedy_for(lam_purpose purpose)
 static lam_purpose purpose_told(const lam_columns *columns, uint32_t column)
 {
     const lam_purpose purpose = lam_purpose_of(columns, column);
-    return purpose == LAM_PURPOSE_ONE_TEXT ? LAM_PURPOSE_TEXT : purpose;
+    return purpose == LAM_PURPOSE_FEW_TEXTS ? LAM_PURPOSE_TEXT : purpose;
 }
 
 static lam_name_list list_columns(lam_columns *columns, const uint8_t *fates, column_fate fate,

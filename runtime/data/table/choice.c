@@ -135,7 +135,7 @@ static bool is_found_category(const column_choice *choice, uint32_t column)
         return known && known->kind == LAM_VARIABLE_CATEGORY;
     }
     const lam_purpose purpose = lam_purpose_of(desc->columns, column);
-    return purpose == LAM_PURPOSE_CATEGORY || purpose == LAM_PURPOSE_ONE_TEXT;
+    return purpose == LAM_PURPOSE_CATEGORY || purpose == LAM_PURPOSE_FEW_TEXTS;
 }
 
 static bool holds_numbers(const column_choice *choice, uint32_t column)

@@ -178,6 +178,10 @@ static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
         lam_encoded_column *encoded = &state->encoder.encoded[i];
         encoded->column = selection->features[encoded->feature];
         selection->features[encoded->feature] = LAM_NOT_FOUND;
+        /* In a few rows, the values of a category may happen to differ as names do. */
+        if (encoded->column == selection->row_name && lam_is_category(encoded) &&
+            !recipe->row_names_column)
+            selection->row_name = LAM_NOT_FOUND;
     }
     if (state->desc->label_files->count > 0)
         selection->label = LAM_NOT_FOUND;

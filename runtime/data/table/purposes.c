@@ -29,8 +29,8 @@ enum {
 
 typedef struct column_evidence {
     uint32_t filled;
-    uint32_t numbers, dates, lower_limits, upper_limits; /* among cells of text */
-    uint8_t open;                                        /* the bits above */
+    uint32_t numbers, dates, truths, lower_limits, upper_limits; /* among cells of text */
+    uint8_t open;                                                /* the bits above */
     double first, last;
     lam_dictionary distinct;
 } column_evidence;
@@ -53,7 +53,7 @@ const char *lam_purpose_reason(lam_purpose purpose)
         [LAM_PURPOSE_OUTPUT] = "as Lamina's own output",
         [LAM_PURPOSE_EMPTY] = "for having no values",
         [LAM_PURPOSE_CATEGORY] = "as text",
-        [LAM_PURPOSE_ONE_TEXT] = "as text",
+        [LAM_PURPOSE_FEW_TEXTS] = "as text",
         [LAM_PURPOSE_TEXT] = "as text",
         [LAM_PURPOSE_CENSORED] = "for holding limits, such as <0.5, among its measurements",
         [LAM_PURPOSE_NAME] = "and kept as the rows' names",
@@ -116,6 +116,7 @@ static bool weigh_text(const lam_reader *reader, column_evidence *seen, const ch
     const bool is_number = lam_form_is_number(lam_cell_form_of(text, NULL));
     seen->filled++;
     seen->numbers += is_number;
+    seen->truths += lam_cell_is_truth(text);
     seen->lower_limits += limit < 0;
     seen->upper_limits += limit > 0;
     seen->dates += !is_number && lam_date_read(text, reader->desc.options->date_format, &date);
@@ -226,7 +227,8 @@ static lam_purpose judge_text(const file_evidence *file, const column_evidence *
         return LAM_PURPOSE_TEXT;
     if (distinct < seen->filled && (distinct > 1 || !file->is_whole))
         return LAM_PURPOSE_CATEGORY;
-    return distinct <= 1 || !file->is_whole ? LAM_PURPOSE_ONE_TEXT : LAM_PURPOSE_TEXT;
+    return distinct <= 1 || seen->truths == seen->filled || !file->is_whole ? LAM_PURPOSE_FEW_TEXTS
+                                                                            : LAM_PURPOSE_TEXT;
 }
 
 static void judge_columns(lam_columns *columns, const file_evidence *file)
@@ -244,7 +246,7 @@ static void judge_columns(lam_columns *columns, const file_evidence *file)
                               : role == LAM_COLUMN_ROW_NAME ? LAM_PURPOSE_NAME
                                                             : LAM_PURPOSE_SPARE;
         if (role == LAM_COLUMN_TEXT && !has_names && seen->distinct.words.count == seen->filled &&
-            seen->filled * 2 > file->rows) {
+            seen->filled * 2 > file->rows && seen->truths < seen->filled) {
             has_names = true;
             columns->roles[column] = LAM_COLUMN_ROW_NAME;
             purpose = purpose == LAM_PURPOSE_DATE ? purpose : LAM_PURPOSE_NAME;

@@ -18,7 +18,7 @@ typedef enum lam_purpose {
     LAM_PURPOSE_EMPTY,
 
     LAM_PURPOSE_CATEGORY,
-    LAM_PURPOSE_ONE_TEXT, /* it may yet turn out a category, further down or in another file */
+    LAM_PURPOSE_FEW_TEXTS, /* too few to tell; the rest of the data may show a category */
     LAM_PURPOSE_TEXT,
     LAM_PURPOSE_CENSORED, /* measurements, of which many are limits such as <0.5 */
     LAM_PURPOSE_NAME,
