@@ -1,5 +1,6 @@
 """Tables as people save them read like clean ones, or the message names the cause."""
 
+import csv
 import gzip
 import os
 
@@ -294,7 +295,7 @@ def test_a_long_table_keeps_its_order(read, lamina, long_table, tmp_path):
         lamina("apply", "run", "table.csv", "-o", f"{count}.csv", env=on_cores(count))
     written = (tmp_path / "3.csv").read_text()
     assert written == (tmp_path / "1.csv").read_text()
-    assert [line.rpartition(",")[2] for line in written.splitlines()[1:]] == [
+    assert [row["name"] for row in csv.DictReader(written.splitlines())] == [
         f"r{i}" for i in range(60_000)
     ]
 

@@ -187,7 +187,7 @@ static bool cut_comment_again(const top_lines *top, const lam_read_options *opti
                               lam_sample *sample, lam_error *err)
 {
     size_t below = 0;
-    while (below < sample->row_count &&
+    while (top->texts.count > 0 && below < sample->row_count &&
            *lam_strings_at(&top->texts, sample->rows[below].line - top->first_number) == '#')
         below++;
     if (below == 0 || below == sample->row_count || sample->width < 2)
@@ -206,7 +206,8 @@ static bool cut_comment_again(const top_lines *top, const lam_read_options *opti
                                     .last_line = old.last_line,
                                     .is_comment = true,
                                     .has_own_delimiter = old.count != sample->width};
-        fits = split == LAM_SPLIT_DONE && splitter.count == sample->width;
+        fits = *mark != sample->delimiter && split == LAM_SPLIT_DONE &&
+               splitter.count == sample->width;
         ok = split != LAM_SPLIT_FAILED && (!fits || add_row(sample, &splitter, row, options, err));
         if (ok && fits)
             sample->rows[below - 1] = sample->rows[--sample->row_count];
