@@ -3,3 +3,4 @@
 FAMILY(som)
 FAMILY(network)
 FAMILY(custom)
+FAMILY(sheet)

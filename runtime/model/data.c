@@ -63,6 +63,21 @@ static bool load_table(lam_model *model, const lam_options *options, lam_fixed_s
            check_no_blank_row(model, err);
 }
 
+static bool load_pattern(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                         lam_error *err)
+{
+    if (options->rows || options->frame || model->main_stage->has_own_data)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->pattern.node),
+                           "the model has other data, so it has no use for a pattern; remove one "
+                           "of the two");
+    lam_options offer;
+    if (!lam_share_agree(&model->share, lam_model_draw_rows(model, &offer, err), err) ||
+        !load_table(model, &offer, scaling, err))
+        return false;
+    model->fingerprint = lam_pattern_fingerprint(&model->pattern);
+    return true;
+}
+
 static bool load_stage(lam_stage *stage, lam_error *err)
 {
     return stage->family->trainer->load(stage, err);
@@ -85,10 +100,10 @@ static bool check_not_piped(lam_node *files, lam_error *err)
            lam_fail(err, LAM_E_INPUT, "the data came through a pipe, and is gone");
 }
 
-bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
-                         lam_error *err)
+static bool load_rows(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                      lam_error *err)
 {
-    lam_stage *main = model->main_stage;
+    const lam_stage *main = model->main_stage;
     if (!options->rows && !options->frame && !main->has_own_data && !model->source.train)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.section),
                            "the config names no data; name a file with data.train%s",
@@ -100,7 +115,14 @@ bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed
     if (model->share.count > 1 && reads_pipe(model->source.train))
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->source.train),
                            "a pipe reaches only one of the processes; save the data in a file");
-    if ((options->rows || !main->has_own_data) && !load_table(model, options, scaling, err))
+    return (!options->rows && main->has_own_data) || load_table(model, options, scaling, err);
+}
+
+bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
+                         lam_error *err)
+{
+    lam_stage *main = model->main_stage;
+    if (!(model->pattern.node ? load_pattern : load_rows)(model, options, scaling, err))
         return false;
     /* It comes first, since its own data would be that of the others too. */
     if (!load_stage(main, err))

@@ -19,6 +19,12 @@ static json_t *describe_source(lam_model *model, const lam_frame *frame, lam_err
     else if (!lam_model_configure(model, err) || !ask_trainer(model->main_stage, &report, err) ||
              report)
         return report;
+    if (lam_key_find(data, "pattern")) {
+        lam_fail_at(err, LAM_E_INPUT, lam_node_place(lam_key_find(data, "pattern")),
+                    "a pattern is drawn, so there is no file to describe; train the config, and "
+                    "look at its plots");
+        return NULL;
+    }
     const lam_source source = lam_source_read(data);
     if (!frame)
         lam_key_require(data, "train", "table.csv");

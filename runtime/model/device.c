@@ -209,6 +209,18 @@ bool lam_device_choose(lam_model *model, lam_error *err)
     return true;
 }
 
+bool lam_device_borrow(lam_model *model, lam_gpu **gpu, lam_error *err)
+{
+    lam_device_choice *choice = &model->run->device;
+    await_device(choice);
+    if (!model->gpu && !choice->opened) {
+        choice->has_tried = true;
+        open_device(choice);
+    }
+    *gpu = model->gpu ? model->gpu : choice->opened;
+    return *gpu || fail_to_open(choice, err);
+}
+
 bool lam_model_attach(lam_model *model, lam_error *err)
 {
     return lam_device_choose(model, err) &&

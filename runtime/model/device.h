@@ -52,6 +52,10 @@ void lam_device_expect(lam_model *model, const lam_table *table);
  * it, a model that was spared the GPU may move there, and never moves back. */
 bool lam_device_choose(lam_model *model, lam_error *err);
 
+/* A Vulkan device for work that comes before the choice, whichever way that goes. What is made on
+ * it must be destroyed by then. */
+bool lam_device_borrow(lam_model *model, lam_gpu **gpu, lam_error *err);
+
 const char *lam_device_kind(const lam_model *model); /* "cpu" or "vulkan" */
 const char *lam_device_name(const lam_model *model);
 

@@ -4,6 +4,7 @@
 
 #include "data/table/load.h"
 #include "layers/family.h"
+#include "model/pattern/pattern.h"
 
 enum { LAM_MAX_LAYERS = 256 };
 
@@ -27,6 +28,7 @@ struct lam_model {
     bool is_rolled_back;   /* after LAM_E_DIVERGED: the blocks hold good weights again */
 
     lam_source source;
+    lam_pattern pattern;
     bool has_targets;     /* the caller brings them, beside the rows */
     lam_table *table;     /* the training rows of this process; NULL in a saved model */
     uint64_t fingerprint; /* of the training data, so that a resumed run can refuse other data */

@@ -75,7 +75,7 @@ static bool takes_any_shape(const lam_model *model)
 
 static bool names_data(const lam_model *model)
 {
-    return model->source.train || model->main_stage->has_own_data;
+    return model->source.train || model->pattern.node || model->main_stage->has_own_data;
 }
 
 /* The config's own data comes first. Otherwise the inputs serve as that, for their columns. */

@@ -1,5 +1,6 @@
 /* A PNG or JPEG picture: one row, or with `tile` a row for each of its patches. */
 #include "data/formats/pictures/codec.h"
+#include "data/formats/pictures/luma.h"
 #include "data/formats/reader.h"
 
 static bool recognize(const lam_input *input)
@@ -29,12 +30,6 @@ static bool open_picture(lam_reader *reader, lam_error *err)
     return true;
 }
 
-/* ITU-R BT.601, in whole numbers so that a grey pixel keeps its exact value. */
-static float luma(const uint8_t *rgb)
-{
-    return (float)(299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2]) / 1000;
-}
-
 static bool next_patch(lam_reader *reader, lam_error *err)
 {
     (void)err;
@@ -51,7 +46,7 @@ static bool next_patch(lam_reader *reader, lam_error *err)
         const uint8_t *rgb = picture->rgb + ((top + y) * picture->width + left) * 3;
         float *values = reader->numbers + y * row_size;
         for (size_t i = 0; i < row_size; i++)
-            values[i] = (shape.channels == 1 ? luma(rgb + i * 3) : (float)rgb[i]) / UINT8_MAX;
+            values[i] = (shape.channels == 1 ? lam_luma(rgb + i * 3) : (float)rgb[i]) / UINT8_MAX;
     }
     return true;
 }
