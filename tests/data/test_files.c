@@ -119,12 +119,12 @@ static void test_pictures_survive_writing(void **state)
     for (size_t i = 0; i < sizeof alpha; i++)
         alpha[i] = (uint8_t)(i * 7);
     for (int is_grey = 0; is_grey < 2; is_grey++) {
-        assert_picture_survives("out.png", &(lam_picture){WIDTH, HEIGHT, is_grey, rgb, NULL}, false,
-                                0);
-        assert_picture_survives("out.png", &(lam_picture){WIDTH, HEIGHT, is_grey, rgb, alpha}, true,
-                                0);
-        assert_picture_survives("out.JPG", &(lam_picture){WIDTH, HEIGHT, is_grey, rgb, alpha},
-                                false, 3);
+        assert_picture_survives("out.png", &(lam_picture){WIDTH, HEIGHT, is_grey, rgb, NULL, false},
+                                false, 0);
+        assert_picture_survives("out.png",
+                                &(lam_picture){WIDTH, HEIGHT, is_grey, rgb, alpha, false}, true, 0);
+        assert_picture_survives(
+            "out.JPG", &(lam_picture){WIDTH, HEIGHT, is_grey, rgb, alpha, false}, false, 3);
     }
 
     lam_picture_writer *writer = NULL;

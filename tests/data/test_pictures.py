@@ -48,11 +48,23 @@ def test_png_modes(read, mode):
     assert_reads_as_pillow(read, picture(RGB if mode == "P" else PIXELS, "PNG", mode), "a.png")
 
 
+DEEP = np.random.default_rng(1).integers(0, 65536, RGB.shape).astype(">u2")
+
+
 def test_png_of_16_bits(read):
-    deep = np.random.default_rng(1).integers(0, 65536, RGB.shape).astype(">u2")
-    assert (
-        decoded(read, png(14, 11, 16, 0, scanlines(deep)), "a.png") == np.rint(deep / 257)
-    ).all()
+    read(png(14, 11, 16, 0, scanlines(DEEP)), "a.png").holds([DEEP / 65535])
+    grey = DEEP[:, :, 0].astype("u2") >> 6
+    read(picture(grey, "PNG", exif=orientation(3)), "a.png").holds([grey[::-1, ::-1] / 65535])
+
+
+def test_a_network_keeps_16_bits(read, lamina):
+    grey = DEEP[:, :, 0].astype("u2")
+    read.write("colour.png", png(14, 11, 16, 0, scanlines(DEEP)))
+    read.write("grey.png", picture(grey, "PNG"))
+    read.write("copy.yaml", "layers: [{type: pool, size: 1}]")
+    lamina("apply", "copy.yaml", "colour.png", "grey.png", "-o", "out/")
+    read(None, "out/colour.png").holds([DEEP / 65535])
+    np.testing.assert_array_equal(Image.open(lamina.folder / "out" / "grey.png"), grey)
 
 
 @pytest.mark.parametrize("width", [14, 1])

@@ -36,11 +36,15 @@ static void rig_end(test_rig *rig)
 
 enum { TILE = 3, CUT_SAMPLES = 96, PHOTO_WIDTH = 36, PHOTO_HEIGHT = 150 };
 
-static lam_photo noise_photo(uint32_t scale, bool is_paired)
+static lam_photo noise_photo(uint32_t scale, bool is_paired, bool is_deep)
 {
-    enum { BYTES = 3 * PHOTO_WIDTH * PHOTO_HEIGHT };
-    lam_photo photo = {PHOTO_WIDTH, PHOTO_HEIGHT, scale, test_allocate(BYTES, 1),
-                       is_paired ? test_allocate(BYTES, 1) : NULL};
+    enum { BYTES = 3 * sizeof(uint16_t) * PHOTO_WIDTH * PHOTO_HEIGHT };
+    lam_photo photo = {PHOTO_WIDTH,
+                       PHOTO_HEIGHT,
+                       scale,
+                       test_allocate(BYTES, 1),
+                       is_paired ? test_allocate(BYTES, 1) : NULL,
+                       is_deep};
     lam_random random = lam_random_stream(1, "photo", scale);
     for (size_t i = 0; i < BYTES; i++) {
         photo.target[i] = (uint8_t)lam_random_bits(&random);
@@ -54,16 +58,16 @@ typedef struct tile_place {
     uint32_t x, y, turn;
 } tile_place;
 
-/* Whether the tile is the picture at that place, to within `slack` of a byte. */
-static bool shows(const float *tile, uint32_t side, const uint8_t *pixels, uint32_t pitch,
-                  tile_place at, double slack)
+/* Whether the tile is the picture at that place, to within `slack` of a level. */
+static bool shows(const float *tile, uint32_t side, const uint8_t *pixels, bool is_deep,
+                  uint32_t pitch, tile_place at, double slack)
 {
     for (uint32_t i = 0; i < side * side * 3; i++) {
         uint32_t x = i / 3 % side, y = i / 3 / side;
         uint32_t across = at.turn & 1 ? side - 1 - x : x, down = at.turn & 2 ? side - 1 - y : y;
         uint32_t cell = at.turn & 4 ? across * side + down : down * side + across;
-        uint8_t byte = pixels[((at.y + y) * pitch + at.x + x) * 3 + i % 3];
-        if (!(fabs(255.0 * tile[cell * 3 + i % 3] - byte) <= slack))
+        uint16_t level = lam_level_at(pixels, is_deep, ((at.y + y) * pitch + at.x + x) * 3 + i % 3);
+        if (!(fabs((double)lam_top_level(is_deep) * tile[cell * 3 + i % 3] - level) <= slack))
             return false;
     }
     return true;
@@ -74,7 +78,8 @@ static tile_place find_tile(const float *tile, uint32_t side, const lam_photo *p
     for (uint32_t y = 0; y + side <= photo->height; y++)
         for (uint32_t x = 0; x + side <= photo->width; x++)
             for (uint32_t turn = 0; turn < 8; turn++)
-                if (shows(tile, side, photo->target, photo->width, (tile_place){x, y, turn}, 0.01))
+                if (shows(tile, side, photo->target, photo->is_deep, photo->width,
+                          (tile_place){x, y, turn}, 0.01))
                     return (tile_place){x, y, turn};
     fail_now("a target is nowhere in the picture");
 }
@@ -107,9 +112,9 @@ static float *cut_batch(lam_gpu *gpu, lam_photo *photo, float noise)
     return values;
 }
 
-static void check_cutting(lam_gpu *gpu, uint32_t scale, bool is_paired)
+static void check_cutting(lam_gpu *gpu, uint32_t scale, bool is_paired, bool is_deep)
 {
-    lam_photo photo = noise_photo(scale, is_paired);
+    lam_photo photo = noise_photo(scale, is_paired, is_deep);
     float *inputs = cut_batch(gpu, &photo, 0);
     assert_ok(lam_photo_degrade(&photo, 0, NULL, &err));
     size_t small = (size_t)TILE * TILE * 3;
@@ -122,7 +127,7 @@ static void check_cutting(lam_gpu *gpu, uint32_t scale, bool is_paired)
         if (!is_paired && (at.x % scale != 0 || at.y % scale != 0))
             continue;
         /* The host filters in fixed point, so a tie may round the other way. */
-        assert_true(shows(inputs + i * small, TILE, photo.input, PHOTO_WIDTH / scale,
+        assert_true(shows(inputs + i * small, TILE, photo.input, is_deep, PHOTO_WIDTH / scale,
                           (tile_place){at.x / scale, at.y / scale, at.turn},
                           is_paired ? 0.01 : 1.01));
         compared++;
@@ -135,17 +140,19 @@ static void check_cutting(lam_gpu *gpu, uint32_t scale, bool is_paired)
 
 static void tiles_are_cut_as_the_host_degrades(void **state)
 {
-    check_cutting(*state, 2, false);
+    check_cutting(*state, 2, false, false);
+    check_cutting(*state, 2, false, true);
     /* Here the picture is spread over several shelves. */
     lam_gpu *gpu = test_device_open((lam_gpu_desc){.binding_limit = 8192});
-    check_cutting(gpu, 3, false);
-    check_cutting(gpu, 2, true);
+    check_cutting(gpu, 3, false, false);
+    check_cutting(gpu, 2, true, false);
+    check_cutting(gpu, 2, true, true);
     test_device_close(&gpu);
 }
 
 static void noise_has_the_deviation_asked_for(void **state)
 {
-    lam_photo photo = noise_photo(1, false);
+    lam_photo photo = noise_photo(1, false, false);
     memset(photo.target, 128, (size_t)3 * PHOTO_WIDTH * PHOTO_HEIGHT);
     float *inputs = cut_batch(*state, &photo, 0.1F);
     size_t count = (size_t)CUT_SAMPLES * TILE * TILE * 3;

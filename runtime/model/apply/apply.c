@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "data/formats/arrays/npy.h"
+#include "data/formats/pictures/levels.h"
 #include "model/apply/destinations.h"
 #include "model/apply/tiler.h"
 
@@ -176,13 +177,16 @@ static bool apply_picture(application *run, const char *input, const char *outpu
     if (!lam_picture_read(input, &picture, err))
         return false;
     sample_set set = {.path = input,
-                      .first = {.shape = {picture.height, picture.width, 3}, .bytes = picture.rgb},
+                      .first = {.shape = {picture.height, picture.width, 3},
+                                .bytes = picture.rgb,
+                                .is_deep = picture.is_deep},
                       .count = 1,
                       .picture = &picture};
     if (picture.is_grey && run->job->model->input.channels == 1) {
         set.first.shape.channels = 1;
         for (size_t i = 0; i < lam_shape_size(set.first.shape); i++)
-            picture.rgb[i] = picture.rgb[3 * i];
+            lam_level_put(picture.rgb, picture.is_deep, i,
+                          (float)lam_level_value(picture.rgb, picture.is_deep, 3 * i));
     }
     bool ok = apply_samples(run, &set, output, err);
     lam_picture_free(&picture);

@@ -83,6 +83,11 @@ static bool has_alpha(const lam_result *result)
     return result->source && result->source->alpha;
 }
 
+static bool is_deep(const lam_result *result)
+{
+    return result->source && result->source->is_deep && lam_path_ends_with(result->path, ".png");
+}
+
 static bool open_picture(lam_result *result, lam_error *err)
 {
     lam_shape shape = result->shape;
@@ -98,7 +103,8 @@ static bool open_picture(lam_result *result, lam_error *err)
                              .height = shape.height,
                              .is_grey =
                                  shape.channels == 1 || (result->source && result->source->is_grey),
-                             .has_alpha = has_alpha(result)};
+                             .has_alpha = has_alpha(result),
+                             .is_deep = is_deep(result)};
     return lam_picture_writer_open(result->path, &desc, &result->picture, err);
 }
 
@@ -146,17 +152,18 @@ static bool add_picture_rows(lam_result *result, const float *rows, uint32_t cou
 {
     lam_shape shape = result->shape;
     size_t pixels = (size_t)count * shape.width;
-    uint8_t *rgb = lam_alloc(pixels, 4, err);
+    const bool deep = is_deep(result);
+    uint8_t *rgb = lam_alloc(pixels, 4 * lam_level_size(deep), err);
     if (!rgb)
         return false;
-    uint8_t *alpha = rgb + 3 * pixels;
+    uint8_t *alpha = rgb + 3 * pixels * lam_level_size(deep);
     for (size_t i = 0; i < 3 * pixels; i++)
-        rgb[i] = lam_byte_of(rows[shape.channels == 3 ? i : i / 3]);
+        lam_level_put(rgb, deep, i, rows[shape.channels == 3 ? i : i / 3]);
     bool ok = true;
     if (has_alpha(result)) {
         const lam_picture *source = result->source;
         lam_resizing job = {
-            source->alpha, {source->height, source->width, 1}, shape.width, shape.height};
+            source->alpha, {source->height, source->width, 1}, shape.width, shape.height, deep};
         ok = lam_resize_rows(&job, (uint32_t)result->rows_taken, count, alpha, err);
     }
     ok = ok && lam_picture_writer_add(result->picture, rgb, alpha, count, err);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/formats/pictures/levels.h"
 #include "model/apply/axis.h"
 
 /* Every size of tile needs kernels of its own, so a folder of pictures shares these few. */
@@ -219,7 +220,8 @@ static void cut_tile(const tiling_run *run, uint32_t row, uint32_t column, float
             memcpy(tile, raster->floats + first, inside * sizeof *tile);
         else
             for (size_t i = 0; i < inside; i++)
-                tile[i] = (float)raster->bytes[first + i] / 255;
+                tile[i] = (float)lam_level_at(raster->bytes, raster->is_deep, first + i) /
+                          (float)lam_top_level(raster->is_deep);
         for (size_t i = inside; i < length; i++)
             tile[i] = tile[i - channels];
     }

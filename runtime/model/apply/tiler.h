@@ -17,10 +17,11 @@ typedef struct lam_tiler {
     size_t pipelines_made;
 } lam_tiler;
 
-/* Unpacked, and either bytes, which are read as 0..1, or floats. */
+/* Unpacked, and either levels (see levels.h), or floats. */
 typedef struct lam_raster {
     lam_shape shape;
     const uint8_t *bytes;
+    bool is_deep;
     const float *floats;
 } lam_raster;
 

@@ -28,7 +28,7 @@ static bool add_picture(lam_pattern *pattern, const char *path, const lam_pictur
     if (!lam_reserve(&pattern->pixels, capacity, start + count, sizeof(float), err))
         return false;
     for (size_t i = 0; i < count; i++)
-        pattern->pixels[start + i] = lam_luma(picture->rgb + 3 * i) / UINT8_MAX;
+        pattern->pixels[start + i] = lam_luma(picture, i);
     pattern->pixel_count += count;
     pattern->pictures[pattern->picture_count++] =
         (lam_pattern_picture){(uint32_t)start, picture->width, picture->height};

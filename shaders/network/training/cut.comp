@@ -7,16 +7,21 @@
 layout(local_size_x = 128) in;
 
 const uint TILE = CUT_TILE, SCALE = CUT_SCALE, TAPS = 4 * SCALE;
+const float TOP_LEVEL = CUT_IS_DEEP != 0 ? 65535 : 255;
 
 vec3 colour_at(uint pixel)
 {
+    if (CUT_IS_DEEP != 0) {
+        uint low = shelf.pixels[2 * pixel];
+        return vec3(low & 65535u, low >> 16, shelf.pixels[2 * pixel + 1]);
+    }
     uint bytes = shelf.pixels[pixel];
     return vec3(bytes & 255u, bytes >> 8 & 255u, bytes >> 16);
 }
 
-vec3 to_bytes(vec3 colour)
+vec3 to_levels(vec3 colour)
 {
-    return clamp(floor(colour + 0.5), 0, 255);
+    return clamp(floor(colour + 0.5), 0, TOP_LEVEL);
 }
 
 // The filter's weight for a tap, or 0 past the picture's edge.
@@ -39,9 +44,9 @@ vec3 shrink(Pick pick, uvec2 corner)
             uint x = start.x + across;
             line += tap_weight(across, x, pick.width) * vec4(colour_at(row + min(x, pick.width - 1)), 1);
         }
-        total += tap_weight(down, y, pick.height) * vec4(to_bytes(line.rgb / line.w), 1);
+        total += tap_weight(down, y, pick.height) * vec4(to_levels(line.rgb / line.w), 1);
     }
-    return to_bytes(total.rgb / total.w);
+    return to_levels(total.rgb / total.w);
 }
 
 vec3 input_at(Pick pick, uvec2 corner)
@@ -72,14 +77,14 @@ void main()
     vec3 colour = input_at(pick, origin + at * SCALE);
     if (pass.noise > 0)
         [[unroll]] for (uint channel = 0; channel < 3; channel++)
-            colour[channel] += 255 * pass.noise * lam_random_normal(uvec4(pick.seed, at, channel));
+            colour[channel] += TOP_LEVEL * pass.noise * lam_random_normal(uvec4(pick.seed, at, channel));
     inputs.packs[turned_index(cell.image, at, TILE, pick.turn)] =
-        stored_pack(vec4(to_bytes(colour) / 255, 0));
+        stored_pack(vec4(to_levels(colour) / TOP_LEVEL, 0));
 
     for (uint i = 0; i < SCALE * SCALE; i++) {
         uvec2 fine = at * SCALE + uvec2(i % SCALE, i / SCALE);
         colour = colour_at(pick.first + (origin.y + fine.y) * pick.width + origin.x + fine.x);
         outputs.packs[turned_index(cell.image, fine, TILE * SCALE, pick.turn)] =
-            stored_pack(vec4(colour / 255, 0));
+            stored_pack(vec4(colour / TOP_LEVEL, 0));
     }
 }

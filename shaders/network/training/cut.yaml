@@ -4,6 +4,7 @@ constants:
   TILE: 32 # the input's side
   SCALE: 2
   IS_PAIRED: 0
+  IS_DEEP: 0 # 16 bits to a channel, and so two words to a pixel
 structs:
   Pick:
     doc: Where one sample is cut. Lengths are in the target's pixels.
@@ -22,7 +23,7 @@ blocks:
     binding: 0
     instance: shelf
     fields:
-      pixels: {type: "uint[]", doc: "Red, green and blue, from the lowest byte up."}
+      pixels: {type: "uint[]", doc: "Red, green and blue, from the lowest bits up."}
   Picks:
     binding: 1
     instance: plan

@@ -64,29 +64,39 @@ bool lam_upright_start(lam_upright *upright, const lam_input *input, const lam_p
         upright->y_step = -upright->y_step;
     }
 
-    picture->rgb = lam_alloc(pixels, 3, err);
+    const size_t size = lam_level_size(stored->is_deep);
+    picture->is_deep = stored->is_deep;
+    picture->rgb = lam_alloc(pixels, 3 * size, err);
     if (picture->rgb && stored->has_alpha)
-        picture->alpha = lam_alloc(pixels, 1, err);
+        picture->alpha = lam_alloc(pixels, size, err);
     return picture->rgb && (picture->alpha || !stored->has_alpha);
+}
+
+/* It is inlined for each `size` of a level, so that the copies are of a known length. */
+static inline void put_pixels(const lam_picture *picture, ptrdiff_t at, ptrdiff_t step,
+                              const uint8_t *pixels, uint32_t count, ptrdiff_t size)
+{
+    if (step == 1 && !picture->alpha) {
+        memcpy(picture->rgb + at * 3 * size, pixels, (size_t)size * count * 3);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++, at += step) {
+        memcpy(picture->rgb + at * 3 * size, pixels, 3 * size);
+        if (picture->alpha)
+            memcpy(picture->alpha + at * size, pixels + 3 * size, size);
+        pixels += (picture->alpha ? 4 : 3) * size;
+    }
 }
 
 void lam_upright_put(const lam_upright *upright, uint32_t x, uint32_t x_stride, uint32_t y,
                      const uint8_t *pixels, uint32_t count)
 {
-    uint8_t *rgb = upright->picture->rgb;
-    uint8_t *alpha = upright->picture->alpha;
     ptrdiff_t at = upright->origin + upright->x_step * x + upright->y_step * y;
     ptrdiff_t step = upright->x_step * x_stride;
-    if (step == 1 && !alpha) {
-        memcpy(rgb + at * 3, pixels, (size_t)count * 3);
-        return;
-    }
-    for (uint32_t i = 0; i < count; i++, at += step) {
-        memcpy(rgb + at * 3, pixels, 3);
-        pixels += 3;
-        if (alpha)
-            alpha[at] = *pixels++;
-    }
+    if (upright->picture->is_deep)
+        put_pixels(upright->picture, at, step, pixels, count, sizeof(uint16_t));
+    else
+        put_pixels(upright->picture, at, step, pixels, count, 1);
 }
 
 void lam_picture_report_damage(const lam_input *input, const char *cause, lam_error *err)

@@ -3,6 +3,7 @@
 #define LAM_DATA_FORMATS_PICTURES_CODEC_H
 
 #include "base/file.h"
+#include "data/formats/pictures/levels.h"
 #include "data/formats/pictures/picture.h"
 #include "data/io/input.h"
 

@@ -1,12 +1,17 @@
 #ifndef LAM_DATA_FORMATS_PICTURES_LUMA_H
 #define LAM_DATA_FORMATS_PICTURES_LUMA_H
 
-#include <stdint.h>
+#include "data/formats/pictures/levels.h"
+#include "data/formats/pictures/picture.h"
 
-/* ITU-R BT.601, in whole numbers so that a grey pixel keeps its exact value. */
-static inline float lam_luma(const uint8_t *rgb)
+/* A pixel's brightness from 0 to 1, by ITU-R BT.601. It is summed in whole numbers, so that a grey
+ * pixel keeps its exact value. */
+static inline float lam_luma(const lam_picture *picture, size_t pixel)
 {
-    return (float)(299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2]) / 1000;
+    const int thousandths = 299 * lam_level_at(picture->rgb, picture->is_deep, 3 * pixel) +
+                            587 * lam_level_at(picture->rgb, picture->is_deep, 3 * pixel + 1) +
+                            114 * lam_level_at(picture->rgb, picture->is_deep, 3 * pixel + 2);
+    return (float)(thousandths / 1000.0) / (float)lam_top_level(picture->is_deep);
 }
 
 #endif

@@ -43,10 +43,13 @@ static bool next_patch(lam_reader *reader, lam_error *err)
     size_t top = reader->rows_read / across * shape.height;
     size_t row_size = (size_t)shape.width * shape.channels;
     for (size_t y = 0; y < shape.height; y++) {
-        const uint8_t *rgb = picture->rgb + ((top + y) * picture->width + left) * 3;
+        const size_t first = (top + y) * picture->width + left;
         float *values = reader->numbers + y * row_size;
         for (size_t i = 0; i < row_size; i++)
-            values[i] = (shape.channels == 1 ? lam_luma(rgb + i * 3) : (float)rgb[i]) / UINT8_MAX;
+            values[i] = shape.channels == 1
+                            ? lam_luma(picture, first + i)
+                            : (float)lam_level_at(picture->rgb, picture->is_deep, 3 * first + i) /
+                                  (float)lam_top_level(picture->is_deep);
     }
     return true;
 }

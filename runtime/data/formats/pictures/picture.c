@@ -77,7 +77,7 @@ bool lam_picture_writer_open(const char *path, const lam_picture_desc *desc,
     writer->codec = is_jpeg ? &lam_jpeg_codec : &lam_png_codec;
     writer->desc = *desc;
     writer->desc.has_alpha = desc->has_alpha && writer->codec->holds_alpha;
-    writer->row = lam_alloc(desc->width, 4, err);
+    writer->row = lam_alloc(desc->width, 4 * lam_level_size(desc->is_deep), err);
     if (!writer->row || !lam_output_open(&writer->output, path, err) ||
         !writer->codec->start(writer, err)) {
         lam_picture_writer_destroy(&writer);
@@ -92,19 +92,16 @@ static void pack_row(lam_picture_writer *writer, const uint8_t *rgb, const uint8
 {
     lam_picture_desc desc = writer->desc;
     uint8_t *packed = writer->row;
+    const size_t size = lam_level_size(desc.is_deep);
     if (!desc.is_grey && !desc.has_alpha) {
-        memcpy(packed, rgb + first_pixel * 3, (size_t)desc.width * 3);
+        memcpy(packed, rgb + first_pixel * 3 * size, desc.width * size * 3);
         return;
     }
     for (size_t pixel = first_pixel; pixel < first_pixel + desc.width; pixel++) {
-        if (desc.is_grey) {
-            *packed++ = rgb[pixel * 3 + 1];
-        } else {
-            for (size_t channel = 0; channel < 3; channel++)
-                *packed++ = rgb[pixel * 3 + channel];
-        }
+        packed = mempcpy(packed, rgb + (pixel * 3 + desc.is_grey) * size,
+                         desc.is_grey ? size : 3 * size);
         if (desc.has_alpha && alpha)
-            *packed++ = alpha[pixel];
+            packed = mempcpy(packed, alpha + pixel * size, size);
     }
 }
 
@@ -141,7 +138,7 @@ void lam_picture_writer_destroy(lam_picture_writer **writer)
 bool lam_picture_write(const char *path, const lam_picture *picture, lam_error *err)
 {
     lam_picture_desc desc = {picture->width, picture->height, picture->is_grey,
-                             picture->alpha != NULL};
+                             picture->alpha != NULL, picture->is_deep};
     lam_picture_writer *writer = NULL;
     bool ok = lam_picture_writer_open(path, &desc, &writer, err) &&
               lam_picture_writer_add(writer, picture->rgb, picture->alpha, picture->height, err) &&
@@ -156,9 +153,10 @@ bool lam_picture_encode(const lam_picture *picture, lg_text *png, lam_error *err
     size_t size = 0;
     lam_picture_writer writer = {
         .codec = &lam_png_codec,
-        .desc = {picture->width, picture->height, picture->is_grey, picture->alpha != NULL},
+        .desc = {picture->width, picture->height, picture->is_grey, picture->alpha != NULL,
+                 picture->is_deep},
         .output.stream = open_memstream(&bytes, &size),
-        .row = lam_alloc(picture->width, 4, err)};
+        .row = lam_alloc(picture->width, 4 * lam_level_size(picture->is_deep), err)};
     bool ok = writer.output.stream && writer.row && writer.codec->start(&writer, err) &&
               lam_picture_writer_add(&writer, picture->rgb, picture->alpha, picture->height, err);
     ok &= writer.output.stream && fclose(writer.output.stream) == 0;

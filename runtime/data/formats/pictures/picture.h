@@ -1,4 +1,4 @@
-/* PNG and JPEG files, as 8-bit RGB. */
+/* PNG and JPEG files, as RGB. */
 #ifndef LAM_DATA_FORMATS_PICTURES_PICTURE_H
 #define LAM_DATA_FORMATS_PICTURES_PICTURE_H
 
@@ -13,6 +13,7 @@ typedef struct lam_picture {
     bool is_grey;   /* stored with one channel; `rgb` has three all the same */
     uint8_t *rgb;   /* height x width x 3, top row first */
     uint8_t *alpha; /* height x width, not blended into `rgb`; NULL if the file has none */
+    bool is_deep;   /* the file has 16 bits to a channel, and so have those two: see levels.h */
 } lam_picture;
 
 /* Reads a whole picture, turned as its EXIF orientation says, or nothing. */
@@ -35,11 +36,13 @@ typedef struct lam_picture_writer lam_picture_writer;
 typedef struct lam_picture_desc {
     uint32_t width, height;
     bool is_grey, has_alpha;
+    bool is_deep; /* 16 bits to a channel; not for JPEG */
 } lam_picture_desc;
 
 bool lam_picture_writer_open(const char *path, const lam_picture_desc *desc,
                              lam_picture_writer **writer, lam_error *err);
-/* Adds the next `count` rows. `alpha` is read only if the picture has it. */
+/* Adds the next `count` rows. `alpha` is read only if the picture has it. Both hold levels, as
+ * levels.h has them. */
 bool lam_picture_writer_add(lam_picture_writer *writer, const uint8_t *rgb, const uint8_t *alpha,
                             uint32_t count, lam_error *err);
 /* After the last row, puts the file in place. The writer must still be destroyed. */

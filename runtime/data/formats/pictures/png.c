@@ -62,6 +62,7 @@ static bool read_picture(png_decoder *decoder)
         .height = png_get_image_height(png, info),
         .is_grey = !(color_type & PNG_COLOR_MASK_COLOR),
         .has_alpha = (color_type & PNG_COLOR_MASK_ALPHA) || png_get_valid(png, info, PNG_INFO_tRNS),
+        .is_deep = png_get_bit_depth(png, info) == 16,
     };
     uint64_t bits = (uint64_t)png_get_rowbytes(png, info) * stored.height * 8;
     if (bits / MAX_BITS_PER_PACKED_BYTE > decoder->input->max_bytes)
@@ -75,10 +76,10 @@ static bool read_picture(png_decoder *decoder)
         return false;
 
     png_set_expand(png);
-    png_set_scale_16(png);
+    png_set_swap(png);
     png_set_gray_to_rgb(png);
     png_read_update_info(png, info);
-    decoder->row = lam_alloc(stored.width, 4, decoder->err);
+    decoder->row = lam_alloc(stored.width, 4 * lam_level_size(stored.is_deep), decoder->err);
     if (!decoder->row)
         return false;
 
@@ -136,11 +137,12 @@ static void write_header(const lam_picture_writer *writer, const png_encoder *en
     /* Several times faster than trying every filter at zlib's default level, for a little size. */
     png_set_compression_level(encoder->png, Z_BEST_SPEED);
     png_set_filter(encoder->png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-    png_set_IHDR(encoder->png, encoder->info, desc->width, desc->height, 8,
+    png_set_IHDR(encoder->png, encoder->info, desc->width, desc->height, desc->is_deep ? 16 : 8,
                  (desc->is_grey ? 0 : PNG_COLOR_MASK_COLOR) |
                      (desc->has_alpha ? PNG_COLOR_MASK_ALPHA : 0),
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(encoder->png, encoder->info);
+    png_set_swap(encoder->png);
 }
 
 static bool start(lam_picture_writer *writer, lam_error *err)

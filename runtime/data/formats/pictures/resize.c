@@ -64,10 +64,23 @@ static void filter_cell(const axis_filter *filter, uint32_t index, const uint8_t
     }
 }
 
+static void filter_deep_cell(const axis_filter *filter, uint32_t index, const uint8_t *cells,
+                             size_t width, uint8_t *result)
+{
+    const int32_t *weights = filter->weights + index * filter->most_taps;
+    for (size_t i = 0; i < width / sizeof(uint16_t); i++) {
+        double sum = 0;
+        for (uint32_t tap = 0; tap < filter->spans[index].count; tap++)
+            sum += weights[tap] * lam_level_value(cells + tap * width, true, i);
+        lam_level_put(result, true, i, (float)(sum / (1 << FRACTION_BITS)));
+    }
+}
+
 static bool filter_rows(const lam_resizing *job, const axis_filter *across, const axis_filter *down,
                         uint32_t count, uint8_t *rows, lam_error *err)
 {
-    size_t channels = job->from.channels, row_bytes = job->width * channels;
+    const size_t pixel_bytes = job->from.channels * lam_level_size(job->is_deep);
+    const size_t row_bytes = job->width * pixel_bytes;
     uint32_t top = down->spans[0].first;
     uint32_t bottom = down->spans[count - 1].first + down->spans[count - 1].count;
     uint8_t *halfway = lam_alloc(bottom - top, row_bytes, err);
@@ -76,13 +89,15 @@ static bool filter_rows(const lam_resizing *job, const axis_filter *across, cons
 #pragma omp parallel for num_threads(lam_threads_for((double)(bottom - top) * (double)row_bytes))
     for (size_t y = top; y < bottom; y++)
         for (uint32_t x = 0; x < job->width; x++)
-            filter_cell(across, x,
-                        job->pixels + (y * job->from.width + across->spans[x].first) * channels,
-                        channels, halfway + (y - top) * row_bytes + x * channels);
+            (job->is_deep ? filter_deep_cell : filter_cell)(
+                across, x,
+                job->pixels + (y * job->from.width + across->spans[x].first) * pixel_bytes,
+                pixel_bytes, halfway + (y - top) * row_bytes + x * pixel_bytes);
 #pragma omp parallel for num_threads(lam_threads_for((double)count *(double)row_bytes))
     for (uint32_t y = 0; y < count; y++)
-        filter_cell(down, y, halfway + (down->spans[y].first - top) * row_bytes, row_bytes,
-                    rows + y * row_bytes);
+        (job->is_deep ? filter_deep_cell
+                      : filter_cell)(down, y, halfway + (down->spans[y].first - top) * row_bytes,
+                                     row_bytes, rows + y * row_bytes);
     free(halfway);
     return true;
 }
@@ -103,7 +118,8 @@ bool lam_resize_rows(const lam_resizing *job, uint32_t first, uint32_t count, ui
 
 uint8_t *lam_resize(const lam_resizing *job, lam_error *err)
 {
-    uint8_t *result = lam_alloc((uint64_t)job->width * job->height, job->from.channels, err);
+    uint8_t *result = lam_alloc((uint64_t)job->width * job->height,
+                                job->from.channels * lam_level_size(job->is_deep), err);
     if (result && lam_resize_rows(job, 0, job->height, result, err))
         return result;
     free(result);

@@ -1,5 +1,7 @@
 #include "layers/network/pictures/cutter.h"
 
+#include <string.h>
+
 #include "shaders/network/training/cut.h"
 
 enum { PLANNED_PICKS = 4096, TURNS = 8 };
@@ -22,6 +24,7 @@ struct lam_cutter {
     uint32_t scale, side; /* of a target */
     uint32_t spacing;     /* of places: a pair's tile starts on a pixel of its input */
     bool is_paired;
+    bool is_deep; /* if one picture is, all are kept so */
 
     photo_strip *strips;
     size_t strip_count, strip_capacity;
@@ -91,29 +94,45 @@ static bool add_photo(lam_cutter *cutter, const lam_photo *photo, lam_error *err
     return true;
 }
 
-static void send_pixels(lam_gpu *gpu, lam_buffer *shelf, uint64_t first, const uint8_t *rgb,
-                        uint64_t count)
+static size_t pixel_bytes(bool is_deep)
 {
-    uint32_t words[1 << 14];
-    for (uint64_t done = 0; done < count; done += LAM_COUNT(words)) {
-        uint64_t part = LAM_MIN(count - done, LAM_COUNT(words));
-        for (uint64_t i = 0; i < part; i++, rgb += 3)
-            words[i] = rgb[0] | (uint32_t)rgb[1] << 8 | (uint32_t)rgb[2] << 16;
-        lam_upload(gpu, (lam_slice){shelf, (first + done) * sizeof *words, part * sizeof *words},
-                   words);
+    return 4 * lam_level_size(is_deep);
+}
+
+/* Sends `count` pixels from `rgb`, starting with pixel `from`. */
+static void send_pixels(const lam_cutter *cutter, const photo_strip *strip, const uint8_t *rgb,
+                        uint64_t from, uint64_t to, uint64_t count)
+{
+    enum { PIECE = 1 << 13 };
+    uint64_t piece[PIECE] = {0};
+    const size_t size = pixel_bytes(cutter->is_deep);
+    const bool is_deep = strip->photo->is_deep;
+    const uint64_t step = lam_top_level(cutter->is_deep) / lam_top_level(is_deep);
+    for (uint64_t done = 0; done < count; done += PIECE) {
+        const uint64_t part = LAM_MIN(count - done, PIECE);
+        for (uint64_t i = 0; i < part; i++) {
+            uint64_t bits = 0;
+            for (size_t channel = 0; channel < 3; channel++)
+                bits |= step * lam_level_at(rgb, is_deep, 3 * (from + done + i) + channel)
+                        << (2 * size * channel);
+            memcpy((char *)piece + i * size, &bits, sizeof bits);
+        }
+        lam_upload(
+            cutter->gpu,
+            (lam_slice){cutter->shelves[strip->corner.shelf], (to + done) * size, part * size},
+            piece);
     }
 }
 
 static void send_strip(const lam_cutter *cutter, photo_strip *strip)
 {
     const Pick *at = &strip->corner;
-    lam_buffer *shelf = cutter->shelves[at->shelf];
     uint64_t before = (uint64_t)strip->top * at->width, count = (uint64_t)at->width * at->height;
     uint64_t square = (uint64_t)cutter->scale * cutter->scale;
-    send_pixels(cutter->gpu, shelf, at->first, strip->photo->target + 3 * before, count);
+    send_pixels(cutter, strip, strip->photo->target, before, at->first, count);
     if (cutter->is_paired)
-        send_pixels(cutter->gpu, shelf, at->first + count,
-                    strip->photo->input + 3 * (before / square), count / square);
+        send_pixels(cutter, strip, strip->photo->input, before / square, at->first + count,
+                    count / square);
     strip->photo = NULL;
 }
 
@@ -126,7 +145,8 @@ static bool stock_shelves(lam_cutter *cutter, lam_error *err)
     for (size_t i = cutter->strip_count; i-- > 0;) {
         const Pick *at = &cutter->strips[i].corner;
         uint64_t end = at->first + strip_pixels(cutter, at->width, at->height);
-        lam_buffer_desc desc = {"the pictures (see data.megapixels)", end * sizeof(uint32_t)};
+        lam_buffer_desc desc = {"the pictures (see data.megapixels)",
+                                end * pixel_bytes(cutter->is_deep)};
         if (!cutter->shelves[at->shelf] &&
             !lam_buffer_create(cutter->gpu, &desc, &cutter->shelves[at->shelf], err))
             return false;
@@ -141,6 +161,7 @@ static bool prepare(lam_cutter *cutter, lam_error *err)
     const lg_constant constants[] = {{"TILE", entry->output.shape.width},
                                      {"SCALE", cutter->scale},
                                      {"IS_PAIRED", cutter->is_paired},
+                                     {"IS_DEEP", cutter->is_deep},
                                      {0}};
     lam_kernel_desc desc = {.shader = "network/training/cut.comp",
                             .reads = {"Shelf", "Picks"},
@@ -164,13 +185,17 @@ bool lam_cutter_create(const lam_cutter_desc *desc, const lam_photos *photos, la
     const lam_photo *first = &photos->items[0];
     uint64_t shelf_bytes = LAM_MIN(lam_gpu_describe(gpu)->binding_bytes, MAX_SHELF_BYTES);
     uint64_t planned_picks = LAM_MIN(shelf_bytes / sizeof(Pick), PLANNED_PICKS);
+    bool is_deep = false;
+    for (size_t i = 0; i < photos->count; i++)
+        is_deep |= photos->items[i].is_deep;
     *cutter = (lam_cutter){.desc = *desc,
                            .gpu = gpu,
                            .scale = first->scale,
                            .side = desc->targets.shape.width,
                            .spacing = first->input ? first->scale : 1,
                            .is_paired = first->input,
-                           .shelf_room = shelf_bytes / sizeof(uint32_t),
+                           .is_deep = is_deep,
+                           .shelf_room = shelf_bytes / pixel_bytes(is_deep),
                            .first_planned = UINT64_MAX,
                            .planned_steps = LAM_MAX(planned_picks / desc->batch, 1)};
     bool ok = true;

@@ -1,11 +1,12 @@
 /* What a list of pictures holds. */
 #include <math.h>
 
+#include "base/memory.h"
 #include "data/io/json.h"
 #include "layers/network/pictures/photos.h"
 #include "model/report.h"
 
-enum { COLOURS = 3, LEVELS = 256 };
+enum { COLOURS = 3, LEVELS = UINT16_MAX + 1 };
 
 static json_t *describe_colour(const char *name, const uint64_t counts[LEVELS])
 {
@@ -28,17 +29,21 @@ static json_t *describe_colour(const char *name, const uint64_t counts[LEVELS])
 
 json_t *lam_photo_list_describe(const lam_photo_list *list, lam_error *err)
 {
-    uint64_t counts[COLOURS][LEVELS] = {0};
+    uint64_t(*counts)[LEVELS] = lam_alloc(COLOURS, sizeof *counts, err);
+    if (!counts)
+        return NULL;
     json_t *files = json_array();
     for (size_t index = 0; index < list->targets.count; index++) {
         lam_photo photo = {0};
         if (!lam_photo_read(list, index, list->inputs.count == 0, &photo, err)) {
             lam_photo_free(&photo);
             json_decref(files);
+            free(counts);
             return NULL;
         }
+        const size_t step = UINT16_MAX / lam_top_level(photo.is_deep);
         for (size_t i = 0; i < (size_t)COLOURS * photo.width * photo.height; i++)
-            counts[i % COLOURS][photo.target[i]]++;
+            counts[i % COLOURS][step * lam_level_at(photo.target, photo.is_deep, i)]++;
         lam_json_append(&files,
                         json_pack("{s:o, s:i, s:i, s:i}", "path",
                                   lam_json_text(lam_strings_at(&list->targets, index)), "rows", 1,
@@ -50,6 +55,7 @@ json_t *lam_photo_list_describe(const lam_photo_list *list, lam_error *err)
                   "label", "ignored", "features", describe_colour("red", counts[0]),
                   describe_colour("green", counts[1]), describe_colour("blue", counts[2]),
                   "missing", 0, "files", files);
+    free(counts);
     if (!report)
         (void)lam_fail_memory(err);
     return report;

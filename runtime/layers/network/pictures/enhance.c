@@ -125,7 +125,7 @@ static bool load_scored(lam_network *network, photo_choice choice, lam_error *er
 
 static void fold_into(uint64_t *fingerprint, const lam_photo *photo)
 {
-    size_t bytes = 3 * (size_t)photo->width * photo->height;
+    size_t bytes = 3 * lam_level_size(photo->is_deep) * photo->width * photo->height;
     *fingerprint = crc32_z(*fingerprint + photo->width, photo->target, bytes);
     if (photo->input)
         *fingerprint = crc32_z(*fingerprint, photo->input, bytes / photo->scale / photo->scale);

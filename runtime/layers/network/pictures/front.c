@@ -25,7 +25,7 @@ bool lam_front_sample(lam_model *model, const lam_photos *photos, double noise, 
                            &tile, err) &&
              lam_photo_degrade(&tile, noise, &random, err);
         for (uint64_t i = 0; ok && i < size; i++)
-            values[row * size + i] = (float)tile.input[i] / 255;
+            values[row * size + i] = (float)lam_level_value(tile.input, tile.is_deep, i);
         lam_photo_free(&tile);
     }
     if (!ok ||

@@ -96,12 +96,14 @@ typedef struct photo_part {
     uint32_t x, y, width, height;
 } photo_part;
 
-static uint8_t *copy_part(const uint8_t *pixels, uint32_t pitch, photo_part part, lam_error *err)
+static uint8_t *copy_part(const uint8_t *pixels, bool is_deep, uint32_t pitch, photo_part part,
+                          lam_error *err)
 {
-    size_t row_bytes = 3 * (size_t)part.width;
+    const size_t pixel_bytes = 3 * lam_level_size(is_deep), row_bytes = pixel_bytes * part.width;
     uint8_t *copy = lam_alloc(part.height, row_bytes, err);
     for (size_t y = 0; copy && y < part.height; y++)
-        memcpy(copy + y * row_bytes, pixels + 3 * ((part.y + y) * pitch + part.x), row_bytes);
+        memcpy(copy + y * row_bytes, pixels + pixel_bytes * ((part.y + y) * pitch + part.x),
+               row_bytes);
     return copy;
 }
 
@@ -110,10 +112,13 @@ static bool cut_part(const lam_photo *photo, photo_part part, lam_photo *cut, la
 {
     uint32_t scale = photo->scale;
     photo_part fine = {part.x * scale, part.y * scale, part.width * scale, part.height * scale};
-    *cut = (lam_photo){fine.width, fine.height, scale,
-                       copy_part(photo->target, photo->width, fine, err), NULL};
-    return cut->target && (!photo->input ||
-                           (cut->input = copy_part(photo->input, photo->width / scale, part, err)));
+    *cut =
+        (lam_photo){fine.width, fine.height,
+                    scale,      copy_part(photo->target, photo->is_deep, photo->width, fine, err),
+                    NULL,       photo->is_deep};
+    return cut->target &&
+           (!photo->input || (cut->input = copy_part(photo->input, photo->is_deep,
+                                                     photo->width / scale, part, err)));
 }
 
 static bool keep_part(lam_photo *photo, photo_part part, lam_error *err)
@@ -133,17 +138,19 @@ static bool copy_rgb(const lam_table *table, size_t row, lam_shape *shape, uint8
     *shape = (lam_shape){table->shape.height, table->shape.width, 3};
     *rgb = lam_alloc(lam_shape_size(*shape), 1, err);
     for (size_t i = 0; *rgb && i < lam_shape_size(*shape); i++)
-        (*rgb)[i] = lam_byte_of(values[table->shape.channels == 3 ? i : i / 3]);
+        lam_level_put(*rgb, false, i, values[table->shape.channels == 3 ? i : i / 3]);
     return *rgb != NULL;
 }
 
-static bool read_rgb(const char *path, lam_shape *shape, uint8_t **rgb, lam_error *err)
+static bool read_rgb(const char *path, lam_shape *shape, uint8_t **rgb, bool *is_deep,
+                     lam_error *err)
 {
     lam_picture picture = {0};
     if (!lam_picture_read(path, &picture, err))
         return false;
     *shape = (lam_shape){picture.height, picture.width, 3};
     *rgb = picture.rgb;
+    *is_deep = picture.is_deep;
     picture.rgb = NULL;
     lam_picture_free(&picture);
     return true;
@@ -152,7 +159,7 @@ static bool read_rgb(const char *path, lam_shape *shape, uint8_t **rgb, lam_erro
 static bool shrink_target(lam_photo *photo, lam_shape *shape, uint32_t factor, lam_error *err)
 {
     lam_resizing job = {photo->target, *shape, LAM_MAX(shape->width / factor, 1),
-                        LAM_MAX(shape->height / factor, 1)};
+                        LAM_MAX(shape->height / factor, 1), photo->is_deep};
     uint8_t *smaller = lam_resize(&job, err);
     free(photo->target);
     photo->target = smaller;
@@ -160,11 +167,25 @@ static bool shrink_target(lam_photo *photo, lam_shape *shape, uint32_t factor, l
     return smaller;
 }
 
+static bool deepen(uint8_t **rgb, lam_shape shape, lam_error *err)
+{
+    uint8_t *deep = lam_alloc(lam_shape_size(shape), lam_level_size(true), err);
+    for (size_t i = 0; deep && i < lam_shape_size(shape); i++)
+        lam_level_put(deep, true, i, (float)lam_level_value(*rgb, false, i));
+    free(*rgb);
+    return (*rgb = deep) != NULL;
+}
+
 static bool read_input(const char *path, const char *target_path, lam_photo *photo, lam_error *err)
 {
     lam_shape shape;
-    if (!read_rgb(path, &shape, &photo->input, err))
+    bool is_deep = false;
+    if (!read_rgb(path, &shape, &photo->input, &is_deep, err) ||
+        (photo->is_deep && !is_deep && !deepen(&photo->input, shape, err)) ||
+        (is_deep && !photo->is_deep &&
+         !deepen(&photo->target, (lam_shape){photo->height, photo->width, 3}, err)))
         return false;
+    photo->is_deep |= is_deep;
     bool is_scale_given = photo->scale > 0;
     if (!is_scale_given)
         photo->scale = LAM_MIN(LAM_MAX(photo->width / shape.width, 1), LAM_MAX_SCALE);
@@ -184,7 +205,7 @@ bool lam_photo_read(const lam_photo_list *list, size_t index, uint32_t scale, la
     lam_shape shape;
     *photo = (lam_photo){.scale = scale};
     if (!(list->memory ? copy_rgb(list->memory, index, &shape, &photo->target, err)
-                       : read_rgb(path, &shape, &photo->target, err)) ||
+                       : read_rgb(path, &shape, &photo->target, &photo->is_deep, err)) ||
         (list->shrink > 1 && !shrink_target(photo, &shape, list->shrink, err)))
         return false;
     photo->width = shape.width;
@@ -239,14 +260,16 @@ bool lam_photo_degrade(lam_photo *photo, double noise, lam_random *random, lam_e
     lam_resizing shrink = {photo->target,
                            {photo->height, photo->width, 3},
                            photo->width / photo->scale,
-                           photo->height / photo->scale};
+                           photo->height / photo->scale,
+                           photo->is_deep};
     if (!photo->input)
         photo->input = lam_resize(&shrink, err);
     if (!photo->input)
         return false;
     for (size_t i = 0; noise > 0 && i < 3 * (size_t)shrink.width * shrink.height; i++)
-        photo->input[i] =
-            lam_byte_of((float)(photo->input[i] / 255.0 + noise * lam_random_normal(random)));
+        lam_level_put(photo->input, photo->is_deep, i,
+                      (float)(lam_level_value(photo->input, photo->is_deep, i) +
+                              noise * lam_random_normal(random)));
     return true;
 }
 

@@ -5,16 +5,18 @@
 #include <jansson.h>
 
 #include "base/random.h"
+#include "data/formats/pictures/levels.h"
 #include "data/io/paths.h"
 #include "data/table/table.h"
 
 enum { LAM_MAX_SCALE = 8 };
 
-/* 8-bit RGB. The target's sides are `scale` times the input's. */
+/* RGB. The target's sides are `scale` times the input's. */
 typedef struct lam_photo {
     uint32_t width, height, scale;
     uint8_t *target;
     uint8_t *input; /* a pair's; otherwise NULL until it is degraded */
+    bool is_deep;   /* see levels.h */
 } lam_photo;
 
 typedef struct lam_photos {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "data/formats/pictures/levels.h"
 
 enum { WINDOW = 11 };
 
@@ -24,8 +25,12 @@ static compared_area inside_border(lam_comparison whole)
 static double luma(const compared_area *area, const uint8_t *pixels, size_t y, size_t x)
 {
     size_t border = area->whole.border;
-    const uint8_t *rgb = pixels + 3 * ((y + border) * area->whole.width + x + border);
-    return 16 + (65.481 * rgb[0] + 128.553 * rgb[1] + 24.966 * rgb[2]) / 255;
+    const size_t red = 3 * ((y + border) * area->whole.width + x + border);
+    const bool is_deep = area->whole.is_deep;
+    return 16 + (65.481 * lam_level_at(pixels, is_deep, red) +
+                 128.553 * lam_level_at(pixels, is_deep, red + 1) +
+                 24.966 * lam_level_at(pixels, is_deep, red + 2)) /
+                    lam_top_level(is_deep);
 }
 
 double lam_psnr(lam_comparison comparison)

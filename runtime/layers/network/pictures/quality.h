@@ -1,4 +1,4 @@
-/* How near one 8-bit RGB picture is to another, as papers on enlargement measure it: on the luma of
+/* How near one RGB picture is to another, as papers on enlargement measure it: on the luma of
  * BT.601, which runs from 16 to 235, against a peak of 255. */
 #ifndef LAM_LAYERS_NETWORK_PICTURES_QUALITY_H
 #define LAM_LAYERS_NETWORK_PICTURES_QUALITY_H
@@ -9,6 +9,7 @@ typedef struct lam_comparison {
     const uint8_t *picture, *truth;
     uint32_t width, height;
     uint32_t border; /* left out on every side, unless that would leave nothing */
+    bool is_deep;
 } lam_comparison;
 
 /* In decibels, and at most 100. */

@@ -18,11 +18,12 @@ static bool take_rows(void *user, const float *rows, uint32_t first, uint32_t co
 {
     (void)err;
     enhanced_photo *enhanced = user;
+    const bool is_deep = enhanced->photo->is_deep;
     size_t length = 3 * (size_t)enhanced->photo->width, start = first * length;
     for (size_t i = 0; i < count * length; i++) {
-        double miss = fabs(rows[i] - enhanced->photo->target[start + i] / 255.0);
+        double miss = fabs(rows[i] - lam_level_value(enhanced->photo->target, is_deep, start + i));
         enhanced->loss += enhanced->is_squared ? miss * miss : miss;
-        enhanced->rgb[start + i] = lam_byte_of(rows[i]);
+        lam_level_put(enhanced->rgb, is_deep, start + i, rows[i]);
     }
     return true;
 }
@@ -46,16 +47,22 @@ bool lam_scorecard_add(lam_scorecard *card, const lam_photo *photo, lam_error *e
 {
     lam_shape small = {photo->height / photo->scale, photo->width / photo->scale, 3};
     uint64_t values = 3ULL * photo->width * photo->height;
-    enhanced_photo enhanced = {photo, card->loss_kind == LAM_LOSS_MSE, lam_alloc(values, 1, err),
-                               0};
-    uint8_t *bicubic =
-        lam_resize(&(lam_resizing){photo->input, small, photo->width, photo->height}, err);
-    lam_comparison comparison = {enhanced.rgb, photo->target, photo->width, photo->height,
-                                 photo->scale > 1 ? photo->scale : 0};
+    enhanced_photo enhanced = {photo, card->loss_kind == LAM_LOSS_MSE,
+                               lam_alloc(values, lam_level_size(photo->is_deep), err), 0};
+    uint8_t *bicubic = lam_resize(
+        &(lam_resizing){photo->input, small, photo->width, photo->height, photo->is_deep}, err);
+    lam_comparison comparison = {enhanced.rgb,
+                                 photo->target,
+                                 photo->width,
+                                 photo->height,
+                                 photo->scale > 1 ? photo->scale : 0,
+                                 photo->is_deep};
     double ssim = 0;
     bool ok = enhanced.rgb && bicubic && check_size(card->tiler, small, photo, err) &&
-              lam_tiler_run(card->tiler, &(lam_raster){.shape = small, .bytes = photo->input},
-                            (lam_row_sink){take_rows, &enhanced}, err) &&
+              lam_tiler_run(
+                  card->tiler,
+                  &(lam_raster){.shape = small, .bytes = photo->input, .is_deep = photo->is_deep},
+                  (lam_row_sink){take_rows, &enhanced}, err) &&
               (!card->is_full || lam_ssim(comparison, &ssim, err));
     if (ok) {
         card->pictures++;
