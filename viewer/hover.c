@@ -1,5 +1,6 @@
 /* The card that follows the pointer with the values under it. */
 #include <math.h>
+#include <string.h>
 
 #include "panels.h"
 
@@ -46,6 +47,15 @@ static void add_links(tip *card, const lam_panel *panel, uint32_t cell)
     }
 }
 
+static void add_details(tip *card, const lam_figure *figure, const float *shown, uint32_t item)
+{
+    for (size_t i = 0; i < figure->detail_count; i++) {
+        const lam_detail *detail = &figure->details[i];
+        if (detail->values && detail->values != shown)
+            add_line(card, detail->scale.label, &detail->scale, detail->values[item]);
+    }
+}
+
 /* The same neuron is ringed and read in every panel that shows it. */
 static void describe_cell(viewer *self, tip *card, lam_hit hit)
 {
@@ -66,11 +76,23 @@ static void describe_cell(viewer *self, tip *card, lam_hit hit)
         if (card->count + figure->detail_count < MAX_LINES)
             add_cell(card, &figure->panels[i], hit);
     }
-    for (size_t i = 0; i < figure->detail_count; i++) {
-        const lam_detail *detail = &figure->details[i];
-        if (detail->values && detail->values != hovered->values)
-            add_line(card, detail->scale.label, &detail->scale, detail->values[hit.item]);
-    }
+    add_details(card, figure, hovered->values, hit.item);
+}
+
+static void describe_table(tip *card, const lam_panel *panel, uint32_t cell)
+{
+    const char *column = panel->x.names[cell % panel->grid.width];
+    (void)snprintf(card->heading, TEXT_SIZE, "%s in %s %.*s",
+                   panel->y.names[cell / panel->grid.width], panel->x.label,
+                   (int)SDL_min(strcspn(column, "\n"), 20), column);
+    add_line(card, panel->color.label, &panel->color, panel->values[cell]);
+}
+
+/* A node that is no neuron has only its figure's details. */
+static void describe_node(tip *card, const lam_figure *figure, uint32_t node)
+{
+    (void)snprintf(card->heading, TEXT_SIZE, "%s", figure->title);
+    add_details(card, figure, NULL, node);
 }
 
 static void describe_curves(tip *card, const lam_panel *panel, uint32_t item)
@@ -123,6 +145,10 @@ void draw_hover(viewer *self)
     } else if (panel->kind == LAM_BARS) {
         (void)snprintf(card.heading, TEXT_SIZE, "%s", panel->y.names[hit.item]);
         add_line(&card, panel->title, &panel->x, panel->values[hit.item]);
+    } else if (lam_panel_is_table(panel)) {
+        describe_table(&card, panel, hit.item);
+    } else if (panel->kind == LAM_GRAPH && panel->owner.id == 0) {
+        describe_node(&card, self->layout.figure, hit.item);
     } else {
         describe_cell(self, &card, hit);
     }

@@ -25,6 +25,10 @@ static const struct {
     [CLI_IMPUTE] = {"impute", NULL, "fill missing values from each row's winner", 0},
     [CLI_LABELS] = {"labels", "FILE", "the data's labels, if it holds none", 0},
     [CLI_FORMAT] = {"format", "FORMAT", "ssbo or esom", 0},
+    [CLI_CLUSTERS] = {"clusters", "K", "the number of clusters, or auto", 0},
+    [CLI_CLUSTERING] = {"clustering", "M",
+                        "ward, average, kmeans or consensus (default: the map's)", 0},
+    [CLI_REREAD] = {"reread", NULL, "read the training data for the medians, however large", 0},
     [CLI_DEVICE] = {"device", "DEVICE", "auto (default), vulkan, cpu, a number or a name", 0},
     [CLI_MEMORY] = {"memory", "LIMIT", "the most device memory to use, such as 512M or 2G", 0},
     [CLI_PROFILE] = {"profile", NULL, "time each pass, against what the device can do", 0},
@@ -67,6 +71,14 @@ static bool parse_size(const char *text, uint64_t *bytes, lam_error *err)
         return cli_refuse(err, "--memory cannot be '%s'; give a size such as 512M or 2G", text);
     *bytes = (uint64_t)size;
     return true;
+}
+
+bool cli_parse_count(const char *text, uint32_t *count)
+{
+    char *rest = NULL;
+    const long long number = strtoll(text, &rest, 10);
+    *count = (uint32_t)number;
+    return !*rest && number >= 1 && number <= UINT32_MAX;
 }
 
 static bool refuse_flag(int code, const char *word, lam_error *err)

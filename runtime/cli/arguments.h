@@ -14,6 +14,9 @@ typedef enum cli_flag {
     CLI_IMPUTE,
     CLI_LABELS,
     CLI_FORMAT,
+    CLI_CLUSTERS,
+    CLI_CLUSTERING,
+    CLI_REREAD,
     CLI_DEVICE,
     CLI_MEMORY,
     CLI_PROFILE,
@@ -62,6 +65,9 @@ bool cli_parse(int argc, char **argv, cli_arguments *arguments, lam_error *err);
 /* Whether they are those of this command. Answer --help and --version first. */
 bool cli_check(const cli_syntax *syntax, const cli_arguments *arguments, lam_error *err);
 void cli_release(cli_arguments *arguments);
+
+/* A whole number from 1. */
+bool cli_parse_count(const char *text, uint32_t *count);
 
 void cli_print_help(const cli_syntax *syntax);
 

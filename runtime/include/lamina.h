@@ -247,6 +247,23 @@ void lam_answers_destroy(lam_answers **answers);
 /* A report of the model's metrics on other data. */
 char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *err);
 
+/* Clusters of the units of a model's last map, once it has trained */
+
+typedef struct lam_cluster_options {
+    size_t size;
+    uint32_t clusters;  /* 0 chooses their number */
+    const char *method; /* "ward", "average", "kmeans" or "consensus"; NULL keeps the map's */
+    const char
+        *folder; /* takes the model, its tables and its plots; without it nothing is written */
+    bool force;  /* overwrites a run in `folder` */
+    bool reread; /* reads the training data for the medians even if that takes long */
+} lam_cluster_options;
+
+/* Gives the map other clusters. It needs neither training nor the data. */
+bool lam_model_cluster(lam_model *model, const lam_cluster_options *options, lam_error *err);
+/* A report of the clusters: their sizes, and the columns that set each apart. */
+char *lam_model_clusters(lam_model *model, lam_error *err);
+
 /* Looking inside */
 
 /* Reports. docs/api.md lists their keys. */

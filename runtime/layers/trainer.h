@@ -9,6 +9,7 @@
 #include "layers/layer.h"
 
 typedef struct lam_apply_job lam_apply_job;     /* model/apply/apply.h */
+typedef struct lam_kept lam_kept;               /* model/kept.h */
 typedef struct lam_tensor_file lam_tensor_file; /* model/store/safetensors.h */
 
 /* The first member of the family's own struct, which starts zeroed. */
@@ -33,6 +34,7 @@ struct lam_stage {
     double step_seconds;
     json_t *facts;   /* what the trainer keeps beside the blocks, such as the precision */
     json_t *metrics; /* its figures, for metrics.json */
+    lam_kept *kept;  /* arrays beside the blocks */
 };
 
 /* The order of calls, where the model does the parts in brackets:
@@ -88,6 +90,9 @@ typedef struct lam_trainer {
     bool (*match)(lam_stage *stage, const lam_table *table, lam_match *matches, lam_error *err);
     bool (*distances)(lam_stage *stage, const lam_table *table, lam_tensor **distances,
                       lam_error *err);
+    /* For lam_model_cluster() and lam_model_clusters(), once the stage has finished. */
+    bool (*cluster)(lam_stage *stage, const lam_cluster_options *options, lam_error *err);
+    bool (*describe_clusters)(lam_stage *stage, json_t **report, lam_error *err);
     /* Takes up sources that have changed on disk. See model/reload.h. */
     bool (*reload)(lam_stage *stage, bool *changed, lam_error *err);
 

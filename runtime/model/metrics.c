@@ -103,7 +103,12 @@ bool lam_model_stamp(lam_model *model, lam_error *err)
     json_t *metrics = json_object();
     int failed = json_object_update(metrics, shown->metrics);
     failed |= set_count(metrics, model->stage);
-    failed |= json_object_set_new(metrics, "device", json_string(lam_device_name(model)));
+    /* A saved model goes on naming the device that trained it. */
+    json_t *trained_on =
+        lam_model_is_opened(model) ? json_object_get(model->metrics, "device") : NULL;
+    failed |= json_object_set_new(metrics, "device",
+                                  trained_on ? json_incref(trained_on)
+                                             : json_string(lam_device_name(model)));
     if (model->gpu)
         failed |=
             json_object_set_new(metrics, "device_memory_bytes",

@@ -1,5 +1,6 @@
 /* Making an empty model, and destroying one. */
 #include "base/memory.h"
+#include "model/kept.h"
 #include "model/report.h"
 #include "model/run.h"
 
@@ -42,6 +43,7 @@ void lam_model_destroy(lam_model **model)
     for (size_t i = 0; i < old->stage_count; i++) {
         json_decref(old->stages[i]->facts);
         json_decref(old->stages[i]->metrics);
+        lam_stage_forget(old->stages[i], NULL);
         free(old->stages[i]);
     }
     lam_table_destroy(&old->table);

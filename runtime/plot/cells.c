@@ -257,17 +257,20 @@ static void print_values(const lam_cells *cells, lam_canvas *canvas, const lam_r
 {
     const lam_panel *panel = cells->panel;
     lam_pen pen = {.size = fmin(fmax(cells->pitch.x / 4.5, 9), 13), .align = LAM_CENTER};
+    if (cells->pitch.y < pen.size)
+        return;
     double room = cells->pitch.x - 5;
     lam_number_text number;
     /* A number that is cut short would mislead; a name only needs enough of it. */
     if (!panel->color.names) {
         const char *widest = panel->color.is_whole
                                  ? lam_scale_text(&panel->color, panel->color.most, &number)
-                                 : "-0.0001234";
+                             : lam_panel_is_table(panel) ? "-0.0"
+                                                         : "-0.0001234";
         if (lam_canvas_measure(canvas, pen, widest) > room)
             return;
     }
-    pen.room = room;
+    pen.room = lam_panel_is_table(panel) ? 0 : room;
     lam_canvas_clip(canvas, cells->frame);
     for (uint32_t cell = 0; cell < panel->count; cell++) {
         lam_point center = lam_cells_center(cells, cell);

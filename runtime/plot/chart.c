@@ -1,13 +1,16 @@
 #include "plot/chart.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "plot/brush.h"
 #include "plot/cells.h"
+#include "plot/graph.h"
 #include "plot/key.h"
 
-enum { LABEL_ROOM = 17, TICK_ROOM = 20, TICK_GAP = 4 };
+enum { LABEL_ROOM = 17, TICK_ROOM = 20, TICK_GAP = 4, NAME_LINE = 14, MAX_NAME_WIDTH = 220 };
 
 static lam_pen small_pen(const lam_canvas *canvas, lam_align align)
 {
@@ -21,8 +24,21 @@ lam_point lam_chart_point(const lam_panel *panel, lam_box content, const float *
                        content.y + (1 - lam_scale_place(&panel->y, pair[1])) * content.height};
 }
 
+static lam_point table_margins(lam_canvas *canvas, const lam_panel *panel)
+{
+    const lam_pen pen = {.size = LAM_SMALL_TEXT_SIZE, .room = MAX_NAME_WIDTH};
+    double text = 0;
+    for (uint32_t row = 0; row < panel->grid.height; row++)
+        text = fmax(text, lam_canvas_measure(canvas, pen, panel->y.names[row]));
+    return (lam_point){ceil(text) + 8, TICK_ROOM + NAME_LINE + LABEL_ROOM};
+}
+
 lam_point lam_chart_margins(lam_canvas *canvas, const lam_panel *panel)
 {
+    if (lam_panel_is_table(panel))
+        return table_margins(canvas, panel);
+    if (panel->kind == LAM_GRAPH && !panel->y.label)
+        return (lam_point){lam_star_key_room(canvas, panel), 0};
     if (lam_panel_is_grid(panel))
         return panel->x.label ? (lam_point){28 + LABEL_ROOM, TICK_ROOM + LABEL_ROOM}
                               : (lam_point){0, 0};
@@ -85,10 +101,45 @@ static void draw_ticks(lam_canvas *canvas, const lam_scale *scale, lam_box frame
     }
 }
 
+/* Names that have no room are left out. */
+static void name_cells(lam_canvas *canvas, const lam_cells *cells)
+{
+    const lam_panel *panel = cells->panel;
+    const lam_box frame = cells->frame;
+    lam_pen pen = {.size = fmin(LAM_SMALL_TEXT_SIZE, cells->pitch.y),
+                   .color = canvas->theme->ink,
+                   .align = LAM_RIGHT,
+                   .room = MAX_NAME_WIDTH};
+    for (uint32_t row = 0; row < panel->grid.height; row++) {
+        double y = cells->origin.y + row * cells->pitch.y;
+        if (y >= frame.y && y <= frame.y + frame.height)
+            lam_canvas_text(canvas, pen, frame.x - 7, y, panel->y.names[row]);
+    }
+    pen = (lam_pen){LAM_SMALL_TEXT_SIZE, canvas->theme->ink, LAM_CENTER, .is_bold = true};
+    for (uint32_t column = 0; column < panel->grid.width; column++) {
+        const char *name = panel->x.names[column], *rest = strchr(name, '\n');
+        const double x = cells->origin.x + column * cells->pitch.x, y = frame.y + frame.height + 12;
+        char line[64];
+        (void)snprintf(line, sizeof line, "%.*s", (int)strcspn(name, "\n"), name);
+        if (x < frame.x || x > frame.x + frame.width)
+            continue;
+        if (lam_canvas_measure(canvas, pen, line) <= cells->pitch.x)
+            lam_canvas_text(canvas, pen, x, y, line);
+        if (rest &&
+            lam_canvas_measure(canvas, small_pen(canvas, LAM_LEFT), rest + 1) <= cells->pitch.x)
+            lam_canvas_text(canvas, small_pen(canvas, LAM_CENTER), x, y + NAME_LINE, rest + 1);
+    }
+}
+
 void lam_chart_number_grid(lam_canvas *canvas, const lam_panel *panel, lam_box frame,
                            lam_box content)
 {
     lam_cells cells = lam_cells_place(panel, frame, content);
+    if (lam_panel_is_table(panel)) {
+        name_cells(canvas, &cells);
+        draw_axis_labels(canvas, panel, frame);
+        return;
+    }
     const lam_scale index = {.least = 0, .most = 1, .is_whole = true};
     lam_point first = {(frame.x - cells.origin.x) / cells.pitch.x,
                        (frame.y - cells.origin.y) / cells.pitch.y};
@@ -218,13 +269,18 @@ void lam_chart_draw(lam_canvas *canvas, const lam_panel *panel, const lam_ramp *
     lam_canvas_fill(canvas, frame, canvas->theme->surface);
     double left = (frame.x - content.x) / content.width;
     double top = 1 - (frame.y - content.y) / content.height;
-    draw_ticks(canvas, &panel->x, frame, false, left, left + frame.width / content.width, true);
-    draw_ticks(canvas, &panel->y, frame, true, top - frame.height / content.height, top, true);
+    if (panel->kind != LAM_GRAPH)
+        draw_ticks(canvas, &panel->x, frame, false, left, left + frame.width / content.width, true);
+    if (panel->kind != LAM_GRAPH || panel->y.label)
+        draw_ticks(canvas, &panel->y, frame, true, top - frame.height / content.height, top, true);
     draw_axis_labels(canvas, panel, frame);
     if (panel->kind == LAM_MESH)
         draw_mesh(canvas, panel, ramp, frame, content);
-    else
-        draw_curves(canvas, panel, frame, content);
+    if (panel->kind == LAM_GRAPH)
+        lam_graph_draw(canvas, panel, ramp, frame, content);
+    if (panel->rays)
+        lam_star_key_draw(canvas, panel, frame);
+    draw_curves(canvas, panel, frame, content);
 }
 
 bool lam_chart_find(const lam_panel *panel, lam_box content, lam_point point, uint32_t *item)
@@ -233,7 +289,7 @@ bool lam_chart_find(const lam_panel *panel, lam_box content, lam_point point, ui
         *item = (uint32_t)((point.y - content.y) / content.height * panel->count);
         return *item < panel->count;
     }
-    bool is_mesh = panel->kind == LAM_MESH;
+    bool is_mesh = lam_panel_has_nodes(panel);
     const float *pairs = is_mesh ? panel->values : panel->curves[0].points;
     size_t count = is_mesh ? panel->count : panel->curves[0].count;
     double nearest = is_mesh ? 24 : INFINITY;

@@ -1,4 +1,5 @@
-/* Panels with axes: meshes, curves and bars. Their ranges fill `content`, and `frame` shows. */
+/* Panels with axes: meshes, graphs, curves and bars. Their ranges fill `content`, and `frame`
+ * shows. */
 #ifndef LAM_PLOT_CHART_H
 #define LAM_PLOT_CHART_H
 
@@ -18,10 +19,10 @@ lam_color lam_curve_color(const lam_canvas *canvas, size_t curve);
 void lam_chart_draw_curve(lam_canvas *canvas, const lam_panel *panel, size_t curve,
                           lam_box content);
 
-/* The mesh's node, the first curve's point or the bar that `point` is near. */
+/* The node, the first curve's point or the bar that `point` is near. */
 bool lam_chart_find(const lam_panel *panel, lam_box content, lam_point point, uint32_t *item);
 
-/* Numbers the columns and rows of a grid panel, in the same margins. */
+/* Numbers or names the columns and rows of a grid panel, in the same margins. */
 void lam_chart_number_grid(lam_canvas *canvas, const lam_panel *panel, lam_box frame,
                            lam_box content);
 

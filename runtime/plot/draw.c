@@ -117,7 +117,7 @@ static lam_point item_center(const lam_panel *panel, const lam_panel_place *slot
         lam_cells cells = lam_cells_place(panel, slot->frame, slot->content);
         return lam_cells_center(&cells, item);
     }
-    const float *pairs = panel->kind == LAM_MESH ? panel->values : panel->curves[0].points;
+    const float *pairs = lam_panel_has_nodes(panel) ? panel->values : panel->curves[0].points;
     return lam_chart_point(panel, slot->content, &pairs[2 * (size_t)item]);
 }
 
@@ -179,6 +179,8 @@ static lam_box largest_page(const lam_figure *figure, double max_mosaic)
                              (double)first->grid.height * (first->tile.height + 1));
         side = fmax(side, fmin(values, max_mosaic) + 140);
     }
+    if (figure->panel_count == 1 && first->rays)
+        return (lam_box){PAGE_MARGIN, PAGE_MARGIN, 1400, 1000};
     bool is_chart = figure->panel_count > 0 && !lam_panel_is_grid(first);
     return (lam_box){PAGE_MARGIN, PAGE_MARGIN, side + 80, is_chart ? 640 : side - 100};
 }

@@ -14,6 +14,7 @@ typedef enum lam_panel_kind {
     LAM_PROFILES, /* a grid whose cells each hold `tile.channels` bars, with heights in 0..1 */
     LAM_LINKS,    /* a grid of nodes; `values` has one number per link */
     LAM_MESH,     /* a grid laid over scattered dots; `values` has each node's x and y */
+    LAM_GRAPH,    /* nodes and links with no grid; `values` has each node's x and y */
     LAM_CURVES,
     LAM_BARS /* `count` values, named by `y.names` */
 } lam_panel_kind;
@@ -47,7 +48,9 @@ typedef struct lam_panel {
     lam_panel_kind kind;
     const char *title; /* may be NULL */
     lam_scale color;
-    lam_scale x, y; /* a chart's axes; on a grid, only the labels, which ask for numbered edges */
+    /* A chart's axes. On a grid, labels ask for numbered edges, and names for both make a table of
+     * it; there a column's name may have a second line. A graph shows `y`, if that has a label. */
+    lam_scale x, y;
     lam_owner owner;
 
     lam_grid grid;
@@ -68,6 +71,14 @@ typedef struct lam_panel {
     const float *dots;       /* x and y */
     const float *dot_values; /* optional, on the `color` scale */
     size_t dot_count;
+
+    /* Of a graph's nodes, and all optional. `dot_values` colours them or, without radii, the links
+     * from them. */
+    const float *radii;          /* in the units of both axes, which then keep one scale */
+    const char *const *captions; /* each may be NULL */
+    const float *rays;           /* count x ray_count, in 0..1: a star chart in each node */
+    const char *const *ray_names;
+    uint32_t ray_count;
 
     lam_curve curves[LAM_MAX_CURVES];
     size_t curve_count;
@@ -110,6 +121,16 @@ static inline size_t lam_panel_value_count(const lam_panel *panel)
 static inline bool lam_panel_is_grid(const lam_panel *panel)
 {
     return panel->kind == LAM_CELLS || panel->kind == LAM_PROFILES || panel->kind == LAM_LINKS;
+}
+
+static inline bool lam_panel_is_table(const lam_panel *panel)
+{
+    return panel->kind == LAM_CELLS && panel->x.names;
+}
+
+static inline bool lam_panel_has_nodes(const lam_panel *panel)
+{
+    return panel->kind == LAM_MESH || panel->kind == LAM_GRAPH;
 }
 
 /* Fits the colours to the values; a sequential palette turns diverging if they have both signs. */

@@ -28,7 +28,7 @@ static key_style style_of(const lam_canvas *canvas, lam_key_place place)
 
 static bool has_key(const lam_panel *panel)
 {
-    if (panel->kind == LAM_MESH)
+    if (lam_panel_has_nodes(panel))
         return panel->dot_values != NULL;
     bool needs_no_key =
         panel->kind == LAM_CELLS &&

@@ -8,7 +8,7 @@
 #include "plot/chart.h"
 
 enum { TITLE_HEIGHT = 24, SUBTITLE_GAP = 14, PANEL_TITLE_HEIGHT = 24 };
-enum { MIN_KEY_HEIGHT = 150, MAX_CELL_SIZE = 260 };
+enum { MIN_KEY_HEIGHT = 150, MAX_CELL_SIZE = 260, TABLE_CELL_WIDTH = 72, TABLE_CELL_HEIGHT = 34 };
 #define MAX_ZOOM 512.0
 
 /* What surrounds one panel's frame. */
@@ -59,7 +59,14 @@ static lam_point frame_size(const lam_panel *panel, margins around, lam_point ro
     room = (lam_point){fmax(room.x - around.left - around.right, 8),
                        fmax(room.y - around.top - around.bottom, 8)};
     lam_point whole = {room.x, fmin(room.y, room.x * (panel->kind == LAM_MESH ? 1.2 : 0.8))};
-    if (lam_panel_is_grid(panel)) {
+    if (panel->radii) {
+        lam_point extent = {panel->x.most - panel->x.least, panel->y.most - panel->y.least};
+        double scale = fmin(room.x / extent.x, room.y / extent.y);
+        whole = (lam_point){extent.x * scale, extent.y * scale};
+    } else if (lam_panel_is_table(panel)) {
+        whole = (lam_point){fmin(room.x, TABLE_CELL_WIDTH * panel->grid.width),
+                            fmin(room.y, TABLE_CELL_HEIGHT * panel->grid.height)};
+    } else if (lam_panel_is_grid(panel)) {
         lam_point extent = lam_cells_extent(panel);
         double cell = fmin(room.x / extent.x, room.y / extent.y);
         if (lam_shape_size(panel->tile) == 1)

@@ -1,6 +1,6 @@
 #include "layers/som/map.h"
 
-#include "layers/som/answers/clusters.h"
+#include "layers/som/clusters/nearest.h"
 #include "layers/som/principal.h"
 #include "layers/som/rows/rows.h"
 
@@ -35,6 +35,15 @@ bool lam_map_restore_units(const lam_map *map, float *weights, uint64_t units, l
     for (uint64_t i = 0; is_scaled && i < units * map->som->features; i++)
         weights[i] = (float)lam_map_restore(map, (uint32_t)(i % map->som->features), weights[i]);
     return true;
+}
+
+bool lam_map_open_table(const lam_map *map, const char *folder, const char *name,
+                        lam_csv_writer *csv, lam_error *err)
+{
+    char *path = lam_path_join(folder, lam_stage_file_name(&map->stage, name).text, err);
+    bool ok = path && lam_csv_open(csv, path, err);
+    free(path);
+    return ok;
 }
 
 int32_t *lam_map_clusters(const lam_map *map, uint32_t *count, lam_error *err)

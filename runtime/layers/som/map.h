@@ -3,6 +3,7 @@
 #ifndef LAM_LAYERS_SOM_MAP_H
 #define LAM_LAYERS_SOM_MAP_H
 
+#include "data/io/csv_writer.h"
 #include "layers/som/som.h"
 #include "model/feed.h"
 
@@ -29,7 +30,8 @@ typedef struct lam_map {
     double rate[2]; /* online: at the first row and at the last */
     bool allow_half;
 
-    lam_matched data; /* the training rows of this process */
+    lam_matched data;      /* the training rows of this process */
+    bool is_past_training; /* it has been given other clusters since */
 
     /* From `start` to `finish`. */
     lam_engine *engine;
@@ -42,6 +44,20 @@ typedef struct lam_map {
 static inline bool lam_map_has_window(const lam_map *map)
 {
     return map->som->layer.window.size > 0;
+}
+
+/* Whether each of its rows is one of a table. */
+static inline bool lam_map_describes_rows(const lam_map *map)
+{
+    return !lam_map_has_window(map) && map->stage.model->recipe;
+}
+
+/* Whether the training rows can be read. Those in the caller's memory last only as training does.
+ */
+static inline bool lam_map_has_rows(const lam_map *map)
+{
+    const lam_table *table = map->stage.model->table;
+    return table && (table->files.count > 0 || table->owned_values || !map->is_past_training);
 }
 
 static inline lam_batch lam_map_codebook(const lam_map *map, const float *weights)
@@ -60,6 +76,10 @@ const char *lam_map_feature_name(const lam_map *map, uint32_t feature);
 double lam_map_restore(const lam_map *map, uint32_t feature, double weight);
 /* Does both, to some units' weights. */
 bool lam_map_restore_units(const lam_map *map, float *weights, uint64_t units, lam_error *err);
+
+/* One of its tables in a run's folder. */
+bool lam_map_open_table(const lam_map *map, const char *folder, const char *name,
+                        lam_csv_writer *csv, lam_error *err);
 
 /* Each unit's cluster, to free(); -1 without clusters. Sets their number. */
 int32_t *lam_map_clusters(const lam_map *map, uint32_t *count, lam_error *err);

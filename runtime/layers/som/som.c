@@ -13,7 +13,7 @@
 #include "layers/som/neurons.h"
 #include "layers/som/rows/rows.h"
 
-enum { MAX_SIDE = 1 << 16, MAX_UNITS = 1 << 22, MAX_CLUSTERS = 4096, MAX_WINDOW = 31 };
+enum { MAX_SIDE = 1 << 16, MAX_UNITS = 1 << 22, MAX_WINDOW = 31 };
 /* Each unit of a map that feeds other layers is a value of its output, so such a map is smaller. */
 enum { MAX_CHOSEN_UNITS = 4096, MAX_CHOSEN_OUTPUT_UNITS = 256 };
 enum { MAX_OUTPUT_VALUES = 64 * LAM_MAX_FEATURES };
@@ -25,6 +25,7 @@ static const char *const distance_names[] = {"euclidean", "cosine", "manhattan",
 static const char *const decay_names[] = {"exponential", "linear", NULL};
 static const char *const init_names[] = {"pca", "sample", "random", NULL};
 static const char *const output_names[] = {"triangle", "distance", "winner", "position", NULL};
+const char *const lam_clustering_names[] = {"ward", "average", "kmeans", "consensus", NULL};
 
 double lam_decay_between(lam_decay decay, const double pair[2], double progress)
 {
@@ -93,7 +94,7 @@ static uint32_t read_clusters(lam_node *node)
     if (!node)
         return 0;
     if (lam_node_is_number(node))
-        return (uint32_t)lam_node_int(node, 1, MAX_CLUSTERS);
+        return (uint32_t)lam_node_int(node, 1, LAM_MAX_CLUSTERS);
     if (lam_node_kind_of(node) != LAM_SCALAR || strcasecmp(lam_node_text(node), "auto") != 0)
         lam_node_reject(node,
                         "clusters is a number or auto; write `clusters: 5` or `clusters: auto`");
@@ -145,6 +146,9 @@ static void configure(lam_layer *layer, lam_node *keys)
     read_init(som, keys);
     read_rows_and_output(som, keys);
     som->clusters = read_clusters(lam_key_find(keys, "clusters"));
+    if (lam_key_find(keys, "clustering"))
+        som->clustering =
+            (lam_clustering)lam_key_choice(keys, "clustering", lam_clustering_names, LAM_WARD);
     if (lam_key_find(keys, "size"))
         read_size(som);
     else if (lam_key_find(keys, "sigma"))

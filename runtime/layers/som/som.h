@@ -9,6 +9,11 @@
 typedef enum lam_decay { LAM_DECAY_EXPONENTIAL, LAM_DECAY_LINEAR } lam_decay;
 typedef enum lam_init { LAM_INIT_PCA, LAM_INIT_SAMPLE, LAM_INIT_RANDOM, LAM_INIT_FILE } lam_init;
 
+typedef enum lam_clustering { LAM_WARD, LAM_AVERAGE, LAM_KMEANS, LAM_CONSENSUS } lam_clustering;
+
+extern const char *const lam_clustering_names[]; /* ends in NULL */
+
+enum { LAM_MAX_CLUSTERS = 4096 };
 #define LAM_AUTO_CLUSTERS UINT32_MAX
 
 /* What the next layer sees of a row. */
@@ -32,7 +37,8 @@ typedef struct lam_som {
     double sigma[2]; /* in the first and the last epoch */
     lam_init init;
     const char *init_path;
-    uint32_t clusters;     /* 0 for none, or LAM_AUTO_CLUSTERS */
+    uint32_t clusters; /* 0 for none, or LAM_AUTO_CLUSTERS */
+    lam_clustering clustering;
     lam_som_output output; /* settled when the layer is laid out */
     bool whitens;
 

@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "data/io/json.h"
-#include "layers/som/answers/clusters.h"
 #include "layers/som/answers/novelty.h"
+#include "layers/som/clusters/clusters.h"
+#include "layers/som/clusters/summary.h"
 #include "layers/som/rows/rows.h"
 #include "layers/som/training/advice.h"
 #include "layers/som/training/trainer.h"
@@ -69,31 +70,6 @@ static bool write_metrics(const lam_map *map, const lam_table *table, const asse
                         err));
 }
 
-static bool find_clusters(lam_map *map, const assessment *found, lam_error *err)
-{
-    const lam_listener *listener = &map->stage.model->listener;
-    lam_som *som = map->som;
-    lam_batch codebook = lam_map_codebook(map, found->weights);
-    uint32_t count = 0;
-    int32_t *clusters = lam_alloc(codebook.count, sizeof *clusters, err);
-    const bool ok =
-        clusters &&
-        lam_cluster_units(codebook, found->tally.hits, som->clusters, clusters, &count, err) &&
-        lam_adopt_nearest(codebook, som->distance, clusters, err) &&
-        lam_block_put(som->neurons, "neurons.cluster", clusters, err);
-    free(clusters);
-    if (!ok)
-        return false;
-    if (som->clusters == LAM_AUTO_CLUSTERS)
-        lam_notify(listener, LAM_NOTE, "the units fall best into %u clusters", count);
-    else if (count < som->clusters)
-        lam_notify(listener, LAM_WARNING,
-                   "only %u units win any rows, so there are that many clusters and not %u; use a "
-                   "larger map, or ask for fewer",
-                   count, som->clusters);
-    return add_metrics(map->stage.metrics, json_pack("{s:I}", "clusters", (json_int_t)count), err);
-}
-
 bool lam_map_finish(lam_stage *stage, lam_error *err)
 {
     lam_map *map = (lam_map *)stage;
@@ -111,7 +87,8 @@ bool lam_map_finish(lam_stage *stage, lam_error *err)
               lam_tally_store(&found.tally, som, err) &&
               (!found.labels.choices ||
                lam_block_put(som->neurons, "neurons.label", found.labels.choices, err)) &&
-              (!som->clusters || find_clusters(map, &found, err)) &&
+              lam_summary_keep(map, found.tally.hits, err) &&
+              (!som->clusters || lam_map_find_clusters(map, found.tally.hits, err)) &&
               add_metrics(stage->metrics, json_incref(kernel), err) &&
               lam_map_keep_columns(map, err) && lam_novelty_keep(map, err) &&
               lam_advise_on_map(map, found.weights, &found.tally, found.explained, err);

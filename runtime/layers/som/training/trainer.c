@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "data/table/draw.h"
+#include "layers/som/clusters/clusters.h"
 #include "layers/som/rows/rows.h"
 #include "layers/som/training/advice.h"
 
@@ -104,5 +105,7 @@ const lam_trainer lam_map_trainer = {
     .answer = lam_map_answer,
     .match = lam_map_match_table,
     .distances = lam_map_distances,
+    .cluster = lam_map_cluster,
+    .describe_clusters = lam_map_describe_clusters,
     .release = release,
 };

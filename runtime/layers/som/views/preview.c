@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "layers/som/answers/clusters.h"
 #include "layers/som/answers/statistics.h"
+#include "layers/som/clusters/clusters.h"
+#include "layers/som/clusters/summary.h"
 
 enum { ROWS_PER_UNIT = 30, MAX_SAMPLED_VALUES = 1 << 23 };
 #define MAX_CLUSTERING_WORK 4e9
@@ -30,25 +31,18 @@ bool lam_map_preview_labels(lam_map *map, int32_t *labels, lam_error *err)
 
 bool lam_map_preview_clusters(const lam_map *map, int32_t *clusters, lam_error *err)
 {
-    const lam_som *som = map->som;
-    uint32_t units = lam_grid_units(&som->grid);
-    SomNeuron *neurons = lam_som_neurons(som, err);
-    double *hits = lam_alloc(units, sizeof *hits, err);
-    float *weights = lam_som_weights(som, err);
-    bool ok = neurons && hits && weights;
-    double winners = 0;
+    const uint32_t units = lam_grid_units(&map->som->grid);
+    double *hits = lam_summary_hits(map, err), winners = 0;
+    bool ok = hits != NULL;
     for (uint32_t unit = 0; ok && unit < units; unit++) {
-        hits[unit] = neurons[unit].hits;
         winners += hits[unit] > 0;
         clusters[unit] = -1;
     }
-    lam_batch codebook = lam_map_codebook(map, weights);
-    uint32_t count = 0;
-    if (winners > 0 && winners * units * som->features <= MAX_CLUSTERING_WORK)
-        ok = lam_cluster_units(codebook, hits, som->clusters, clusters, &count, err) &&
-             lam_adopt_nearest(codebook, som->distance, clusters, err);
-    free(weights);
+    lam_partition found = {0};
+    if (winners > 0 && winners * units * map->som->features <= MAX_CLUSTERING_WORK)
+        ok = lam_map_partition(map, hits, &found, err) &&
+             memcpy(clusters, found.of_unit, units * sizeof *clusters);
+    lam_partition_release(&found);
     free(hits);
-    free(neurons);
     return ok;
 }

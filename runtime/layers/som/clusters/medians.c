@@ -1,6 +1,6 @@
 /* Selection by radix: each pass counts the next byte of the values that match the bytes found so
  * far. Counts add up over processes, which sorted values would not. */
-#include "layers/som/answers/medians.h"
+#include "layers/som/clusters/medians.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +14,9 @@ static const uint32_t sign_bit = 1U << 31;
 /* A band of features in one group of rows; each has two searches, for its two middles. */
 typedef struct selection {
     double counts[BAND][2][DIGITS + 1];
-    double ranks[BAND][2]; /* among the values that match; negative where there are none */
+    /* The weight that lies below the middle, among the values that match; -1 where there are none.
+     */
+    double ranks[BAND][2];
     uint32_t prefixes[2][BAND];
 } selection;
 
@@ -36,7 +38,8 @@ static float value_of(uint32_t key)
 }
 
 /* Values that do not match go to a spare counter, since a branch here would be a coin toss. */
-static void count_digits(selection *work, const float *values, uint32_t count, int shift)
+static void count_digits(selection *work, const float *values, uint32_t count, int shift,
+                         double weight)
 {
     uint32_t digits[2][BAND];
 #pragma omp simd
@@ -46,8 +49,8 @@ static void count_digits(selection *work, const float *values, uint32_t count, i
         digits[1][i] = (key >> DIGIT_BITS ^ work->prefixes[1][i]) | absent ? DIGITS : key % DIGITS;
     }
     for (uint32_t i = 0; i < count; i++) {
-        work->counts[i][0][digits[0][i]]++;
-        work->counts[i][1][digits[1][i]]++;
+        work->counts[i][0][digits[0][i]] += weight;
+        work->counts[i][1][digits[1][i]] += weight;
     }
 }
 
@@ -59,10 +62,14 @@ static void choose_digit(selection *work, size_t feature, size_t side, bool is_f
         double total = 0;
         for (size_t digit = 0; digit < DIGITS; digit++)
             total += counts[digit];
-        *rank = total > 0 ? floor((total - 1 + (double)side) / 2) : -1;
+        *rank = total > 0 ? total / 2 : -1;
     }
-    uint32_t digit = 0;
-    for (; digit < DIGITS - 1 && *rank >= counts[digit]; digit++)
+    /* The lower middle is the first value that reaches half the weight, and the upper the first
+     * that passes it. Rounded sums must not carry either past the last value. */
+    uint32_t digit = 0, last = DIGITS - 1;
+    while (last > 0 && counts[last] == 0)
+        last--;
+    for (; digit < last && (side ? *rank >= counts[digit] : *rank > counts[digit]); digit++)
         *rank -= counts[digit];
     work->prefixes[side][feature] = work->prefixes[side][feature] << DIGIT_BITS | digit;
 }
@@ -78,7 +85,8 @@ static void select_band(lam_batch rows, const lam_buckets *groups, uint32_t grou
         for (size_t i = groups->starts[group], end = groups->starts[group + 1]; i < end; i++) {
             if (i + ROWS_AHEAD < end)
                 __builtin_prefetch(band + (size_t)groups->items[i + ROWS_AHEAD] * rows.features);
-            count_digits(&work, band + (size_t)groups->items[i] * rows.features, count, shift);
+            count_digits(&work, band + (size_t)groups->items[i] * rows.features, count, shift,
+                         lam_batch_weight(&rows, groups->items[i]));
         }
         lam_share_sum(share, (double *)work.counts, (size_t)count * 2 * (DIGITS + 1));
         for (size_t i = 0; i < (size_t)count * 2; i++)

@@ -1,5 +1,5 @@
-#ifndef LAM_LAYERS_SOM_ANSWERS_MEDIANS_H
-#define LAM_LAYERS_SOM_ANSWERS_MEDIANS_H
+#ifndef LAM_LAYERS_SOM_CLUSTERS_MEDIANS_H
+#define LAM_LAYERS_SOM_CLUSTERS_MEDIANS_H
 
 #include "data/table/batch.h"
 #include "data/table/share.h"
@@ -11,7 +11,7 @@ typedef struct lam_middle {
 } lam_middle;
 
 /* Fills groups->count x features, exactly, over the rows of all the processes of `share`. The rows
- * are neither copied nor moved. */
+ * are dense, count by their weights, and are neither copied nor moved. */
 void lam_find_middles(lam_batch rows, const lam_buckets *groups, const lam_share *share,
                       lam_middle *middles);
 
