@@ -9,16 +9,6 @@ static bool continues_character(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-/* Control bytes of a user's file must not reach a terminal. */
-static void blank_controls(lg_text *out, size_t from, bool keep_newlines)
-{
-    for (size_t i = from; i < out->length; i++) {
-        const unsigned char byte = (unsigned char)out->data[i];
-        if ((byte < ' ' || byte == 0x7f) && !(keep_newlines && byte == '\n'))
-            out->data[i] = ' ';
-    }
-}
-
 static void add_excerpt(lg_text *out, lg_place place)
 {
     const char *line = place.line_text;
@@ -39,7 +29,7 @@ static void add_excerpt(lg_text *out, lg_place place)
     lg_text_add(out, "\n    %s", first ? "..." : "");
     const size_t start = out->length;
     lg_text_append(out, line + first, end - first);
-    blank_controls(out, start, false);
+    lg_text_blank_controls(out, start, false);
     lg_text_add(out, "%s", end < length ? "..." : "");
     if (!place.column)
         return;
@@ -63,7 +53,7 @@ void lg_vdiagnose(lg_text *out, lg_place place, const char *severity, const char
     }
     lg_text_add(out, "%s: ", severity);
     lg_text_vadd(out, format, arguments);
-    blank_controls(out, start, true);
+    lg_text_blank_controls(out, start, true);
     if (place.line_text && place.line_length)
         add_excerpt(out, place);
 }

@@ -66,21 +66,51 @@ void lg_text_add(lg_text *text, const char *format, ...)
     va_end(arguments);
 }
 
+/* The bytes that the next character takes, if it is a control character, a separator of lines, a
+ * byte order mark or no character at all; else 0. YAML refuses or folds these. */
+static size_t control_at(const char *text, unsigned *code)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
+    if (bytes[0] < ' ' || bytes[0] == 0x7f)
+        return 1;
+    if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0x9f) {
+        *code = bytes[1];
+        return 2;
+    }
+    if ((bytes[0] & 0xf0) != 0xe0 || (bytes[1] & 0xc0) != 0x80 || (bytes[2] & 0xc0) != 0x80)
+        return 0;
+    *code = (bytes[0] & 0x0fU) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
+    return *code == 0x2028 || *code == 0x2029 || *code == 0xfeff || *code >= 0xfffe ? 3 : 0;
+}
+
 void lg_text_quote(lg_text *text, const char *string)
 {
     lg_text_append(text, "\"", 1);
-    for (const char *at = string; *at; at++) {
-        const unsigned char byte = (unsigned char)*at;
-        if (byte == '"' || byte == '\\')
-            lg_text_add(text, "\\%c", byte);
-        else if (byte == '\n')
+    for (const char *at = string; *at;) {
+        unsigned code = 0;
+        const size_t control = control_at(at, &code);
+        if (*at == '"' || *at == '\\')
+            lg_text_add(text, "\\%c", *at);
+        else if (*at == '\n')
             lg_text_append(text, "\\n", 2);
-        else if (byte < ' ' || byte == 0x7f)
-            lg_text_add(text, "\\u%04x", byte);
+        else if (control)
+            lg_text_add(text, "\\u%04x", code);
         else
             lg_text_append(text, at, 1);
+        at += control ? control : 1;
     }
     lg_text_append(text, "\"", 1);
+}
+
+void lg_text_blank_controls(lg_text *text, size_t from, bool keeps_newlines)
+{
+    for (size_t i = from; i < text->length; i++) {
+        unsigned code = 0;
+        const size_t control = control_at(text->data + i, &code);
+        if (!(keeps_newlines && code == '\n'))
+            memset(text->data + i, ' ', control);
+    }
 }
 
 bool lg_text_load(lg_text *text, const char *path, size_t limit)

@@ -36,6 +36,10 @@ void lg_text_append(lg_text *text, const char *bytes, size_t length);
 /* Appends `string` in double quotes, escaped so that JSON, YAML and Python all read it back. */
 void lg_text_quote(lg_text *text, const char *string);
 
+/* Turns control characters from byte `from` on into blanks, so that a user's text cannot steer a
+ * terminal. */
+void lg_text_blank_controls(lg_text *text, size_t from, bool keeps_newlines);
+
 /* Appends a file's bytes, but stops soon after the text is longer than `limit`, which the caller
  * tests. False, with errno set, if the file cannot be read. */
 bool lg_text_load(lg_text *text, const char *path, size_t limit);

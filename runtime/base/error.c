@@ -24,10 +24,12 @@ void lam_notify(const lam_listener *listener, lam_severity severity, const char 
 {
     if (!listener || !listener->hear)
         return;
-    char text[LAM_MESSAGE_SIZE];
+    char message[LAM_MESSAGE_SIZE];
+    lg_text text = lg_text_over(message, sizeof message);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    lg_text_vadd(&text, format, arguments);
     va_end(arguments);
-    listener->hear(severity, text, listener->user);
+    lg_text_blank_controls(&text, 0, true);
+    listener->hear(severity, message, listener->user);
 }

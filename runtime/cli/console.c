@@ -67,6 +67,7 @@ bool cli_refuse(lam_error *err, const char *format, ...)
     lg_text_add(&text, "error: ");
     lg_text_vadd(&text, format, arguments);
     va_end(arguments);
+    lg_text_blank_controls(&text, 0, true);
     err->code = LAM_E_INPUT;
     return false;
 }
@@ -88,8 +89,9 @@ int cli_finish(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    (void)fprintf(stderr, "error: cannot write the result: %s; send it elsewhere\n",
-                  strerror(errno));
+    if (errno != EPIPE) /* the reader has seen enough */
+        (void)fprintf(stderr, "error: cannot write the result: %s; send it elsewhere\n",
+                      strerror(errno));
     return status ? status : CLI_EXIT_FAILURE;
 }
 

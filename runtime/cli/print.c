@@ -77,6 +77,7 @@ cli_cell cli_format(const json_t *value)
     cli_cell cell;
     lg_text out = lg_text_over(cell.text, sizeof cell.text);
     add_value(&out, value);
+    lg_text_blank_controls(&out, 0, false);
     if (out.failed) {
         const uint8_t *text = (const uint8_t *)cell.text;
         const size_t room = sizeof cell.text - sizeof more;
@@ -84,9 +85,6 @@ cli_cell cli_format(const json_t *value)
         memcpy(cell.text + (cut_character ? (size_t)(cut_character - text) : room), more,
                sizeof more);
     }
-    for (char *at = cell.text; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f)
-            *at = ' ';
     return cell;
 }
 

@@ -1,14 +1,23 @@
 /* The tree as YAML. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "config/node.h"
+
+/* Readers of YAML 1.1 would see a boolean, a date or a number where Lamina sees text. */
+static bool is_more_to_others(const char *text)
+{
+    return fnmatch(
+               "@(y|n|yes|no|on|off|+([0-9])-+([0-9])-+([0-9])|?([-+])0[xbo]*|?([-+]).inf|.nan)",
+               text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
 
 static bool can_stand_plain(const char *text)
 {
     static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                    "0123456789_./+-";
     return text[0] && !text[strspn(text, harmless)] && strcmp(text, "-") != 0 &&
-           strncmp(text, "---", 3) != 0;
+           strncmp(text, "---", 3) != 0 && !is_more_to_others(text);
 }
 
 static void add_scalar(lg_text *out, const char *text, bool is_quoted)

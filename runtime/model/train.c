@@ -26,7 +26,7 @@ static bool is_checkpoint_due(const lam_model *model)
                  : lam_clock_seconds() - run->saved_at >= SECONDS_BETWEEN_CHECKPOINTS;
 }
 
-bool lam_model_checkpoint(lam_model *model, lam_error *err)
+static bool write_checkpoint(lam_model *model, lam_error *err)
 {
     lam_run *run = model->run;
     if (!run->is_training || run->is_broken ||
@@ -39,6 +39,14 @@ bool lam_model_checkpoint(lam_model *model, lam_error *err)
     run->saved_done = model->progress.done;
     run->saved_at = lam_clock_seconds();
     return true;
+}
+
+/* The caller may be leaving the run, for another model to resume. */
+bool lam_model_checkpoint(lam_model *model, lam_error *err)
+{
+    const bool ok = write_checkpoint(model, err);
+    lam_folder_unlock(&model->run->folder);
+    return ok;
 }
 
 /* The step's own error is the one to report, whatever becomes of the rescue. */
@@ -121,6 +129,7 @@ bool lam_model_step(lam_model *model, lam_error *err)
     lam_lap_start(model);
     if (progress->done < progress->total && !stage->family->trainer->step(stage, err)) {
         rescue(model, err);
+        lam_folder_unlock(&run->folder);
         return false;
     }
     lam_lap_end(model, LAM_PHASE_STEPS);
@@ -130,7 +139,7 @@ bool lam_model_step(lam_model *model, lam_error *err)
         return false;
     if (model->progress.finished)
         return lam_folder_write_results(model, err);
-    return !is_checkpoint_due(model) || lam_model_checkpoint(model, err);
+    return !is_checkpoint_due(model) || write_checkpoint(model, err);
 }
 
 /* The processes of a group stop together, whichever of them was asked to. */

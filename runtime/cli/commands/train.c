@@ -58,8 +58,10 @@ static bool train(const cli_arguments *arguments, lam_model *model, bool speaks,
     return ok && (!speaks || cli_print_results(arguments, model, err));
 }
 
+/* A run outlives whoever reads its messages, as under `| head`. */
 static int run(const cli_arguments *arguments)
 {
+    (void)signal(SIGPIPE, SIG_IGN);
     lam_error err = {0};
     lam_options options = cli_options(arguments);
     lam_model *model = NULL;

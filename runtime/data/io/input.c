@@ -12,6 +12,8 @@
 #include "data/io/pipes.h"
 
 enum { WINDOW_SIZE = 1 << 17, MAX_DEFLATE_RATIO = 1032 };
+/* A small file must not take hours and all the memory. Real data shrinks far less than this. */
+enum { FREELY_UNPACKED_MIB = 256, MAX_UNPACKED_RATIO = 300 };
 
 static bool fail_reading(const lam_input *input, lam_error *err)
 {
@@ -34,7 +36,12 @@ static bool fill_window_from_gzip(lam_input *input, lam_error *err)
         return lam_fail_in(err, LAM_E_INPUT, input->path,
                            "the gzip data is damaged; copy or download the file again");
     input->window_size = (size_t)got;
-    return true;
+    return input->position <= FREELY_UNPACKED_MIB * LAM_MIB ||
+           input->position / MAX_UNPACKED_RATIO <= (uint64_t)gzoffset(input->gzip) ||
+           lam_fail_in(err, LAM_E_LIMIT, input->path,
+                       "this file unpacks to over %d MiB and over %d times its size, which is past "
+                       "the limit; if that is right, unpack it with gunzip first",
+                       FREELY_UNPACKED_MIB, MAX_UNPACKED_RATIO);
 }
 
 static bool fill_window(lam_input *input, size_t wanted, lam_error *err)

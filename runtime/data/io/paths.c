@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fts.h>
 #include <glob.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -28,6 +30,15 @@ static bool fail_folder(const char *path, int cause, lam_error *err)
                              "cannot read the folder: %s; check its permissions", strerror(cause));
 }
 
+/* A run's tables and plots are no data, though its folder often lies beside the data. */
+static bool is_run(const FTSENT *entry)
+{
+    char model[PATH_MAX];
+    return entry->fts_info == FTS_D &&
+           snprintf(model, sizeof model, "%s/" LAM_MODEL_FILE, entry->fts_path) < PATH_MAX &&
+           access(model, F_OK) == 0;
+}
+
 static bool add_folder(const char *folder, lam_path_filter *filter, lam_strings *paths,
                        lam_error *err)
 {
@@ -43,7 +54,7 @@ static bool add_folder(const char *folder, lam_path_filter *filter, lam_strings 
             ok = errno == 0 || fail_folder(folder, errno, err);
             break;
         }
-        if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.')
+        if (entry->fts_level > FTS_ROOTLEVEL && (entry->fts_name[0] == '.' || is_run(entry)))
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
                  entry->fts_info == FTS_NS)
@@ -62,11 +73,39 @@ static bool add_path(const char *path, lam_path_filter *filter, lam_strings *pat
                                : lam_strings_add(paths, path, err);
 }
 
+/* The folders that a pattern starts with stand for themselves as far as they exist, so that one
+ * named "set[ab]" is not taken for "seta". */
+static char *escape_folders(const char *pattern, lam_error *err)
+{
+    char *folder = lam_format(err, "%s", pattern);
+    if (!folder)
+        return NULL;
+    size_t length = 0;
+    for (char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        length = lam_is_folder(folder) ? (size_t)(slash - folder) : length;
+        *slash = '/';
+    }
+    free(folder);
+    lg_text escaped = {0};
+    for (size_t i = 0; pattern[i]; i++)
+        lg_text_add(&escaped, i < length && strchr("*?[]{},\\", pattern[i]) ? "\\%c" : "%c",
+                    pattern[i]);
+    char *text = lg_text_take(&escaped);
+    if (!text)
+        (void)lam_fail_memory(err);
+    return text;
+}
+
 static bool add_matches(const char *pattern, lam_path_filter *filter, lam_strings *paths,
                         lam_error *err)
 {
+    char *escaped = escape_folders(pattern, err);
+    if (!escaped)
+        return false;
     glob_t matches = {0};
-    int status = glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &matches);
+    int status = glob(escaped, GLOB_NOSORT | GLOB_BRACE, NULL, &matches);
+    free(escaped);
     bool ok = status != GLOB_NOSPACE || lam_fail_memory(err);
     if (status == 0) {
         qsort(matches.gl_pathv, matches.gl_pathc, sizeof *matches.gl_pathv, compare_paths);

@@ -2,10 +2,9 @@
 #ifndef LAM_MODEL_STORE_STORE_H
 #define LAM_MODEL_STORE_STORE_H
 
+#include "data/io/paths.h"
 #include "model/model.h"
 #include "model/store/safetensors.h"
-
-#define LAM_MODEL_FILE "model.safetensors"
 
 /* metadata.c */
 
