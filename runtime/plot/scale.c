@@ -77,6 +77,10 @@ const char *lam_scale_text(const lam_scale *scale, double value, lam_number_text
         return scale->blank ? scale->blank : "NaN";
     if (scale->names && value >= 0 && value < scale->name_count)
         return scale->names[(size_t)value];
+    if (scale->spell) {
+        *number = scale->spell(value, scale->user);
+        return number->text;
+    }
     /* Values far from zero need more digits to tell them apart. */
     double spread = scale->most > scale->least ? fabs(value) / (scale->most - scale->least) : 1;
     int digits = 4 + (int)log10(fmin(fmax(spread, 1), 1e4));
@@ -156,14 +160,15 @@ static void bent_ticks(const lam_scale *scale, size_t room, int stride, lam_tick
         add_tick_if_clear(scale, room, ticks, round_step(rank));
 }
 
-void lam_scale_ticks(const lam_scale *scale, size_t room, lam_ticks *ticks)
+static void place_ticks(const lam_scale *scale, size_t room, lam_ticks *ticks)
 {
-    room = LAM_MIN(LAM_MAX(room, 2), LAM_MAX_TICKS);
     ticks->count = 0;
     if (!(scale->most > scale->least))
         return;
     if (scale->palette == LAM_CYCLIC) {
-        int parts = room >= 5 ? 4 : 2;
+        int parts = scale->cycle_parts > 0 && room > scale->cycle_parts ? (int)scale->cycle_parts
+                    : room >= 5                                         ? 4
+                                                                        : 2;
         for (int i = 0; i <= parts; i++)
             add_tick(ticks, lam_scale_value(scale, (double)i / parts), scale->most / 100);
         return;
@@ -177,6 +182,13 @@ void lam_scale_ticks(const lam_scale *scale, size_t room, lam_ticks *ticks)
         ticks->count = 0;
     }
     even_ticks(scale, room, ticks);
+}
+
+void lam_scale_ticks(const lam_scale *scale, size_t room, lam_ticks *ticks)
+{
+    place_ticks(scale, LAM_MIN(LAM_MAX(room, 2), LAM_MAX_TICKS), ticks);
+    for (size_t i = 0; scale->spell && i < ticks->count; i++)
+        ticks->labels[i] = scale->spell(ticks->values[i], scale->user);
 }
 
 void lam_ramp_load(lam_ramp *ramp, lam_palette palette, const lam_theme *theme)

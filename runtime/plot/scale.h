@@ -17,6 +17,10 @@ typedef struct lam_scale {
     uint32_t name_count;
     const char *blank; /* what NaN means, such as "no rows"; if NULL, NaN is shown as a fault */
     bool has_nan;
+    /* Optional: the words for a value that is not read as a number, such as a date. */
+    lam_number_text (*spell)(double value, const void *user);
+    const void *user;
+    uint32_t cycle_parts; /* between the ticks of a cyclic palette, where they fit; 0 for four */
 } lam_scale;
 
 /* Empties the range, for lam_scale_cover() to widen. */

@@ -100,6 +100,7 @@ static void test_what_is_no_date(void **state)
             fail_msg("'%s' is read as a date", texts[i]);
     assert_false(lam_date_read("12/31/2024", "%d/%m/%Y", &date));
     assert_false(lam_date_read("31/02/2024", "%d/%m/%Y", &date));
+    assert_false(lam_date_read("2024 23:59:61", "%Y %T", &date));
     assert_false(lam_date_read("1e300", "unix", &date));
 }
 

@@ -388,8 +388,9 @@ static bool read_by_format(const char *text, const char *format, lam_date *date)
     *date =
         (lam_date){.seconds = (parts.tm_hour * 60 + parts.tm_min) * 60 + parts.tm_sec + fraction,
                    .zone = (int16_t)(parts.tm_gmtoff / 60),
-                   .has_zone = strstr(format, "%z") != NULL};
-    return set_day(date, parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+                   .has_zone = parts.tm_gmtoff != 0 || strstr(format, "%z") != NULL};
+    return date->seconds <= LAM_DAY_SECONDS &&
+           set_day(date, parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
 }
 
 bool lam_date_read(const char *text, const char *format, lam_date *date)
