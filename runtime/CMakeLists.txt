@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    jansson zlib libdeflate libpng libjpeg pangocairo)
+    jansson zlib minizip libdeflate libpng libjpeg pangocairo)
 include(${PROJECT_SOURCE_DIR}/layoutgen/cmake/Shaderc.cmake)
 
 set(shaders ${PROJECT_SOURCE_DIR}/shaders)

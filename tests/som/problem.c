@@ -97,6 +97,7 @@ map_rig problem_open(const problem *task, lam_gpu *gpu)
     map_rig rig = {.desc = {.grid = task->grid,
                             .distance = task->distance,
                             .rows = {.values = task->rows,
+                                     .sparse = task->sparse,
                                      .count = task->row_count,
                                      .features = task->features,
                                      .has_missing = task->masked,

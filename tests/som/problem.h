@@ -30,6 +30,7 @@ typedef struct problem {
     lam_map_tuning tuning;
 
     float *rows, *row_weights, *weights; /* made by problem_fill() */
+    lam_csr sparse;                      /* optional: `rows` again, for the engine */
 } problem;
 
 void problem_fill(problem *task);

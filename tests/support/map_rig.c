@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "layers/som/sparse/engines.h"
 #include "layers/som/vulkan/state.h"
 #include "support/check.h"
 
@@ -35,6 +36,9 @@ bool map_rig_open(map_rig *rig, lam_gpu *gpu, const float *weights, lam_error *e
     if (!create_blocks(rig, gpu, err) || !lam_block_put(desc->codebook, "weights", weights, err) ||
         !lam_neighborhood_create(&rig->weights_by_gap, &desc->grid, err))
         return false;
+    if (lam_batch_is_sparse(&desc->rows))
+        return gpu ? lam_sparse_vulkan_engine_create(desc, &rig->engine, err)
+                   : lam_sparse_native_engine_create(desc, NULL, &rig->engine, err);
     return gpu ? lam_vulkan_engine_create_tuned(desc, &rig->tuning, &rig->engine, err)
                : lam_native_engine_create(desc, &rig->engine, err);
 }

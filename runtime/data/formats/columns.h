@@ -24,6 +24,9 @@ typedef struct lam_columns {
     uint8_t *roles;    /* a lam_column_role per column */
     uint8_t *purposes; /* a lam_purpose per column; NULL until they are judged */
     bool is_sparse;    /* a column that it lacks is zero */
+    /* Of such columns, which are otherwise named by their indices in the file: */
+    bool is_vocabulary; /* they have names of their own */
+    bool is_positional; /* the first index is stated, so they are matched by their places */
 
     lam_dictionary names;   /* one per column, or none */
     lam_dictionary aliases; /* second names, and all names in lower case */

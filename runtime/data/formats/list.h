@@ -5,9 +5,11 @@
 
 #define LAM_FORMATS(FORMAT)                                                                        \
     FORMAT(npy)                                                                                    \
+    FORMAT(npz)                                                                                    \
     FORMAT(idx)                                                                                    \
     FORMAT(fcs)                                                                                    \
     FORMAT(picture)                                                                                \
+    FORMAT(mtx)                                                                                    \
     FORMAT(cls)                                                                                    \
     FORMAT(lrn)                                                                                    \
     FORMAT(libsvm)                                                                                 \

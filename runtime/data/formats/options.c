@@ -32,6 +32,47 @@ static lam_header read_header(lam_node *section)
     return choice > LAM_HEADER_ABSENT ? choice - LAM_HEADER_ABSENT : choice;
 }
 
+static void read_sparse_keys(lam_node *section, lam_read_options *options)
+{
+    options->feature_names = lam_node_path(lam_key_find(section, "feature_names"));
+    options->row_names = lam_node_path(lam_key_find(section, "row_names"));
+    if (lam_key_find(section, "transpose"))
+        options->transpose =
+            lam_key_bool(section, "transpose", false) ? LAM_TRANSPOSE_YES : LAM_TRANSPOSE_NO;
+    lam_node *first_index = lam_key_find(section, "first_index");
+    options->has_first_index = first_index != NULL;
+    options->first_index = (uint32_t)lam_node_int(first_index, 0, 1);
+}
+
+/* Takes `json`, which may be NULL. */
+static json_t *add_sparse_keys(json_t *json, const lam_read_options *options)
+{
+    json_t *keys = json_pack(
+        "{s:o*, s:o*, s:o*, s:o*}", "feature_names",
+        options->feature_names ? lam_json_text(options->feature_names) : NULL, "row_names",
+        options->row_names ? lam_json_text(options->row_names) : NULL, "transpose",
+        options->transpose ? json_boolean(options->transpose == LAM_TRANSPOSE_YES) : NULL,
+        "first_index", options->has_first_index ? json_integer(options->first_index) : NULL);
+    if (json_object_update_new(json, keys) == 0)
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
+static bool sparse_keys_from_json(json_t *json, lam_read_options *options)
+{
+    int transpose = -1, first_index = -1;
+    if (json_unpack(json, "{s?s, s?s, s?b, s?i}", "feature_names", &options->feature_names,
+                    "row_names", &options->row_names, "transpose", &transpose, "first_index",
+                    &first_index) != 0)
+        return false;
+    if (transpose >= 0)
+        options->transpose = transpose ? LAM_TRANSPOSE_YES : LAM_TRANSPOSE_NO;
+    options->has_first_index = first_index >= 0;
+    options->first_index = first_index > 0;
+    return true;
+}
+
 lam_read_options lam_read_options_read(lam_node *section)
 {
     lam_read_options options = {0};
@@ -62,6 +103,7 @@ lam_read_options lam_read_options_read(lam_node *section)
     options.linearize = lam_key_bool(section, "linearize", false);
     options.compensate = lam_key_bool(section, "compensate", false);
     options.tile = (uint32_t)lam_key_int(section, "tile", 0, 1, MAX_TILE);
+    read_sparse_keys(section, &options);
     return options;
 }
 
@@ -70,13 +112,14 @@ json_t *lam_read_options_to_json(const lam_read_options *options)
     json_t *missing = json_array();
     for (size_t i = 0; i < LAM_MAX_MISSING_MARKS && options->missing[i]; i++)
         lam_json_append(&missing, json_string(options->missing[i]));
-    return json_pack(
+    json_t *json = json_pack(
         "{s:s*, s:s*, s:s, s:s, s:s, s:i, s:o, s:b, s:b, s:o*, s:s*}", "format", options->format,
         "encoding", options->encoding, "delimiter", delimiter_names[options->delimiter], "decimal",
         decimal_names[options->decimal], "header", header_names[options->header], "skip",
         (int)options->skip, "missing", missing, "linearize", options->linearize, "compensate",
         options->compensate, "tile", options->tile > 0 ? json_integer(options->tile) : NULL,
         "date_format", options->date_format);
+    return add_sparse_keys(json, options);
 }
 
 bool lam_read_options_from_json(json_t *json, lam_read_options *options)
@@ -106,5 +149,5 @@ bool lam_read_options_from_json(json_t *json, lam_read_options *options)
     options->date_format = json_string_value(json_object_get(json, "date_format"));
     for (size_t i = 0; i < json_array_size(missing); i++)
         options->missing[i] = json_string_value(json_array_get(missing, i));
-    return true;
+    return sparse_keys_from_json(json, options);
 }

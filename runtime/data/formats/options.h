@@ -17,6 +17,11 @@ typedef enum lam_delimiter {
 
 typedef enum lam_decimal { LAM_DECIMAL_AUTO, LAM_DECIMAL_POINT, LAM_DECIMAL_COMMA } lam_decimal;
 typedef enum lam_header { LAM_HEADER_AUTO, LAM_HEADER_PRESENT, LAM_HEADER_ABSENT } lam_header;
+typedef enum lam_transpose {
+    LAM_TRANSPOSE_AUTO,
+    LAM_TRANSPOSE_YES,
+    LAM_TRANSPOSE_NO
+} lam_transpose;
 
 enum { LAM_MAX_MISSING_MARKS = 16 };
 
@@ -32,6 +37,12 @@ typedef struct lam_read_options {
     const char *date_format;                    /* see lam_date_read() */
     bool linearize, compensate;                 /* FCS */
     uint32_t tile;                              /* the side of the patches of pictures */
+
+    /* Sparse files. */
+    const char *feature_names, *row_names; /* paths */
+    lam_transpose transpose;
+    bool has_first_index;
+    uint32_t first_index; /* libsvm */
 } lam_read_options;
 
 /* Mistakes stick to the config. */

@@ -102,6 +102,8 @@ void lam_reader_close(lam_reader **handle)
         reader->format->close(reader);
     free(reader->state);
     free(reader->numbers);
+    lam_csr_store_free(&reader->entries);
+    lam_strings_free(&reader->row_names);
     lam_columns_free(&reader->columns);
     lam_splitter_free(&reader->splitter);
     lam_lines_close(&reader->lines);

@@ -8,6 +8,7 @@
 #include "data/formats/csv/splitter.h"
 #include "data/formats/element.h"
 #include "data/formats/list.h"
+#include "data/sparse/csr.h"
 
 /* What the files of one data set must agree on, though no one of them settles it. Each reader
  * widens it to cover its own file. */
@@ -34,6 +35,7 @@ typedef struct lam_format_type {
     bool is_text;           /* it reads `lines` */
     bool has_separate_rows; /* `next` can start at any line, as parallel_read.h needs */
     bool widens_extent;
+    bool is_sparse; /* it gives `entries` as well as `numbers` */
     size_t state_size;
     bool (*recognize)(const lam_input *input);
     /* Describes the file in `columns`. */
@@ -63,6 +65,11 @@ struct lam_reader {
     uint64_t array_offset;
     lam_element array_type;
     int usual_cofactor; /* for asinh, where the format knows the instrument; or 0 */
+
+    /* Of a sparse format. */
+    lam_csr_store entries; /* one row: the current one's features that are not 0, by column */
+    uint64_t entry_count;  /* about as many as the file has */
+    lam_strings row_names; /* from a file of their own; one for each row, or none */
 
     uint64_t rows_read;
     bool is_finished;

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/pages.h"
 #include "base/vectors.h"
+#include "data/sparse/columns.h"
 #include "data/table/summary.h"
 
 static double transform(const lam_scaling *scaling, double value)
@@ -89,7 +90,7 @@ static bool check_range(const lam_table *table, uint32_t feature, double least, 
                         const char *problem, lam_error *err)
 {
     for (uint64_t row = 0; row < table->rows; row++) {
-        float value = table->values[row * table->features + feature];
+        float value = lam_table_at(table, row, feature);
         if (!(value < least || value > most))
             continue;
         const char *path = NULL;
@@ -126,6 +127,14 @@ bool lam_table_check(lam_table *table, const lam_share *share, lam_error *err)
     return summarize_finite(table, share,
                             "is infinite or too large for float32; correct it, or "
                             "make it NaN to mark it as missing",
+                            err);
+}
+
+static bool summarize_scaled(lam_table *table, const lam_share *share, lam_error *err)
+{
+    return summarize_finite(table, share,
+                            "is too large for float32 once it is scaled; correct the "
+                            "value, or the column's weight",
                             err);
 }
 
@@ -225,19 +234,20 @@ static bool scale_into(float *block, lam_table *table, normalization *by, lam_re
         by->scales[feature] = recipe->scalings[feature].scale;
     }
     lam_table_rewrite(table, block, normalize_rows, by);
-    return summarize_finite(table, share,
-                            "is too large for float32 once it is scaled; correct the "
-                            "value, or the column's weight",
-                            err);
+    return summarize_scaled(table, share, err);
 }
 
 static bool scale(lam_table *table, const lam_recipe *recipe, lam_recipe *fitted,
                   const lam_share *share, lam_error *err)
 {
-    if (!check_logarithms(table, recipe, share, err))
+    if (!check_logarithms(table, recipe, share, err) ||
+        !lam_sparse_check_scaling(table, recipe, share, err))
         return false;
     if (!transforms(recipe) && !normalizes(recipe) && !fills_empty(table, recipe))
         return true;
+    if (table->sparse.starts)
+        return lam_sparse_scale(table, recipe, fitted, share, err) &&
+               summarize_scaled(table, share, err);
     normalization by = {recipe, lam_alloc(table->features, sizeof(double), err),
                         lam_alloc(table->features, sizeof(double), err)};
     float *block = by.offsets && by.scales ? find_room(table, err) : NULL;

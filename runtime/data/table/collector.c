@@ -15,6 +15,8 @@ bool lam_collector_reserve(lam_collector *collector, uint64_t rows, const lam_re
                            lam_error *err)
 {
     lam_table *table = collector->table;
+    if (collector->is_sparse)
+        return true;
     uint64_t size = rows * table->features * sizeof(float);
     table->owned_values = lam_table_may_fit(size) ? lam_pages_alloc(size) : NULL;
     collector->value_capacity = rows;
@@ -105,16 +107,35 @@ static bool add_row_name(lam_collector *collector, lam_reader *reader, uint32_t 
                          lam_error *err)
 {
     lam_table *table = collector->table;
-    if (column == LAM_NOT_FOUND || collector->has_dropped_row_names)
+    const bool is_listed = column == LAM_NOT_FOUND && reader->row_names.count > 0;
+    if ((column == LAM_NOT_FOUND && !is_listed) || collector->has_dropped_row_names)
         return true;
-    const char *name =
-        reader->numbers ? lam_reader_text(reader, column) : reader->splitter.cells[column];
+    const char *name = is_listed         ? lam_strings_at(&reader->row_names, reader->rows_read - 1)
+                       : reader->numbers ? lam_reader_text(reader, column)
+                                         : reader->splitter.cells[column];
     if (collector->needs_only_keys && !(name && lam_cell_read_count(name, &(uint64_t){0}))) {
         lam_strings_free(&table->row_names);
         collector->has_dropped_row_names = true;
         return true;
     }
     return pad_row_names(table, err) && lam_strings_add(&table->row_names, name ? name : "", err);
+}
+
+static bool add_values(lam_collector *collector, lam_reader *reader, const lam_selection *selection,
+                       const float *features, lam_error *err)
+{
+    lam_table *table = collector->table;
+    if (collector->is_sparse)
+        return lam_sparse_intake_add(&collector->intake, reader, features, &table->owned_sparse,
+                                     err);
+    if (!lam_reserve(&table->owned_values, &collector->value_capacity, table->rows + 1,
+                     table->features * sizeof(float), err))
+        return false;
+    float *values = table->owned_values + table->rows * table->features;
+    if (!features)
+        return lam_reader_numbers(reader, selection->features, table->features, values, err);
+    memcpy(values, features, table->features * sizeof(float));
+    return true;
 }
 
 /* Categories are noted in the rows of other shares too, so that all shares number them alike.
@@ -149,15 +170,8 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
             return false;
         table->file_rows[table->rows] = reader->rows_read - 1;
     }
-    if (!lam_reserve(&table->owned_values, &collector->value_capacity, table->rows + 1,
-                     table->features * sizeof(float), err))
-        return false;
-    float *values = table->owned_values + table->rows * table->features;
-    if (features)
-        memcpy(values, features, table->features * sizeof(float));
-    else if (!lam_reader_numbers(reader, selection->features, table->features, values, err))
-        return false;
-    if (!add_row_name(collector, reader, selection->row_name, err))
+    if (!add_values(collector, reader, selection, features, err) ||
+        !add_row_name(collector, reader, selection->row_name, err))
         return false;
     table->rows++;
     return true;
@@ -203,7 +217,10 @@ bool lam_collector_read(lam_collector *collector, lam_reader *reader,
     lam_parallel_read *parts = NULL;
     bool ok =
         !can_read_in_parts(collector, reader) || (parts = lam_parallel_read_create(&desc, err));
-    collector->has_row_names |= selection->row_name != LAM_NOT_FOUND;
+    ok = ok && (!collector->is_sparse ||
+                lam_sparse_intake_open(&collector->intake, reader, selection->features,
+                                       collector->table->features, err));
+    collector->has_row_names |= selection->row_name != LAM_NOT_FOUND || reader->row_names.count > 0;
     for (uint64_t taken = 0; ok && (ok = lam_reader_next(reader, err)) && !reader->is_finished;) {
         if (picks.rows && (taken == picks.count || picks.rows[taken] != reader->rows_read - 1))
             continue;
@@ -213,6 +230,7 @@ bool lam_collector_read(lam_collector *collector, lam_reader *reader,
     }
     lam_parallel_read_destroy(&parts);
     free(text_columns);
+    lam_sparse_intake_close(&collector->intake);
     return ok;
 }
 
@@ -262,7 +280,11 @@ bool lam_collector_map(lam_collector *collector, const lam_reader *reader, lam_e
 bool lam_collector_finish(lam_collector *collector, lam_error *err)
 {
     lam_table *table = collector->table;
-    if (!table->mapping) {
+    if (collector->is_sparse) {
+        if (!lam_csr_store_reserve(&table->owned_sparse, 0, err))
+            return false;
+        table->sparse = lam_csr_of(&table->owned_sparse);
+    } else if (!table->mapping) {
         if (collector->value_capacity != table->rows || !table->owned_values) {
             float *fitted = realloc(table->owned_values,
                                     LAM_MAX(table->rows * table->features, 1) * sizeof(float));

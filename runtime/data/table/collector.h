@@ -3,6 +3,7 @@
 #define LAM_DATA_TABLE_COLLECTOR_H
 
 #include "data/formats/reader.h"
+#include "data/sparse/storage.h"
 #include "data/table/categories.h"
 #include "data/table/selection.h"
 
@@ -24,6 +25,8 @@ typedef struct lam_collector {
     size_t weighed_rows, weight_capacity;
     lam_side_builder *sides;                  /* one per side column of the table */
     size_t value_capacity, file_row_capacity; /* in rows */
+    bool is_sparse;                           /* the rows go into the table's `owned_sparse` */
+    lam_sparse_intake intake;                 /* of the current file */
 } lam_collector;
 
 /* Rows of a file, ascending; without `rows`, all of them. */

@@ -111,7 +111,9 @@ json_t *lam_source_describe(const lam_source *source, const lam_load_desc *desc,
     as_stored.options.linearize = as_stored.options.compensate = false;
     lam_table *table = NULL;
     lam_recipe *recipe = NULL;
-    if (!lam_load_source(&as_stored, desc, &table, &recipe, err))
+    lam_load_desc any_storage = desc ? *desc : (lam_load_desc){0};
+    any_storage.takes_sparse = true;
+    if (!lam_load_source(&as_stored, &any_storage, &table, &recipe, err))
         return NULL;
     json_t *json = json_pack(
         "{s:I, s:s?, s:o, s:o, s:o, s:I, s:[iii], s:o, s:o, s:f}", "rows",

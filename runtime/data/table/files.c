@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
 #include "data/formats/reader.h"
+#include "data/formats/sparse/names.h"
 #include "data/io/pipes.h"
 
 static bool is_data_name(const char *path)
@@ -14,17 +15,32 @@ static bool is_data_name(const char *path)
            (lam_is_table_path(path) && !strcasestr(lam_path_name(path), "readme"));
 }
 
-/* Notes beside pictures, or plots beside tables, are not part of the data. */
+bool lam_is_matrix_path(const char *path)
+{
+    return lam_path_has_ending(path, lam_mtx_format.endings) ||
+           lam_path_has_ending(path, lam_npz_format.endings);
+}
+
+/* Notes beside pictures, or plots beside tables, are not part of a folder's data. Sparse matrices
+ * are, where there is nothing else but their files of names. */
 static bool keep_commoner_kind(const lam_strings *found, bool is_folder, lam_strings *files,
                                lam_error *err)
 {
-    size_t pictures = 0;
-    for (size_t i = 0; i < found->count; i++)
+    size_t pictures = 0, matrices = 0, names = 0;
+    for (size_t i = 0; i < found->count; i++) {
         pictures += lam_is_picture_path(lam_strings_at(found, i));
+        matrices += lam_is_matrix_path(lam_strings_at(found, i));
+        names += lam_is_names_path(lam_strings_at(found, i));
+    }
+    const size_t others = found->count - matrices;
     for (size_t i = 0; i < found->count; i++) {
         const char *path = lam_strings_at(found, i);
-        if ((!is_folder || lam_is_picture_path(path) == (pictures * 2 > found->count)) &&
-            !lam_strings_add(files, path, err))
+        const bool is_kept =
+            matrices > 0 && names == others
+                ? lam_is_matrix_path(path)
+                : !is_folder || (!lam_is_matrix_path(path) &&
+                                 lam_is_picture_path(path) == (pictures * 2 > others));
+        if (is_kept && !lam_strings_add(files, path, err))
             return false;
     }
     return true;

@@ -11,6 +11,8 @@ bool lam_data_files_find(const char *const *patterns, size_t count, lam_strings 
 /* The same for a config's `train` or `labels`. */
 bool lam_data_files_of_node(lam_node *node, lam_strings *files, lam_error *err);
 
+/* Whether the name is that of a Matrix Market or .npz file. */
+bool lam_is_matrix_path(const char *path);
 /* Whether a path on the command line names data (a file, glob or folder) and not a config. */
 bool lam_is_data_path(const char *path);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/formats/sparse/names.h"
 #include "data/table/collector.h"
 #include "data/table/forecast.h"
 #include "data/table/labels.h"
@@ -129,6 +130,7 @@ static bool choose_columns(gather_state *state, lam_reader *reader, lam_error *e
     const bool finds_empty = choice.source->only_measurements && files->count == 1;
     const bool ok = lam_purposes_find(reader, lam_strings_at(files, 0), finds_empty, err) &&
                     lam_columns_choose(&choice, &state->encoder, err) &&
+                    lam_names_settle_options(reader, state->encoder.columns->options, err) &&
                     start_side_columns(state, reader, err);
     state->recipe = state->encoder.columns;
     return ok;
@@ -208,12 +210,23 @@ static bool can_map(const gather_state *state, const lam_reader *reader,
            !state->desc->options.missing[0];
 }
 
+/* The first file decides. A mark for missing values might be 0. */
+static void choose_storage(gather_state *state, const lam_reader *reader)
+{
+    state->collector.is_sparse =
+        reader->format->is_sparse && !state->desc->options.missing[0] && state->encoder.count == 0;
+    /* Release 0.1.0 scaled libsvm files in any way, and such configs must go on working. */
+    state->table->may_fill = reader->format == &lam_libsvm_format;
+}
+
 static bool collect(gather_state *state, size_t file, lam_reader *reader,
                     const lam_selection *selection, lam_error *err)
 {
     lam_collector *collector = &state->collector;
     if (reader->columns.rows != LAM_UNKNOWN_ROWS)
         state->stored_rows[file] = reader->columns.rows;
+    if (file == 0)
+        choose_storage(state, reader);
     if (can_map(state, reader, selection))
         return lam_collector_map(collector, reader, err);
 

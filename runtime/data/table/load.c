@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 #include "data/prepare/scaling.h"
+#include "data/sparse/columns.h"
+#include "data/sparse/storage.h"
 #include "data/table/files.h"
 #include "data/table/gather.h"
 #include "data/table/given.h"
@@ -32,7 +34,8 @@ static bool scale(lam_table *table, lam_recipe *recipe, const lam_load_desc *des
     const lam_fixed_scaling fixed = desc->scaling;
     lam_recipe_mark_empty(recipe, table);
     if (!fixed.path && (!fixed.recipe || fixed.recipe->features != recipe->features))
-        return lam_table_fit(table, recipe, &desc->share, err);
+        return lam_sparse_check_fit(table, recipe, desc, err) &&
+               lam_table_fit(table, recipe, &desc->share, err);
     const bool was_to_scale = recipe->normalize != LAM_NORMALIZE_NONE || lam_recipe_scales(recipe);
     if (!lam_recipe_copy_scaling(recipe, fixed.recipe, fixed.path, err))
         return false;
@@ -47,7 +50,7 @@ static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc,
 {
     table->wants_fingerprint = true;
     if (!lam_table_total_weights(table, &desc->share, err) ||
-        !lam_table_check(table, &desc->share, err))
+        !lam_table_settle_storage(table, desc, err) || !lam_table_check(table, &desc->share, err))
         return false;
     lam_note_narrow_columns(table, recipe, desc->listener);
     if (!scale(table, recipe, desc, err))
@@ -90,19 +93,21 @@ bool lam_load_source(const lam_source *source, const lam_load_desc *desc, lam_ta
     return deliver(ok, table, table_out, recipe, recipe_out);
 }
 
-static bool borrow_rows(lam_table *table, const lam_recipe *recipe, lam_rows rows, lam_error *err)
+static bool borrow_rows(lam_table *table, const lam_recipe *recipe, lam_rows rows,
+                        const lam_sparse_rows *sparse, lam_error *err)
 {
     if (rows.features != recipe->features)
         return lam_fail(err, LAM_E_INPUT,
                         "the rows have %u features, but the model has %u; give it the "
                         "features of its training, in their order",
                         rows.features, recipe->features);
-    if (rows.count > LAM_MAX_ROWS || (rows.count > 0 && !rows.values))
+    if (rows.count > LAM_MAX_ROWS || (rows.count > 0 && !rows.values && !sparse))
         return lam_fail(err, LAM_E_INPUT, "the rows have no values, or are more than %" PRIu64,
                         LAM_MAX_ROWS);
     table->values = rows.values;
     table->rows = table->total_rows = rows.count;
-    return lam_table_adopt_features(table, recipe, err);
+    return (!sparse || lam_table_borrow_sparse(table, sparse, err)) &&
+           lam_table_adopt_features(table, recipe, err);
 }
 
 static bool choose_for_rows(const lam_source *source, uint32_t features, lam_recipe **recipe,
@@ -146,7 +151,7 @@ bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc 
     bool ok = table && lam_source_check_for_rows(source, err) &&
               choose_for_rows(source, rows.features, &recipe, err) &&
               (!desc->given || lam_recipe_take_given(recipe, desc->given, err)) &&
-              borrow_rows(table, recipe, rows, err);
+              borrow_rows(table, recipe, rows, desc->sparse_rows, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok && place_share(table, &desc->share, err) &&
          (!desc->given || lam_table_take_given(table, recipe, desc->given, &desc->share, err)) &&
          fit(table, recipe, desc, err);
@@ -180,6 +185,7 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
     bool ok = table && gather_new_data(recipe, data, desc, table, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok &&
          lam_table_total_weights(table, &desc->share, err) &&
+         lam_table_settle_storage(table, desc, err) &&
          (data->unscaled ? lam_table_check(table, &desc->share, err)
                          : lam_table_scale(table, recipe, &desc->share, err));
     if (ok)
@@ -191,18 +197,39 @@ bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table 
                              lam_error *err)
 {
     lam_table *table = lam_alloc(1, sizeof *table, err);
-    bool ok = table && borrow_rows(table, recipe, rows, err) &&
+    bool ok = table && borrow_rows(table, recipe, rows, NULL, err) &&
               lam_table_scale(table, recipe, &whole_and_quiet.share, err);
     return deliver(ok, table, table_out, NULL, NULL);
 }
 
+static bool make_plain_recipe(uint32_t features, lam_recipe **recipe, lam_error *err)
+{
+    *recipe = lam_recipe_create(features, err);
+    bool ok = *recipe != NULL;
+    for (uint32_t feature = 0; ok && feature < features; feature++)
+        ok = lam_strings_add_number(&(*recipe)->feature_names, feature + 1, err);
+    return ok;
+}
+
 bool lam_load_plain_rows(lam_rows rows, lam_table **table, lam_error *err)
 {
-    lam_recipe *recipe = lam_recipe_create(rows.features, err);
-    bool ok = recipe != NULL;
-    for (uint32_t feature = 0; ok && feature < rows.features; feature++)
-        ok = lam_strings_add_number(&recipe->feature_names, feature + 1, err);
-    ok = ok && lam_load_rows_by_recipe(recipe, rows, table, err);
+    lam_recipe *recipe = NULL;
+    const bool ok = make_plain_recipe(rows.features, &recipe, err) &&
+                    lam_load_rows_by_recipe(recipe, rows, table, err);
     lam_recipe_destroy(&recipe);
     return ok;
+}
+
+bool lam_load_sparse_rows(const lam_recipe *recipe, const lam_sparse_rows *rows,
+                          const lam_load_desc *desc, lam_table **table_out, lam_error *err)
+{
+    lam_recipe *plain = NULL;
+    lam_table *table = lam_alloc(1, sizeof *table, err);
+    bool ok = table && (recipe || make_plain_recipe(rows->features, &plain, err));
+    recipe = recipe ? recipe : plain;
+    ok = ok && borrow_rows(table, recipe, lam_sparse_size(rows), rows, err) &&
+         lam_table_settle_storage(table, desc, err) &&
+         lam_table_scale(table, recipe, &desc->share, err);
+    lam_recipe_destroy(&plain);
+    return deliver(ok, table, table_out, NULL, NULL);
 }

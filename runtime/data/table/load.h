@@ -22,6 +22,9 @@ typedef struct lam_load_desc {
     lam_share share;
     const lam_options *given; /* what rows in memory come with: names, labels, targets; or NULL */
     const lam_frame *frame;   /* is read in place of the files; or NULL */
+    const lam_sparse_rows *sparse_rows; /* the values of rows in memory that have none */
+    bool takes_sparse;                  /* otherwise sparse rows are made dense */
+    const char *needs_dense;            /* optional: why they are, as lam_table_fill() takes it */
     lam_fixed_scaling scaling;
     /* Optional: hears a guess at the rows of all shares, as soon as the first file is open. */
     void (*forecast)(uint64_t rows, lam_shape shape, void *user);
@@ -55,6 +58,10 @@ bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table 
 
 /* Rows as they are, for a model with no recipe. */
 bool lam_load_plain_rows(lam_rows rows, lam_table **table, lam_error *err);
+
+/* Either of these two, for sparse rows; `recipe` may be NULL. */
+bool lam_load_sparse_rows(const lam_recipe *recipe, const lam_sparse_rows *rows,
+                          const lam_load_desc *desc, lam_table **table, lam_error *err);
 
 /* What `lamina data` shows, as a new reference: rows, label (a name or null), labels (name, rows),
  * ignored (names), features (name, mean, missing, deviation, min, max; all of the values as they

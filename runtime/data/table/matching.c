@@ -63,6 +63,35 @@ static bool match_encoded(const lam_recipe *recipe, const lam_columns *columns, 
     return true;
 }
 
+/* A matrix need not have all the words of training, but should have some. */
+static bool note_absent_features(const lam_recipe *recipe, const lam_selection *selection,
+                                 const char *path, const lam_listener *listener, lam_error *err)
+{
+    uint32_t absent = 0;
+    for (uint32_t feature = 0; feature < recipe->features; feature++)
+        absent += selection->features[feature] == LAM_NOT_FOUND;
+    if (absent == recipe->features)
+        return lam_fail_in(err, LAM_E_INPUT, path,
+                           "the names of its features include none of the model's, such as "
+                           "'%.60s'; name them as in training, with data.feature_names",
+                           lam_strings_at(&recipe->feature_names, 0));
+    if (absent > 0)
+        lam_notify(listener, LAM_NOTE, "%s lacks %u of the model's %u features, which count as 0",
+                   path, absent, recipe->features);
+    return true;
+}
+
+static void match_by_index(const lam_recipe *recipe, const lam_columns *columns,
+                           lam_selection *selection)
+{
+    for (uint32_t feature = 0; feature < recipe->features; feature++) {
+        const uint32_t column = recipe->positions[feature];
+        const bool is_there =
+            column < columns->count && columns->roles[column] == LAM_COLUMN_FEATURE;
+        selection->features[feature] = is_there ? column : LAM_NOT_FOUND;
+    }
+}
+
 static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const char *path,
                           lam_selection *selection, lam_error *err)
 {
@@ -73,7 +102,7 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
         uint32_t column = selection->features[feature] = lam_columns_find(columns, name);
         if (column != LAM_NOT_FOUND && !is_taken[column]) {
             is_taken[column] = true;
-        } else if (is_category(recipe, feature)) {
+        } else if (is_category(recipe, feature) || columns->is_vocabulary) {
             selection->features[feature] = LAM_NOT_FOUND;
         } else if (!columns->is_sparse || name[strspn(name, "0123456789")] != '\0') {
             char text[LAM_MESSAGE_SIZE / 2];
@@ -97,9 +126,10 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
 static bool match_by_position(const lam_recipe *recipe, const lam_columns *columns,
                               const char *path, lam_selection *selection, lam_error *err)
 {
-    bool has_all = columns->count == recipe->column_count && !columns->is_sparse;
+    const bool is_open_ended = columns->is_sparse && !columns->is_vocabulary;
+    bool has_all = columns->count == recipe->column_count && !is_open_ended;
     bool lacks_label = columns->count + 1 == recipe->column_count &&
-                       recipe->label_column != LAM_NOT_FOUND && !columns->is_sparse;
+                       recipe->label_column != LAM_NOT_FOUND && !is_open_ended;
     if (has_all || lacks_label) {
         for (uint32_t feature = 0; feature < recipe->features; feature++) {
             uint32_t position = recipe->positions[feature];
@@ -118,7 +148,7 @@ static bool match_by_position(const lam_recipe *recipe, const lam_columns *colum
     for (uint32_t column = 0; column < columns->count; column++)
         if (columns->roles[column] == LAM_COLUMN_FEATURE && count++ < recipe->features)
             selection->features[count - 1] = column;
-    for (; columns->is_sparse && count < recipe->features; count++)
+    for (; is_open_ended && count < recipe->features; count++)
         selection->features[count] = LAM_NOT_FOUND;
     return count == recipe->features ||
            lam_fail_in(err, LAM_E_INPUT, path,
@@ -153,9 +183,15 @@ bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const c
     if (selection->row_name == LAM_NOT_FOUND)
         selection->row_name = lam_columns_find_role(columns, LAM_COLUMN_ROW_NAME);
     bool is_by_name = recipe->is_named && lam_columns_is_named(columns);
-    if (!selection->features || !check_shape(recipe->shape, columns->shape, path, err) ||
-        !(is_by_name ? match_by_name(recipe, columns, path, selection, err)
-                     : match_by_position(recipe, columns, path, selection, err)))
+    if (!selection->features || !check_shape(recipe->shape, columns->shape, path, err))
+        return false;
+    if (columns->is_positional)
+        match_by_index(recipe, columns, selection);
+    else if (!(is_by_name ? match_by_name(recipe, columns, path, selection, err)
+                          : match_by_position(recipe, columns, path, selection, err)))
+        return false;
+    if (is_by_name && columns->is_vocabulary &&
+        !note_absent_features(recipe, selection, path, listener, err))
         return false;
     if (recipe->is_named && !is_by_name)
         lam_notify(listener, LAM_NOTE,

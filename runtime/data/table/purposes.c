@@ -260,7 +260,7 @@ static void judge_columns(lam_columns *columns, const file_evidence *file)
 bool lam_purposes_find(lam_reader *reader, const char *path, bool finds_empty, lam_error *err)
 {
     lam_columns *columns = &reader->columns;
-    if (columns->is_sparse || lam_shape_is_picture(columns->shape))
+    if (reader->format->is_sparse || lam_shape_is_picture(columns->shape))
         return true;
     file_evidence file = {.columns = lam_alloc(columns->count, sizeof *file.columns, err),
                           .has_events = reader->usual_cofactor > 0};

@@ -30,6 +30,17 @@ static void add_table_keys(lg_text *yaml, lam_columns *columns)
     lg_text_add(yaml, "%s", table_keys);
 }
 
+/* A small or crowded libsvm file is an ordinary table, whose columns have units of their own. */
+static bool is_bag_of_features(const lam_reader *reader)
+{
+    enum { MIN_FEATURES = 256, MIN_CELLS_PER_ENTRY = 10 };
+    const lam_columns *columns = &reader->columns;
+    if (reader->format != &lam_libsvm_format)
+        return reader->format->is_sparse;
+    return columns->count > MIN_FEATURES &&
+           reader->entry_count * MIN_CELLS_PER_ENTRY < columns->rows * columns->count;
+}
+
 static void add_paths(lg_text *yaml, const char *const *patterns, size_t count)
 {
     lg_text_add(yaml, "%s", count > 1 ? "[" : "");
@@ -53,8 +64,11 @@ static bool add_keys(lg_text *yaml, const lam_strings *files, const lam_frame *f
     bool is_open = lam_reader_open(lam_strings_at(files, 0), &desc, &reader, &problem);
     bool ok = is_open || problem.code != LAM_E_MEMORY || lam_fail_memory(err);
     if (!is_open) {
-        if (!lam_is_picture_path(lam_strings_at(files, 0)))
+        if (!lam_is_picture_path(lam_strings_at(files, 0)) &&
+            !lam_is_matrix_path(lam_strings_at(files, 0)))
             lg_text_add(yaml, ", label: auto%s", table_keys);
+    } else if (is_bag_of_features(reader)) {
+        lg_text_add(yaml, ", normalize: none");
     } else if (reader->usual_cofactor > 0) {
         lg_text_add(yaml,
                     ", only_measurements: true, linearize: true, compensate: true, transform: "

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "base/vectors.h"
+#include "data/sparse/columns.h"
 #include "data/table/row_weights.h"
 
 enum { MAX_PARTS = 16, MIN_PART_ROWS = 1024, CACHED_VALUES = 1 << 12, TOGETHER = 4 };
@@ -211,6 +212,8 @@ static void join_shares(lam_table *table, const lam_share *share,
 
 bool lam_table_summarize(lam_table *table, const lam_share *share, lam_error *err)
 {
+    if (table->sparse.starts)
+        return lam_sparse_summarize(table, share, err);
     if (!table->summaries)
         table->summaries = lam_alloc(table->features, sizeof *table->summaries, err);
     double *block = lam_alloc((uint64_t)MOMENT_COUNT * table->features, sizeof *block, err);

@@ -7,6 +7,7 @@
 #include "base/pages.h"
 #include "base/random.h"
 #include "base/threads.h"
+#include "data/sparse/checksum.h"
 
 static void free_categories(lam_categories *categories)
 {
@@ -47,6 +48,7 @@ void lam_table_destroy(lam_table **handle)
     unmap(table);
     free(table->owned_values);
     lam_csr_store_free(&table->owned_sparse);
+    free(table->sparse_crc);
     free(table->summaries);
     lam_strings_free(&table->feature_names);
     lam_strings_free(&table->ignored);
@@ -110,8 +112,11 @@ uint64_t lam_table_checksum(const lam_table *table, uint64_t first, uint64_t end
     uint64_t sum = 0;
     for (uint64_t row = first; row < end; row++) {
         uint64_t label = labels->of_row ? labels->of_row[row] : LAM_NO_CATEGORY;
-        uint32_t checksum = libdeflate_crc32(0, table->values + row * table->features,
-                                             table->features * sizeof(float));
+        uint32_t checksum =
+            table->sparse.starts
+                ? lam_sparse_crc_of(table->sparse_crc, lam_csr_row(table->sparse, row))
+                : libdeflate_crc32(0, table->values + row * table->features,
+                                   table->features * sizeof(float));
         if (targets->values)
             checksum = libdeflate_crc32(checksum, targets->values + row * targets->features,
                                         targets->features * sizeof(float));

@@ -45,6 +45,11 @@ typedef struct lam_table {
     uint64_t missing;               /* values, in the whole data set */
     lam_summary *summaries;         /* one per feature, of `values` */
 
+    /* Of sparse rows. */
+    uint64_t total_entries; /* in the whole data set */
+    bool may_fill;          /* scaling that moves zero makes them dense, and is not refused */
+    struct lam_sparse_crc *sparse_crc; /* for the fingerprint */
+
     uint64_t fingerprint;
     bool wants_fingerprint; /* the next summary takes it, while it has the rows in the cache */
 
@@ -98,6 +103,12 @@ static inline uint64_t lam_table_fingerprint(const lam_table *table)
 }
 /* What the rows from `first` up to `end` add to it. */
 uint64_t lam_table_checksum(const lam_table *table, uint64_t first, uint64_t end);
+
+static inline float lam_table_at(const lam_table *table, uint64_t row, uint32_t feature)
+{
+    return table->sparse.starts ? lam_csr_at(table->sparse, row, feature)
+                                : table->values[row * table->features + feature];
+}
 
 static inline lam_batch lam_table_rows(const lam_table *table)
 {

@@ -21,8 +21,14 @@ typedef struct iteration {
     uint32_t rows, features, width;
     uint32_t rank; /* the vectors of the basis that are not zero */
     lam_random random;
-    double scale;     /* of the sample, which keeps its products within a float's range */
-    float *sample;    /* rows x features, centred */
+    double scale;  /* of the sample, which keeps its products within a float's range */
+    float *sample; /* rows x features, centred */
+    /* Sparse rows are never centred, so the products take the centre off. */
+    lam_csr sparse;
+    const uint64_t *picks;
+    const float *center;
+    double *sums; /* width, and then features x width */
+
     float *basis;     /* features x width */
     float *scores;    /* rows x width */
     double *vectors;  /* the basis again, rank x features */
@@ -44,7 +50,12 @@ static bool find_center(const iteration *work, lam_batch rows, const uint64_t *p
     if (!sums)
         return false;
     double *counts = sums + features;
-    for (size_t i = 0; i < work->rows; i++) {
+    for (size_t i = 0; work->sparse.starts && i < work->rows; i++) {
+        const lam_sparse_row row = lam_csr_row(work->sparse, picks[i]);
+        for (uint32_t entry = 0; entry < row.count; entry++)
+            sums[row.indices[entry]] += row.values[entry];
+    }
+    for (size_t i = 0; !work->sparse.starts && i < work->rows; i++) {
         const float *row = rows.values + picks[i] * features;
 #pragma omp simd
         for (size_t feature = 0; feature < features; feature++) {
@@ -53,7 +64,8 @@ static bool find_center(const iteration *work, lam_batch rows, const uint64_t *p
         }
     }
     for (size_t feature = 0; feature < features; feature++)
-        center[feature] = (float)(sums[feature] / fmax(counts[feature], 1));
+        center[feature] =
+            (float)(sums[feature] / fmax(work->sparse.starts ? work->rows : counts[feature], 1));
     free(sums);
     return true;
 }
@@ -88,12 +100,6 @@ static void multiply(const iteration *work, lam_product whole)
     lam_multiply(work->kernels, whole, work->threads);
 }
 
-static void project_sample(const iteration *work)
-{
-    multiply(work, (lam_product){work->sample, work->features, 1, work->basis, work->scores,
-                                 work->rows, work->features, work->width});
-}
-
 static double dot(const double *first, const double *second, size_t count)
 {
     double sums[4] = {0};
@@ -112,6 +118,76 @@ static void add_multiple(double *target, double factor, const double *source, si
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         target[i] += factor * source[i];
+}
+
+/* Returns the sample's variance. */
+static double measure_sparse_sample(iteration *work)
+{
+    double square = 0;
+    for (size_t feature = 0; feature < work->features; feature++)
+        square += work->rows * (double)work->center[feature] * work->center[feature];
+    for (size_t i = 0; i < work->rows; i++) {
+        const lam_sparse_row row = lam_csr_row(work->sparse, work->picks[i]);
+        for (uint32_t entry = 0; entry < row.count; entry++)
+            square +=
+                row.values[entry] * (row.values[entry] - 2.0 * work->center[row.indices[entry]]);
+    }
+    const double variance = fmax(square, 0) / fmax(work->rows, 1);
+    work->scale = variance > 0 ? sqrt(variance) : 1;
+    return variance;
+}
+
+static void add_floats(double *target, double factor, const float *source, size_t count)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        target[i] += factor * source[i];
+}
+
+/* scores = sample x basis. */
+static void project_sample(const iteration *work)
+{
+    if (!work->sparse.starts) {
+        multiply(work, (lam_product){work->sample, work->features, 1, work->basis, work->scores,
+                                     work->rows, work->features, work->width});
+        return;
+    }
+    const size_t width = work->width;
+    double *of_center = work->sums, *sums = work->sums + width;
+    memset(of_center, 0, width * sizeof *sums);
+    for (size_t feature = 0; feature < work->features; feature++)
+        add_floats(of_center, -work->center[feature], work->basis + feature * width, width);
+    for (size_t i = 0; i < work->rows; i++) {
+        const lam_sparse_row row = lam_csr_row(work->sparse, work->picks[i]);
+        memcpy(sums, of_center, width * sizeof *sums);
+        for (uint32_t entry = 0; entry < row.count; entry++)
+            add_floats(sums, row.values[entry], work->basis + row.indices[entry] * width, width);
+        for (size_t axis = 0; axis < width; axis++)
+            work->scores[i * width + axis] = (float)(sums[axis] / work->scale);
+    }
+}
+
+/* basis = the sample's transpose x scores. */
+static void project_back(const iteration *work)
+{
+    if (!work->sparse.starts) {
+        multiply(work, (lam_product){work->sample, 1, work->features, work->scores, work->basis,
+                                     work->features, work->rows, work->width});
+        return;
+    }
+    const size_t width = work->width;
+    double *of_all = work->sums, *sums = work->sums + width;
+    memset(work->sums, 0, (work->features + 1) * width * sizeof *sums);
+    for (size_t i = 0; i < work->rows; i++) {
+        const lam_sparse_row row = lam_csr_row(work->sparse, work->picks[i]);
+        const float *scores = work->scores + i * width;
+        add_floats(of_all, 1, scores, width);
+        for (uint32_t entry = 0; entry < row.count; entry++)
+            add_floats(sums + row.indices[entry] * width, row.values[entry], scores, width);
+    }
+    for (size_t i = 0; i < work->features * width; i++)
+        work->basis[i] =
+            (float)((sums[i] - work->center[i / width] * of_all[i % width]) / work->scale);
 }
 
 /* Makes a vector orthonormal to those before it. One that lies within their span, as happens when
@@ -188,28 +264,33 @@ static bool iterate(iteration *work, const lam_principal_desc *desc, const uint6
                     lam_principal *principal, lam_error *err)
 {
     uint64_t features = work->features, width = work->width;
-    work->sample = lam_alloc(work->rows * features, sizeof(float), err);
+    const bool is_sparse = work->sparse.starts != NULL;
+    work->picks = picks;
+    work->center = principal->center;
+    work->sample = lam_alloc(is_sparse ? 0 : work->rows * features, sizeof(float), err);
+    work->sums = lam_alloc(is_sparse ? (features + 1) * width : 0, sizeof(double), err);
     work->basis = lam_alloc_aligned(features * width, sizeof(float), err);
     work->scores = lam_alloc_aligned(work->rows * width, sizeof(float), err);
     work->vectors = lam_alloc((work->rank + 1) * features, sizeof(double), err);
     work->moments = lam_alloc(width * width, sizeof(float), err);
     work->squares = lam_alloc(width, sizeof(double), err);
     work->rotation = lam_alloc(width * width, sizeof(double), err);
-    bool ok = work->sample && work->basis && work->scores && work->vectors && work->moments &&
-              work->squares && work->rotation;
+    bool ok = work->sample && work->sums && work->basis && work->scores && work->vectors &&
+              work->moments && work->squares && work->rotation;
     if (ok) {
-        principal->variance = take_sample(work, desc->rows, picks, principal->center);
+        principal->variance = is_sparse ? measure_sparse_sample(work)
+                                        : take_sample(work, desc->rows, picks, principal->center);
         for (size_t i = 0; i < features * width; i++)
             work->basis[i] = (float)(lam_random_uniform(&work->random) - 0.5);
         for (uint32_t pass = 0; pass < (desc->passes ? desc->passes : DEFAULT_PASSES); pass++) {
             project_sample(work);
-            multiply(work, (lam_product){work->sample, 1, features, work->scores, work->basis,
-                                         work->features, work->rows, work->width});
+            project_back(work);
             orthonormalize_basis(work);
         }
         ok = extract_axes(work, desc->count, principal, err);
     }
     free(work->sample);
+    free(work->sums);
     free(work->basis);
     free(work->scores);
     free(work->vectors);
@@ -226,6 +307,7 @@ bool lam_principal_find(const lam_principal_desc *desc, lam_principal *principal
     iteration work = {.kernels = lam_cpu_kernels_at(0),
                       .rows = (uint32_t)LAM_MIN(desc->rows.count, most_rows),
                       .features = features,
+                      .sparse = desc->rows.sparse,
                       .width = (uint32_t)lam_round_up(desc->count, LAM_MAX_LANES),
                       .random = lam_random_stream(desc->seed, "principal axes", 0)};
     work.rank = LAM_MIN(work.width, features);

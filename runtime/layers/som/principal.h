@@ -23,6 +23,8 @@ typedef struct lam_principal {
 } lam_principal;
 
 uint32_t lam_principal_sample_size(uint32_t features);
+/* That of sparse rows, which cost no more for their length. */
+enum { LAM_SPARSE_PRINCIPAL_SAMPLE = 4096 };
 
 /* The result does not depend on the number of threads. */
 bool lam_principal_find(const lam_principal_desc *desc, lam_principal *principal, lam_error *err);

@@ -50,8 +50,8 @@ static bool parse_shape(const char *text, lam_dimensions *shape)
     return *text == ')';
 }
 
-static bool parse_header(const char *path, const char *dictionary, lam_array_header *header,
-                         lam_error *err)
+bool lam_npy_parse_header(const char *path, const char *dictionary, lam_array_header *header,
+                          lam_error *err)
 {
     const char *type = value_of(dictionary, "descr");
     const char *order = value_of(dictionary, "fortran_order");
@@ -79,11 +79,11 @@ bool lam_npy_read_header(lam_input *input, lam_array_header *header, lam_error *
         return false;
     size_t length = lam_unsigned_read(length_bytes, sizeof length_bytes, false);
     if (version[0] < 1 || version[0] > 3 || length > MAX_HEADER_SIZE)
-        return parse_header(input->path, "", header, err);
+        return lam_npy_parse_header(input->path, "", header, err);
 
     char *dictionary = lam_alloc(length + 1, 1, err);
     bool ok = dictionary && lam_input_read(input, dictionary, length, err) &&
-              parse_header(input->path, dictionary, header, err);
+              lam_npy_parse_header(input->path, dictionary, header, err);
     free(dictionary);
     return ok;
 }

@@ -20,6 +20,9 @@ bool lam_npy_read(const char *path, lam_array *array, lam_error *err);
 
 /* Leaves the input at the first element. */
 bool lam_npy_read_header(lam_input *input, lam_array_header *header, lam_error *err);
+/* The text in braces that a header ends in. Errors name `path`. */
+bool lam_npy_parse_header(const char *path, const char *dictionary, lam_array_header *header,
+                          lam_error *err);
 
 /* Writes the file whole or not at all. `values` holds elements of `type` in C order. */
 bool lam_npy_write(const char *path, lam_element type, const lam_dimensions *shape,

@@ -6,6 +6,7 @@
 #include "data/table/draw.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/sparse/engines.h"
 
 /* The windows that a map's figures are taken on. */
 enum { MEASURED_PER_UNIT = 256, MAX_MEASURED_VALUES = 1 << 25 };
@@ -126,7 +127,7 @@ bool lam_matched_fill(const lam_map *map, const lam_table *table, lam_matched *d
     const lam_som *som = map->som;
     if (!lam_matched_open(map, table, data, err))
         return false;
-    if (data->rows.values)
+    if (data->rows.values || lam_batch_is_sparse(&data->rows))
         return true;
     if (lam_map_has_window(map)) {
         const uint64_t most =
@@ -157,6 +158,9 @@ bool lam_map_create_engine(const lam_map *map, lam_engine_desc desc, lam_engine 
     desc.grid = map->som->grid;
     desc.distance = map->som->distance;
     desc.codebook = map->som->codebook;
+    if (lam_batch_is_sparse(&desc.rows))
+        return desc.codebook->buffer ? lam_sparse_vulkan_engine_create(&desc, engine, err)
+                                     : lam_sparse_native_engine_create(&desc, NULL, engine, err);
     return desc.codebook->buffer ? lam_vulkan_engine_create(&desc, engine, err)
                                  : lam_native_engine_create(&desc, engine, err);
 }

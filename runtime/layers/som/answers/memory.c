@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/native/kernels.h"
+#include "layers/som/sparse/answers.h"
 #include "model/tensor.h"
 
 bool lam_map_check_whole_rows(const lam_map *map, lam_error *err)
@@ -62,9 +63,13 @@ bool lam_map_distances(lam_stage *stage, const lam_table *table, lam_tensor **di
     float *weights = is_read ? lam_som_weights(map->som, err) : NULL;
     float *values =
         weights ? lam_tensor_create(LG_FLOAT32, shape, LAM_COUNT(shape), distances, err) : NULL;
-    if (values)
-        measure_rows(data.rows, lam_map_codebook(map, weights), map->som->distance, values);
+    const lam_batch codebook = lam_map_codebook(map, weights);
+    bool ok = values != NULL;
+    if (ok && lam_batch_is_sparse(&data.rows))
+        ok = lam_sparse_distances(data.rows, codebook, map->som->distance, values, err);
+    else if (ok)
+        measure_rows(data.rows, codebook, map->som->distance, values);
     free(weights);
     lam_matched_release(&data);
-    return values != NULL;
+    return ok;
 }

@@ -9,6 +9,7 @@
 #include "layers/som/buckets.h"
 #include "layers/som/missing.h"
 #include "layers/som/neurons.h"
+#include "layers/som/sparse/answers.h"
 
 /* Rows are summed in slabs whose bounds follow from their count alone, and the slabs in order. */
 enum { MAX_SLABS = 64, MIN_SLAB_ROWS = 1024 };
@@ -153,6 +154,9 @@ static void add_moments(const lam_matched *data, size_t first, size_t end, const
 bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
                             const lam_share *share, double *explained, lam_error *err)
 {
+    if (lam_batch_is_sparse(&data->rows))
+        return lam_sparse_variance_explained(data, lam_map_codebook(map, weights), share, explained,
+                                             err);
     size_t features = data->rows.features, length = 4 * features, rows = data->rows.count;
     size_t slabs = count_slabs(rows, length);
     /* Any unit is near enough to the data to keep the moments from cancelling. */

@@ -122,6 +122,7 @@ TARGET static double measure_cosine(const float *row, const float *unit, uint32_
 }
 
 #include "layers/som/native/score_bodies.h"
+#include "layers/som/native/sparse_bodies.h"
 
 /* Preparing rows */
 
@@ -301,6 +302,7 @@ const lam_cpu_kernels KERNELS = {
                        [LAM_COSINE] = score_cosine,
                        [LAM_MANHATTAN] = score_manhattan,
                        [LAM_CHEBYSHEV] = score_chebyshev},
+    .score_sparse = score_sparse,
     .lowest = lowest,
     .rank = rank,
     .collect = collect,

@@ -69,6 +69,16 @@ typedef struct lam_blend {
     double *sums[LAM_TILE_ROWS];
 } lam_blend;
 
+enum { LAM_PANEL_WORDS = 64, LAM_PANEL_UNITS = 2 * LAM_PANEL_WORDS };
+
+/* Units for sparse rows, as [feature][word]. A word holds two weights as whole numbers of their
+ * feature's step: one in its low half, and one as the whole word, in 2^-16 of a step. */
+typedef struct lam_unit_panel {
+    const int32_t *words;
+    const float *steps;  /* per feature */
+    const float *biases; /* per unit: those of the low halves, then the others */
+} lam_unit_panel;
+
 typedef double lam_measure(const float *row, const float *unit, uint32_t features);
 
 typedef struct lam_cpu_kernels {
@@ -82,6 +92,8 @@ typedef struct lam_cpu_kernels {
     lam_score *score_sketches;
     /* By lam_distance: like `measure` up to rounding; for cosine, less 1, with rows of length 1. */
     lam_score *score_directly[4];
+    /* bias - row.unit for a panel. Returns the sum of the row's magnitudes times their steps. */
+    float (*score_sparse)(lam_sparse_row row, const lam_unit_panel *panel, float *scores);
     /* These two read whole patches. */
     float (*lowest)(const float *scores, uint32_t count);
     void (*rank)(const float *scores, uint32_t count, lam_ranking *ranking);

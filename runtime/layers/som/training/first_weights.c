@@ -41,11 +41,15 @@ static bool write_plane(lam_map *map, lam_batch rows, const lam_principal *princ
     float points[SOM_MAX_POINTS][2] = {{0}};
     int32_t labels[SOM_MAX_POINTS] = {0};
     uint32_t count = (uint32_t)LAM_MIN(rows.count, SOM_MAX_POINTS);
+    float *room = lam_alloc(rows.features, sizeof *room, err);
+    if (!room)
+        return false;
     for (size_t i = 0; i < count; i++) {
         size_t row = i * rows.count / count;
-        lam_principal_place(principal, rows.values + row * rows.features, rows.features, points[i]);
+        lam_principal_place(principal, lam_batch_row(&rows, row, room), rows.features, points[i]);
         labels[i] = rows.labels ? (int32_t)rows.labels[row] : -1;
     }
+    free(room);
     lam_block *plane = map->som->plane;
     return lam_block_put(plane, "center", principal->center, err) &&
            lam_block_put(plane, "axes", principal->axes, err) &&
@@ -92,9 +96,10 @@ static bool copy_rows(lam_map *map, const float *center, float *weights, lam_err
         for (size_t unit = 0; unit < units; unit++)
             order[unit] = (uint32_t)(unit * taken.rows.count / units);
         lam_random_shuffle(&random, order, units);
-        for (size_t i = 0; i < units * features; i++) {
-            float value = taken.rows.values[order[i / features] * features + i % features];
-            weights[i] = isnan(value) ? center[i % features] : value;
+        for (size_t unit = 0; unit < units; unit++, weights += features) {
+            const float *row = lam_batch_row(&taken.rows, order[unit], weights);
+            for (size_t i = 0; i < features; i++)
+                weights[i] = isnan(row[i]) ? center[i] : row[i];
         }
     }
     lam_matched_release(&taken);
@@ -109,7 +114,11 @@ static void scatter_in_range(const lam_map *map, lam_batch rows, const float *ce
     lam_random random = lam_random_stream(map->stage.model->seed, "first weights", 0);
     for (size_t feature = 0; feature < features; feature++) {
         double least = center[feature], most = least;
-        for (size_t row = 0; row < rows.count; row++) {
+        if (lam_batch_is_sparse(&rows)) {
+            least = map->data.table->summaries[feature].least;
+            most = map->data.table->summaries[feature].most;
+        }
+        for (size_t row = 0; rows.values && row < rows.count; row++) {
             least = fmin(least, rows.values[row * features + feature]);
             most = fmax(most, rows.values[row * features + feature]);
         }
@@ -141,14 +150,18 @@ bool lam_map_seed(lam_stage *stage, lam_error *err)
     lam_map *map = (lam_map *)stage;
     lam_som *som = map->som;
     const bool is_given = som->layer.is_given;
+    const uint32_t sample = stage->model->table->sparse.starts
+                                ? LAM_SPARSE_PRINCIPAL_SAMPLE
+                                : lam_principal_sample_size(som->features);
     lam_matched drawn = {0};
     lam_principal principal = {0};
     /* Hits and labels that came with given weights are of other data. */
     bool ok = (!is_given || lam_som_place_neurons(som, err)) &&
               lam_matched_open(map, stage->model->table, &map->data, err) &&
               (is_given || !som->whitens || fit_whitening(map, err)) &&
-              draw_rows(map, "plane", lam_principal_sample_size(som->features), &drawn, err);
-    const lam_principal_desc desc = {.rows = drawn.rows, .count = 2, .seed = stage->model->seed};
+              draw_rows(map, "plane", sample, &drawn, err);
+    const lam_principal_desc desc = {
+        .rows = drawn.rows, .count = 2, .sample = sample, .seed = stage->model->seed};
     ok =
         ok && lam_principal_find(&desc, &principal, err) &&
         write_plane(map, drawn.rows, &principal, err) &&

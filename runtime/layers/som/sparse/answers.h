@@ -1,0 +1,18 @@
+/* What a map tells of sparse rows, where the way for dense ones would read all their zeros. */
+#ifndef LAM_LAYERS_SOM_SPARSE_ANSWERS_H
+#define LAM_LAYERS_SOM_SPARSE_ANSWERS_H
+
+#include "layers/som/map.h"
+
+/* As lam_variance_explained(). */
+bool lam_sparse_variance_explained(const lam_matched *data, lam_batch codebook,
+                                   const lam_share *share, double *explained, lam_error *err);
+
+/* Fills rows x units. */
+bool lam_sparse_distances(lam_batch rows, lam_batch codebook, lam_distance distance,
+                          float *distances, lam_error *err);
+
+/* The `map_sparse` of lam_forward_type. */
+bool lam_sparse_forward(lam_layer *layer, lam_batch rows, float *outputs, lam_error *err);
+
+#endif

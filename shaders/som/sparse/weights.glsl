@@ -1,0 +1,22 @@
+/* The codebook, and sums of its squares that keep twice a float's digits. A row's distance needs
+ * the difference of two such sums, which may be nearly equal. */
+
+float weight_of(uint unit, uint feature)
+{
+    return params.scale * codebook.weights[unit / SOM_WIDTH][unit % SOM_WIDTH][feature];
+}
+
+/* Each is a sum and what rounding took from it. */
+vec2 add_precisely(vec2 first, vec2 second)
+{
+    precise float sum = first.x + second.x;
+    precise float taken = sum - first.x;
+    precise float lost = (first.x - (sum - taken)) + (second.x - taken) + (first.y + second.y);
+    return vec2(sum, lost);
+}
+
+vec2 add_square(vec2 sum, float weight)
+{
+    precise float square = weight * weight;
+    return add_precisely(sum, vec2(square, 0));
+}
