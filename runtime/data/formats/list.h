@@ -10,6 +10,7 @@
     FORMAT(fcs)                                                                                    \
     FORMAT(picture)                                                                                \
     FORMAT(mtx)                                                                                    \
+    FORMAT(arff)                                                                                   \
     FORMAT(cls)                                                                                    \
     FORMAT(lrn)                                                                                    \
     FORMAT(libsvm)                                                                                 \

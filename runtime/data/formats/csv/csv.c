@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "data/formats/csv/data_start.h"
+#include "data/formats/csv/preamble.h"
 #include "data/formats/reader.h"
 
 typedef struct delimited_state {
@@ -13,6 +14,7 @@ typedef struct delimited_state {
     uint64_t empty_rows;
     uint64_t totals_line; /* of the last row, if it starts with a word such as Total */
     char nothing[1];
+    lam_preamble preamble;
 } delimited_state;
 
 static bool is_one_of(const char *text, const char *const *words)
@@ -198,11 +200,15 @@ static bool describe_columns(lam_reader *reader, const lam_sample *sample, lam_e
 
 static bool open_delimited(lam_reader *reader, lam_error *err)
 {
+    lam_preamble *preamble = &((delimited_state *)reader->state)->preamble;
     lam_sample sample = {0};
-    bool ok = lam_sample_take(&reader->lines, reader->desc.options, reader->desc.holds_labels,
+    bool ok = lam_preamble_read(reader, preamble, err) &&
+              lam_sample_take(&reader->lines, reader->desc.options, reader->desc.holds_labels,
                               &sample, err) &&
               describe_columns(reader, &sample, err);
     lam_sample_free(&sample);
+    if (ok && preamble->row_names && lam_columns_find(&reader->columns, preamble->row_names) == 0)
+        reader->columns.roles[0] = LAM_COLUMN_ROW_NAME;
     return ok;
 }
 
