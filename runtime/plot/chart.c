@@ -250,8 +250,11 @@ static void draw_bars(lam_canvas *canvas, const lam_panel *panel, lam_box frame)
         lam_number_text number;
         lam_pen pen = {.size = LAM_SMALL_TEXT_SIZE, .color = theme->ink, .align = LAM_RIGHT};
         double middle = row.y + row.height / 2;
-        const char *text = lam_scale_text(
-            &(lam_scale){0}, (panel->printed ? panel->printed : panel->values)[i], &number);
+        const char *text =
+            panel->printed_texts
+                ? panel->printed_texts[i]
+                : lam_scale_text(&(lam_scale){0},
+                                 (panel->printed ? panel->printed : panel->values)[i], &number);
         pen.room =
             row.width - 16 - lam_canvas_text(canvas, pen, row.x + row.width - 5, middle, text);
         pen.align = LAM_LEFT;

@@ -63,7 +63,8 @@ typedef struct lam_panel {
     bool is_picture;    /* no lines run between its cells */
     bool prints_values; /* in the cells as soon as they fit, not only when zoomed far in */
 
-    const float *printed; /* optional: what bars say, in place of their lengths */
+    const float *printed;             /* optional: what bars say, in place of their lengths */
+    const char *const *printed_texts; /* the same, where not all are numbers */
 
     const lam_link *links;
     size_t link_count;

@@ -1,4 +1,5 @@
 /* One neuron, field by field. */
+#include <math.h>
 #include <string.h>
 
 #include "views/arrangement.h"
@@ -122,11 +123,55 @@ static bool copy_weights(collector *collect, const lam_field *field,
                                                 collect->err);
 }
 
+/* The recipe of a codebook whose features stand for categories or dates too; or NULL. */
+static const lam_recipe *encoding_of(const lam_stage *stage)
+{
+    const lam_recipe *recipe = stage ? stage->model->recipe : NULL;
+    return recipe && recipe->encoded_count > 0 && stage->family->views->feature_name(stage, 0)
+               ? recipe
+               : NULL;
+}
+
+/* A bar for each variable, which says its value. A category's is as long as that value's weight. */
+static bool add_variables(collector *collect, const lam_recipe *recipe, neuron_weights weights)
+{
+    lam_figure *figure = collect->neuron->weights;
+    const uint32_t count = lam_variable_count(recipe);
+    const char **names = lam_figure_alloc(figure, count, 2 * sizeof *names, collect->err);
+    for (uint32_t i = 0; names && i < count; i++) {
+        const lam_variable variable = lam_variable_at(recipe, i);
+        const double value = lam_variable_decode(&variable, weights.restored);
+        const bool is_category = variable.kind == LAM_VARIABLE_CATEGORY && !isnan(value);
+        lam_date_text date;
+        lam_number_text number;
+        names[i] = lam_figure_text(figure, "%s", variable.name);
+        names[count + i] = lam_figure_text(figure, "%s",
+                                           variable.kind == LAM_VARIABLE_NUMBER || !isfinite(value)
+                                               ? lam_scale_text(&(lam_scale){0}, value, &number)
+                                               : lam_variable_text(&variable, value, &date));
+        weights.stored[i] =
+            lam_variable_period(variable.kind) > 0
+                ? 0
+                : weights.stored[variable.first + (is_category ? (uint32_t)value : 0)];
+    }
+    if (!names || !lam_figure_add_folded(figure, NULL, weights.stored, count, collect->err))
+        return false;
+    lam_panel *panel = &figure->panels[figure->panel_count - 1];
+    panel->kind = LAM_BARS;
+    panel->printed_texts = names + count;
+    panel->y = (lam_scale){.names = names, .name_count = count};
+    lam_panel_fit_axes(panel);
+    return true;
+}
+
 /* Bars, or if they would be too many, colours folded into a square. The bars are as long as the
  * stored weights, and say the restored ones. */
 static bool add_list(collector *collect, const neuron_weights *weights)
 {
     lam_figure *figure = collect->neuron->weights;
+    const lam_recipe *recipe = encoding_of(weights->codebook_stage);
+    if (recipe && lam_variable_count(recipe) <= MAX_BARS)
+        return add_variables(collect, recipe, *weights);
     if (!lam_figure_add_folded(figure, NULL, weights->stored, weights->count, collect->err))
         return false;
     if (weights->count > MAX_BARS)

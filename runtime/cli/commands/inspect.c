@@ -25,6 +25,26 @@ static void print_stage(const json_t *stage, bool is_alone)
         printf("learns nothing");
 }
 
+/* Numbers are features of their own, so they are listed only where other columns are among them. */
+static void print_columns(const json_t *report)
+{
+    const json_t *columns = json_object_get(report, "columns");
+    bool has_others = false;
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const json_t *kind = json_object_get(json_array_get(columns, i), "kind");
+        has_others |= strcmp(json_string_value(kind), "number") != 0;
+    }
+    if (!has_others)
+        return;
+    printf("\n");
+    cli_print_table(columns, (cli_column[]){{"name", "column"},
+                                            {"kind", "kind"},
+                                            {"first", "first feature"},
+                                            {"count", "features"},
+                                            {"values", "values"},
+                                            {0}});
+}
+
 static void print_model(json_t *report)
 {
     const json_t *layers = json_object_get(report, "layers");
@@ -45,6 +65,7 @@ static void print_model(json_t *report)
                 {"name", "field"}, {"type", "type"}, {"shape", "shape"}, {"role", "role"}, {0}});
     }
     json_decref(fields);
+    print_columns(report);
     printf("\n%s multiply-adds for each sample",
            cli_format(json_object_get(report, "multiply_adds")).text);
     const json_t *stages = json_object_get(report, "stages");

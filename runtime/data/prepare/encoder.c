@@ -2,12 +2,13 @@
 #include "data/prepare/encoder.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/memory.h"
 #include "data/table/purposes.h"
+
+enum { MAX_RESPELLED_SIZE = 256 };
 
 static bool add_column(lam_encoder *encoder, lam_encoded_column added, lam_error *err)
 {
@@ -98,9 +99,24 @@ static uint32_t find_value(const lam_category_builder *values, const char *text)
     return LAM_NO_CATEGORY;
 }
 
+/* Text from the web or a word processor has spaces that do not break, and look like any other. */
+static const char *with_plain_spaces(const char *text, char room[MAX_RESPELLED_SIZE])
+{
+    static const char space[] = "\u00a0";
+    if (!text || !strchr(text, space[0]) || strlen(text) >= MAX_RESPELLED_SIZE)
+        return text;
+    char *end = room;
+    for (const char *next; (next = strstr(text, space)); text = next + strlen(space))
+        end = stpcpy(mempcpy(end, text, (size_t)(next - text)), " ");
+    stpcpy(end, text);
+    return room;
+}
+
 static bool read_category(lam_encoded_column *column, const lam_row_cells *row, const char *text,
                           bool is_kept, lam_error *err)
 {
+    char room[MAX_RESPELLED_SIZE];
+    text = with_plain_spaces(text, room);
     uint32_t value = text ? find_value(&column->values, text) : LAM_NO_CATEGORY;
     const size_t count = column->values.names.words.count;
     if (text && value == LAM_NO_CATEGORY) {

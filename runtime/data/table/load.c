@@ -106,6 +106,7 @@ static bool borrow_rows(lam_table *table, const lam_recipe *recipe, lam_rows row
                         LAM_MAX_ROWS);
     table->values = rows.values;
     table->rows = table->total_rows = rows.count;
+    table->total_weight = (double)rows.count;
     return (!sparse || lam_table_borrow_sparse(table, sparse, err)) &&
            lam_table_adopt_features(table, recipe, err);
 }
@@ -193,13 +194,54 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
     return deliver(ok, table, table_out, NULL, NULL);
 }
 
-bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table_out,
+bool lam_rows_lack_categories(const lam_recipe *recipe, uint32_t features)
+{
+    for (uint32_t i = 0; i < recipe->encoded_count; i++)
+        features += recipe->encoded[i].kind == LAM_VARIABLE_CATEGORY ? recipe->encoded[i].count : 0;
+    return features == recipe->features;
+}
+
+/* Points `rows` at a copy, which the table owns, with the categories' features as missing values.
+ */
+static bool add_missing_categories(const lam_recipe *recipe, lam_rows *rows, lam_table *table,
+                                   lam_error *err)
+{
+    if (rows->features == recipe->features || !rows->values ||
+        !lam_rows_lack_categories(recipe, rows->features))
+        return true;
+    float *wide = table->owned_values =
+        lam_alloc(rows->count, recipe->features * sizeof *wide, err);
+    const float *next = rows->values;
+    for (uint64_t row = 0; wide && row < rows->count; row++)
+        for (uint32_t i = 0; i < recipe->features; i++)
+            *wide++ =
+                lam_variable_of_feature(recipe, i).kind == LAM_VARIABLE_CATEGORY ? NAN : *next++;
+    *rows = (lam_rows){table->owned_values, rows->count, recipe->features};
+    return wide != NULL;
+}
+
+static bool load_new_rows(const lam_recipe *recipe, lam_rows rows, bool is_scaled,
+                          lam_table **table_out, lam_error *err)
+{
+    const lam_share *whole = &whole_and_quiet.share;
+    lam_table *table = lam_alloc(1, sizeof *table, err);
+    bool ok = table && add_missing_categories(recipe, &rows, table, err) &&
+              borrow_rows(table, recipe, rows, NULL, err) &&
+              (is_scaled ? lam_table_scale(table, recipe, whole, err)
+                         : lam_table_check(table, whole, err));
+    return deliver(ok, table, table_out, NULL, NULL);
+}
+
+bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table,
                              lam_error *err)
 {
-    lam_table *table = lam_alloc(1, sizeof *table, err);
-    bool ok = table && borrow_rows(table, recipe, rows, NULL, err) &&
-              lam_table_scale(table, recipe, &whole_and_quiet.share, err);
-    return deliver(ok, table, table_out, NULL, NULL);
+    return load_new_rows(recipe, rows, true, table, err);
+}
+
+bool lam_load_unscaled_rows(const lam_recipe *recipe, lam_rows rows, lam_table **table,
+                            lam_error *err)
+{
+    return load_new_rows(recipe, rows, false, table, err);
 }
 
 static bool make_plain_recipe(uint32_t features, lam_recipe **recipe, lam_error *err)

@@ -56,6 +56,11 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
 bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table,
                              lam_error *err);
 
+bool lam_load_unscaled_rows(const lam_recipe *recipe, lam_rows rows, lam_table **table,
+                            lam_error *err);
+/* Whether such rows have all the features but those of categories, which are then missing. */
+bool lam_rows_lack_categories(const lam_recipe *recipe, uint32_t features);
+
 /* Rows as they are, for a model with no recipe. */
 bool lam_load_plain_rows(lam_rows rows, lam_table **table, lam_error *err);
 

@@ -174,10 +174,10 @@ static lam_column_role role_of(const frame_field *field)
 {
     if (strcmp(field->name, "__index_level_0__") == 0)
         return LAM_COLUMN_ROW_NAME;
-    return field->list != NO_LIST               ? LAM_COLUMN_FEATURE
-           : field->type.kind == LAM_ARROW_NULL ? LAM_COLUMN_EMPTY
-           : field->type.kind >= LAM_ARROW_BOOL ? LAM_COLUMN_TEXT
-                                                : LAM_COLUMN_FEATURE;
+    return field->list != NO_LIST                                             ? LAM_COLUMN_FEATURE
+           : field->type.kind == LAM_ARROW_NULL                               ? LAM_COLUMN_EMPTY
+           : field->type.kind >= LAM_ARROW_BOOL || field->type.has_dictionary ? LAM_COLUMN_TEXT
+                                                                              : LAM_COLUMN_FEATURE;
 }
 
 static bool open_frame(lam_reader *reader, lam_error *err)

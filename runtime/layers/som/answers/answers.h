@@ -54,6 +54,11 @@ size_t lam_map_column_count(const lam_map *map);
 bool lam_map_column_read(const lam_map *map, size_t index, lam_map_column *column, lam_error *err);
 void lam_map_column_release(lam_map_column *column);
 
+/* codebook.c */
+
+/* Writes each unit's weights as the values that they stand for, if some are categories or dates. */
+bool lam_map_write_codebook(const lam_map *map, const char *folder, lam_error *err);
+
 /* The entries of lam_trainer and lam_export. */
 
 bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err);

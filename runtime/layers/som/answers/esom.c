@@ -129,5 +129,6 @@ bool lam_map_export_esom(lam_stage *stage, const char *folder, lam_error *err)
                    "these files do not record that the grid is hexagonal; tell the program that "
                    "reads them");
     return write_weights(map, folder, err) && write_heights(map, folder, err) &&
+           lam_map_write_codebook(map, folder, err) &&
            (lam_map_has_window(map) || export_matches(map, folder, err));
 }
