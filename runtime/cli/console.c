@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -83,6 +84,21 @@ int cli_fail(const lam_error *err)
     (void)fprintf(stderr, "%s\n", cli_with_flags(err->message).text);
     return err->code == LAM_E_INPUT || err->code == LAM_E_LIMIT ? CLI_EXIT_BAD_INPUT
                                                                 : CLI_EXIT_FAILURE;
+}
+
+static void fail_for_lost_pages(int number)
+{
+    static const char message[] = "error: a file was cut short, or its disk was lost or filled, "
+                                  "while Lamina was using it; put that right, and run again\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(CLI_EXIT_FAILURE);
+}
+
+void cli_expect_failing_files(void)
+{
+    (void)signal(SIGXFSZ, SIG_IGN);
+    (void)signal(SIGBUS, fail_for_lost_pages);
 }
 
 int cli_finish(int status)

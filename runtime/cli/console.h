@@ -23,6 +23,9 @@ bool cli_out_of_memory(lam_error *err);
 
 /* Prints the error, and returns the exit status for it. */
 int cli_fail(const lam_error *err);
+/* Makes errors of the signals for a file past the size limit, and for one that is mapped into
+ * memory and then loses its pages. */
+void cli_expect_failing_files(void);
 /* `status`, unless standard output could not be written. */
 int cli_finish(int status);
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "model/profile.h"
 #include "model/run.h"
+#include "model/soundness.h"
 
 enum { SECONDS_BETWEEN_CHECKPOINTS = 60 };
 
@@ -26,6 +27,15 @@ static bool is_checkpoint_due(const lam_model *model)
                  : lam_clock_seconds() - run->saved_at >= SECONDS_BETWEEN_CHECKPOINTS;
 }
 
+/* The last checkpoint stays as it is. */
+static bool check_is_sound(lam_model *model, lam_error *err)
+{
+    lam_run *run = model->run;
+    run->is_broken = !lam_stage_check_parameters(model->stage, err);
+    run->is_training &= !run->is_broken;
+    return !run->is_broken;
+}
+
 static bool write_checkpoint(lam_model *model, lam_error *err)
 {
     lam_run *run = model->run;
@@ -33,6 +43,8 @@ static bool write_checkpoint(lam_model *model, lam_error *err)
         (run->folder.is_ready && run->saved_stage == model->stage &&
          run->saved_done == model->progress.done))
         return true;
+    if (run->folder.path && !check_is_sound(model, err))
+        return false;
     if (!lam_folder_write_checkpoint(model, err))
         return false;
     run->saved_stage = model->stage;
@@ -103,6 +115,8 @@ static bool finish_stage(lam_model *model, lam_error *err)
     const bool is_last = stage == model->main_stage;
     if (is_last)
         run->passes = lam_profile_passes(model);
+    if (!check_is_sound(model, err))
+        return false;
     stage->progress.finished = true;
     bool ok = !trainer->finish || trainer->finish(stage, err);
     lam_lap_end(model, LAM_PHASE_FINISH);
@@ -113,6 +127,13 @@ static bool finish_stage(lam_model *model, lam_error *err)
     run->is_broken = !ok;
     model->progress.finished = ok && is_last;
     return ok;
+}
+
+static bool take_step(lam_stage *stage, lam_error *err)
+{
+    const lam_table *table = stage->model->table;
+    return lam_table_check_unchanged(table, err) && stage->family->trainer->step(stage, err) &&
+           lam_table_check_unchanged(table, err);
 }
 
 bool lam_model_step(lam_model *model, lam_error *err)
@@ -127,7 +148,7 @@ bool lam_model_step(lam_model *model, lam_error *err)
                         "this model is not training; create one with `resume` or `from`");
     run->is_stale = true;
     lam_lap_start(model);
-    if (progress->done < progress->total && !stage->family->trainer->step(stage, err)) {
+    if (progress->done < progress->total && !take_step(stage, err)) {
         rescue(model, err);
         lam_folder_unlock(&run->folder);
         return false;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "data/formats/cell.h"
+#include "data/io/csv_writer.h"
 #include "data/table/table.h"
 
 enum { FOLDED_SIZE = 256 };
@@ -74,8 +75,9 @@ bool lam_columns_add_name(lam_columns *columns, const char *name, lam_error *err
         if (!made)
             return false;
     }
-    bool ok = lam_dictionary_add(&columns->names, name, &column, err) &&
-              (columns->is_sparse || lam_columns_add_alias(columns, column, name, err));
+    bool ok =
+        lam_dictionary_add(&columns->names, name, &column, err) &&
+        (columns->is_sparse || lam_columns_add_alias(columns, column, lam_csv_unguard(name), err));
     free(made);
     return ok;
 }

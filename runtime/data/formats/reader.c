@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "data/formats/foreign.h"
+#include "data/io/csv_writer.h"
 #include "data/io/paths.h"
 #include "data/table/table.h"
 
@@ -206,7 +207,7 @@ const char *lam_reader_text(lam_reader *reader, uint32_t column)
 {
     if (!reader->numbers) {
         const char *text = reader->splitter.cells[column];
-        return lam_cell_is_missing(text, &reader->notation) ? NULL : text;
+        return lam_cell_is_missing(text, &reader->notation) ? NULL : lam_csv_unguard(text);
     }
     float value = reader->numbers[column];
     const bool has_number = !isnan(value);

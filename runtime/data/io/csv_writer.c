@@ -58,6 +58,11 @@ static bool could_be_formula(const char *text)
     return first != '\0' && strchr("=+-@\t\r\n", first) && !is_plain_number(text);
 }
 
+const char *lam_csv_unguard(const char *cell)
+{
+    return cell[0] == '\'' && could_be_formula(cell + 1) ? cell + 1 : cell;
+}
+
 void lam_csv_text(lam_csv_writer *writer, const char *text)
 {
     lam_csv_empty(writer);

@@ -14,6 +14,9 @@ typedef struct lam_csv_writer {
 
 bool lam_csv_open(lam_csv_writer *writer, const char *path, lam_error *err);
 
+/* For readers: a cell without the apostrophe that lam_csv_text() may have given it. */
+const char *lam_csv_unguard(const char *cell);
+
 /* Each adds one cell to the row. */
 
 /* Quoted where need be. Text that a spreadsheet would run as a formula gets a leading apostrophe;

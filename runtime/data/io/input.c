@@ -13,12 +13,32 @@
 
 enum { WINDOW_SIZE = 1 << 17, MAX_DEFLATE_RATIO = 1032 };
 /* A small file must not take hours and all the memory. Real data shrinks far less than this. */
-enum { FREELY_UNPACKED_MIB = 256, MAX_UNPACKED_RATIO = 300 };
+enum { MAX_UNPACKED_RATIO = 300, FREELY_UNPACKED_MIB = 1024, UNVETTED_MIB = 16 };
 
 static bool fail_reading(const lam_input *input, lam_error *err)
 {
     return lam_fail_in(err, LAM_E_INPUT, input->path, "cannot read the file: %s; check the path",
                        strerror(errno));
+}
+
+static bool is_past_ratio(const lam_input *input, uint64_t position)
+{
+    return position / MAX_UNPACKED_RATIO > (uint64_t)gzoffset(input->gzip);
+}
+
+/* Unpacking alone is quick, so a file that looks wrong is unpacked ahead before more is parsed. */
+static bool check_unpacked_size(lam_input *input, lam_error *err)
+{
+    if (input->position < LAM_MAX(input->vetted, UNVETTED_MIB * LAM_MIB) ||
+        !is_past_ratio(input, input->position))
+        return true;
+    input->vetted = LAM_MAX(2 * input->position, FREELY_UNPACKED_MIB * LAM_MIB);
+    return gzseek(input->gzip, (z_off_t)input->vetted, SEEK_SET) < 0 || gzgetc(input->gzip) < 0 ||
+           !is_past_ratio(input, input->vetted) ||
+           lam_fail_in(err, LAM_E_LIMIT, input->path,
+                       "this file unpacks to over %d MiB and over %d times its size, which is past "
+                       "the limit; if that is right, unpack it with gunzip first",
+                       FREELY_UNPACKED_MIB, MAX_UNPACKED_RATIO);
 }
 
 static bool fill_window_from_gzip(lam_input *input, lam_error *err)
@@ -36,12 +56,7 @@ static bool fill_window_from_gzip(lam_input *input, lam_error *err)
         return lam_fail_in(err, LAM_E_INPUT, input->path,
                            "the gzip data is damaged; copy or download the file again");
     input->window_size = (size_t)got;
-    return input->position <= FREELY_UNPACKED_MIB * LAM_MIB ||
-           input->position / MAX_UNPACKED_RATIO <= (uint64_t)gzoffset(input->gzip) ||
-           lam_fail_in(err, LAM_E_LIMIT, input->path,
-                       "this file unpacks to over %d MiB and over %d times its size, which is past "
-                       "the limit; if that is right, unpack it with gunzip first",
-                       FREELY_UNPACKED_MIB, MAX_UNPACKED_RATIO);
+    return check_unpacked_size(input, err);
 }
 
 static bool fill_window(lam_input *input, size_t wanted, lam_error *err)

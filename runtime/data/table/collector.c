@@ -271,6 +271,7 @@ bool lam_collector_map(lam_collector *collector, const lam_reader *reader, lam_e
         munmap(mapping, size);
         return ok;
     }
+    fstat(reader->input->descriptor, &table->mapped_file);
     table->mapping = mapping;
     table->mapping_size = size;
     table->values = (const float *)((const char *)mapping + lead);

@@ -2,6 +2,8 @@
 #ifndef LAM_DATA_TABLE_TABLE_H
 #define LAM_DATA_TABLE_TABLE_H
 
+#include <sys/stat.h>
+
 #include "base/shape.h"
 #include "base/string_list.h"
 #include "data/formats/date.h"
@@ -77,6 +79,7 @@ typedef struct lam_table {
     lam_csr_store owned_sparse;
     void *mapping; /* the file that `values` lies in, paged in on demand; or NULL */
     size_t mapping_size;
+    struct stat mapped_file; /* as it then was */
 } lam_table;
 
 void lam_table_destroy(lam_table **handle);
@@ -91,6 +94,10 @@ typedef void lam_row_change(const float *source, float *target, uint64_t rows, c
 /* Changes all rows, on several threads. They go into `block`, which the table then owns: either its
  * `owned_values`, or new memory if it has none. */
 void lam_table_rewrite(lam_table *table, float *block, lam_row_change *change, const void *user);
+
+/* Fails where another program has written into the file that `values` lies in. `table` may be NULL.
+ */
+bool lam_table_check_unchanged(const lam_table *table, lam_error *err);
 
 /* The index in `files` of this share's row. */
 size_t lam_table_file_of(const lam_table *table, uint64_t row);

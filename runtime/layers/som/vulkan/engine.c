@@ -158,7 +158,7 @@ static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
         lam_download(engine->gpu, winners + engine->slot->first_row,
                      lam_map_slice_part(engine, BUFFER_MATCHES, engine->slot->rows));
     }
-    return lam_gpu_finish(engine->gpu, err);
+    return lam_gpu_finish(engine->gpu, err) && lam_map_extremes_search(engine, winners, err);
 }
 
 static const char *kernel(const lam_engine *base)

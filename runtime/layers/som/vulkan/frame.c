@@ -5,7 +5,10 @@
 
 enum { FRAME_ROWS = 256 };
 
-/* Rows spread over the data, each with a factor. */
+/* A row this many times as large as most would leave the squares of the others no digits. */
+static const double outlier_ratio = 0x1p20;
+
+/* Rows spread over the data, each with a factor; NaN for one that is left out. */
 typedef struct frame_rows {
     const lam_batch *rows;
     uint64_t step;
@@ -42,6 +45,24 @@ static float fit(const frame_rows *from, float *centre)
     return ldexpf(1, -LAM_MAX(LAM_MIN(exponent, 100), -100));
 }
 
+static void leave_out_outliers(frame_rows *from)
+{
+    const lam_batch *rows = from->rows;
+    float sizes[FRAME_ROWS] = {0};
+    size_t count = 0, nonzero = 0;
+    for (uint64_t row = 0; row < rows->count; row += from->step, count++) {
+        for (uint32_t feature = 0; feature < rows->features; feature++)
+            sizes[count] = fmaxf(sizes[count], fabsf(rows->values[row * rows->features + feature]));
+        nonzero += sizes[count] > 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t dwarfed = 0;
+        for (size_t other = 0; other < count; other++)
+            dwarfed += sizes[other] > 0 && sizes[other] * outlier_ratio < sizes[i];
+        from->factors[i] = 2 * dwarfed > nonzero ? NAN : 1;
+    }
+}
+
 static void bring_to_length_one(frame_rows *from)
 {
     const lam_batch *rows = from->rows;
@@ -62,8 +83,7 @@ bool lam_map_frame_choose(lam_vulkan_engine *engine, lam_error *err)
     if (!centre)
         return false;
     frame_rows from = {.rows = rows, .step = lam_divide_up(rows->count, FRAME_ROWS)};
-    for (size_t i = 0; i < FRAME_ROWS; i++)
-        from.factors[i] = 1;
+    leave_out_outliers(&from);
     engine->scale = engine->half_scale = fit(&from, centre);
     if (engine->desc.distance == LAM_COSINE) {
         bring_to_length_one(&from);

@@ -185,6 +185,11 @@ void lam_map_direct_merge(lam_vulkan_engine *engine, lam_map_pass pass, MapParam
 /* Sets the scales and BUFFER_CENTRE. */
 bool lam_map_frame_choose(lam_vulkan_engine *engine, lam_error *err);
 
+/* extremes.c */
+
+/* Corrects the exact search's results where float32 could not hold them. */
+bool lam_map_extremes_search(const lam_vulkan_engine *engine, lam_winner *winners, lam_error *err);
+
 /* sums.c */
 
 /* Sorts the current slot's rows by BUFFER_WINNERS into BUFFER_ORDER. */

@@ -1,0 +1,72 @@
+/* The kernels square differences in float32, at one scale for all the rows. A row that lies too far
+ * from that scale for this is searched again on the host, so no row spoils the result of another.
+ */
+#include <float.h>
+
+#include "base/threads.h"
+#include "layers/som/native/kernels.h"
+#include "layers/som/vulkan/state.h"
+
+/* Of a scaled distance. The squares of its terms keep all their digits. */
+static const float least_trusted = 0x1p-40F;
+
+static bool is_doubtful(const lam_vulkan_engine *engine, lam_winner winner)
+{
+    if (winner.unit == LAM_NO_UNIT || !(winner.distance <= FLT_MAX))
+        return true;
+    /* That is what a length of 0 or infinity gives. */
+    if (engine->desc.distance == LAM_COSINE)
+        return winner.distance == 1;
+    return winner.distance * engine->scale < least_trusted;
+}
+
+static void search_row(const lam_vulkan_engine *engine, const float *weights, const float *row,
+                       lam_winner *winner)
+{
+    const lam_distance distance = engine->desc.distance;
+    const uint32_t features = engine->plan.features;
+    lam_measure *measure = lam_cpu_kernels_at(0)->measure[distance];
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < features; i++)
+        known += !isnan(row[i]);
+    const bool is_its_winner =
+        winner->distance == 0 && winner->unit != LAM_NO_UNIT &&
+        measure(row, weights + (size_t)winner->unit * features, features) == 0;
+    if (known == 0 || is_its_winner)
+        return;
+    double least = INFINITY, next = INFINITY;
+    *winner = (lam_winner){LAM_NO_UNIT, LAM_NO_UNIT, 0};
+    for (uint32_t unit = 0; unit < engine->plan.units; unit++) {
+        const double apart = measure(row, weights + (size_t)unit * features, features);
+        if (apart < least || unit == 0) {
+            *winner = (lam_winner){unit, winner->unit, 0};
+            next = least;
+            least = apart;
+        } else if (apart < next) {
+            winner->second = unit;
+            next = apart;
+        }
+    }
+    winner->distance = lam_measure_to_distance(distance, least, known, features);
+}
+
+bool lam_map_extremes_search(const lam_vulkan_engine *engine, lam_winner *winners, lam_error *err)
+{
+    const lam_batch *rows = &engine->desc.rows;
+    const lam_block *codebook = engine->desc.codebook;
+    uint64_t doubtful = 0;
+#pragma omp parallel for reduction(+ : doubtful) num_threads(lam_threads_for((double)rows->count))
+    for (uint64_t row = 0; row < rows->count; row++)
+        doubtful += is_doubtful(engine, winners[row]);
+    if (doubtful == 0 || engine->maker)
+        return true;
+    float *weights = lam_alloc(codebook->bytes, 1, err);
+    const bool ok = weights && lam_block_read(codebook, 0, codebook->bytes, weights, err);
+    const double work = (double)doubtful * engine->plan.units * rows->features;
+#pragma omp parallel for schedule(dynamic, 256) num_threads(lam_threads_for(work))
+    for (uint64_t row = 0; row < rows->count; row++)
+        if (ok && is_doubtful(engine, winners[row]))
+            search_row(engine, weights, rows->values + row * rows->features, &winners[row]);
+    free(weights);
+    return ok;
+}
