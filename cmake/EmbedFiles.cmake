@@ -1,7 +1,9 @@
-# cmake -DFOLDER=dir -DOUTPUT=file.c -P EmbedFiles.cmake
-# Writes every file under FOLDER into the table that runtime/gpu/embedded.h declares.
+# cmake -DFOLDER=dir -DENDINGS=a,b -DTABLE=name -DOUTPUT=file.c -P EmbedFiles.cmake
+# Writes the files under FOLDER that have those endings into a table of lam_embedded_file.
 
-file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${FOLDER}/*.comp ${FOLDER}/*.glsl ${FOLDER}/*.yaml)
+string(REPLACE "," ";" patterns ${ENDINGS})
+list(TRANSFORM patterns PREPEND ${FOLDER}/*.)
+file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${patterns})
 set(arrays "")
 set(entries "")
 foreach(path IN LISTS paths)
@@ -12,4 +14,4 @@ foreach(path IN LISTS paths)
     string(APPEND entries "    {\"${path}\", (const char *)${name}},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"gpu/embedded.h\"\n\n${arrays}\n"
-    "const lam_embedded_file lam_embedded_files[] = {\n${entries}    {0},\n};\n")
+    "const lam_embedded_file ${TABLE}[] = {\n${entries}    {0},\n};\n")

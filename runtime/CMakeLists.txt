@@ -9,16 +9,22 @@ include(${PROJECT_SOURCE_DIR}/layoutgen/cmake/Shaderc.cmake)
 set(shaders ${PROJECT_SOURCE_DIR}/shaders)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
-file(GLOB_RECURSE shader_files CONFIGURE_DEPENDS ${shaders}/*)
-add_custom_command(OUTPUT ${generated}/embedded.c
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${shaders} -DOUTPUT=${generated}/embedded.c
-        -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
-    DEPENDS ${shader_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
-    COMMENT "Embedding shaders/")
+function(embed_files table folder endings)
+    string(REPLACE "," ";" patterns ${endings})
+    list(TRANSFORM patterns PREPEND ${folder}/*.)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+    add_custom_command(OUTPUT ${generated}/${table}.c
+        COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -DENDINGS=${endings} -DTABLE=${table}
+            -DOUTPUT=${generated}/${table}.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
+        DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
+endfunction()
+embed_files(lam_embedded_files ${shaders} comp,glsl,yaml)
+embed_files(lam_page_files ${CMAKE_CURRENT_SOURCE_DIR} html,css,js)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/runtime/cli/")
-add_library(lamina_core STATIC ${sources} ${generated}/embedded.c)
+add_library(lamina_core STATIC ${sources}
+    ${generated}/lam_embedded_files.c ${generated}/lam_page_files.c)
 target_include_directories(lamina_core PUBLIC . include ${generated})
 target_compile_definitions(lamina_core PUBLIC _GNU_SOURCE LAMINA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lamina_core

@@ -217,7 +217,8 @@ typedef struct lam_files {
     const lam_rows *rows;   /* likewise, for lam_model_answer() alone */
 } lam_files;
 
-/* Changes how this model reads files from now on: "data.encoding=latin1", "data.skip=2". */
+/* Changes how this model reads files from now on: "data.encoding=latin1", "data.skip=2". It also
+ * takes "report.rows=false". */
 bool lam_model_set(lam_model *model, const char *assignment, lam_error *err);
 
 bool lam_model_apply_files(lam_model *model, const lam_files *files, const char *output,
@@ -285,9 +286,13 @@ bool lam_model_export(lam_model *model, const char *format, const char *folder, 
 
 /* Drawing. A `format` is "png", "svg" or "pdf". */
 
-/* Writes the plots of a run into a folder: as PNG, or in another format. */
+/* Writes report.html and the plots of a run into a folder: as PNG, or in another format. */
 bool lam_model_plot(lam_model *model, const char *folder, lam_error *err);
 bool lam_model_plot_as(lam_model *model, const char *folder, const char *format, lam_error *err);
+
+/* The text of report.html; release it with lam_free(). It reads some of the training rows, so those
+ * that were given in memory must still be there. */
+char *lam_model_report(lam_model *model, lam_error *err);
 
 /* A report of all that can be drawn: those plots, and more. */
 char *lam_model_views(lam_model *model, lam_error *err);

@@ -197,6 +197,7 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
     bool ok = check_rows(&own, err) && lam_model_new(&own, model, err);
     if (ok) {
         lam_model *made = *model;
+        lam_model_keep_notes(made);
         made->group = own.group;
         made->share = lam_group_share(own.group);
         made->has_targets = own.targets != NULL;

@@ -47,9 +47,14 @@ static json_t *describe_node(lam_node *node)
     return failed ? NULL : json;
 }
 
+json_t *lam_json_config(lam_config *config)
+{
+    return describe_node(lam_config_root(config));
+}
+
 char *lam_model_config(lam_model *model, lam_error *err)
 {
-    return lam_report(describe_node(lam_config_root(model->config)), err);
+    return lam_report(lam_json_config(model->config), err);
 }
 
 typedef struct listing {

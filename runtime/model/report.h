@@ -7,6 +7,7 @@
 /* Takes the reference and returns its text, to free(). NULL stands for memory that ran out. */
 char *lam_report(json_t *json, lam_error *err);
 
+json_t *lam_json_config(lam_config *config);
 json_t *lam_json_lengths(const uint64_t *lengths, size_t count);
 json_t *lam_json_progress(const lam_progress *progress); /* unit, done, total, finished */
 

@@ -4,6 +4,7 @@
 
 #include "model/device.h"
 #include "model/model.h"
+#include "model/notes.h"
 #include "model/store/folder.h"
 
 /* Where the time goes. Compiling is taken out of the phase in which it happens. */
@@ -40,13 +41,17 @@ typedef struct lam_run {
 
     double seconds[LAM_PHASE_COUNT];
     double lap_start, lap_compile;
-    json_t *passes; /* the profile of the steps, once they are over */
+    lam_notes notes;
+    bool reports_rows; /* report.html may show rows of the data */
+    json_t *passes;    /* the profile of the steps, once they are over */
 } lam_run;
 
 /* stages.c */
 
 /* Reads the whole config: makes the layers and the stages, and refuses unknown keys. */
 bool lam_model_configure(lam_model *model, lam_error *err);
+/* Whether the section `report` of a config lets it show rows. */
+bool lam_config_reports_rows(lam_config *config);
 bool lam_model_lay_out(lam_model *model, lam_error *err);
 /* On the model's device if it has one. */
 bool lam_model_allocate(lam_model *model, lam_error *err);

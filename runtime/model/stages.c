@@ -140,12 +140,20 @@ static lam_node *settings_of(const lam_stage *stage, lam_node *shared)
     return shared;
 }
 
+bool lam_config_reports_rows(lam_config *config)
+{
+    lam_node *root = lam_config_root(config);
+    return !lam_key_find(root, "report") ||
+           lam_key_bool(lam_key_section(root, "report"), "rows", true);
+}
+
 bool lam_model_configure(lam_model *model, lam_error *err)
 {
     lam_node *root = lam_config_root(model->config);
     lam_node *data = lam_key_section(root, "data");
     lam_key_find(root, "layers");
     lam_node *train = lam_key_section(root, "train");
+    model->run->reports_rows = lam_config_reports_rows(model->config);
     if (!create_layers(model, err) || !create_stages(model, err)) {
         /* A misspelt key explains a mistake better than the key that it left missing. */
         return !lam_config_check(model->config, err) && lam_config_check_all(model->config, err);

@@ -1,4 +1,5 @@
 /* Putting a model to work. */
+#include <string.h>
 #include <strings.h>
 
 #include "base/file.h"
@@ -168,8 +169,24 @@ static bool check_output(const lam_model *model, const lam_files *files, const c
                                      "the output would overwrite this input; choose another");
 }
 
+/* A config of its own takes the key, so that a mistake does not stick to the model's. */
+static bool set_report_key(lam_model *model, const char *assignment, lam_error *err)
+{
+    lam_config *config = NULL;
+    bool ok =
+        lam_config_parse("report: {}", &config, err) && lam_config_set(config, assignment, err);
+    const bool reports_rows = ok && lam_config_reports_rows(config);
+    ok = ok && lam_config_check_all(config, err);
+    if (ok)
+        model->run->reports_rows = reports_rows;
+    lam_config_destroy(&config);
+    return ok;
+}
+
 bool lam_model_set(lam_model *model, const char *assignment, lam_error *err)
 {
+    if (strncmp(assignment, "report.", strlen("report.")) == 0)
+        return set_report_key(model, assignment, err);
     return model->recipe
                ? lam_recipe_set(model->recipe, assignment, err)
                : lam_fail(err, LAM_E_INPUT,

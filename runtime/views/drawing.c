@@ -1,4 +1,4 @@
-/* Views by name, drawn into memory. */
+/* Views by name, and the report, drawn into memory. */
 #include <ctype.h>
 #include <string.h>
 
@@ -28,11 +28,21 @@ static const char *name_of(lam_views *views, const lam_view *view)
     return name;
 }
 
+static bool get_ready(lam_model *model, lam_error *err)
+{
+    return lam_model_require_weights(model, err) && lam_model_settle(model, NULL, NULL, err) &&
+           lam_model_refresh(model, err);
+}
+
+char *lam_model_report(lam_model *model, lam_error *err)
+{
+    return get_ready(model, err) ? lam_plots_report(model, NULL, err) : NULL;
+}
+
 static bool list_views(lam_model *model, lam_views *views, lam_error *err)
 {
     *views = (lam_views){0};
-    return lam_model_require_weights(model, err) && lam_model_settle(model, NULL, NULL, err) &&
-           lam_model_refresh(model, err) && lam_views_list(model, views, err);
+    return get_ready(model, err) && lam_views_list(model, views, err);
 }
 
 char *lam_model_views(lam_model *model, lam_error *err)

@@ -31,6 +31,8 @@ typedef struct lam_appearance {
     bool has_orientations;       /* its weight grids are worth an orientation map */
 } lam_appearance;
 
+typedef struct lam_html_report lam_html_report; /* views/report/report.h */
+
 /* What a family adds to the views that every layer gets. Only `appearance` is required. */
 struct lam_family_views {
     lam_appearance (*appearance)(const lam_layer *layer);
@@ -42,6 +44,9 @@ struct lam_family_views {
      * weights in the units of the data. */
     const char *(*feature_name)(const lam_stage *stage, uint32_t feature);
     bool (*restore)(const lam_stage *stage, float *weights, uint64_t units, lam_error *err);
+    /* May set a part of report.html, even if it fails: an object whose `kind` names the function in
+     * the family's scripts that draws it. */
+    bool (*report)(lam_stage *stage, lam_html_report *report, json_t **part, lam_error *err);
 };
 
 lam_appearance lam_layer_appearance(const lam_layer *layer);

@@ -1,10 +1,12 @@
 #include "views/plots.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "base/file.h"
 #include "model/run.h"
 #include "views/job.h"
+#include "views/report/report.h"
 
 enum { MAX_PAGES = 4, BATCH = 16 };
 
@@ -26,69 +28,87 @@ bool lam_plot_format_of(const char *path, lam_plot_format *format)
     return false;
 }
 
+/* Into `file` and, if there is one, to the path. */
 static bool save_figure(const lam_figure *figure, const char *path, lam_plot_format format,
-                        double max_mosaic, lam_error *err)
+                        double max_mosaic, lg_text *file, lam_error *err)
 {
-    lg_text file = {0};
-    bool ok = lam_figure_encode(figure, format, max_mosaic, &file, err) &&
-              lam_file_write(path, file.data, file.length, err);
-    lg_text_release(&file);
-    return ok;
+    return lam_figure_encode(figure, format, max_mosaic, file, err) &&
+           (!path || lam_file_write(path, file->data, file->length, err));
 }
 
-/* Figures are taken one by one, since the model is for one thread, and drawn side by side. */
-typedef struct batch {
-    lam_figure *figures[BATCH];
-    const char *paths[BATCH];
-    int count;
+/* Which plots are drawn, and where they go. */
+typedef struct plotter {
+    lam_model *model;
     lam_plot_format format;
-} batch;
+    const char *folder;      /* takes all of them; or NULL */
+    lam_html_report *report; /* takes those that it wants; or NULL */
 
-static bool save_batch(batch *waiting, bool ok, lam_error *err)
+    /* Figures are built one by one, since the model is for one thread, and drawn side by side. */
+    struct plot {
+        lam_figure *figure;
+        const char *name, *path;
+        bool is_in_report;
+        lg_text file;
+    } waiting[BATCH];
+    int count;
+} plotter;
+
+static bool draw_waiting(plotter *plots, bool ok, lam_error *err)
 {
     bool wanted = ok;
-#pragma omp parallel for schedule(dynamic) if (waiting->count > 1)
-    for (int i = 0; i < waiting->count; i++) {
+#pragma omp parallel for schedule(dynamic) if (plots->count > 1)
+    for (int i = 0; i < plots->count; i++) {
+        struct plot *plot = &plots->waiting[i];
         lam_error failure;
-        if (wanted && !save_figure(waiting->figures[i], waiting->paths[i], waiting->format,
-                                   LAM_QUICK_MOSAIC, &failure)) {
+        if (wanted && !save_figure(plot->figure, plot->path, plots->format, LAM_QUICK_MOSAIC,
+                                   &plot->file, &failure)) {
 #pragma omp critical
             {
                 *err = failure;
                 ok = false;
             }
         }
-        lam_figure_destroy(&waiting->figures[i]);
     }
-    waiting->count = 0;
+    for (struct plot *plot = plots->waiting; plot < plots->waiting + plots->count; plot++) {
+        if (ok && plot->is_in_report)
+            lam_html_add_picture(plots->report, plot->name, &plot->file);
+        lg_text_release(&plot->file);
+        lam_figure_destroy(&plot->figure);
+    }
+    plots->count = 0;
     return ok;
 }
 
-static bool add_pages(lam_model *model, const lam_view *view, const char *folder, batch *waiting,
-                      lam_error *err)
+static bool add_pages(plotter *plots, const lam_view *view, lam_error *err)
 {
+    lam_model *model = plots->model;
+    const char *ending = endings[plots->format];
+    const bool is_in_report = plots->report && lam_html_wants_plot(plots->report, view);
+    if (!plots->folder && !is_in_report)
+        return true;
     /* A layer's pages are its channels, and the first gives the idea. */
     uint32_t end = view->group ? 1 : MAX_PAGES;
-    const char *ending = endings[waiting->format];
     for (uint32_t page = 0; page < end; page++) {
         lam_figure *figure = NULL;
         if (!lam_view_build(model, view, page, &figure, err))
             return false;
         end = LAM_MIN(end, figure->page_count);
         if (figure->panel_count == 0) {
-            if (model->run->path)
+            if (model->run->path && plots->folder)
                 lam_notify(&model->listener, LAM_NOTE, "%s%s is left out. %s", view->file, ending,
                            figure->subtitle);
             lam_figure_destroy(&figure);
             return true;
         }
-        waiting->figures[waiting->count] = figure;
-        waiting->paths[waiting->count++] =
-            page == 0 ? lam_figure_text(figure, "%s/%s%s", folder, view->file, ending)
-                      : lam_figure_text(figure, "%s/%s-%u%s", folder, view->file, page + 1, ending);
+        const char *name =
+            page == 0 ? view->file : lam_figure_text(figure, "%s-%u", view->file, page + 1);
+        plots->waiting[plots->count++] = (struct plot){
+            figure, name,
+            plots->folder ? lam_figure_text(figure, "%s/%s%s", plots->folder, name, ending) : NULL,
+            .is_in_report = is_in_report};
         if (figure->arena.failed)
             return lam_fail_memory(err);
-        if (waiting->count == BATCH && !save_batch(waiting, true, err))
+        if (plots->count == BATCH && !draw_waiting(plots, true, err))
             return false;
     }
     return true;
@@ -100,25 +120,50 @@ bool lam_view_is_plot(const lam_model *model, const lam_view *view)
            lam_stage_has_begun(model->layers[view->layer]->stage);
 }
 
-bool lam_plots_write(lam_model *model, const char *folder, lam_plot_format format, lam_error *err)
+static bool draw_plots(plotter plots, lam_error *err)
 {
     lam_views views;
-    batch waiting = {.format = format};
-    bool ok = lam_views_list(model, &views, err);
+    bool ok = lam_views_list(plots.model, &views, err);
     for (size_t i = 0; ok && i < views.count; i++)
-        if (lam_view_is_plot(model, &views.items[i]))
-            ok = add_pages(model, &views.items[i], folder, &waiting, err);
+        if (lam_view_is_plot(plots.model, &views.items[i]))
+            ok = add_pages(&plots, &views.items[i], err);
+    ok = draw_waiting(&plots, ok, err);
     lam_views_release(&views);
-    return save_batch(&waiting, ok, err);
+    return ok;
+}
+
+char *lam_plots_report(lam_model *model, const char *folder, lam_error *err)
+{
+    lam_html_report report;
+    char *page = lam_html_begin(&report, model, err) &&
+                         draw_plots((plotter){model, LAM_PNG, folder, .report = &report}, err)
+                     ? lam_html_finish(&report, err)
+                     : NULL;
+    lam_html_release(&report);
+    return page;
+}
+
+bool lam_plots_write(lam_model *model, const char *folder, lam_plot_format format, lam_error *err)
+{
+    if (format != LAM_PNG && !draw_plots((plotter){model, format, .folder = folder}, err))
+        return false;
+    char *page = lam_plots_report(model, format == LAM_PNG ? folder : NULL, err);
+    char *path = page ? lam_path_join(folder, "report.html", err) : NULL;
+    const bool ok = path && lam_file_write(path, page, strlen(page), err);
+    free(path);
+    free(page);
+    return ok;
 }
 
 bool lam_plot_field(lam_model *model, const lam_field *field, const char *path,
                     lam_plot_format format, lam_error *err)
 {
     lam_figure *figure = NULL;
+    lg_text file = {0};
     bool ok = lam_view_build(model, &(lam_view){.field = field->name, .build = lam_build_field}, 0,
                              &figure, err) &&
-              save_figure(figure, path, format, LAM_FINE_MOSAIC, err);
+              save_figure(figure, path, format, LAM_FINE_MOSAIC, &file, err);
+    lg_text_release(&file);
     lam_figure_destroy(&figure);
     return ok;
 }

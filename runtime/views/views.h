@@ -16,6 +16,7 @@ typedef struct lam_view {
     const char *label;
     const char *file;   /* its name among a run's plots, without an ending; or NULL */
     bool is_on_request; /* it has that name, but a run leaves it out */
+    bool shows_rows;    /* of the data, so a report may have to leave it out */
     const char *field;  /* as `lamina inspect` takes it; or NULL */
     bool is_raw;        /* the field as it is stored */
     size_t layer, index;

@@ -196,7 +196,8 @@ def test_the_model_is_safe_from_apply_and_shows_no_scratch(lamina, run):
 def test_plot_draws_the_runs_plots_again(lamina, run, tmp_path):
     lamina("plot", run, "-o", "plots")
     again = {path.name: path.read_bytes() for path in (tmp_path / "plots").iterdir()}
-    assert again == {path.name: path.read_bytes() for path in run.glob("*.png")}
+    drawn = [*run.glob("*.png"), run / "report.html"]
+    assert again == {path.name: path.read_bytes() for path in drawn}
 
 
 @pytest.mark.parametrize(("form", "suffix"), [("ESOM", ".wts"), ("ssbo", ".glsl")])

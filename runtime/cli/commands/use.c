@@ -77,7 +77,8 @@ const cli_command cli_eval = {
 
 static bool plot(const cli_arguments *arguments, lam_model *model, lam_error *err)
 {
-    return lam_model_plot_as(model, arguments->values[CLI_OUT], arguments->values[CLI_FORMAT],
+    return set_keys(arguments, model, err) &&
+           lam_model_plot_as(model, arguments->values[CLI_OUT], arguments->values[CLI_FORMAT],
                              err) &&
            cli_show_output(arguments, err);
 }
@@ -85,12 +86,13 @@ static bool plot(const cli_arguments *arguments, lam_model *model, lam_error *er
 const cli_command cli_plot = {
     {.name = "lamina plot",
      .operands = "MODEL -o DIR",
-     .summary = "Draw a model's plots again.",
+     .summary = "Draw a model's plots and its report again.",
      .examples = "  lamina plot runs/table -o plots/\n"
-                 "  lamina plot runs/table --format pdf -o paper/figures/",
-     .out_help = "the folder for the pictures",
+                 "  lamina plot runs/table --format pdf -o paper/figures/\n"
+                 "  lamina plot runs/table --set report.rows=false -o to-send/",
+     .out_help = "the folder for the pictures and report.html",
      .format_help = "png (default), svg or pdf",
-     .flags = CLI_BIT(CLI_FORMAT) | CLI_DEVICE_FLAGS,
+     .flags = CLI_BIT(CLI_SET) | CLI_BIT(CLI_FORMAT) | CLI_DEVICE_FLAGS,
      .required_flags = CLI_BIT(CLI_OUT),
      .least = 1,
      .most = 1},

@@ -1,6 +1,7 @@
 #include "data/prepare/recipe.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -116,6 +117,19 @@ double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double val
     if (scaling->transform == LAM_TRANSFORM_LOG1P)
         return expm1(value);
     return scaling->transform == LAM_TRANSFORM_ASINH ? sinh(value) * scaling->cofactor : value;
+}
+
+double lam_recipe_restore_stored(const lam_recipe *recipe, uint32_t feature, double value)
+{
+    const lam_scaling *scaling = &recipe->scalings[feature];
+    double restored = lam_recipe_restore(recipe, feature, value), rounded = fabs(value);
+    if (scaling->transform != LAM_TRANSFORM_NONE)
+        rounded += fabs(value + scaling->offset / scaling->scale);
+    else if (scaling->offset == 0 && scaling->scale == 1)
+        return value;
+    double blur = lam_recipe_restore(recipe, feature, value + rounded * FLT_EPSILON) - restored;
+    double step = pow(10, ceil(log10(blur)));
+    return step > 0 ? round(restored / step) * step + 0.0 : restored;
 }
 
 static bool changes_values(const lam_scaling *scaling)

@@ -79,5 +79,8 @@ bool lam_recipe_copy_scaling(lam_recipe *recipe, const lam_recipe *old, const ch
 
 /* A value of the table in the units of the file. `normalize: unit` cannot be undone, and is not. */
 double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double value);
+/* The same for a value that the file held, less the digits that are only the rounding of scaling.
+ */
+double lam_recipe_restore_stored(const lam_recipe *recipe, uint32_t feature, double value);
 
 #endif

@@ -145,7 +145,9 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
     (void)err;
     if (has_sample(stage))
         lam_views_add_of_stage(
-            views, stage, (lam_view){.label = "Sample", .file = "sample", .build = build_probed});
+            views, stage,
+            (lam_view){
+                .label = "Sample", .file = "sample", .shows_rows = true, .build = build_probed});
     return true;
 }
 

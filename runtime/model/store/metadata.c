@@ -98,6 +98,7 @@ static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
         {"facts", as_text(json_incref(model->stage->facts))},
         {"metrics", as_text(json_incref(model->metrics))},
         {"history", as_text(json_incref(model->history))},
+        {"notes", as_text(lam_notes_to_json(&model->run->notes))},
         {"outputs", as_text(lam_folder_outputs(&model->run->folder))},
     };
     int failed = 0;
@@ -312,6 +313,7 @@ bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error
     json_decref(progress);
     if (!ok)
         return lam_fail_damaged(err, file, UNREADABLE_RUN);
+    lam_notes_restore(&model->run->notes, lam_store_json(file, "notes", JSON_ARRAY));
     lam_model_resume_clock(model);
     return true;
 }

@@ -76,16 +76,33 @@ static double folded_area(const lam_grid *grid, const lam_map_mesh *mesh)
     return areas[0] + areas[1] > 0 ? fmin(areas[0], areas[1]) / (areas[0] + areas[1]) : 0;
 }
 
+/* The stage's facts keep "sound", or else what is wrong, for the report. */
+static void set_verdict(const lam_map *map, const char *verdict)
+{
+    lam_model_put(map->stage.model, map->stage.facts, "verdict", json_string(verdict));
+}
+
+LAM_PRINTF(2, 3) static void find_fault(const lam_map *map, const char *format, ...)
+{
+    char words[400];
+    lg_text text = lg_text_over(words, sizeof words);
+    va_list arguments;
+    va_start(arguments, format);
+    lg_text_vadd(&text, format, arguments);
+    va_end(arguments);
+    set_verdict(map, words);
+    lam_notify(&map->stage.model->listener, LAM_WARNING, "%s", words);
+}
+
 static bool advise_on_order(const lam_map *map, const float *weights, const lam_tally *tally,
                             lam_error *err)
 {
-    const lam_listener *listener = &map->stage.model->listener;
     const lam_som *som = map->som;
     const lam_grid *grid = &som->grid;
     const char *start = som->init == LAM_INIT_PCA ? "" : "use `init: pca`, ";
     if (tally->apart > most_topographic_error * tally->rows) {
-        lam_notify(
-            listener, LAM_WARNING,
+        find_fault(
+            map,
             "the map is twisted or crumpled: for %.0f%% of the rows, the two nearest units are "
             "not neighbours; %sraise both ends of `sigma`, or train for more epochs",
             100 * tally->apart / tally->rows, start);
@@ -98,7 +115,7 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
         return false;
     double folded = folded_area(grid, &mesh);
     if (folded > most_folded_area && is_flat(lam_map_codebook(map, weights), &mesh))
-        lam_notify(listener, LAM_WARNING,
+        find_fault(map,
                    "the map is twisted: %.0f%% of it lies folded over; %sstart `sigma` at %u or "
                    "more, or train for more epochs",
                    100 * folded, start, LAM_MAX(grid->width, grid->height) / 2);
@@ -109,7 +126,6 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
 bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally *tally,
                        double explained, lam_error *err)
 {
-    const lam_listener *listener = &map->stage.model->listener;
     const lam_grid *grid = &map->som->grid;
     uint32_t units = lam_grid_units(grid), used = units - tally->empty_units;
     if (!lam_map_has_window(map))
@@ -118,20 +134,21 @@ bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally
                              (double)map->data.rows.count * LAM_MAX(map->data.share.count, 1));
     if (units < MIN_JUDGED_UNITS || rows < MIN_JUDGED_ROWS || map->epochs == 0)
         return true;
+    set_verdict(map, "sound");
     double busiest = 0;
     for (uint32_t unit = 0; unit < units; unit++)
         busiest = fmax(busiest, tally->hits[unit]);
     bool is_crowded = busiest > tally->rows / 2 || used < fmin(units, rows) / 10;
     if (map->som->sigma[1] >= LAM_MAX(grid->width, grid->height) / 3.0 && map->som->sigma[1] > 1 &&
         (is_crowded || explained < 0.5))
-        lam_notify(
-            listener, LAM_WARNING,
+        find_fault(
+            map,
             "the map has collapsed towards the data's mean, because `sigma` ends at %s; let it "
             "end near 0.7",
             lam_number_format(map->som->sigma[1], 3).text);
     else if (is_crowded)
-        lam_notify(
-            listener, LAM_WARNING,
+        find_fault(
+            map,
             "the map has collapsed: %u of its %u units win rows, and one of them wins %.0f%%; "
             "look for outliers and repeated rows, give skewed columns a `data.transform`, or "
             "use `init: pca`",

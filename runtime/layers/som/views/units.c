@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "layers/som/report/report.h"
 #include "layers/som/views/preview.h"
 
 static bool build_detail(lam_view_job *job, lam_error *err);
@@ -227,6 +228,7 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
                 (lam_view){.label = offers[i].label,
                            .file = offers[i].file,
                            .is_on_request = has_pictures && offers[i].build == lam_build_components,
+                           .shows_rows = offers[i].build == lam_build_mesh,
                            .index = offers[i].detail,
                            .build = offers[i].build});
     for (size_t i = 0; i < lam_map_column_count(map); i++)
@@ -257,4 +259,5 @@ static bool restore(const lam_stage *stage, float *weights, uint64_t units, lam_
 const lam_family_views lam_map_views = {.appearance = appearance,
                                         .list_stage = list_stage,
                                         .feature_name = feature_name,
-                                        .restore = restore};
+                                        .restore = restore,
+                                        .report = lam_map_add_to_report};

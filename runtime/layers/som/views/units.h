@@ -21,6 +21,9 @@ bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtit
 /* A panel with a cell for each unit, and no values yet. */
 lam_panel *lam_map_view_add_units(lam_view_job *job, const lam_map *map, lam_panel_kind kind);
 
+/* For a lam_scale, so that colours follow the scale on which the map saw a feature. */
+double lam_map_bend(const lam_map *map, uint32_t feature);
+
 extern const lam_family_views lam_map_views;
 
 bool lam_build_components(lam_view_job *job, lam_error *err);

@@ -6,8 +6,7 @@
 
 enum { PLANES_PER_PAGE = 20, MAX_NAMED_BARS = 12 };
 
-/* Colours follow the scale on which the map saw a feature, though its ticks do not. */
-static double bend_of(const lam_map *map, uint32_t feature)
+double lam_map_bend(const lam_map *map, uint32_t feature)
 {
     if (!lam_map_feature_name(map, feature))
         return 0;
@@ -29,7 +28,7 @@ static bool add_plane(lam_view_job *job, const lam_map *map, const float *weight
     for (size_t unit = 0; unit < panel->count; unit++)
         panel->values[unit] =
             (float)lam_map_restore(map, feature, weights[unit * features + feature]);
-    panel->color.bend = bend_of(map, feature);
+    panel->color.bend = lam_map_bend(map, feature);
     lam_scale_fit(&panel->color, panel->values, panel->count);
     /* Noise that dips just below zero does not make a feature signed. */
     double zero = lam_scale_place(&panel->color, 0);
