@@ -86,9 +86,16 @@ def seeds() -> dict[str, list[bytes]]:
             '# x y\n"a" "b"\n"1" 1  2\n"2" 3\t4 \n',
             ",0,1,2\n0,1.5,2,\n1,3,4,\n",
             "1\t\t2\n3\t4\n5\t6\n",
+            '!Series_title\t"a"\n"ID_REF"\t"GSM1"\n7\t1.5\n9\tnull\n!table_end\n\x1a',
+            "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -9\n-9 1\n2 3\n",
             "t,n,k,id,x\n13/1/24,1,a,1,<2\n2024-02-01T10:00Z,0,True,2,<2\n,2,a,3,5\n",
             "# land 1990 1991\nland,1990,1991\na,1,2\nb,4,3\nc,5,6\n",
         ],
+        "arff": [
+            "% a\n@relation r\n@attribute 'x y' real\n@attribute class {a, 'b\\'c'}\n@data\n"
+            '1.5, a % note\n?,"b",{2}\n{0 3, 1 a}\n',
+        ],
+        "spillover": ["A,B\n1,0.25\n0.1,1\n", ";B :: x;A\nA;2,5;100\nB :: x;100;1\n"],
         "date": [
             "2024-01-31T10:20:30.5+02:00",
             "Mon, 1st Jan 2024 3:05 PM",

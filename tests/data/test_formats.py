@@ -118,7 +118,10 @@ def test_fcs_quirks(read):
     assert read(odd_bytes, "a.fcs").names[0] == "?"
     assert read(odd_bytes, "a.fcs", encoding="latin1").names[0] == "µ"
     stained = fcs(events, ["A", "B", "Time"], {"$P2S": "CD4"})
-    assert read(stained, "a.fcs", columns="[CD4, Time]").holds(events[:, 1:]).names == ["B", "Time"]
+    assert read(stained, "a.fcs", columns="[CD4, Time]").holds(events[:, 1:]).names == [
+        "CD4",
+        "Time",
+    ]
 
 
 def test_fcs_places_that_disagree(read):
@@ -246,7 +249,7 @@ INFINITE = np.where(np.arange(60).reshape(5, 12) == 41, np.inf, 1)
         (idx(SINGLE)[:-1], "truncated"),
         (gzip.compress(idx(SINGLE)[:-1]), "truncated"),
         (fcs(SINGLE[0], list("ABCD"))[:-1], "truncated"),
-        (fcs(SINGLE[0], list("ABCD"), {"$P2DATATYPE": "I"}, "3.2"), "$P2DATATYPE"),
+        (fcs(SINGLE[0], list("ABCD"), {"$P2DATATYPE": "A"}, "3.2"), "$P2DATATYPE"),
         (fcs(SINGLE[0], list("ABCD"), {"$MODE": "C"}), "$MODE"),
         (fcs(SINGLE[0], list("ABCD"), {"$BYTEORD": "3,4,1,2"}), "$BYTEORD"),
         ("% 3\n% 1\n% 1\n1\n2\n", "fewer"),

@@ -33,6 +33,7 @@ void lam_columns_free(lam_columns *columns)
     free(columns->purposes);
     free(columns->alias_columns);
     lam_dictionary_free(&columns->names);
+    lam_dictionary_free(&columns->detectors);
     lam_dictionary_free(&columns->aliases);
     *columns = (lam_columns){0};
 }
@@ -105,6 +106,8 @@ uint32_t lam_columns_find(const lam_columns *columns, const char *name)
                    ? (uint32_t)number - 1
                    : LAM_NOT_FOUND;
     uint32_t column = lam_dictionary_find(&columns->names, name);
+    if (column == LAM_NOT_FOUND)
+        column = lam_dictionary_find(&columns->detectors, name);
     char folded[FOLDED_SIZE];
     if (column != LAM_NOT_FOUND || !fold(name, folded))
         return column;

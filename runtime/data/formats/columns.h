@@ -28,8 +28,9 @@ typedef struct lam_columns {
     bool is_vocabulary; /* they have names of their own */
     bool is_positional; /* the first index is stated, so they are matched by their places */
 
-    lam_dictionary names;   /* one per column, or none */
-    lam_dictionary aliases; /* second names, and all names in lower case */
+    lam_dictionary names;     /* one per column, or none */
+    lam_dictionary detectors; /* the same, where the names may be those of markers, as in FCS */
+    lam_dictionary aliases;   /* second names, and all names in lower case */
     uint32_t *alias_columns;
     size_t alias_capacity;
     char number[LAM_MAX_DIGITS + 1];

@@ -1,5 +1,8 @@
 #include "data/formats/options.h"
 
+#include <string.h>
+
+#include "base/file.h"
 #include "data/formats/list.h"
 #include "data/io/encoding.h"
 #include "data/io/json.h"
@@ -73,6 +76,27 @@ static bool sparse_keys_from_json(json_t *json, lam_read_options *options)
     return true;
 }
 
+/* True, false, or the path of a matrix. */
+static void read_compensate(lam_node *section, lam_read_options *options)
+{
+    lam_node *node = lam_key_find(section, "compensate");
+    if (lam_node_kind_of(node) != LAM_SCALAR || !strpbrk(lam_node_text(node), "./")) {
+        options->compensate = lam_key_bool(section, "compensate", false);
+        return;
+    }
+    lam_error problem;
+    options->compensate = true;
+    options->spillover_path = lam_path_name(lam_node_path(node));
+    if (!lam_node_file(node, &options->spillover, &problem) && problem.code == LAM_E_MEMORY)
+        lam_node_lack_memory(node);
+    else if (!options->spillover || !lam_is_utf8(options->spillover, strlen(options->spillover)) ||
+             !lam_is_utf8(options->spillover_path, strlen(options->spillover_path)))
+        lam_node_reject(node,
+                        "cannot read '%s' as UTF-8 text; give a CSV file of the spillover matrix, "
+                        "or true for each file's own",
+                        lam_node_path(node));
+}
+
 lam_read_options lam_read_options_read(lam_node *section)
 {
     lam_read_options options = {0};
@@ -101,7 +125,7 @@ lam_read_options lam_read_options_read(lam_node *section)
 
     options.date_format = lam_node_text(lam_key_find(section, "date_format"));
     options.linearize = lam_key_bool(section, "linearize", false);
-    options.compensate = lam_key_bool(section, "compensate", false);
+    read_compensate(section, &options);
     options.tile = (uint32_t)lam_key_int(section, "tile", 0, 1, MAX_TILE);
     read_sparse_keys(section, &options);
     return options;
@@ -112,13 +136,15 @@ json_t *lam_read_options_to_json(const lam_read_options *options)
     json_t *missing = json_array();
     for (size_t i = 0; i < LAM_MAX_MISSING_MARKS && options->missing[i]; i++)
         lam_json_append(&missing, json_string(options->missing[i]));
-    json_t *json = json_pack(
-        "{s:s*, s:s*, s:s, s:s, s:s, s:i, s:o, s:b, s:b, s:o*, s:s*}", "format", options->format,
-        "encoding", options->encoding, "delimiter", delimiter_names[options->delimiter], "decimal",
-        decimal_names[options->decimal], "header", header_names[options->header], "skip",
-        (int)options->skip, "missing", missing, "linearize", options->linearize, "compensate",
-        options->compensate, "tile", options->tile > 0 ? json_integer(options->tile) : NULL,
-        "date_format", options->date_format);
+    json_t *json =
+        json_pack("{s:s*, s:s*, s:s, s:s, s:s, s:i, s:o, s:b, s:b, s:s*, s:s*, s:o*, s:s*}",
+                  "format", options->format, "encoding", options->encoding, "delimiter",
+                  delimiter_names[options->delimiter], "decimal", decimal_names[options->decimal],
+                  "header", header_names[options->header], "skip", (int)options->skip, "missing",
+                  missing, "linearize", options->linearize, "compensate", options->compensate,
+                  "spillover", options->spillover, "spillover_path", options->spillover_path,
+                  "tile", options->tile > 0 ? json_integer(options->tile) : NULL, "date_format",
+                  options->date_format);
     return add_sparse_keys(json, options);
 }
 
@@ -133,11 +159,14 @@ bool lam_read_options_from_json(json_t *json, lam_read_options *options)
     int delimiter = lam_json_choice(json_object_get(json, "delimiter"), delimiter_names);
     int decimal = lam_json_choice(json_object_get(json, "decimal"), decimal_names);
     int header = lam_json_choice(json_object_get(json, "header"), header_names);
-    if (json_unpack(json, "{s?s, s?s, s:I, s:o, s:b, s:b, s?I}", "format", &options->format,
-                    "encoding", &options->encoding, "skip", &skip, "missing", &missing, "linearize",
-                    &linearize, "compensate", &compensate, "tile", &tile) != 0 ||
-        delimiter < 0 || decimal < 0 || header < 0 || skip < 0 || skip > INT32_MAX || tile < 0 ||
-        tile > MAX_TILE || json_array_size(missing) > LAM_MAX_MISSING_MARKS)
+    if (json_unpack(json, "{s?s, s?s, s:I, s:o, s:b, s:b, s?s, s?s, s?I}", "format",
+                    &options->format, "encoding", &options->encoding, "skip", &skip, "missing",
+                    &missing, "linearize", &linearize, "compensate", &compensate, "spillover",
+                    &options->spillover, "spillover_path", &options->spillover_path, "tile",
+                    &tile) != 0 ||
+        !options->spillover != !options->spillover_path || delimiter < 0 || decimal < 0 ||
+        header < 0 || skip < 0 || skip > INT32_MAX || tile < 0 || tile > MAX_TILE ||
+        json_array_size(missing) > LAM_MAX_MISSING_MARKS)
         return false;
     options->delimiter = delimiter;
     options->decimal = decimal;

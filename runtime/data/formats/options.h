@@ -36,7 +36,8 @@ typedef struct lam_read_options {
     const char *missing[LAM_MAX_MISSING_MARKS]; /* further spellings of a missing value */
     const char *date_format;                    /* see lam_date_read() */
     bool linearize, compensate;                 /* FCS */
-    uint32_t tile;                              /* the side of the patches of pictures */
+    const char *spillover, *spillover_path; /* the text of a matrix for all files, and its source */
+    uint32_t tile;                          /* the side of the patches of pictures */
 
     /* Sparse files. */
     const char *feature_names, *row_names; /* paths */

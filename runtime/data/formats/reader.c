@@ -46,9 +46,10 @@ static bool open_input(lam_reader *reader, const char *path, lam_error *err)
     if (reader->desc.frame) {
         reader->path = path;
         reader->format = &lam_arrow_format;
-        return lam_input_create(path, &reader->input, err);
+        return lam_input_of_text(path, "", &reader->input, err);
     }
-    if (!lam_input_open(path, &reader->input, err))
+    if (!(reader->desc.text ? lam_input_of_text(path, reader->desc.text, &reader->input, err)
+                            : lam_input_open(path, &reader->input, err)))
         return false;
     reader->path = reader->input->path;
     return reader->input->head_size > 0 ? choose_format(reader, err)
@@ -63,6 +64,9 @@ static bool open_format(lam_reader *reader, lam_error *err)
         return lam_fail_in(err, LAM_E_INPUT, reader->path,
                            "data.tile cuts up PNG and JPEG pictures, and this is none; remove the "
                            "key, or give pictures");
+    if (options->compensate && options->spillover && reader->format != &lam_fcs_format)
+        lam_notify(reader->desc.listener, LAM_WARNING,
+                   "%s: this is no FCS file, so it is not compensated", reader->path);
     if (reader->format->is_text &&
         (!lam_lines_open(&reader->lines, reader->input, options->encoding, err) ||
          !lam_lines_seek(&reader->lines, (uint64_t)options->skip + 1, err)))

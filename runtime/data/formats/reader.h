@@ -23,8 +23,10 @@ typedef struct lam_reader_desc {
     const lam_read_options *options;
     const lam_listener *listener;
     lam_extent *extent;
-    const lam_frame *frame; /* is read in place of the file, whose path then only names it */
-    bool holds_labels;      /* the file is expected to hold labels, not features */
+    /* Either is read in place of the file, whose path then only names it. */
+    const lam_frame *frame;
+    const char *text;
+    bool holds_labels; /* the file is expected to hold labels, not features */
 } lam_reader_desc;
 
 typedef struct lam_reader lam_reader;
@@ -64,7 +66,6 @@ struct lam_reader {
      */
     uint64_t array_offset;
     lam_element array_type;
-    int usual_cofactor; /* for asinh, where the format knows the instrument; or 0 */
 
     /* Of a sparse format. */
     lam_csr_store entries; /* one row: the current one's features that are not 0, by column */

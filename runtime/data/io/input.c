@@ -67,6 +67,12 @@ static bool fill_window(lam_input *input, size_t wanted, lam_error *err)
     input->window_size = 0;
     if (input->gzip)
         return fill_window_from_gzip(input, err);
+    if (input->text) {
+        const uint64_t start = LAM_MIN(input->position, input->max_bytes);
+        input->window_size = LAM_MIN(input->max_bytes - start, WINDOW_SIZE);
+        memcpy(input->window, input->text + start, input->window_size);
+        return true;
+    }
     size_t size = is_jump ? LAM_MIN(wanted, WINDOW_SIZE) : WINDOW_SIZE;
     ssize_t got = pread(input->descriptor, input->window, size, (off_t)input->position);
     if (got < 0)
@@ -99,26 +105,20 @@ static bool open_file(lam_input *input, const char *path, lam_error *err)
             return lam_fail_memory(err);
         gzbuffer(input->gzip, WINDOW_SIZE / 2);
     }
-    input->window = lam_alloc(WINDOW_SIZE, 1, err);
-    return input->window != NULL;
-}
-
-bool lam_input_create(const char *path, lam_input **input, lam_error *err)
-{
-    *input = lam_alloc(1, sizeof **input, err);
-    if (!*input)
-        return false;
-    (*input)->path = lam_path_title(path);
-    (*input)->descriptor = -1;
     return true;
 }
 
-bool lam_input_open(const char *path, lam_input **out, lam_error *err)
+static bool start(const char *path, const char *text, lam_input **out, lam_error *err)
 {
-    lam_input *input = NULL;
-    if (!lam_input_create(path, &input, err))
+    lam_input *input = lam_alloc(1, sizeof *input, err);
+    if (!input)
         return false;
-    if (!open_file(input, path, err) ||
+    input->path = lam_path_title(path);
+    input->descriptor = -1;
+    input->text = text;
+    input->max_bytes = text ? strlen(text) : 0;
+    input->window = lam_alloc(WINDOW_SIZE, 1, err);
+    if (!input->window || (!text && !open_file(input, path, err)) ||
         !lam_input_read_some(input, input->head, LAM_HEAD_SIZE, &input->head_size, err)) {
         lam_input_close(&input);
         return false;
@@ -126,6 +126,16 @@ bool lam_input_open(const char *path, lam_input **out, lam_error *err)
     input->position = 0;
     *out = input;
     return true;
+}
+
+bool lam_input_open(const char *path, lam_input **input, lam_error *err)
+{
+    return start(path, NULL, input, err);
+}
+
+bool lam_input_of_text(const char *path, const char *text, lam_input **input, lam_error *err)
+{
+    return start(path, text, input, err);
 }
 
 void lam_input_close(lam_input **input)

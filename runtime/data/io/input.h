@@ -8,7 +8,8 @@ enum { LAM_HEAD_SIZE = 16384 };
 
 typedef struct lam_input {
     const char *path; /* as messages give it */
-    int descriptor;
+    int descriptor;   /* -1 with `text` */
+    const char *text;
     struct gzFile_s *gzip; /* set if the file is inflated as it is read: seeking back is slow */
     uint64_t max_bytes;    /* the size; under `gzip`, a bound on it */
     uint64_t position;
@@ -24,8 +25,8 @@ typedef struct lam_input {
 
 /* `path` must outlive the input. It may be a pipe's: see pipes.h. */
 bool lam_input_open(const char *path, lam_input **input, lam_error *err);
-/* One that has no bytes. */
-bool lam_input_create(const char *path, lam_input **input, lam_error *err);
+/* One that reads `text`, which must outlive it too. */
+bool lam_input_of_text(const char *path, const char *text, lam_input **input, lam_error *err);
 void lam_input_close(lam_input **input);
 
 bool lam_input_starts_with(const lam_input *input, const char *magic);

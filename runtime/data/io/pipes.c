@@ -102,7 +102,9 @@ bool lam_pipe_open(const char *path, int *descriptor, lam_error *err)
     struct stat status;
     if (fstat(source, &status) != 0)
         return fail_reading(path, err);
-    const bool is_whole_file = S_ISREG(status.st_mode) && lseek(source, 0, SEEK_CUR) == 0;
+    /* A script may have read the top of its standard input itself. */
+    const bool is_whole_file =
+        S_ISREG(status.st_mode) && (strcmp(path, "-") != 0 || lseek(source, 0, SEEK_CUR) == 0);
     if (is_whole_file && status.st_size > 0 && (*descriptor = reopen(source)) >= 0)
         return true;
     if (!S_ISCHR(status.st_mode) && (!replace_with_copy(path, source, err) ||

@@ -263,7 +263,7 @@ bool lam_purposes_find(lam_reader *reader, const char *path, bool finds_empty, l
     if (reader->format->is_sparse || lam_shape_is_picture(columns->shape))
         return true;
     file_evidence file = {.columns = lam_alloc(columns->count, sizeof *file.columns, err),
-                          .has_events = reader->usual_cofactor > 0};
+                          .has_events = reader->format == &lam_fcs_format};
     columns->purposes = file.columns ? lam_alloc(columns->count, 1, err) : NULL;
     for (uint32_t column = 0; columns->purposes && column < columns->count; column++)
         if (columns->roles[column] == LAM_COLUMN_FEATURE)

@@ -1,6 +1,7 @@
 /* The `data:` section for files that come without a config. */
 #include "data/table/source.h"
 
+#include "data/formats/fcs/fcs.h"
 #include "data/formats/pictures/picture.h"
 #include "data/formats/reader.h"
 #include "data/table/files.h"
@@ -69,11 +70,9 @@ static bool add_keys(lg_text *yaml, const lam_strings *files, const lam_frame *f
             lg_text_add(yaml, ", label: auto%s", table_keys);
     } else if (is_bag_of_features(reader)) {
         lg_text_add(yaml, ", normalize: none");
-    } else if (reader->usual_cofactor > 0) {
-        lg_text_add(yaml,
-                    ", only_measurements: true, linearize: true, compensate: true, transform: "
-                    "{asinh: %d}, normalize: zscore",
-                    reader->usual_cofactor);
+    } else if (reader->format == &lam_fcs_format) {
+        lg_text_add(yaml, ", only_measurements: true");
+        lam_fcs_suggest(reader, yaml);
     } else if (!lam_shape_is_picture(reader->columns.shape)) {
         ok = lam_purposes_find(reader, lam_strings_at(files, 0), false, err);
         add_table_keys(yaml, &reader->columns);

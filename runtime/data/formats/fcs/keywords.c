@@ -79,9 +79,14 @@ const char *lam_keyword(const lam_keywords *keywords, const char *key)
     return index == LAM_NOT_FOUND ? "" : lam_strings_at(&keywords->values, index);
 }
 
-const char *lam_keyword_of_column(const lam_keywords *keywords, uint32_t column, char letter)
+const char *lam_keyword_of_column(const lam_keywords *keywords, uint32_t column, const char *ending)
 {
-    char key[sizeof "$P4294967295X"];
-    (void)snprintf(key, sizeof key, "$P%u%c", column + 1, letter);
+    char key[sizeof "$P4294967295DATATYPE"];
+    (void)snprintf(key, sizeof key, "$P%u%s", column + 1, ending);
     return lam_keyword(keywords, key);
+}
+
+uint64_t lam_keyword_count(const lam_keywords *keywords, const char *key)
+{
+    return strtoull(lam_keyword(keywords, key), NULL, 10);
 }

@@ -18,7 +18,10 @@ void lam_keywords_free(lam_keywords *keywords);
 
 /* Each gives "" for a keyword that is absent. */
 const char *lam_keyword(const lam_keywords *keywords, const char *key);
-/* $PnX, where n counts from 1 and `column` from 0. */
-const char *lam_keyword_of_column(const lam_keywords *keywords, uint32_t column, char letter);
+/* $Pn and the ending, where n counts from 1 and `column` from 0. */
+const char *lam_keyword_of_column(const lam_keywords *keywords, uint32_t column,
+                                  const char *ending);
+/* 0 for one that is absent. */
+uint64_t lam_keyword_count(const lam_keywords *keywords, const char *key);
 
 #endif

@@ -2,7 +2,23 @@
 #ifndef LAM_DATA_FORMATS_FCS_SPILLOVER_H
 #define LAM_DATA_FORMATS_FCS_SPILLOVER_H
 
-#include "data/formats/columns.h"
+#include "data/formats/reader.h"
+
+enum { LAM_MAX_DETECTORS = 512 };
+
+/* A matrix as it was written. Zeroed, there is none. */
+typedef struct lam_spillover {
+    lam_strings detectors;
+    double *shares; /* a row for each dye, and a column for each detector */
+} lam_spillover;
+
+/* `keyword` is the value of $SPILLOVER in UTF-8: "N,NAME,...,VALUE,...". It is cut up in place. */
+bool lam_spillover_from_keyword(lam_spillover *spillover, char *keyword, const char *path,
+                                lam_error *err);
+/* `text` is that of the CSV file `path`. */
+bool lam_spillover_from_table(lam_spillover *spillover, const char *text, const char *path,
+                              lam_error *err);
+void lam_spillover_free(lam_spillover *spillover);
 
 /* Zeroed, it changes nothing. */
 typedef struct lam_compensation {
@@ -12,9 +28,10 @@ typedef struct lam_compensation {
     double *sums;
 } lam_compensation;
 
-/* `keyword` is the value of $SPILLOVER in UTF-8: "N,NAME,...,VALUE,...". It is cut up in place. */
-bool lam_compensation_read(lam_compensation *compensation, char *keyword,
-                           const lam_columns *columns, const char *path, lam_error *err);
+/* Finds the detectors among the reader's columns, and uses up the `shares`. Where there is nothing
+ * to compensate, it says so and leaves the compensation zeroed. */
+bool lam_compensation_create(lam_compensation *compensation, lam_spillover *spillover,
+                             const lam_reader *reader, lam_error *err);
 void lam_compensation_free(lam_compensation *compensation);
 
 void lam_compensation_apply(const lam_compensation *compensation, float *row);

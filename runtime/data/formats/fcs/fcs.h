@@ -1,0 +1,47 @@
+/* The inside of an open FCS file, which is the `state` of its reader. A column is a channel, which
+ * the standard calls a parameter. */
+#ifndef LAM_DATA_FORMATS_FCS_FCS_H
+#define LAM_DATA_FORMATS_FCS_FCS_H
+
+#include "data/formats/fcs/keywords.h"
+#include "data/formats/fcs/spillover.h"
+#include "data/formats/reader.h"
+
+enum { LAM_FCS_HEADER_SIZE = 58, LAM_FCS_MAX_HEADER_OFFSET = 99999999 };
+
+/* A stored x is linear as `factor` x, or with `decades` as `factor` 10^(decades x). */
+typedef struct lam_fcs_channel {
+    char type;          /* I, F or D */
+    size_t start, size; /* in an event's bytes */
+    uint64_t mask;      /* of an integer's bits that hold its value */
+    double factor, decades;
+} lam_fcs_channel;
+
+typedef struct lam_fcs {
+    lam_keywords keywords;
+    lam_fcs_channel *channels;
+    bool is_big_endian, has_logarithmic_floats;
+    uint8_t *event;
+    size_t event_size;
+    lam_compensation compensation;
+} lam_fcs;
+
+/* The channel's value in the current event, before it is linearized. */
+double lam_fcs_stored(const lam_fcs *fcs, uint32_t column);
+double lam_fcs_linearize(const lam_fcs_channel *channel, double stored);
+
+/* Sets the error for a keyword whose value is not `allowed`, and is false. */
+bool lam_fcs_fail_keyword(const lam_reader *reader, const char *key, const char *allowed,
+                          lam_error *err);
+
+/* segments.c */
+bool lam_fcs_read_text(lam_reader *reader, lam_error *err);
+/* Sets the number of rows, and moves to the first. */
+bool lam_fcs_find_events(lam_reader *reader, lam_error *err);
+
+/* markers.c */
+bool lam_fcs_name_columns(lam_reader *reader, lam_error *err);
+/* Appends the keys of `data:` that suit the file, each after a comma. */
+void lam_fcs_suggest(lam_reader *reader, lg_text *yaml);
+
+#endif
