@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import struct
 import subprocess
 from pathlib import Path
@@ -100,3 +101,12 @@ def blobs(tmp_path):
         "  epochs: 6\n"
     )
     return rows
+
+
+@pytest.fixture
+def cap_memory(lamina):
+    """A `preexec_fn` that leaves 1 GiB. It is None under AddressSanitizer, which cannot start under
+    a cap on addresses, but refuses huge allocations itself."""
+    if b"__asan_init" in lamina.path.read_bytes():
+        return None
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))

@@ -18,6 +18,11 @@ typedef struct lam_forward_type {
     bool (*finish)(lam_forward *forward, lam_error *err);
     /* Optional: frees what its own struct holds; it may be half built. */
     void (*release)(lam_forward *forward);
+
+    /* For a family that can take sparse rows, in a model of one layer. The first gives NULL, or why
+     * this stage cannot, as lam_table_fill() takes it. The second stands in for all the above. */
+    const char *(*needs_dense)(const lam_stage *stage);
+    bool (*run_sparse)(lam_stage *stage, lam_batch rows, float *outputs, lam_error *err);
 } lam_forward_type;
 
 /* The caller sets the first group of members before `prepare`, and owns the output. */

@@ -6,6 +6,7 @@
 #include "data/io/pipes.h"
 #include "model/pipeline.h"
 #include "model/run.h"
+#include "model/storage.h"
 
 /* The fingerprints of the shares add up to that of the whole, however it is split. */
 static uint64_t fingerprint_shares(const lam_share *share, uint64_t own)
@@ -35,14 +36,15 @@ static bool check_no_blank_row(const lam_model *model, lam_error *err)
 static bool load_table(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
                        lam_error *err)
 {
-    const lam_load_desc desc = {.seed = model->seed,
-                                .listener = &model->listener,
-                                .share = model->share,
-                                .given = options,
-                                .frame = options->frame,
-                                .scaling = scaling,
-                                .forecast = lam_device_forecast,
-                                .user = model};
+    lam_load_desc desc = {.seed = model->seed,
+                          .listener = &model->listener,
+                          .share = model->share,
+                          .given = options,
+                          .frame = options->frame,
+                          .scaling = scaling,
+                          .forecast = lam_device_forecast,
+                          .user = model};
+    lam_model_choose_storage(model, &desc);
     if (options->rows)
         lam_device_forecast(options->rows->count, (lam_shape){1, 1, options->rows->features},
                             model);
@@ -163,14 +165,16 @@ bool lam_model_recall_data(lam_model *model, lam_error *err)
 bool lam_model_read_table(lam_model *model, const lam_new_data *files, lam_table **table,
                           lam_error *err)
 {
-    const lam_load_desc desc = {.seed = model->seed,
-                                .listener = &model->listener,
-                                .frame = files->frame,
-                                .forecast = lam_device_forecast,
-                                .user = model};
+    lam_load_desc desc = {.seed = model->seed,
+                          .listener = &model->listener,
+                          .frame = files->frame,
+                          .forecast = lam_device_forecast,
+                          .user = model};
     if (!model->recipe)
         return lam_fail(err, LAM_E_INPUT,
                         "this model was not trained on a table, so it reads none");
+    if (!files->unscaled)
+        lam_model_choose_storage(model, &desc);
     if (!lam_load_by_recipe(model->recipe, files, &desc, table, err))
         return false;
     lam_device_expect(model, *table);

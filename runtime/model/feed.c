@@ -274,7 +274,8 @@ bool lam_feed_pick(lam_feed *feed, const uint64_t *rows, uint64_t count, float *
     const size_t features = source.features;
     float *picked = is_ready ? values : lam_alloc(count, features * sizeof(float), err);
     for (size_t i = 0; picked && i < count; i++)
-        memcpy(picked + i * features, source.values + rows[i] * features, features * sizeof(float));
+        memmove(picked + i * features, lam_batch_row(&source, rows[i], picked + i * features),
+                features * sizeof(float));
     if (is_ready)
         return true;
     const lam_batch inputs = {.count = count,

@@ -213,6 +213,10 @@ bool lam_pipeline_map(lam_pipeline *pipeline, lam_batch inputs, float *outputs, 
 bool lam_model_forward(lam_model *model, size_t depth, lam_batch inputs, float *outputs,
                        lam_error *err)
 {
+    lam_stage *first = model->stages[0];
+    if (lam_batch_is_sparse(&inputs))
+        return lam_stage_require_begun(first, err) &&
+               first->family->forward->run_sparse(first, inputs, outputs, err);
     const lam_pipeline_desc desc = {
         .model = model, .end = depth, .samples = inputs.count, .has_missing = inputs.has_missing};
     lam_pipeline *pipeline = NULL;

@@ -1,5 +1,4 @@
 import json
-import resource
 
 import numpy as np
 import pytest
@@ -62,12 +61,3 @@ class Reader:
 @pytest.fixture
 def read(lamina):
     return Reader(lamina)
-
-
-@pytest.fixture
-def cap_memory(lamina):
-    """A `preexec_fn` that leaves 1 GiB. It is None under AddressSanitizer, which cannot start under
-    a cap on addresses, but refuses huge allocations itself."""
-    if b"__asan_init" in lamina.path.read_bytes():
-        return None
-    return lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))

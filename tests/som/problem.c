@@ -126,6 +126,12 @@ ref_som problem_reference(const problem *task, const map_rig *rig)
 static double rounding_of(const problem *task, double distance)
 {
     double share = FLT_EPSILON * (4 + sqrt(task->features));
+    /* A sparse row's zeros count as the difference of two sums of squares, which have twice a
+     * float's digits. That shows only where the unit is far longer than the distance. */
+    if (task->sparse.starts && task->distance == LAM_EUCLIDEAN) {
+        const double blur = FLT_EPSILON * (task->kind == FIVE_LEVELS ? 4e5 : 3);
+        return share * distance + fmin(blur, blur * blur / distance);
+    }
     /* The cosine distance is half the square of a chord, which is off by that share of 1. */
     return task->distance == LAM_COSINE ? share * fmin(sqrt(distance) + share, 1)
                                         : share * distance;

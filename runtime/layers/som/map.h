@@ -19,6 +19,7 @@ typedef struct lam_matched {
     lam_share share;     /* of `rows` */
     lam_winner *winners; /* one per row, once they have been searched */
     float *own_values;
+    lam_csr_store own_sparse;
     uint32_t *own_labels;
 } lam_matched;
 

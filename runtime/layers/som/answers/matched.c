@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/pages.h"
+#include "data/sparse/sample.h"
 #include "data/table/draw.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/rows/rows.h"
@@ -84,6 +85,18 @@ static bool label_drawn(const lam_table *table, const lam_share *share, const la
     return ok;
 }
 
+static bool draw_sparse(const lam_table *table, const lam_share *share, lam_draw *plan,
+                        lam_matched *drawn, lam_error *err)
+{
+    bool ok = lam_sparse_sample(table, plan, share, &drawn->own_sparse, err);
+    drawn->rows = (lam_batch){.count = plan->count,
+                              .features = table->features,
+                              .sparse = lam_csr_of(&drawn->own_sparse)};
+    ok = ok && (!table->labels.of_row || label_drawn(table, share, plan, drawn, err));
+    free(plan->picks);
+    return ok;
+}
+
 bool lam_matched_draw(const lam_map *map, lam_matched *data, const char *purpose, uint64_t most,
                       lam_matched *drawn, lam_error *err)
 {
@@ -98,6 +111,8 @@ bool lam_matched_draw(const lam_map *map, lam_matched *data, const char *purpose
     if (!lam_table_draw(table, &share, lam_random_stream(model->seed, purpose, 0),
                         lam_divide_up(most, each), &plan, err))
         return false;
+    if (table->sparse.starts)
+        return draw_sparse(table, &share, &plan, drawn, err);
     float *values = drawn->own_values = lam_alloc(plan.count * each, features * sizeof(float), err);
     drawn->rows = (lam_batch){.count = plan.count * each,
                               .features = map->som->features,
@@ -195,6 +210,7 @@ void lam_matched_release(lam_matched *data)
 {
     lam_feed_close(&data->feed);
     free(data->own_values);
+    lam_csr_store_free(&data->own_sparse);
     free(data->own_labels);
     free(data->winners);
     *data = (lam_matched){0};

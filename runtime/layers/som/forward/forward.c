@@ -1,6 +1,7 @@
 #include <assert.h>
 
 #include "layers/som/forward/state.h"
+#include "layers/som/sparse/answers.h"
 
 static bool prepare(lam_forward *forward, lam_error *err)
 {
@@ -27,5 +28,9 @@ static void release(lam_forward *forward)
     lam_host_forward_release((lam_som_forward *)forward);
 }
 
-const lam_forward_type lam_som_forward_type = {
-    .size = sizeof(lam_som_forward), .prepare = prepare, .run = run, .release = release};
+const lam_forward_type lam_som_forward_type = {.size = sizeof(lam_som_forward),
+                                               .prepare = prepare,
+                                               .run = run,
+                                               .release = release,
+                                               .needs_dense = lam_map_needs_dense,
+                                               .run_sparse = lam_map_forward_sparse};

@@ -60,9 +60,22 @@ bool lam_sparse_distances(lam_batch rows, lam_batch codebook, lam_distance dista
     return true;
 }
 
-bool lam_sparse_forward(lam_layer *layer, lam_batch rows, float *outputs, lam_error *err)
+const char *lam_map_needs_dense(const lam_stage *stage)
 {
-    const lam_map *map = (const lam_map *)layer->stage;
+    const lam_map *map = (const lam_map *)stage;
+    const lam_som *som = map->som;
+    if (som->distance != LAM_EUCLIDEAN && som->distance != LAM_COSINE)
+        return "this `distance` compares every feature; use euclidean or cosine";
+    if (map->algorithm == LAM_ONLINE && !lam_model_is_opened(stage->model))
+        return "online training moves every weight at each row; use `algorithm: batch`";
+    if (som->whitens || lam_map_has_window(map) || lam_key_find(som->layer.keys, "output"))
+        return "the map has a `window`, `whiten` or `output`; remove that key";
+    return NULL;
+}
+
+bool lam_map_forward_sparse(lam_stage *stage, lam_batch rows, float *outputs, lam_error *err)
+{
+    const lam_map *map = (const lam_map *)stage;
     const uint32_t width = map->som->grid.width;
     lam_matched data = {.rows = rows};
     const bool ok = lam_matched_search(map, &data, NULL, err);

@@ -12,7 +12,8 @@ bool lam_sparse_variance_explained(const lam_matched *data, lam_batch codebook,
 bool lam_sparse_distances(lam_batch rows, lam_batch codebook, lam_distance distance,
                           float *distances, lam_error *err);
 
-/* The `map_sparse` of lam_forward_type. */
-bool lam_sparse_forward(lam_layer *layer, lam_batch rows, float *outputs, lam_error *err);
+/* The entries of lam_forward_type. */
+const char *lam_map_needs_dense(const lam_stage *stage);
+bool lam_map_forward_sparse(lam_stage *stage, lam_batch rows, float *outputs, lam_error *err);
 
 #endif
