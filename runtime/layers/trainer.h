@@ -23,6 +23,7 @@ struct lam_stage {
     /* The trainer sets these in `configure`, but `gives_classes` in `lay_out`. */
     bool takes_missing; /* values in its input */
     bool takes_targets; /* from the caller */
+    bool takes_target_column;
     bool gives_classes; /* an output with a value for each label stands for the labels */
     bool has_own_data;  /* it needs no table, unless the caller brings rows */
     bool has_own_keys;  /* in `data`, and a table's keys are none of them */

@@ -180,7 +180,7 @@ static bool check_rows(const lam_options *options, lam_error *err)
 
 static bool check_targets_used(const lam_model *model, lam_error *err)
 {
-    return !model->has_targets || model->main_stage->takes_targets ||
+    return !model->has_targets || model->main_stage->takes_targets || model->source.target ||
            lam_fail(err, LAM_E_INPUT, "'%s' learns without targets; leave them out",
                     lam_stage_namesake(model->main_stage)->name);
 }

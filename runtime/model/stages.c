@@ -164,6 +164,10 @@ bool lam_model_configure(lam_model *model, lam_error *err)
     }
     if (!model->main_stage->has_own_keys)
         model->source = lam_source_read(data);
+    if (model->source.target && !model->stages[model->stage_count - 1]->takes_target_column)
+        lam_node_reject(model->source.target,
+                        "only a map of whole rows, as the last layer, learns a target; for a "
+                        "classifier, name the column with data.label instead");
     lam_node_override(train, NULL);
     model->seed = (uint64_t)lam_key_int(train, "seed", 1, 0, INT64_MAX);
     model->run->checkpoint_every =

@@ -137,6 +137,7 @@ static bool read_input(lam_model *model, const lam_files *given, lam_files *file
     const lam_new_data data = {.patterns = files->paths,
                                .pattern_count = files->count,
                                .unscaled = files->impute,
+                               .is_only_answered = true,
                                .frame = files->frame};
     return lam_model_read_table(model, &data, table, err);
 }
@@ -210,7 +211,10 @@ bool lam_model_apply_files(lam_model *model, const lam_files *files, const char 
             "fill missing values, as one plain map on the data does; drop the option `impute`",
             err);
     lam_apply_job job = {model,
-                         {.patterns = own.paths, .pattern_count = own.count, .frame = own.frame},
+                         {.patterns = own.paths,
+                          .pattern_count = own.count,
+                          .frame = own.frame,
+                          .is_only_answered = true},
                          output,
                          1,
                          own.layer != NULL,
@@ -229,9 +233,12 @@ char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *er
     json_t *metrics = json_object();
     if ((metrics || lam_fail_memory(err)) && read_files(files, &own, err) &&
         get_ready(model, &own, NULL, err) && lam_stage_require_begun(stage, err) &&
-        stage->family->trainer->evaluate(
-            stage, &(lam_new_data){own.paths, own.count, own.labels, false, own.frame}, metrics,
-            err) &&
+        stage->family->trainer->evaluate(stage,
+                                         &(lam_new_data){.patterns = own.paths,
+                                                         .pattern_count = own.count,
+                                                         .labels = own.labels,
+                                                         .frame = own.frame},
+                                         metrics, err) &&
         (!model->run->lost_record || lam_fail_memory(err)))
         return lam_report(metrics, err);
     json_decref(metrics);

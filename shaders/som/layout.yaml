@@ -5,6 +5,7 @@ constants:
   HEIGHT: 1
   FEATURES: 1
   MASKED_FEATURES: 1 # FEATURES where the rows have missing values
+  TARGETS: 1
   UNITS: WIDTH * HEIGHT
   MAX_LINKS: 8
   MAX_POINTS: 1024
@@ -60,6 +61,12 @@ blocks:
       point_count: uint
       points: vec2[MAX_POINTS]
       point_labels: {type: "int[MAX_POINTS]", doc: -1 without a label.}
+  SomTargets:
+    doc: Only with `data.target`. What each unit predicts, which is each class's share or a number.
+    binding: 5
+    instance: supervised
+    fields:
+      targets: float[HEIGHT][WIDTH][TARGETS]
   SomWhitening:
     doc: Only with `whiten`. The map sees a row x as matrix (x - mean).
     binding: 4

@@ -47,10 +47,13 @@ lam_recipe *lam_recipe_create_like(const lam_recipe *other, uint32_t features, l
     recipe->column_count = other->column_count;
     recipe->label_column = other->label_column;
     recipe->weights_position = other->weights_position;
+    recipe->target_count = other->target_count;
+    recipe->target_position = other->target_position;
     recipe->options = json_incref(other->options);
     if (!copy_text(other->label_name, &recipe->label_name, err) ||
         !copy_text(other->row_names_column, &recipe->row_names_column, err) ||
         !copy_text(other->weights_column, &recipe->weights_column, err) ||
+        !copy_text(other->target_column, &recipe->target_column, err) ||
         !lam_strings_add_all(&recipe->label_names, &other->label_names, err))
         lam_recipe_destroy(&recipe);
     return recipe;
@@ -68,6 +71,7 @@ void lam_recipe_destroy(lam_recipe **handle)
     free(recipe->positions);
     free(recipe->kinds);
     free(recipe->weights_column);
+    free(recipe->target_column);
     free(recipe->label_name);
     free(recipe->row_names_column);
     json_decref(recipe->options);
@@ -220,6 +224,12 @@ static bool add_later_keys(json_t *json, const lam_recipe *recipe)
 {
     return (recipe->encoded_count == 0 ||
             json_object_set_new(json, "encoded", lam_variables_to_json(recipe)) == 0) &&
+           (recipe->target_count == 0 ||
+            json_object_set_new(
+                json, "target",
+                json_pack("{s:i, s:s*, s:i}", "count", (int)recipe->target_count, "name",
+                          recipe->target_column, "column",
+                          recipe->target_column ? (int)recipe->target_position : 0)) == 0) &&
            (!recipe->weights_column ||
             json_object_set_new(json, "row_weights",
                                 json_pack("{s:s, s:i}", "name", recipe->weights_column, "column",
@@ -273,6 +283,19 @@ static bool weights_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
     return copy_text(name, &recipe->weights_column, err);
 }
 
+static bool target_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
+{
+    const char *name = NULL;
+    int count = 0, column = 0;
+    if (json && (json_unpack(json, "{s:i, s?s, s:i}", "count", &count, "name", &name, "column",
+                             &column) != 0 ||
+                 count < 1 || (name && count > 1) || (uint32_t)column >= recipe->column_count))
+        return false;
+    recipe->target_count = (uint32_t)count;
+    recipe->target_position = (uint32_t)column;
+    return copy_text(name, &recipe->target_column, err);
+}
+
 static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
 {
     json_t *features = NULL;
@@ -307,6 +330,7 @@ static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
            copy_text(row_names, &recipe->row_names_column, err) &&
            lam_json_to_strings(labels, &recipe->label_names, err) &&
            weights_from_json(json_object_get(json, "row_weights"), recipe, err) &&
+           target_from_json(json_object_get(json, "target"), recipe, err) &&
            lam_variables_from_json(json_object_get(json, "encoded"), recipe, err);
 }
 

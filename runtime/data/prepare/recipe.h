@@ -46,6 +46,9 @@ struct lam_recipe {
     char *row_names_column; /* or NULL */
     char *weights_column;   /* of the rows' weights, or NULL */
     uint32_t weights_position;
+    /* A target of classes is the label. One of numbers is a column, or comes from the caller. */
+    uint32_t target_count, target_position;
+    char *target_column;
     json_t *options; /* a lam_read_options */
 };
 

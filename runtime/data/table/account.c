@@ -89,7 +89,7 @@ bool lam_selection_account(const lam_recipe *recipe, const lam_selection *select
         return false;
     for (uint32_t column = 0; column < columns->count; column++)
         if (is_bare(columns, column) || column == selection->label ||
-            column == selection->row_weight)
+            column == selection->row_weight || column == selection->target)
             fates[column] = OTHERWISE_USED;
     for (uint32_t i = 0; i < recipe->features; i++)
         fates[recipe->positions[i]] = recipe->kinds && recipe->kinds[i] ? OTHERWISE_USED : FEATURE;
@@ -137,6 +137,14 @@ void lam_note_variables(const lam_recipe *recipe, const lam_source *source, cons
                    categories.text);
     if (dates.count > 0)
         lam_notify(listener, LAM_NOTE, "used as dates: %s", dates.text);
+    if (recipe->target_column)
+        lam_notify(listener, LAM_NOTE,
+                   "used as a target of numbers: '%.60s'; if they are classes, name it in "
+                   "data.categories too",
+                   recipe->target_column);
+    else if (source->target && table->label_name)
+        lam_notify(listener, LAM_NOTE, "used as a target of classes, and as the label: '%.60s'",
+                   table->label_name);
     if (recipe->weights_column)
         lam_notify(listener, LAM_NOTE, "used as the rows' weights: '%.60s'",
                    recipe->weights_column);

@@ -22,5 +22,7 @@ bool lam_row_fail(const lam_row_cells *row, uint32_t column, lam_status code, la
 
 /* A number of 0 or more, or an error. */
 bool lam_row_read_weight(const lam_row_cells *row, uint32_t column, float *weight, lam_error *err);
+/* NaN where it is missing. */
+bool lam_row_read_target(const lam_row_cells *row, uint32_t column, float *target, lam_error *err);
 
 #endif

@@ -19,7 +19,8 @@ typedef struct column_choice {
     lam_choice_desc desc;
     column_use *uses;
     uint32_t *features, feature_count; /* the chosen columns, in order */
-    uint32_t label, row_name, row_weight;
+    uint32_t label, row_name, row_weight, target;
+    bool has_class_target; /* which is the label */
     bool finds_categories;
     lam_dictionary earlier_names; /* of the earlier recipe's features */
 } column_choice;
@@ -97,11 +98,47 @@ static bool read_label(column_choice *choice, lam_error *err)
     return true;
 }
 
+static bool holds_classes(const column_choice *choice, uint32_t column)
+{
+    const lam_columns *columns = choice->desc.columns;
+    const lam_column_role role = columns->roles[column];
+    return choice->uses[column].kinds == CATEGORY ||
+           (role != LAM_COLUMN_FEATURE && role != LAM_COLUMN_SPARE && role != LAM_COLUMN_EMPTY &&
+            lam_purpose_of(columns, column) != LAM_PURPOSE_CENSORED);
+}
+
+/* The word `label` stands for the labels, wherever they come from, unless a column has that name.
+ */
+static bool read_target(column_choice *choice, lam_error *err)
+{
+    const lam_source *source = choice->desc.source;
+    uint32_t column = 0;
+    if (!source->target || (strcmp(lam_node_text(source->target), "label") == 0 &&
+                            lam_columns_find(choice->desc.columns, "label") == LAM_NOT_FOUND))
+        return true;
+    if (!find_column(choice, source->target, &column, err))
+        return false;
+    choice->has_class_target = holds_classes(choice, column);
+    if (choice->has_class_target && source->labels)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(source->target),
+                           "a target of classes is also the label, but data.labels names others; "
+                           "remove that key, or learn those with `target: label`");
+    choice->uses[column] = (column_use){.has_role = true, .is_barred = true};
+    if (choice->has_class_target)
+        choice->label = column;
+    else
+        choice->target = column;
+    if (choice->label == choice->target)
+        choice->label = LAM_NOT_FOUND;
+    return true;
+}
+
 static bool read_roles(column_choice *choice, lam_error *err)
 {
     const lam_source *source = choice->desc.source;
     if (!read_label(choice, err) || !give_role(choice, source->names, &choice->row_name, err) ||
-        !give_role(choice, source->row_weights, &choice->row_weight, err))
+        !give_role(choice, source->row_weights, &choice->row_weight, err) ||
+        !read_target(choice, err))
         return false;
     uint32_t column = 0;
     for (size_t i = 0; i < lam_node_count(source->ignore); i++) {
@@ -202,7 +239,8 @@ static bool choose_label(column_choice *choice, lam_error *err)
     const lam_choice_desc *desc = &choice->desc;
     const uint32_t own = lam_columns_find_role(desc->columns, LAM_COLUMN_LABEL);
     if ((!desc->source->label || lam_is_auto(desc->source->label, desc->columns)) &&
-        !desc->source->labels && own != LAM_NOT_FOUND && !choice->uses[own].is_barred)
+        !choice->has_class_target && !desc->source->labels && own != LAM_NOT_FOUND &&
+        !choice->uses[own].is_barred)
         choice->label = own;
     if (choice->feature_count == 0 && own != LAM_NOT_FOUND)
         return lam_fail_in(err, LAM_E_INPUT, desc->path,
@@ -232,6 +270,8 @@ static bool fill_recipe(const column_choice *choice, lam_encoder *encoder, lam_e
     recipe->column_count = columns->count;
     recipe->label_column = choice->label;
     recipe->weights_position = choice->row_weight;
+    recipe->target_position = choice->target;
+    recipe->target_count = choice->target != LAM_NOT_FOUND;
     if (recipe->features == columns->count && !desc->source->columns)
         recipe->shape = columns->shape;
     for (uint32_t feature = 0; feature < recipe->features; feature++) {
@@ -247,6 +287,7 @@ static bool fill_recipe(const column_choice *choice, lam_encoder *encoder, lam_e
            copy_name(columns, choice->label, &recipe->label_name, err) &&
            copy_name(columns, choice->row_name, &recipe->row_names_column, err) &&
            copy_name(columns, choice->row_weight, &recipe->weights_column, err) &&
+           copy_name(columns, choice->target, &recipe->target_column, err) &&
            lam_scaling_keys_apply(desc->source, columns, desc->path, recipe, err);
 }
 
@@ -257,7 +298,8 @@ bool lam_columns_choose(const lam_choice_desc *desc, lam_encoder *encoder, lam_e
                             .features = lam_alloc(desc->columns->count, sizeof(uint32_t), err),
                             .label = LAM_NOT_FOUND,
                             .row_name = LAM_NOT_FOUND,
-                            .row_weight = LAM_NOT_FOUND};
+                            .row_weight = LAM_NOT_FOUND,
+                            .target = LAM_NOT_FOUND};
     bool ok = choice.uses && choice.features;
     const lam_recipe *earlier = desc->source->only_measurements ? desc->earlier : NULL;
     for (uint32_t i = 0; ok && earlier && i < earlier->features; i++)

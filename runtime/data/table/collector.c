@@ -82,6 +82,32 @@ static bool add_weight(lam_collector *collector, const lam_row_cells *row, uint3
     return true;
 }
 
+/* The rows of a file without targets have none. */
+static bool pad_targets(lam_collector *collector, lam_error *err)
+{
+    lam_table *table = collector->table;
+    if (!lam_reserve(&table->owned_targets, &collector->target_capacity, table->rows + 1,
+                     sizeof(float), err))
+        return false;
+    for (; collector->targeted_rows < table->rows; collector->targeted_rows++)
+        table->owned_targets[collector->targeted_rows] = NAN;
+    table->targets = (lam_rows){table->owned_targets, table->rows, 1};
+    return true;
+}
+
+static bool add_target(lam_collector *collector, const lam_row_cells *row, uint32_t column,
+                       bool is_kept, lam_error *err)
+{
+    float target = 0;
+    if (column == LAM_NOT_FOUND)
+        return true;
+    if (!pad_targets(collector, err) || !lam_row_read_target(row, column, &target, err))
+        return false;
+    if (is_kept)
+        collector->table->owned_targets[collector->targeted_rows++] = target;
+    return true;
+}
+
 static bool add_side_values(lam_collector *collector, lam_reader *reader, bool is_kept,
                             lam_error *err)
 {
@@ -158,6 +184,7 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
         return false;
     if (!add_side_values(collector, reader, is_kept, err) ||
         !add_weight(collector, &cells, selection->row_weight, is_kept, err) ||
+        !add_target(collector, &cells, selection->target, is_kept, err) ||
         (collector->encoder->count > 0 &&
          !lam_encoder_read(collector->encoder, &cells, is_kept, table, err)))
         return false;
@@ -194,7 +221,8 @@ static bool can_read_in_parts(const lam_collector *collector, const lam_reader *
 static uint32_t *list_text_columns(const lam_encoder *encoder, const lam_selection *selection,
                                    size_t *count, lam_error *err)
 {
-    const uint32_t others[] = {selection->label, selection->row_name, selection->row_weight};
+    const uint32_t others[] = {selection->label, selection->row_name, selection->row_weight,
+                               selection->target};
     uint32_t *columns = lam_alloc(encoder->count + LAM_COUNT(others), sizeof *columns, err);
     for (size_t i = 0; columns && i < encoder->count + LAM_COUNT(others); i++) {
         columns[*count] =
@@ -305,6 +333,7 @@ bool lam_collector_finish(lam_collector *collector, lam_error *err)
     }
     return (!table->label_name || pad_labels(collector, err)) &&
            (!table->row_weights || pad_weights(collector, err)) &&
+           (!table->owned_targets || pad_targets(collector, err)) &&
            (!collector->has_row_names || collector->has_dropped_row_names ||
             pad_row_names(table, err));
 }

@@ -22,7 +22,7 @@ typedef struct lam_collector {
     bool has_row_names, has_dropped_row_names;
     lam_category_builder labels;
     lam_encoder *encoder; /* takes the cells of categories and dates */
-    size_t weighed_rows, weight_capacity;
+    size_t weighed_rows, weight_capacity, targeted_rows, target_capacity;
     lam_side_builder *sides;                  /* one per side column of the table */
     size_t value_capacity, file_row_capacity; /* in rows */
     bool is_sparse;                           /* the rows go into the table's `owned_sparse` */

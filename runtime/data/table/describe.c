@@ -83,6 +83,8 @@ static json_t *describe_other_columns(const lam_table *table, const lam_recipe *
     }
     if (table->label_name)
         lam_json_append(&list, describe_use(table->label_name, "label", ""));
+    if (recipe->target_column)
+        lam_json_append(&list, describe_use(recipe->target_column, "target", ""));
     if (recipe->weights_column)
         lam_json_append(&list, describe_use(recipe->weights_column, "weights", ""));
     for (size_t i = 0; i < table->ignored.count; i++)

@@ -147,9 +147,9 @@ static bool select_weights(const gather_state *state, const lam_reader *reader,
                            lam_selection *selection, lam_error *err)
 {
     const char *name = state->recipe->weights_column;
-    if (state->desc->is_unweighted)
-        selection->row_weight = LAM_NOT_FOUND;
-    if (!name || state->desc->is_unweighted || selection->row_weight != LAM_NOT_FOUND)
+    if (state->desc->is_only_answered)
+        selection->row_weight = selection->target = LAM_NOT_FOUND;
+    if (!name || state->desc->is_only_answered || selection->row_weight != LAM_NOT_FOUND)
         return true;
     if (state->desc->source)
         return lam_fail_in(err, LAM_E_INPUT, reader->path,

@@ -10,7 +10,7 @@ typedef struct lam_gather_desc {
     lam_read_options options;
     const lam_strings *label_files; /* may be empty */
     const lam_load_desc *load;
-    bool is_unweighted;
+    bool is_only_answered; /* so weights and targets are not read */
 } lam_gather_desc;
 
 /* Fills in a table that has only its `files`. Even on failure, a recipe left in `*chosen` is the

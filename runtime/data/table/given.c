@@ -104,6 +104,7 @@ static bool take_targets(lam_table *table, const lam_rows *targets, lam_error *e
 bool lam_table_take_given(lam_table *table, lam_recipe *recipe, const lam_options *given,
                           const lam_share *share, lam_error *err)
 {
+    recipe->target_count = given->targets ? given->targets->features : 0;
     return (!given->labels || take_labels(table, recipe, given, share, err)) &&
            (!given->targets || take_targets(table, given->targets, err));
 }

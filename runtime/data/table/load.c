@@ -163,7 +163,10 @@ static bool gather_new_data(const lam_recipe *recipe, const lam_new_data *data,
                             const lam_load_desc *desc, lam_table *table, lam_error *err)
 {
     lam_strings label_files = {0};
-    lam_gather_desc gather = {.recipe = recipe, .label_files = &label_files, .load = desc};
+    lam_gather_desc gather = {.recipe = recipe,
+                              .label_files = &label_files,
+                              .load = desc,
+                              .is_only_answered = data->is_only_answered};
     lam_read_options_from_json(recipe->options, &gather.options);
     if (gather.options.skip > 0 && !desc->frame)
         lam_notify(desc->listener, LAM_NOTE,

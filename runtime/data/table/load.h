@@ -46,6 +46,7 @@ typedef struct lam_new_data {
     const char *labels; /* a file of labels; NULL looks in and beside the data, and may find none */
     bool unscaled;      /* leaves the values as stored, for lam_recipe_scale() to scale a copy */
     const lam_frame *frame; /* with it, the one pattern is LAM_FRAME_PATH */
+    bool is_only_answered;  /* not scored, so its weights and targets are not read */
 } lam_new_data;
 
 /* Reads new data: all its rows, with the recipe's features in the recipe's order. */

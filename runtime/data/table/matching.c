@@ -119,27 +119,33 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
         selection->label = lam_columns_find(columns, recipe->label_name);
     if (recipe->weights_column)
         selection->row_weight = lam_columns_find(columns, recipe->weights_column);
+    if (recipe->target_column)
+        selection->target = lam_columns_find(columns, recipe->target_column);
     return ok;
 }
 
-/* The file has the columns of training, or those without the label, or just the features. */
+/* The file has the columns of training, or those without the target or else the label, or just the
+ * features. */
 static bool match_by_position(const lam_recipe *recipe, const lam_columns *columns,
                               const char *path, lam_selection *selection, lam_error *err)
 {
     const bool is_open_ended = columns->is_sparse && !columns->is_vocabulary;
     bool has_all = columns->count == recipe->column_count && !is_open_ended;
-    bool lacks_label = columns->count + 1 == recipe->column_count &&
-                       recipe->label_column != LAM_NOT_FOUND && !is_open_ended;
-    if (has_all || lacks_label) {
+    const uint32_t answer = recipe->target_column ? recipe->target_position : recipe->label_column;
+    bool lacks_answer =
+        columns->count + 1 == recipe->column_count && answer != LAM_NOT_FOUND && !is_open_ended;
+    if (has_all || lacks_answer) {
         for (uint32_t feature = 0; feature < recipe->features; feature++) {
             uint32_t position = recipe->positions[feature];
             selection->features[feature] =
-                position - (lacks_label && position >= recipe->label_column && position > 0);
+                position - (lacks_answer && position >= answer && position > 0);
         }
         if (has_all && recipe->label_column != LAM_NOT_FOUND)
             selection->label = recipe->label_column;
         if (has_all && recipe->weights_column)
             selection->row_weight = recipe->weights_position;
+        if (has_all && recipe->target_column)
+            selection->target = recipe->target_position;
         return true;
     }
     if (recipe->kinds)
@@ -179,6 +185,7 @@ bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const c
         .row_name = recipe->row_names_column ? lam_columns_find(columns, recipe->row_names_column)
                                              : LAM_NOT_FOUND,
         .row_weight = LAM_NOT_FOUND,
+        .target = LAM_NOT_FOUND,
     };
     if (selection->row_name == LAM_NOT_FOUND)
         selection->row_name = lam_columns_find_role(columns, LAM_COLUMN_ROW_NAME);

@@ -9,7 +9,7 @@
 /* A file's columns, each of which may be LAM_NOT_FOUND. */
 typedef struct lam_selection {
     uint32_t *features; /* per feature of the recipe; NULL where they are the first columns */
-    uint32_t label, row_name, row_weight;
+    uint32_t label, row_name, row_weight, target;
 } lam_selection;
 
 /* The column that a node names or numbers. `path` is their file, or NULL. */

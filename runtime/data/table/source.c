@@ -54,6 +54,7 @@ static void read_column_keys(lam_node *section, lam_source *source)
     for (size_t i = 0; i < lam_node_count(source->dates); i++)
         lam_source_date_kinds(source, i);
     source->row_weights = read_column(section, "row_weights");
+    source->target = read_column(section, "target");
     source->only_measurements = lam_key_find(section, "only_measurements") &&
                                 lam_key_bool(section, "only_measurements", false);
 }

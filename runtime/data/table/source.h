@@ -21,6 +21,7 @@ typedef struct lam_source {
     lam_node *label, *names, *ignore, *columns, *color_by; /* columns */
     lam_node *categories, *dates, *row_weights;
     bool only_measurements;
+    lam_node *target;
     lam_node *transform, *weights;
     lam_normalize normalize;
     uint64_t rows_per_file; /* 0 for all */

@@ -66,6 +66,7 @@ void lam_table_destroy(lam_table **handle)
     lam_strings_free(&table->files);
     free(table->file_ends);
     free(table->row_weights);
+    free(table->owned_targets);
     free(table->file_rows);
     free(table);
     *handle = NULL;

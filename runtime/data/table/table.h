@@ -60,7 +60,7 @@ typedef struct lam_table {
     lam_strings ignored_for;   /* and why each was: "as text" */
     char *label_name;          /* NULL without labels */
     lam_categories labels;
-    lam_rows targets;   /* the caller's, one for each row; or none */
+    lam_rows targets;   /* numbers for each row, NaN where it has none; or none at all */
     float *row_weights; /* one per row, finite and not negative; or NULL */
     /* One per row, or none. Time stamps and the like can outweigh the values, so training keeps
      * only keys: names that are all whole numbers. */
@@ -75,7 +75,8 @@ typedef struct lam_table {
     uint64_t *file_ends; /* per file, the row of the whole data set that follows its last */
     uint64_t *file_rows; /* per row, its index in its file; NULL unless files were sampled */
 
-    float *owned_values; /* `values`, unless they are borrowed or mapped */
+    float *owned_targets; /* unless they are the caller's */
+    float *owned_values;  /* `values`, unless they are borrowed or mapped */
     lam_csr_store owned_sparse;
     void *mapping; /* the file that `values` lies in, paged in on demand; or NULL */
     size_t mapping_size;

@@ -30,11 +30,13 @@ typedef struct lam_map {
     uint64_t epochs;
     double rate[2]; /* online: at the first row and at the last */
     bool allow_half;
+    double target_weight;
 
     lam_matched data;      /* the training rows of this process */
     bool is_past_training; /* it has been given other clusters since */
 
     /* From `start` to `finish`. */
+    struct lam_joint *joint; /* where the target takes part */
     lam_engine *engine;
     lam_neighborhood neighborhood;
     uint64_t *sample; /* the rows on which each epoch's topographic error is taken */

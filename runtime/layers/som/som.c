@@ -12,6 +12,7 @@
 #include "data/table/table.h"
 #include "layers/som/neurons.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/supervised/targets.h"
 
 enum { MAX_SIDE = 1 << 16, MAX_UNITS = 1 << 22, MAX_WINDOW = 31 };
 /* Each unit of a map that feeds other layers is a value of its output, so such a map is smaller. */
@@ -46,8 +47,17 @@ void lam_decay_read(lam_node *keys, const char *key, lam_decay decay, double mos
 static void read_sigma(lam_som *som)
 {
     som->sigma[0] = fmax(1, LAM_MAX(som->grid.width, som->grid.height) / 4.0);
-    som->sigma[1] = 0.7;
+    som->sigma[1] = som->last_sigma;
     lam_decay_read(som->layer.keys, "sigma", som->decay, 1e6, som->sigma);
+}
+
+void lam_som_prefer_last_sigma(lam_som *som, double sigma)
+{
+    som->last_sigma = sigma;
+    if (som->has_own_sigma || som->grid.width == 0)
+        return;
+    lam_key_put(som->layer.keys, "sigma", "null");
+    read_sigma(som);
 }
 
 static void read_size(lam_som *som)
@@ -149,9 +159,11 @@ static void configure(lam_layer *layer, lam_node *keys)
     if (lam_key_find(keys, "clustering"))
         som->clustering =
             (lam_clustering)lam_key_choice(keys, "clustering", lam_clustering_names, LAM_WARD);
+    som->has_own_sigma = lam_key_find(keys, "sigma") != NULL;
+    som->last_sigma = 0.7;
     if (lam_key_find(keys, "size"))
         read_size(som);
-    else if (lam_key_find(keys, "sigma"))
+    else if (som->has_own_sigma)
         read_sigma(som);
 }
 
@@ -237,7 +249,9 @@ static bool check_sizes(const lam_som *som, lam_error *err)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(layer->keys),
                            "this map has no size; add one, like `size: [12, 8]`");
     /* SomSums is the largest block, and a block stays below 2 GiB. */
-    if ((double)units * ((som->masked ? 2.0 : 1.0) * (double)features + 3) * sizeof(float) >=
+    const double summed = (double)features + som->target_count;
+    if ((double)units * ((som->masked || som->is_supervised ? 2 : 1) * summed + 3) *
+            sizeof(float) >=
         0x1p31)
         return lam_fail_at(err, LAM_E_LIMIT, lam_node_place(lam_key_find(layer->keys, "size")),
                            "a map of %u x %u units with %llu features is too large, at 2 GiB or "
@@ -258,13 +272,15 @@ static bool lay_out(lam_layer *layer, lam_error *err)
     lam_som *som = (lam_som *)layer;
     uint32_t side = layer->window.size;
     som->row_shape = side ? (lam_shape){side, side, layer->input.channels} : layer->input;
-    if (!check_sizes(som, err) || !lay_out_output(som, err))
+    if ((som->is_supervised && !lam_targets_count(som, err)) || !check_sizes(som, err) ||
+        !lay_out_output(som, err))
         return false;
     som->features = (uint32_t)lam_shape_size(som->row_shape);
     const lg_constant constants[] = {{"WIDTH", som->grid.width},
                                      {"HEIGHT", som->grid.height},
                                      {"FEATURES", som->features},
                                      {"MASKED_FEATURES", som->masked ? som->features : 1},
+                                     {"TARGETS", LAM_MAX(som->target_count, 1)},
                                      {0}};
     if (!lam_schema_load("som/layout.yaml", constants, &layer->schema, err))
         return false;
@@ -274,6 +290,8 @@ static bool lay_out(lam_layer *layer, lam_error *err)
     som->neurons = lam_layer_add_block(layer, "SomGrid", LAM_STATE, 0);
     som->plane = lam_layer_add_block(layer, "SomPlane", LAM_STATE, 0);
     som->sums = lam_layer_add_block(layer, "SomSums", LAM_SCRATCH, 0);
+    if (som->is_supervised)
+        som->targets = lam_layer_add_block(layer, "SomTargets", LAM_STATE, 0);
     if (som->whitens)
         som->whitening =
             lam_layer_add_block(layer, "SomWhitening", LAM_PARAMETER, 2ULL * som->features);

@@ -42,11 +42,17 @@ typedef struct lam_som {
     lam_som_output output; /* settled when the layer is laid out */
     bool whitens;
 
+    bool has_own_sigma; /* the config gives it */
+    double last_sigma;  /* if it does not */
+    bool is_supervised, predicts_classes;
+    uint32_t target_count; /* classes or numbers */
+
     bool masked; /* the training rows have missing values; set it before the layer is laid out */
     lam_shape row_shape; /* a unit's weights as a picture: one window, or the whole input */
     uint32_t features;
     lam_block *codebook, *neurons, *sums, *plane; /* SomCodebook, SomGrid, SomSums, SomPlane */
     lam_block *whitening;                         /* SomWhitening; NULL unless it whitens */
+    lam_block *targets;                           /* SomTargets; NULL unless it is supervised */
     double hits_per_weight; /* 1, unless the rows' weights are too small or large for a count */
     bool has_new_sums;      /* the next refresh takes hits and errors from SomSums */
 } lam_som;
@@ -56,6 +62,9 @@ extern const lam_forward_type lam_som_forward_type;
 
 /* The values that the output has for each row. */
 uint32_t lam_som_outputs_per_row(const lam_som *som);
+
+/* Changes a default. */
+void lam_som_prefer_last_sigma(lam_som *som, double sigma);
 
 /* For a map whose config has no `size`, and gets this one. */
 bool lam_som_set_size(lam_som *som, uint64_t width, uint64_t height, lam_error *err);

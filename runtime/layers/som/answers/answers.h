@@ -39,9 +39,11 @@ bool lam_map_check_whole_rows(const lam_map *map, lam_error *err);
 
 /* columns.c */
 
-/* A column of `data.color_by`, per unit. These exist once training has finished. */
+/* A column of `data.color_by`, per unit, which exists once training has finished; or what the units
+ * predict. */
 typedef struct lam_map_column {
     const char *name;
+    const char *meaning; /* a sentence; NULL for `color_by` */
     /* The mean of the unit's rows or, for a text column, the index of their commonest category;
      * NaN where it has none. */
     float *values;

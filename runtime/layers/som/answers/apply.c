@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "layers/som/answers/impute.h"
 #include "layers/som/answers/novelty.h"
+#include "layers/som/supervised/targets.h"
 #include "layers/som/training/advice.h"
 #include "model/apply/answers.h"
 
@@ -88,6 +89,8 @@ static bool add_clusters(const findings *found, lam_answers *answers, lam_error 
 static bool add_predictions(const findings *found, lam_answers *answers, lam_error *err)
 {
     const lam_strings *names = lam_map_labels(found->map);
+    if (found->map->som->is_supervised)
+        return lam_targets_answer(found->map, found->data.winners, answers, err);
     if (names->count == 0)
         return true;
     int32_t *labels = lam_map_predictions(found->map, found->weights, err);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "layers/som/answers/statistics.h"
+#include "layers/som/supervised/targets.h"
 #include "model/report.h"
 
 /* `sums` takes each unit's sum, then each unit's count. */
@@ -66,9 +67,14 @@ bool lam_map_keep_columns(lam_map *map, lam_error *err)
     return true;
 }
 
-size_t lam_map_column_count(const lam_map *map)
+static size_t kept_count(const lam_map *map)
 {
     return json_array_size(json_object_get(map->stage.facts, "columns"));
+}
+
+size_t lam_map_column_count(const lam_map *map)
+{
+    return kept_count(map) + lam_targets_column_count(map->som);
 }
 
 static bool fail_damaged(lam_error *err)
@@ -104,7 +110,8 @@ bool lam_map_column_read(const lam_map *map, size_t index, lam_map_column *colum
 {
     json_t *kept = json_array_get(json_object_get(map->stage.facts, "columns"), index);
     *column = (lam_map_column){0};
-    if (read_column(kept, lam_grid_units(&map->som->grid), column, err))
+    if (kept ? read_column(kept, lam_grid_units(&map->som->grid), column, err)
+             : lam_targets_column(map, index - kept_count(map), column, err))
         return true;
     lam_map_column_release(column);
     return false;

@@ -172,7 +172,7 @@ bool lam_map_create_engine(const lam_map *map, lam_engine_desc desc, lam_engine 
         return false;
     desc.grid = map->som->grid;
     desc.distance = map->som->distance;
-    desc.codebook = map->som->codebook;
+    desc.codebook = desc.codebook ? desc.codebook : map->som->codebook;
     if (lam_batch_is_sparse(&desc.rows))
         return desc.codebook->buffer ? lam_sparse_vulkan_engine_create(&desc, engine, err)
                                      : lam_sparse_native_engine_create(&desc, NULL, engine, err);

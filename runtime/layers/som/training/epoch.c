@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "layers/som/answers/statistics.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/supervised/joint.h"
 #include "layers/som/training/trainer.h"
 
 enum { ROWS_PER_SAMPLE = 256, MIN_SAMPLE = 256, MAX_SAMPLE = 4096 };
@@ -62,7 +63,11 @@ static bool start_engine(lam_map *map, lam_error *err)
                                  .allow_half = map->allow_half,
                                  .sample = map->sample,
                                  .sample_count = map->sample_count};
-    if (cuts_windows(map)) {
+    if (map->joint) {
+        desc.rows = map->joint->rows;
+        desc.codebook = map->joint->codebook;
+        desc.sums = desc.sums ? map->joint->sums : NULL;
+    } else if (cuts_windows(map)) {
         desc.samples = &map->data.feed.samples;
         desc.sample_weights = map->data.table->row_weights;
         desc.som = map->som;
@@ -88,12 +93,14 @@ bool lam_map_start(lam_stage *stage, lam_error *err)
         return false;
     if (json_is_true(json_object_get(stage->facts, "gave_up_half_precision")))
         map->allow_half = false;
-    return start_engine(map, err);
+    return (map->target_weight == 0 || lam_joint_create(map, &map->joint, err)) &&
+           start_engine(map, err);
 }
 
 void lam_map_stop(lam_map *map)
 {
     stop_engine(map);
+    lam_joint_destroy(&map->joint);
     lam_neighborhood_release(&map->neighborhood);
     free(map->sample);
     free(map->sample_winners);
@@ -117,7 +124,7 @@ static void judge_sample(const lam_map *map, double seen[SEEN_COUNT])
 /* One reduction adds the sums of all the processes, which are all floats, and what they saw. */
 static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_error *err)
 {
-    lam_block *sums = map->som->sums;
+    lam_block *sums = map->joint ? map->joint->sums : map->som->sums;
     const size_t count = sums->bytes / sizeof(float);
     float *floats = lam_alloc(count, sizeof *floats, err);
     double *numbers = lam_alloc(count + SEEN_COUNT, sizeof *numbers, err);
@@ -228,8 +235,10 @@ bool lam_map_step(lam_stage *stage, lam_error *err)
     double sigma = lam_decay_between(som->decay, som->sigma, progress);
     double seen[SEEN_COUNT] = {0};
     lam_neighborhood_set(&map->neighborhood, &som->grid, som->neighborhood, sigma);
-    if (!(map->algorithm == LAM_BATCH ? run_batch(map, seen, err) : run_online(map, seen, err)) ||
-        !lam_feed_finish(&map->data.feed, err) || !lam_check_distances(seen[SEEN_DISTANCE], err))
+    if ((map->joint && !lam_joint_join(map, err)) ||
+        !(map->algorithm == LAM_BATCH ? run_batch(map, seen, err) : run_online(map, seen, err)) ||
+        (map->joint && !lam_joint_split(map, err)) || !lam_feed_finish(&map->data.feed, err) ||
+        !lam_check_distances(seen[SEEN_DISTANCE], err))
         return false;
     lam_stage_record(stage, "quantization_error", seen[SEEN_DISTANCE] / seen[SEEN_ROWS]);
     lam_stage_record(stage, "topographic_error",

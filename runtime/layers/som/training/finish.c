@@ -6,6 +6,7 @@
 #include "layers/som/clusters/clusters.h"
 #include "layers/som/clusters/summary.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/supervised/targets.h"
 #include "layers/som/training/advice.h"
 #include "layers/som/training/trainer.h"
 
@@ -78,8 +79,8 @@ bool lam_map_finish(lam_stage *stage, lam_error *err)
     /* The final search may take another kernel, so the one that trained is named first. */
     const char *name = map->engine ? map->engine->ops->kernel(map->engine) : NULL;
     json_t *kernel = name ? json_pack("{s:s}", "kernel", name) : json_object();
-    if (lam_map_has_window(map))
-        lam_map_stop(map); /* that engine's rows are all the windows */
+    if (lam_map_has_window(map) || map->joint)
+        lam_map_stop(map); /* that engine has other rows: all the windows, or with their targets */
     assessment found = {0};
     bool ok = lam_matched_fill(map, stage->model->table, data, err) &&
               lam_matched_search(map, data, map->engine, err) && assess(map, data, &found, err) &&
@@ -87,6 +88,8 @@ bool lam_map_finish(lam_stage *stage, lam_error *err)
               lam_tally_store(&found.tally, som, err) &&
               (!found.labels.choices ||
                lam_block_put(som->neurons, "neurons.label", found.labels.choices, err)) &&
+              (!som->is_supervised || (lam_targets_estimate(map, err) &&
+                                       lam_targets_score(map, data, stage->metrics, err))) &&
               lam_summary_keep(map, found.tally.hits, err) &&
               (!som->clusters || lam_map_find_clusters(map, found.tally.hits, err)) &&
               add_metrics(stage->metrics, json_incref(kernel), err) &&
@@ -104,6 +107,8 @@ bool lam_map_finish(lam_stage *stage, lam_error *err)
 static bool add_accuracy(const lam_map *map, const lam_matched *data, const assessment *found,
                          json_t *metrics, lam_error *err)
 {
+    if (map->som->is_supervised)
+        return lam_targets_score(map, data, metrics, err);
     if (found->labels.voters == 0 || lam_map_labels(map)->count == 0)
         return true;
     int32_t *predictions = lam_map_predictions(map, found->weights, err);

@@ -7,6 +7,7 @@
 #include "data/table/draw.h"
 #include "layers/som/clusters/clusters.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/supervised/targets.h"
 #include "layers/som/training/advice.h"
 
 enum { DEFAULT_EPOCHS = 20, MAX_EPOCHS = 1000000000 };
@@ -19,8 +20,8 @@ static void configure(lam_stage *stage, lam_node *data, lam_node *train)
 {
     lam_map *map = (lam_map *)stage;
     const lam_model *model = stage->model;
-    (void)data;
     map->som = (lam_som *)stage->layers[0];
+    lam_targets_configure(map, data);
     stage->takes_missing = !lam_som_makes_rows(map->som);
     stage->keeps_scaling = lam_som_makes_rows(map->som);
     map->algorithm = (lam_algorithm)lam_key_choice(train, "algorithm", algorithm_names, LAM_BATCH);

@@ -168,8 +168,9 @@ static bool build_column(lam_view_job *job, lam_error *err)
         return false;
     bool is_text = column.categories.count > 0;
     figure->title = lam_figure_text(figure, "%s", column.name);
-    figure->subtitle = is_text ? "The commonest value among the rows that each unit wins."
-                               : "The mean over the rows that each unit wins.";
+    figure->subtitle = column.meaning ? column.meaning
+                       : is_text      ? "The commonest value among the rows that each unit wins."
+                                      : "The mean over the rows that each unit wins.";
     lam_panel *panel = lam_map_view_add_units(job, map, LAM_CELLS);
     panel->color = (lam_scale){.label = figure->title, .blank = "no rows"};
     panel->values = lam_figure_copy(figure, column.values, panel->count, err);
@@ -188,7 +189,9 @@ static bool add_column_view(const lam_map *map, lam_view view, lam_views *views,
     if (!lam_map_column_read(map, view.index, &column, err))
         return false;
     /* The number keeps apart names that differ only in what a file's name cannot hold. */
-    char *file = lg_arena_format(&views->arena, "column-%zu-%.60s", view.index, column.name);
+    char *file = column.meaning
+                     ? lg_arena_format(&views->arena, "%s", column.name)
+                     : lg_arena_format(&views->arena, "column-%zu-%.60s", view.index, column.name);
     for (char *at = file; at && *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '-')
             *at = '_';

@@ -62,8 +62,8 @@ bool lam_map_extremes_search(const lam_vulkan_engine *engine, lam_winner *winner
         return true;
     float *weights = lam_alloc(codebook->bytes, 1, err);
     const bool ok = weights && lam_block_read(codebook, 0, codebook->bytes, weights, err);
-    const double work = (double)doubtful * engine->plan.units * rows->features;
-#pragma omp parallel for schedule(dynamic, 256) num_threads(lam_threads_for(work))
+#pragma omp parallel for schedule(dynamic, 256)                                                    \
+    num_threads(lam_threads_for(0.25 * doubtful * codebook->bytes))
     for (uint64_t row = 0; row < rows->count; row++)
         if (ok && is_doubtful(engine, winners[row]))
             search_row(engine, weights, rows->values + row * rows->features, &winners[row]);

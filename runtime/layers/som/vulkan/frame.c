@@ -82,7 +82,7 @@ bool lam_map_frame_choose(lam_vulkan_engine *engine, lam_error *err)
     float *centre = lam_alloc(engine->plan.packs, 4 * sizeof(float), err);
     if (!centre)
         return false;
-    frame_rows from = {.rows = rows, .step = lam_divide_up(rows->count, FRAME_ROWS)};
+    frame_rows from = {.rows = rows, .step = LAM_MAX(lam_divide_up(rows->count, FRAME_ROWS), 1)};
     leave_out_outliers(&from);
     engine->scale = engine->half_scale = fit(&from, centre);
     if (engine->desc.distance == LAM_COSINE) {
