@@ -29,6 +29,8 @@ static const struct {
     [CLI_CLUSTERING] = {"clustering", "M",
                         "ward, average, kmeans or consensus (default: the map's)", 0},
     [CLI_REREAD] = {"reread", NULL, "read the training data for the medians, however large", 0},
+    [CLI_VARY] = {"vary", "KEY=A,B", "try each of these values of a key; may be repeated", 0},
+    [CLI_SEEDS] = {"seeds", "N", "the number of seeds for each setting (default: 5)", 0},
     [CLI_DEVICE] = {"device", "DEVICE", "auto (default), vulkan, cpu, a number or a name", 0},
     [CLI_MEMORY] = {"memory", "LIMIT", "the most device memory to use, such as 512M or 2G", 0},
     [CLI_PROFILE] = {"profile", NULL, "time each pass, against what the device can do", 0},
@@ -112,8 +114,10 @@ bool cli_parse(int argc, char **argv, cli_arguments *arguments, lam_error *err)
         options[flag + 1] =
             (struct option){flags[flag].name, flags[flag].value ? required_argument : no_argument,
                             NULL, code_of(flag)};
-    *arguments = (cli_arguments){.sets = (const char **)calloc((size_t)argc + 1, sizeof(char *))};
-    if (!arguments->sets)
+    *arguments =
+        (cli_arguments){.sets = (const char **)calloc((size_t)argc + 1, sizeof(char *)),
+                        .variations = (const char **)calloc((size_t)argc + 1, sizeof(char *))};
+    if (!arguments->sets || !arguments->variations)
         return cli_out_of_memory(err);
     for (int code = 0; (code = getopt_long(argc, argv, ":o:qh", options, NULL)) != -1;) {
         const cli_flag flag = flag_of(code);
@@ -128,6 +132,8 @@ bool cli_parse(int argc, char **argv, cli_arguments *arguments, lam_error *err)
         arguments->values[flag] = value;
         if (flag == CLI_SET)
             arguments->sets[arguments->set_count++] = value;
+        if (flag == CLI_VARY)
+            arguments->variations[arguments->variation_count++] = value;
     }
     arguments->operands = (const char *const *)argv + optind;
     arguments->operand_count = (size_t)(argc - optind);
@@ -162,6 +168,7 @@ bool cli_check(const cli_syntax *syntax, const cli_arguments *arguments, lam_err
 void cli_release(cli_arguments *arguments)
 {
     free((void *)arguments->sets);
+    free((void *)arguments->variations);
     *arguments = (cli_arguments){0};
 }
 

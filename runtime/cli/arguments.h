@@ -17,6 +17,8 @@ typedef enum cli_flag {
     CLI_CLUSTERS,
     CLI_CLUSTERING,
     CLI_REREAD,
+    CLI_VARY,
+    CLI_SEEDS,
     CLI_DEVICE,
     CLI_MEMORY,
     CLI_PROFILE,
@@ -55,6 +57,8 @@ typedef struct cli_arguments {
     const char *values[CLI_FLAG_COUNT]; /* NULL if absent, "" for a flag that takes no value */
     const char **sets;                  /* every --set, in order */
     size_t set_count;
+    const char **variations; /* and every --vary */
+    size_t variation_count;
     const char *const *operands;
     size_t operand_count;
     uint64_t memory_limit;

@@ -20,6 +20,18 @@ const char *lam_default_type(void)
     return lam_families[0]->types[0]->name;
 }
 
+void lam_suggest_keys(lam_config *config, lam_suggestion occasion, const lam_listener *listener)
+{
+    lam_node *layers = lam_key_find(lam_config_root(config), "layers");
+    if (lam_node_kind_of(layers) != LAM_LIST || lam_node_count(layers) == 0)
+        return;
+    lam_node *keys = lam_node_at(layers, lam_node_count(layers) - 1);
+    const lam_family *family = NULL;
+    if (lam_node_kind_of(keys) == LAM_MAPPING && lam_layer_type_of(keys, &family) &&
+        family->suggest_keys)
+        family->suggest_keys(keys, occasion, listener);
+}
+
 const lam_layer_type *lam_layer_type_of(lam_node *keys, const lam_family **family)
 {
     const char *names[MAX_TYPES + 1] = {0};

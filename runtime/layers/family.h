@@ -27,6 +27,12 @@ typedef struct lam_cost {
     lam_shape output;                 /* about that of a sample, for the next stage */
 } lam_cost;
 
+/* What a layer's keys may be suggested for. */
+typedef enum lam_suggestion {
+    LAM_FOR_CELLS, /* cytometry data that came without a config */
+    LAM_FOR_SEEDS  /* runs under several seeds, whose clusters are to be compared */
+} lam_suggestion;
+
 struct lam_family {
     const char *plural;                 /* for messages: "maps" */
     const lam_layer_type *const *types; /* ends in NULL */
@@ -38,6 +44,8 @@ struct lam_family {
     /* Goes with `host_kernels`. It follows from shapes and keys alone, so that a run repeats, and
      * is asked before the stage has loaded or been laid out. */
     lam_cost (*cost)(const lam_stage *stage, const lam_workload *work);
+    /* Optional: adds keys that a model's last layer lacks, before they are read, and says so. */
+    void (*suggest_keys)(lam_node *keys, lam_suggestion occasion, const lam_listener *listener);
 
     const lam_forward_type *forward;
     const lam_trainer *trainer;
@@ -49,6 +57,9 @@ extern const lam_family *const lam_families[]; /* ends in NULL */
 
 /* The type that a layer's `type` key names. NULL after a mistake, which sticks to the config. */
 const lam_layer_type *lam_layer_type_of(lam_node *keys, const lam_family **family);
+
+/* Calls `suggest_keys` for the config's last layer, if it has a known type. */
+void lam_suggest_keys(lam_config *config, lam_suggestion occasion, const lam_listener *listener);
 
 /* The name of the type that a model without a config gets. */
 const char *lam_default_type(void);

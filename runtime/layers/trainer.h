@@ -94,6 +94,8 @@ typedef struct lam_trainer {
     /* For lam_model_cluster() and lam_model_clusters(), once the stage has finished. */
     bool (*cluster)(lam_stage *stage, const lam_cluster_options *options, lam_error *err);
     bool (*describe_clusters)(lam_stage *stage, json_t **report, lam_error *err);
+    /* Each training row's cluster, or -1, to free(). It stays NULL where rows have no clusters. */
+    bool (*row_clusters)(lam_stage *stage, int16_t **clusters, lam_error *err);
     /* Takes up sources that have changed on disk. See model/reload.h. */
     bool (*reload)(lam_stage *stage, bool *changed, lam_error *err);
 

@@ -4,6 +4,7 @@
 
 #include "data/io/json.h"
 #include "model/field.h"
+#include "model/kept.h"
 #include "model/report.h"
 #include "model/run.h"
 
@@ -69,11 +70,11 @@ static bool list_field(const lam_field *field, void *user)
     const lg_view *view = &field->view;
     if (field->block->role == LAM_SCRATCH && !list->with_scratch)
         return true;
-    json_t *entry =
-        json_pack("{s:s, s:s, s:o, s:s, s:s, s:s*}", "name", field->name, "type",
-                  lam_scalar_name(view->scalar), "shape", lam_json_lengths(view->shape, view->rank),
-                  "role", lam_role_names[field->block->role], "block",
-                  lg_block_name(field->block->layout), "doc", view->doc);
+    json_t *entry = json_pack(
+        "{s:s, s:s, s:o, s:s, s:s, s:s*}", "name", field->name, "type",
+        lam_scalar_name(view->scalar), "shape", lam_json_lengths(view->shape, view->rank), "role",
+        lam_role_names[field->block->role], "block",
+        field->block->layout ? lg_block_name(field->block->layout) : "", "doc", view->doc);
     return json_array_append_new(list->fields, entry) == 0 || lam_fail_memory(list->err);
 }
 
@@ -91,7 +92,7 @@ static json_t *describe_shape(lam_shape shape)
 static json_t *describe_layer(const lam_model *model, lam_layer *layer, lam_error *err)
 {
     listing list = start_listing(model, err);
-    if (!lam_layer_visit(layer, list_field, &list)) {
+    if (!lam_layer_visit(layer, list_field, &list) || !lam_kept_visit(layer, list_field, &list)) {
         json_decref(list.fields);
         return NULL;
     }

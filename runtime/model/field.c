@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/kept.h"
 #include "model/run.h"
 #include "support/suggest.h"
 
@@ -126,6 +127,8 @@ bool lam_layer_find(const lam_model *model, const char *name, lam_layer **layer,
 
 static bool resolve(const lam_model *model, const char *name, lam_field *field)
 {
+    if (lam_kept_find(model, name, field))
+        return true;
     *field = (lam_field){.layer = layer_of(model, name)};
     const char *path = strchr(name, '.');
     if (!field->layer || !path++ || strlen(name) >= sizeof field->name)

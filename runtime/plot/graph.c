@@ -53,10 +53,9 @@ static void draw_shapes(lam_canvas *canvas, const lam_panel *panel, const lam_ra
     const lam_theme *theme = canvas->theme;
     lam_brush brush = lam_brush_begin(canvas, frame);
     for (const lam_link *link = panel->links; link < panel->links + panel->link_count; link++)
-        lam_brush_line(
-            &brush, node_at(panel, content, link->from), node_at(panel, content, link->to),
-            panel->radii ? 1.4 : 2,
-            panel->radii ? theme->faint_ink : node_color(canvas, panel, ramp, link->from), 1);
+        lam_brush_line(&brush, node_at(panel, content, link->from),
+                       node_at(panel, content, link->to), 2,
+                       panel->radii ? theme->ink : node_color(canvas, panel, ramp, link->from), 1);
     for (size_t node = 0; panel->radii && node < panel->count; node++) {
         const lam_point center = node_at(panel, content, node);
         const double radius = radius_of(panel, content, node);

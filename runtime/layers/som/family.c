@@ -1,6 +1,7 @@
 /* Self-organizing maps. Each is a stage of its own. */
 #include "layers/som/cost.h"
 #include "layers/som/native/kernels.h"
+#include "layers/som/suggest.h"
 #include "layers/som/training/trainer.h"
 #include "layers/som/views/units.h"
 
@@ -16,6 +17,7 @@ const lam_family lam_som_family = {
     .shares_rows = true,
     .host_kernels = host_kernels,
     .cost = lam_map_cost,
+    .suggest_keys = lam_som_suggest_keys,
     .forward = &lam_som_forward_type,
     .trainer = &lam_map_trainer,
     .views = &lam_map_views,

@@ -1,9 +1,7 @@
 #include "model/store/folder.h"
 
-#include <math.h>
-
 #include "base/memory.h"
-#include "data/io/csv_writer.h"
+#include "data/io/records.h"
 #include "model/report.h"
 #include "model/run.h"
 #include "model/store/store.h"
@@ -25,41 +23,12 @@ static bool write_text(const lam_folder *folder, const char *name, const char *b
     return ok;
 }
 
-static void write_history_rows(lam_csv_writer *csv, const json_t *history, json_t *columns)
-{
-    for (void *at = json_object_iter(columns); at; at = json_object_iter_next(columns, at))
-        lam_csv_text(csv, json_object_iter_key(at));
-    lam_csv_end_row(csv);
-    for (size_t i = 0; i < json_array_size(history); i++) {
-        for (void *at = json_object_iter(columns); at; at = json_object_iter_next(columns, at)) {
-            const json_t *cell =
-                json_object_get(json_array_get(history, i), json_object_iter_key(at));
-            if (json_is_integer(cell))
-                lam_csv_integer(csv, json_integer_value(cell));
-            else
-                lam_csv_number(csv, json_is_real(cell) ? json_real_value(cell) : NAN, 9);
-        }
-        lam_csv_end_row(csv);
-    }
-}
-
 static bool write_history(const lam_model *model, lam_error *err)
 {
     const lam_progress *progress = &model->progress;
-    json_t *columns = json_pack("{s:n}", progress->stage_count > 1 ? "stage" : progress->unit);
-    int failed = !columns;
-    for (size_t i = 0; i < json_array_size(model->history); i++)
-        failed |= json_object_update(columns, json_array_get(model->history, i));
-    char *path = lam_path_join(model->run->folder.drafts, LAM_HISTORY_FILE, err);
-    lam_csv_writer csv;
-    bool ok = path && (!failed || lam_fail_memory(err)) && lam_csv_open(&csv, path, err);
-    if (ok) {
-        write_history_rows(&csv, model->history, columns);
-        ok = lam_csv_commit(&csv, err);
-    }
-    json_decref(columns);
-    free(path);
-    return ok;
+    return lam_csv_write_records(model->history,
+                                 progress->stage_count > 1 ? "stage" : progress->unit,
+                                 model->run->folder.path, "history.csv", err);
 }
 
 static bool write_records(lam_model *model, lam_error *err)

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "model/field.h"
+#include "model/kept.h"
 #include "model/run.h"
 
 /* A block's fields interleave, so a block on a device crosses the bus once, whole, and its fields
@@ -87,10 +88,12 @@ bool lam_model_save(lam_model *model, const char *path, lam_error *err)
     lam_tensor_writer writer = {0};
     transfer job = {.writer = &writer, .err = err};
     json_t *metadata = lam_store_describe(model, err);
-    const bool ok =
-        metadata && lam_tensor_writer_init(&writer, metadata, err) &&
-        visit_layers(model, declare_field, &job) && lam_tensor_writer_begin(&writer, path, err) &&
-        visit_layers(model, write_field, &job) && lam_tensor_writer_commit(&writer, err);
+    bool ok = metadata && lam_tensor_writer_init(&writer, metadata, err) &&
+              visit_layers(model, declare_field, &job) && lam_kept_declare(model, &writer, err) &&
+              lam_tensor_writer_begin(&writer, path, err) && visit_layers(model, write_field, &job);
+    if (ok)
+        lam_kept_write(model, &writer);
+    ok = ok && lam_tensor_writer_commit(&writer, err);
     drop_copy(&job);
     lam_tensor_writer_release(&writer);
     return ok;
@@ -138,7 +141,8 @@ static bool read_field(const lam_field *field, void *user)
 bool lam_store_read_tensors(const lam_tensor_file *file, lam_model *model, lam_error *err)
 {
     transfer job = {.file = file, .err = err};
-    const bool ok = visit_layers(model, read_field, &job) && send_copy(&job);
+    const bool ok =
+        visit_layers(model, read_field, &job) && send_copy(&job) && lam_kept_read(model, file, err);
     drop_copy(&job);
     model->run->is_stale = false;
     return ok;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/clusters/clusters.h"
+#include "layers/som/umatrix.h"
 #include "model/field.h"
 
 static void write_unit(lam_csv_writer *csv, const lam_map *map, uint32_t unit,
@@ -46,9 +47,31 @@ static bool write_units(const lam_map *map, const char *folder, lam_error *err)
     return ok;
 }
 
+static bool write_umatrix(const lam_map *map, const char *folder, lam_error *err)
+{
+    const lam_grid fine = lam_umatrix_grid(&map->som->grid);
+    lam_csv_writer csv;
+    float *cells = lam_alloc(lam_grid_units(&fine), sizeof *cells, err);
+    SomNeuron *neurons = cells ? lam_som_neurons(map->som, err) : NULL;
+    bool ok = neurons && lam_map_open_table(map, folder, "umatrix_full.csv", &csv, err);
+    if (ok) {
+        lam_umatrix_fill(&map->som->grid, neurons, cells);
+        for (uint32_t cell = 0; cell < lam_grid_units(&fine); cell++) {
+            lam_csv_float(&csv, cells[cell]);
+            if ((cell + 1) % fine.width == 0)
+                lam_csv_end_row(&csv);
+        }
+        ok = lam_csv_commit(&csv, err);
+    }
+    free(neurons);
+    free(cells);
+    return ok;
+}
+
 bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err)
 {
     lam_map *map = (lam_map *)stage;
     return lam_map_write_clusters(map, folder, err) &&
-           (stage->model->share.rank > 0 || write_units(map, folder, err));
+           (stage->model->share.rank > 0 ||
+            (write_units(map, folder, err) && write_umatrix(map, folder, err)));
 }

@@ -27,6 +27,11 @@ bool lam_map_partition(const lam_map *map, const double *hits, lam_partition *pa
     return ok;
 }
 
+bool lam_map_recall_winners(lam_map *map, lam_error *err)
+{
+    return map->data.winners || lam_map_match(map, map->stage.model->table, &map->data, err);
+}
+
 static bool keep_partition(lam_map *map, const lam_partition *found, lam_error *err)
 {
     lam_stage *stage = &map->stage;
@@ -84,6 +89,24 @@ uint32_t lam_map_scores(const lam_map *map, const double **scores)
     return (uint32_t)LAM_MIN(shape.rows, LAM_MAX_AUTO_CLUSTERS - 1);
 }
 
+bool lam_map_row_clusters(lam_stage *stage, int16_t **clusters, lam_error *err)
+{
+    lam_map *map = (lam_map *)stage;
+    const lam_table *table = stage->model->table;
+    if (!map->som->clusters || !lam_map_describes_rows(map))
+        return true;
+    uint32_t count = 0;
+    int32_t *of_unit = lam_map_clusters(map, &count, err);
+    if (of_unit && lam_map_recall_winners(map, err))
+        *clusters = lam_alloc(table->rows, sizeof **clusters, err);
+    for (uint64_t row = 0; *clusters && row < table->rows; row++) {
+        const uint32_t unit = map->data.winners[row].unit;
+        (*clusters)[row] = (int16_t)(unit == LAM_NO_UNIT ? -1 : of_unit[unit]);
+    }
+    free(of_unit);
+    return *clusters != NULL;
+}
+
 /* Other clusters. */
 
 static bool check_count(const lam_som *som, uint32_t clusters, lam_error *err)
@@ -128,8 +151,7 @@ static bool complete_summary(lam_map *map, const double *hits, lam_error *err)
     if (!lam_map_describes_rows(map) || lam_summary_read(map).means)
         return true;
     if (lam_map_has_rows(map))
-        return (map->data.winners || lam_map_match(map, model->table, &map->data, err)) &&
-               lam_summary_keep(map, hits, err);
+        return lam_map_recall_winners(map, err) && lam_summary_keep(map, hits, err);
     lam_notify(&model->listener, LAM_NOTE,
                "this model keeps no means of its rows, so %s; the option `reread` takes them from "
                "the training data",

@@ -16,9 +16,14 @@ bool lam_map_find_clusters(lam_map *map, const double *hits, lam_error *err);
 uint32_t lam_map_merges(const lam_map *map, const double (**merges)[3]);
 uint32_t lam_map_scores(const lam_map *map, const double **scores);
 
+/* Finds those of the training rows, if the map is a saved one or has let them go for a later stage.
+ */
+bool lam_map_recall_winners(lam_map *map, lam_error *err);
+
 /* The entries of lam_trainer. */
 bool lam_map_cluster(lam_stage *stage, const lam_cluster_options *options, lam_error *err);
 bool lam_map_describe_clusters(lam_stage *stage, json_t **report, lam_error *err);
+bool lam_map_row_clusters(lam_stage *stage, int16_t **clusters, lam_error *err);
 
 /* tables.c */
 

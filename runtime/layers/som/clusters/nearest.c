@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "base/vectors.h"
 
 enum { BALL_SIZE = 64 };
 /* Distances are rounded, which must never rule out the nearest. */
@@ -114,12 +115,32 @@ double lam_finder_cost(const lam_finder *finder, uint32_t from, uint32_t to)
                            : apart;
 }
 
-static double least_cost(const lam_finder *finder, uint32_t from, uint32_t index)
+/* A `measure` that may be a little too low. Squares in floats take a fraction of the time. */
+LAM_ALWAYS_INLINE double least_measure(const lam_finder *finder, const float *first,
+                                       const float *second)
 {
-    const lam_ball *ball = &finder->balls[index];
-    const double gap = distance_to_center(finder, from, index) / slack - ball->radius;
-    const double apart = gap <= 0 ? 0 : finder->distance == LAM_EUCLIDEAN ? gap * gap : gap;
-    return finder->weights ? ward_factor(finder->weights[from], ball->least_weight) * apart : apart;
+    enum { LANES = 8 };
+    const size_t whole = (size_t)finder->features / LANES * LANES;
+    if (finder->distance != LAM_EUCLIDEAN)
+        return finder->measure(first, second, finder->features) / slack;
+    float lanes[LANES] = {0};
+    for (size_t at = 0; at < whole; at += LANES)
+#pragma omp simd
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] += (first[at + i] - second[at + i]) * (first[at + i] - second[at + i]);
+    float sum = (lanes[0] + lanes[4]) + (lanes[1] + lanes[5]) +
+                ((lanes[2] + lanes[6]) + (lanes[3] + lanes[7]));
+    for (size_t i = whole; i < finder->features; i++)
+        sum += (first[i] - second[i]) * (first[i] - second[i]);
+    return sum > 1e-30F && sum < INFINITY ? sum * (1 / slack) : 0;
+}
+
+/* Whether a pair whose measure is at least this, and whose other weight is, costs more. */
+LAM_ALWAYS_INLINE bool is_dearer(double apart, const double *weights, uint32_t from, double weight,
+                                 double cost)
+{
+    return weights ? weights[from] * weight * apart > (weights[from] + weight) * cost
+                   : apart > cost;
 }
 
 static lam_offer cheaper(lam_offer first, lam_offer second)
@@ -133,15 +154,26 @@ static lam_offer cheaper(lam_offer first, lam_offer second)
                               : omp_out = cheaper(omp_out, omp_in))                                \
     initializer(omp_priv = omp_orig)
 
-static lam_offer search_ball(const lam_finder *finder, uint32_t from, uint32_t ball, lam_offer best)
+LAM_WIDE_VECTORS
+static lam_offer search_ball(const lam_finder *finder, uint32_t from, uint32_t index,
+                             lam_offer best)
 {
-    const uint32_t count = finder->balls[ball].count, *members = members_of(finder, ball);
-    if (count == 0 || least_cost(finder, from, ball) > best.cost)
+    const lam_ball *ball = &finder->balls[index];
+    const float *own = values_of(finder, from);
+    const bool is_square = finder->distance == LAM_EUCLIDEAN;
+    const double to_center = least_measure(finder, own, center_of(finder, index));
+    const double gap = (is_square ? sqrt(to_center) : to_center) - ball->radius;
+    if (gap > 0 && is_dearer(is_square ? gap * gap : gap, finder->weights, from, ball->least_weight,
+                             best.cost))
         return best;
-    for (uint32_t i = 0; i < count; i++)
-        if (members[i] != from)
-            best =
-                cheaper(best, (lam_offer){lam_finder_cost(finder, from, members[i]), members[i]});
+    const uint32_t *members = members_of(finder, index);
+    for (const uint32_t *member = members; member < members + ball->count; member++) {
+        const double apart =
+            is_square ? least_measure(finder, own, values_of(finder, *member)) : -INFINITY;
+        const double weight = finder->weights ? finder->weights[*member] : 0;
+        if (*member != from && !is_dearer(apart, finder->weights, from, weight, best.cost))
+            best = cheaper(best, (lam_offer){lam_finder_cost(finder, from, *member), *member});
+    }
     return best;
 }
 

@@ -6,6 +6,8 @@
 #include "layers/som/clusters/linkage.h"
 
 enum { ROUNDS = 120 };
+/* Nodes with no link between them keep further apart than those with one. */
+static const double personal_space = 1.3, least_gap = 0.9;
 
 /* Prim's method. */
 bool lam_spanning_tree(const lam_points *points, lam_distance distance, uint32_t *parents,
@@ -114,15 +116,35 @@ static void relax(tree *work, size_t node, const double *wanted)
         const uint16_t hops = work->hops[node * work->count + other];
         if (length == 0)
             continue;
-        const bool is_close = hops == 1 || length < 1.1;
-        const double goal = hops == 1 ? 1 : is_close ? 1.15 : wanted[hops];
-        const double weight = is_close ? 6 : 1 / (goal * goal);
+        const bool is_close = hops == 1 || length < personal_space;
+        const double goal = hops == 1 ? 1 : is_close ? personal_space : wanted[hops];
+        const double weight = is_close ? 10 : 1 / (goal * goal);
         sum.x += weight * (there.x + goal * gap.x / length);
         sum.y += weight * (there.y + goal * gap.y / length);
         total += weight;
     }
     if (total > 0)
         work->places[node] = (lam_point){sum.x / total, sum.y / total};
+}
+
+/* Pushes nodes apart that a tangle has left on top of each other. Returns whether there were any.
+ */
+static bool separate(tree *work)
+{
+    bool has_moved = false;
+    for (lam_point *first = work->places; first < work->places + work->count; first++) {
+        for (lam_point *second = work->places; second < first; second++) {
+            const lam_point gap = {first->x - second->x, first->y - second->y};
+            const double length = sqrt(gap.x * gap.x + gap.y * gap.y);
+            if (length == 0 || length >= least_gap)
+                continue;
+            const double push = (1 - length) / length / 2;
+            *first = (lam_point){first->x + push * gap.x, first->y + push * gap.y};
+            *second = (lam_point){second->x - push * gap.x, second->y - push * gap.y};
+            has_moved = true;
+        }
+    }
+    return has_moved;
 }
 
 static void lay_flat(tree *work)
@@ -155,10 +177,12 @@ bool lam_tree_lay_out(const uint32_t *parents, uint32_t count, lam_point *places
         place_radially(&work, middle, middle, 0);
         for (int round = 0; round < ROUNDS; round++) {
             for (size_t hops = 0; hops < count; hops++)
-                wanted[hops] = pow((double)hops, 1 - 0.25 * fmin(1, 1.5 * round / ROUNDS));
+                wanted[hops] = pow((double)hops, 1 - 0.2 * fmin(1, 1.5 * round / ROUNDS));
             for (size_t node = 0; node < count; node++)
                 relax(&work, node, wanted);
         }
+        for (int round = 0; round < ROUNDS && separate(&work); round++)
+            continue;
         lay_flat(&work);
     }
     free(work.hops);

@@ -59,8 +59,7 @@ static bool count_rows(tables *work, lam_error *err)
 {
     lam_map *map = work->map;
     const lam_table *table = map->stage.model->table;
-    /* A stage that others followed has let its rows go. */
-    if (!map->data.winners && !lam_map_match(map, table, &map->data, err))
+    if (!lam_map_recall_winners(map, err))
         return false;
     const size_t shared = lam_shared_folder_length(&table->files);
     for (size_t file = 0; file < table->files.count; file++)

@@ -108,5 +108,6 @@ const lam_trainer lam_map_trainer = {
     .distances = lam_map_distances,
     .cluster = lam_map_cluster,
     .describe_clusters = lam_map_describe_clusters,
+    .row_clusters = lam_map_row_clusters,
     .release = release,
 };

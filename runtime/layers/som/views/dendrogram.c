@@ -7,6 +7,7 @@
 
 /* A merge brings at most two leaves, and draws three nodes and up to three captions. */
 enum { MAX_LEAVES = 100, MAX_BRANCHES = 3 * MAX_LEAVES, MAX_NODES = 8 * MAX_LEAVES };
+static const double gap_of_clusters = 2.5; /* in leaves; it makes room for the captions */
 
 /* A leaf, which may stand for many units, or the merge of two branches. */
 typedef struct branch {
@@ -21,7 +22,7 @@ typedef struct drawing {
     lam_link *links;
     const char **captions;
     float *clusters, *rows, *heights;
-    uint32_t leaves;
+    double end; /* the place of the next leaf */
 } drawing;
 
 /* The branch that a unit names: a leaf, until a merge that is drawn gives it another. */
@@ -73,12 +74,13 @@ static uint32_t add_node(drawing *work, const branch *own, double x, double y)
 /* Returns its node. Each part rises to a corner, and runs level from there. */
 static uint32_t draw_branch(drawing *work, const branch *own, bool is_captioned)
 {
-    const uint32_t first_leaf = work->leaves;
     const bool is_cluster = !is_captioned && !isnan(own->cluster);
+    work->end += is_cluster ? gap_of_clusters : 0;
+    const double start = work->end;
     const float *places = work->panel->values;
     uint32_t parts[2], node = 0;
     if (!own->parts[0]) {
-        node = add_node(work, own, work->leaves++, 0);
+        node = add_node(work, own, work->end++, 0);
     } else {
         for (size_t i = 0; i < 2; i++)
             parts[i] = draw_branch(work, own->parts[i], is_captioned || is_cluster);
@@ -91,7 +93,7 @@ static uint32_t draw_branch(drawing *work, const branch *own, bool is_captioned)
         }
     }
     if (is_cluster)
-        work->captions[add_node(work, own, (first_leaf + work->leaves - 1) / 2.0, 0)] =
+        work->captions[add_node(work, own, (start + work->end - 1) / 2, 0)] =
             lam_figure_text(work->figure, "%.0f", own->cluster);
     return node;
 }
@@ -116,7 +118,7 @@ static bool draw_tree(lam_figure *figure, const branch *root, const char *height
     panel->captions = work.captions;
     panel->dot_values = work.clusters;
     panel->color = figure->details[LAM_UNIT_CLUSTER].scale;
-    panel->x = (lam_scale){.least = -1, .most = work.leaves};
+    panel->x = (lam_scale){.least = 0, .most = work.end + gap_of_clusters};
     panel->y = (lam_scale){.label = heights, .least = -0.05 * top, .most = 1.04 * top};
     figure->details[0] = (lam_detail){panel->color, work.clusters};
     figure->details[0].scale.blank = "several";
@@ -178,9 +180,11 @@ bool lam_build_cluster_scores(lam_view_job *job, lam_error *err)
     panel->title = "score";
     panel->x = (lam_scale){.label = "clusters", .is_whole = true};
     panel->curves[panel->curve_count++] = (lam_curve){"score", points, count};
-    if (chosen >= 2 && chosen < count + 2)
-        panel->curves[panel->curve_count++] = (lam_curve){
-            lam_figure_text(figure, "this map's %zu", chosen), points + 2 * (chosen - 2), 1};
     lam_panel_fit_axes(panel);
-    return true;
+    const float mark[] = {(float)chosen, (float)panel->y.least, (float)chosen,
+                          (float)panel->y.most};
+    const float *line = lam_figure_copy(figure, mark, LAM_COUNT(mark), err);
+    if (chosen >= 2 && chosen < count + 2)
+        panel->curves[panel->curve_count++] = (lam_curve){"this map", line, 2};
+    return line != NULL;
 }

@@ -10,7 +10,7 @@
 
 enum { MAX_NODES = 256, MAX_POOLED_NODES = 160, MAX_RAYS = 40 };
 /* Where links are 1 long. */
-static const double least_radius = 0.24, most_radius = 0.56;
+static const double least_radius = 0.22, most_radius = 0.44;
 
 /* A node is a unit. On a large map, it is the units of one cluster in a square block. */
 typedef struct nodes {
@@ -94,7 +94,7 @@ static bool make_nodes(lam_figure *figure, const lam_map *map, nodes *made, lam_
     return ok;
 }
 
-/* The panel is at least two thirds as high as it is wide, which leaves room for the keys. */
+/* The panel is more than half as high as it is wide, which leaves room for the keys. */
 static void fit_axes(lam_panel *panel)
 {
     lam_scale_clear(&panel->x);
@@ -102,7 +102,7 @@ static void fit_axes(lam_panel *panel)
     lam_scale_cover(&panel->x, panel->values, panel->count, 2);
     lam_scale_cover(&panel->y, panel->values + 1, panel->count, 2);
     const double width = panel->x.most - panel->x.least, height = panel->y.most - panel->y.least;
-    const double margin = fmax(1, ((width + 2) * 2 / 3 - height) / 2);
+    const double margin = fmax(1, ((width + 2) * 0.55 - height) / 2);
     panel->x.least -= 1;
     panel->x.most += 1;
     panel->y.least -= margin;

@@ -28,6 +28,7 @@ extern const lam_family_views lam_map_views;
 
 bool lam_build_components(lam_view_job *job, lam_error *err);
 bool lam_build_codebook(lam_view_job *job, lam_error *err);
+bool lam_build_full_umatrix(lam_view_job *job, lam_error *err);
 bool lam_build_mesh(lam_view_job *job, lam_error *err);
 
 #endif
