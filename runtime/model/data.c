@@ -48,10 +48,10 @@ static bool load_table(lam_model *model, const lam_options *options, lam_fixed_s
     if (options->rows)
         lam_device_forecast(options->rows->count, (lam_shape){1, 1, options->rows->features},
                             model);
-    if (!(options->rows
-              ? lam_load_rows(&model->source, *options->rows, &desc, &model->table, &model->recipe,
-                              err)
-              : lam_load_source(&model->source, &desc, &model->table, &model->recipe, err)))
+    if (!model->table && !(options->rows ? lam_load_rows(&model->source, *options->rows, &desc,
+                                                         &model->table, &model->recipe, err)
+                                         : lam_load_source(&model->source, &desc, &model->table,
+                                                           &model->recipe, err)))
         return false;
     const lam_table *table = model->table;
     lam_device_expect(model, table);

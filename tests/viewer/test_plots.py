@@ -65,6 +65,8 @@ def test_a_map_has_its_plots_and_plot_draws_them_again(lamina, tmp_path, size):
     )
     lamina("train", "map.yaml", "-o", "run", "--device", "cpu")
     expected = "umatrix hits codebook components components-2 labels clusters mesh curves"
+    expected += " umatrix_full cluster_profiles spanning_tree"
+    expected += " dendrogram cluster_scores" * (size != "[1, 1]")
     assert plots(tmp_path / "run") == {*expected.split(), "column-0-___a_site"}
     lamina("plot", "run", "-o", "again")
     for name in plots(tmp_path / "run"):

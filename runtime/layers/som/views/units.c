@@ -4,7 +4,9 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "layers/som/clusters/clusters.h"
 #include "layers/som/report/report.h"
+#include "layers/som/views/clusters.h"
 #include "layers/som/views/preview.h"
 
 static bool build_detail(lam_view_job *job, lam_error *err);
@@ -132,8 +134,11 @@ static bool build_detail(lam_view_job *job, lam_error *err)
         "Bright ridges, where neighbours differ most, part the clusters.",
         "The number of rows that each unit wins.",
         "How far each unit lies from the rows that it wins.",
-        "The commonest label among the rows that each unit wins.",
-        "Groups of similar units, by Ward's method."};
+        "The commonest label among the rows that each unit wins.", "Groups of similar units."};
+    static const char *const methods[] = {[LAM_WARD] = "Ward's method",
+                                          [LAM_AVERAGE] = "average linkage",
+                                          [LAM_KMEANS] = "k-means",
+                                          [LAM_CONSENSUS] = "consensus of average linkages"};
     static const char *const titles[LAM_UNIT_DETAILS] = {"U-matrix", "Hits", "Errors", "Labels",
                                                          "Clusters"};
     lam_figure *figure = job->figure;
@@ -141,6 +146,9 @@ static bool build_detail(lam_view_job *job, lam_error *err)
     lam_map *map = NULL;
     if (!lam_map_view_begin(job, titles[which], subtitles[which], &map, err))
         return false;
+    if (which == LAM_UNIT_CLUSTER && map->stage.progress.finished)
+        figure->subtitle = lam_figure_text(figure, "Groups of similar units, by %s.",
+                                           methods[map->som->clustering]);
     lam_detail *detail = &figure->details[which];
     if (!detail->values) {
         figure->subtitle = "These are found when training ends.";
@@ -203,11 +211,22 @@ static bool add_column_view(const lam_map *map, lam_view view, lam_views *views,
     return true;
 }
 
+/* Pixels are too many to show one by one, and a tree is drawn for the sake of its clusters. */
+static bool is_on_request(const lam_map *map, bool has_pictures,
+                          bool (*build)(lam_view_job *job, lam_error *err))
+{
+    if (build == lam_build_spanning_tree)
+        return has_pictures || !map->som->clusters;
+    return has_pictures && (build == lam_build_components || build == lam_build_profiles);
+}
+
 static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
 {
     const lam_map *map = (lam_map *)stage;
     const lam_som *som = map->som;
     bool has_pictures = som->row_shape.width > 1 && som->row_shape.height > 1;
+    bool has_profiles = som->clusters && stage->progress.finished && lam_map_describes_rows(map);
+    const double(*merges)[3], *scores;
     const struct {
         bool exists;
         const char *label, *file;
@@ -216,12 +235,18 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
     } offers[] = {
         {has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
         {true, "U-matrix", "umatrix", build_detail, LAM_UNIT_HEIGHT},
+        {true, "Full U-matrix", "umatrix_full", lam_build_full_umatrix, 0},
         {true, "Hits", "hits", build_detail, LAM_UNIT_HITS},
         {true, "Errors", NULL, build_detail, LAM_UNIT_ERROR},
         {!has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
         {true, "Component planes", "components", lam_build_components, 0},
         {lam_map_labels(map)->count > 0, "Labels", "labels", build_detail, LAM_UNIT_LABEL},
         {som->clusters != 0, "Clusters", "clusters", build_detail, LAM_UNIT_CLUSTER},
+        {has_profiles, "Cluster profiles", "cluster_profiles", lam_build_profiles, 0},
+        {lam_map_merges(map, &merges) > 0, "Dendrogram", "dendrogram", lam_build_dendrogram, 0},
+        {lam_map_scores(map, &scores) > 1, "How many clusters", "cluster_scores",
+         lam_build_cluster_scores, 0},
+        {true, "Spanning tree", "spanning_tree", lam_build_spanning_tree, 0},
         {true, "Mesh", "mesh", lam_build_mesh, 0},
     };
     for (size_t i = 0; i < LAM_COUNT(offers); i++)
@@ -230,7 +255,7 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
                 views, stage,
                 (lam_view){.label = offers[i].label,
                            .file = offers[i].file,
-                           .is_on_request = has_pictures && offers[i].build == lam_build_components,
+                           .is_on_request = is_on_request(map, has_pictures, offers[i].build),
                            .shows_rows = offers[i].build == lam_build_mesh,
                            .index = offers[i].detail,
                            .build = offers[i].build});
