@@ -132,6 +132,9 @@ typedef struct lam_options {
     uint32_t height,
         width; /* of rows that are pictures, whose features run by row, column, channel */
     const lam_frame *frame; /* in place of `data.train`; it is not needed after the call */
+    /* One for each of the rows in memory: as how many equal rows it counts, from 0. It is copied.
+     */
+    const float *row_weights;
 } lam_options;
 
 /* Reads the data and gets ready for the first step. It copies the config, and writes nothing. */

@@ -69,12 +69,29 @@ static bool start_afresh(lam_model *model, const lam_options *options, lam_error
     return ok && lam_model_begin_stages(model, 0, err);
 }
 
+/* Release 0.1.0 suggested neither key. They change nothing in a run that is resumed, since its
+ * columns are those of the checkpoint. */
+static void allow_suggested_keys(const lam_model *model, lam_config *saved)
+{
+    static const char *const keys[][2] = {{"categories", "auto"}, {"only_measurements", "true"}};
+    const lam_node *own = model->source.section;
+    lam_node *data = lam_key_section(lam_config_root(saved), "data");
+    for (size_t i = 0; i < LAM_COUNT(keys); i++)
+        if (lam_config_origin_of(model->config)->is_generated && lam_key_peek(own, keys[i][0]) &&
+            !lam_key_find(data, keys[i][0]))
+            lam_key_put(data, keys[i][0], "%s", keys[i][1]);
+}
+
 static bool check_same_run(lam_model *model, const lam_tensor_file *checkpoint,
                            uint64_t fingerprint, lam_error *err)
 {
     lam_config *saved = NULL;
-    const bool is_same_config = lam_store_read_config(checkpoint, &saved, err) &&
-                                lam_config_match(model->config, saved, "checkpoint_every", err);
+    if (!lam_store_read_config(checkpoint, &saved, err)) {
+        lam_config_destroy(&saved);
+        return false;
+    }
+    allow_suggested_keys(model, saved);
+    const bool is_same_config = lam_config_match(model->config, saved, "checkpoint_every", err);
     lam_config_destroy(&saved);
     if (!is_same_config)
         return false;
@@ -172,8 +189,9 @@ static bool check_rows(const lam_options *options, lam_error *err)
     if (rows && options->frame)
         return lam_fail(err, LAM_E_INPUT, "both `rows` and `frame` are set; give one of them");
     if (!rows)
-        return !(options->labels || options->targets) ||
-               lam_fail(err, LAM_E_INPUT, "labels and targets go with rows in memory; set `rows`");
+        return !(options->labels || options->targets || options->row_weights) ||
+               lam_fail(err, LAM_E_INPUT,
+                        "`row_weights`, labels and targets go with rows in memory; set `rows`");
     return (rows->values && rows->count && rows->features) ||
            lam_fail(err, LAM_E_INPUT, "there are no rows to train on; give one or more");
 }

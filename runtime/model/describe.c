@@ -107,6 +107,22 @@ static json_t *describe_feature_names(const lam_recipe *recipe)
     return recipe && recipe->is_named ? lam_json_from_strings(&recipe->feature_names) : json_null();
 }
 
+static json_t *describe_columns(const lam_recipe *recipe)
+{
+    if (!recipe || (!recipe->is_named && recipe->encoded_count == 0))
+        return json_null();
+    json_t *list = json_array();
+    for (uint32_t i = 0; list && i < lam_variable_count(recipe); i++) {
+        const lam_variable variable = lam_variable_at(recipe, i);
+        lam_json_append(&list,
+                        json_pack("{s:s, s:s, s:s, s:i, s:i, s:o}", "name", variable.name, "column",
+                                  variable.column, "kind", lam_variable_kind_names[variable.kind],
+                                  "first", (int)variable.first, "count", (int)variable.count,
+                                  "values", lam_json_from_strings(&variable.values)));
+    }
+    return list;
+}
+
 char *lam_model_describe(lam_model *model, lam_error *err)
 {
     if (!lam_model_settle(model, NULL, NULL, err))
@@ -125,9 +141,10 @@ char *lam_model_describe(lam_model *model, lam_error *err)
                                            "progress", lam_json_progress(&stage->progress)));
     }
     return lam_report(
-        json_pack("{s:o, s:o, s:I, s:o, s:o, s:o, s:O}", "input", describe_shape(model->input),
-                  "feature_names", describe_feature_names(model->recipe), "multiply_adds",
-                  (json_int_t)multiply_adds, "layers", layers, "stages", stages, "progress",
+        json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:O}", "input", describe_shape(model->input),
+                  "feature_names", describe_feature_names(model->recipe), "columns",
+                  describe_columns(model->recipe), "multiply_adds", (json_int_t)multiply_adds,
+                  "layers", layers, "stages", stages, "progress",
                   lam_json_progress(&model->progress), "metrics", model->metrics),
         err);
 }

@@ -35,6 +35,12 @@ static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
         (!model->run->is_built && !lam_model_build(model, (lam_shape){1, 1, rows->features}, err)))
         return false;
     const uint64_t features = lam_shape_size(model->input);
+    if (rows->features != features && model->recipe &&
+        lam_rows_lack_categories(model->recipe, rows->features)) {
+        lam_notify(&model->listener, LAM_NOTE,
+                   "the rows lack the features of the model's categories, so those are missing");
+        return true;
+    }
     return rows->features == features ||
            lam_fail(err, LAM_E_INPUT,
                     "the rows have %u features, and the model takes %llu; give the columns that "
@@ -130,8 +136,9 @@ static bool read_input(lam_model *model, const lam_files *given, lam_files *file
         return false;
     if (files->rows)
         return check_rows(model, files->rows, err) &&
-               (files->impute ? lam_load_plain_rows(*files->rows, table, err)
-                              : scale_rows(model, files->rows, table, err));
+               (files->impute && model->recipe
+                    ? lam_load_unscaled_rows(model->recipe, *files->rows, table, err)
+                    : scale_rows(model, files->rows, table, err));
     if (!read_files(given, files, err) || !get_ready(model, files, NULL, err))
         return false;
     const lam_new_data data = {.patterns = files->paths,

@@ -65,6 +65,11 @@ bool lam_panel_show_variable(lam_figure *figure, lam_panel *panel, const lam_rec
                                           ? (value - variable->origin) / LAM_DAY_SECONDS
                                           : value);
     }
+    if (recipe->scalings[variable->first].is_empty) {
+        panel->color = (lam_scale){.blank = "no values"};
+        lam_panel_fit_colors(panel);
+        return true;
+    }
     return variable->kind == LAM_VARIABLE_CATEGORY
                ? name_values(figure, panel, &variable->values, err)
                : spell_dates(figure, panel, variable, err);

@@ -6,7 +6,7 @@
 #include "plot/figure.h"
 
 /* Gives a panel of cells its title, values and colours. `rows` are scaled, one for each cell. The
- * variable is no number. */
+ * variable is no number, or one of which training had no value. */
 bool lam_panel_show_variable(lam_figure *figure, lam_panel *panel, const lam_recipe *recipe,
                              const lam_variable *variable, const float *rows, lam_error *err);
 

@@ -134,3 +134,43 @@ def test_a_long_table_is_encoded_alike_on_any_number_of_cores(read, lamina, cap_
     for env in cores:
         message = lamina.refuses(*flags, "--set=data.categories=remark", env=env)
         assert "table.csv:20999: error: 'remark 20997' in column 'remark' is one more" in message
+
+
+def test_people_see_values_and_dates(lamina, fields):
+    dates = "--set=data.dates={sown: [time, week]}"
+    lamina("train", "fields.csv", "-o", "run", CPU, dates, "--set=layers.0.sigma=[2, 0.1]")
+    lamina("export", "run", "--format=esom", "-o", "esom", CPU)
+    units = rows_of(lamina, "esom/codebook.csv")
+    seen = {(unit["soil"], unit["wet"], unit["sown"], unit["sown.week"]) for unit in units}
+    assert {
+        ("clay", "True", "2024-03-13", "Wednesday"),
+        ("sand", "False", "2024-03-27", "Wednesday"),
+    } < seen
+    assert "clay, loam, sand" in lamina("inspect", "run").stdout
+    lamina("plot", "run", "--format=svg", "-o", "svg", CPU)
+    planes = (lamina.folder / "svg" / "components.svg").read_text()
+    assert all(f">{words}" in planes for words in ("soil<", "loam<", "2024-03-", "Monday<"))
+    assert "soil=" not in planes
+
+
+def test_a_weighted_table_gives_the_map_of_its_repeated_rows(lamina, fields, read_model):
+    weights = np.arange(60) % 4
+    write(lamina, "weighted.csv", **fields, n=weights)
+    write(
+        lamina, "repeated.csv", **{key: np.repeat(cells, weights) for key, cells in fields.items()}
+    )
+    common = [CPU, "--set=layers.0.size=[4, 3]"]
+    lamina("train", "weighted.csv", "-o", "a", "--set=data.row_weights=n", *common)
+    lamina("train", "repeated.csv", "-o", "b", *common)
+    one, other = (read_model(lamina.folder / run)[0]["som.weights"] for run in "ab")
+    np.testing.assert_allclose(one, other, atol=1e-3)
+    one, other = (lamina.json("eval", "a", name, CPU) for name in ("weighted.csv", "repeated.csv"))
+    assert one["quantization_error"] == pytest.approx(other["quantization_error"], 1e-5)
+    write(lamina, "new.csv", **fields, n=[""] * 60)
+    assert "weight" not in lamina("apply", "a", "new.csv", "-o", "out.csv", CPU).stderr
+
+
+def test_a_run_from_before_these_keys_resumes_with_its_columns(lamina, fields):
+    without = ["--set=data.categories=null", "--set=data.only_measurements=null"]
+    assert "'soil', 'wet'" in lamina("train", "fields.csv", "-o", "run", CPU, *without).stderr
+    assert "finished already" in lamina("train", "fields.csv", "-o", "run", "--resume").stderr

@@ -106,5 +106,6 @@ bool lam_table_take_given(lam_table *table, lam_recipe *recipe, const lam_option
 {
     recipe->target_count = given->targets ? given->targets->features : 0;
     return (!given->labels || take_labels(table, recipe, given, share, err)) &&
+           (!given->row_weights || lam_table_take_weights(table, given->row_weights, share, err)) &&
            (!given->targets || take_targets(table, given->targets, err));
 }

@@ -3,6 +3,7 @@
 
 #include "layers/som/rows/rows.h"
 #include "layers/som/views/units.h"
+#include "views/variable.h"
 
 enum { PLANES_PER_PAGE = 20, MAX_NAMED_BARS = 12 };
 
@@ -46,10 +47,19 @@ bool lam_build_components(lam_view_job *job, lam_error *err)
     if (!lam_map_feature_name(map, 0))
         job->figure->subtitle = "Each feature of the map's input, across the map.";
     float *weights = lam_som_weights(map->som, err);
-    lam_page page = lam_view_page(job, map->som->features, PLANES_PER_PAGE);
+    const lam_recipe *recipe = lam_map_feature_name(map, 0) ? map->stage.model->recipe : NULL;
+    lam_page page = lam_view_page(job, recipe ? lam_variable_count(recipe) : map->som->features,
+                                  PLANES_PER_PAGE);
     bool ok = weights && lam_som_unwhiten(map->som, weights, lam_grid_units(&map->som->grid), err);
-    for (size_t i = 0; ok && i < page.count; i++)
-        ok = add_plane(job, map, weights, (uint32_t)(page.first + i), err);
+    for (uint32_t i = (uint32_t)page.first; ok && i < page.first + page.count; i++) {
+        const lam_variable variable =
+            recipe ? lam_variable_at(recipe, i) : (lam_variable){.first = i};
+        ok = variable.kind == LAM_VARIABLE_NUMBER &&
+                     !(recipe && recipe->scalings[variable.first].is_empty)
+                 ? add_plane(job, map, weights, variable.first, err)
+                 : lam_panel_show_variable(job->figure, lam_map_view_add_units(job, map, LAM_CELLS),
+                                           recipe, &variable, weights, err);
+    }
     free(weights);
     return ok;
 }
