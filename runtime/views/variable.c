@@ -42,6 +42,8 @@ static bool spell_dates(lam_figure *figure, lam_panel *panel, const lam_variable
     if (variable->kind == LAM_VARIABLE_DATE) {
         kept->has_times &= scale->most - scale->least < DAYS_THAT_HIDE_TIMES;
         scale->is_whole = !kept->has_times;
+        if (variable->has_times && !kept->has_times) /* so that an evening is not rounded up */
+            kept->origin -= LAM_DAY_SECONDS / 2.0;
     } else {
         scale->palette = LAM_CYCLIC;
         scale->least = 0;

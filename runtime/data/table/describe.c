@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "data/io/json.h"
-#include "data/table/notes.h"
 
 static json_t *real_or_null(bool is_known, double value)
 {
@@ -117,14 +116,14 @@ json_t *lam_source_describe(const lam_source *source, const lam_load_desc *desc,
     any_storage.takes_sparse = true;
     if (!lam_load_source(&as_stored, &any_storage, &table, &recipe, err))
         return NULL;
-    json_t *json = json_pack(
-        "{s:I, s:s?, s:o, s:o, s:o, s:I, s:[iii], s:o, s:o, s:f}", "rows",
-        (json_int_t)table->total_rows, "label", table->label_name, "labels",
-        describe_labels(table, err), "ignored", lam_json_from_strings(&table->ignored), "features",
-        describe_features(table), "missing", (json_int_t)lam_count_missing(table, recipe), "shape",
-        (int)table->shape.height, (int)table->shape.width, (int)table->shape.channels, "files",
-        describe_files(table), "other_columns", describe_other_columns(table, recipe), "weight",
-        table->total_weight);
+    json_t *json =
+        json_pack("{s:I, s:s?, s:o, s:o, s:o, s:I, s:[iii], s:o, s:o, s:f}", "rows",
+                  (json_int_t)table->total_rows, "label", table->label_name, "labels",
+                  describe_labels(table, err), "ignored", lam_json_from_strings(&table->ignored),
+                  "features", describe_features(table), "missing", (json_int_t)table->missing,
+                  "shape", (int)table->shape.height, (int)table->shape.width,
+                  (int)table->shape.channels, "files", describe_files(table), "other_columns",
+                  describe_other_columns(table, recipe), "weight", table->total_weight);
     if (!json)
         (void)lam_fail_memory(err);
     lam_table_destroy(&table);

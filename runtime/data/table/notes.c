@@ -14,18 +14,12 @@ static uint64_t missing_in(const lam_table *table, const lam_recipe *recipe, uin
     return lam_feature_starts_column(recipe, feature) ? table->summaries[feature].missing : 0;
 }
 
-uint64_t lam_count_missing(const lam_table *table, const lam_recipe *recipe)
+void lam_note_missing(lam_table *table, const lam_recipe *recipe, const lam_listener *listener)
 {
     uint64_t count = 0;
     for (uint32_t feature = 0; table->missing > 0 && feature < table->features; feature++)
         count += missing_in(table, recipe, feature);
-    return count;
-}
-
-void lam_note_missing(const lam_table *table, const lam_recipe *recipe,
-                      const lam_listener *listener)
-{
-    const uint64_t count = lam_count_missing(table, recipe);
+    table->missing = count;
     lam_name_list empty = {0};
     uint32_t columns = 0, worst = 0;
     for (uint32_t feature = 0; count > 0 && feature < table->features; feature++) {

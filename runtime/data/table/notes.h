@@ -4,10 +4,9 @@
 
 #include "data/prepare/recipe.h"
 
-/* A missing category or date is one value, however many features it has. */
-uint64_t lam_count_missing(const lam_table *table, const lam_recipe *recipe);
-void lam_note_missing(const lam_table *table, const lam_recipe *recipe,
-                      const lam_listener *listener);
+/* From here on, the table's `missing` counts a category or date once, however many features it has.
+ */
+void lam_note_missing(lam_table *table, const lam_recipe *recipe, const lam_listener *listener);
 
 /* Columns that are constant, or whose spread float32 cannot resolve. The table is not yet scaled.
  */
