@@ -5,18 +5,32 @@
 #include "data/io/json.h"
 #include "model/run.h"
 
+/* Model files and reports are passed on, so a path keeps only its last part. */
+static void copy_without_folders(const char *text, char copy[LAM_NOTE_SIZE])
+{
+    size_t length = 0;
+    for (const char *at = text; *at && length + 1 < LAM_NOTE_SIZE; at++) {
+        if (*at == '/' && (at == text || strchr(" '\"(", at[-1])) && at[1] && at[1] != ' ')
+            at = memrchr(at, '/', strcspn(at, " "));
+        else
+            copy[length++] = *at;
+    }
+    if (length + 1 == LAM_NOTE_SIZE) /* the last character may not be whole */
+        while (length > 0 && (copy[length - 1] & 0x80))
+            length--;
+    copy[length] = '\0';
+}
+
 static void keep(lam_notes *notes, bool is_warning, const char *text)
 {
-    size_t length = strnlen(text, LAM_NOTE_SIZE - 1);
-    while (length > 0 && (text[length] & 0xc0) == 0x80) /* within a character */
-        length--;
-    for (size_t i = 0; i < notes->count; i++)
-        if (strncmp(notes->items[i].text, text, length) == 0)
-            return;
     if (notes->count == LAM_MAX_NOTES)
         return;
-    notes->items[notes->count].is_warning = is_warning;
-    (void)snprintf(notes->items[notes->count++].text, length + 1, "%s", text);
+    char *copy = notes->items[notes->count].text;
+    copy_without_folders(text, copy);
+    for (size_t i = 0; i < notes->count; i++)
+        if (strcmp(notes->items[i].text, copy) == 0)
+            return;
+    notes->items[notes->count++].is_warning = is_warning;
 }
 
 static void hear(lam_severity severity, const char *text, void *user)

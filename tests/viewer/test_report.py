@@ -1,6 +1,7 @@
 """report.html, as Chromium shows it. Expected values come from the data and the run's CSV files."""
 
 import csv
+import datetime
 import html
 import json
 import re
@@ -166,6 +167,7 @@ def test_colours_follow_the_choice_and_users_text_stays_text(page, lamina, tmp_p
     page.point_at_unit(int(np.argmax(values)), 5, 4).click().perform()
     for row in page.table(".rows") or pytest.fail("no rows"):
         assert row["kind"] == NASTY + "abc"[int(row["row"]) % 3]
+        assert row["name"] == f"<i>{row['row']}"
     assert not page.all("img[src=x], h1 b, td i")
     script = "return document.documentElement.scrollWidth - document.documentElement.clientWidth"
     assert page.driver.execute_script(script) == 0
@@ -206,14 +208,41 @@ def test_rows_can_be_left_out_and_reports_can_share_a_page(page, lamina, tmp_pat
     page.driver.switch_to.default_content()
 
 
-@pytest.mark.parametrize("shape", [(500, 2000), (500, 28, 28)])
+def test_rows_keep_their_categories_dates_and_targets(page, lamina, tmp_path):
+    start = datetime.datetime(2023, 1, 2, 3, 4)
+    moments = [start + datetime.timedelta(minutes=7919 * i) for i in range(60)]
+    lines = [
+        f"{moment:%Y-%m-%d %H:%M},{['Köln', 'Oslo'][i % 2]},{1.5 ** (i % 20):.2f},{i % 7}\n"
+        for i, moment in enumerate(moments)
+    ]
+    (tmp_path / "sales.csv").write_text("when,shop,price,sold\n" + "".join(lines))
+    (tmp_path / "map.yaml").write_text(
+        "data: {train: sales.csv, categories: [shop], dates: {when: [time, week]}, target: sold,\n"
+        "  transform: {price: log1p}, normalize: zscore}\n"
+        "layers: [{type: som, size: [2, 2], clusters: 1}]"
+    )
+    train(lamina)
+    page.open(tmp_path / "run/report.html")
+    assert {"Predicted", "shop", "when", "when.week", "price"} <= set(page.texts("option"))
+    page.all(".cluster-button")[0].click()
+    data, rows = read_csv(tmp_path / "sales.csv"), page.table(".rows")
+    assert len(rows) > 10
+    for row in rows:
+        true = data[int(row["row"])]
+        assert all(row[name] == true[name] for name in ("when", "shop", "sold"))
+        assert float(row["price"]) == float(true["price"])
+        assert row["when.week"] == f"{moments[int(row['row'])]:%A}"
+
+
+@pytest.mark.parametrize("shape", [(200, 2000), (200, 28, 28)])
 def test_wide_rows_and_pictures_are_cut_to_fit(page, lamina, tmp_path, shape):
     rows = np.random.default_rng(1).normal(size=shape).astype(np.float32)
     if len(shape) == 2:
         rows[:, 1234] *= 50
     np.save(tmp_path / "rows.npy", rows)
     (tmp_path / "map.yaml").write_text(
-        "data: {train: rows.npy}\nlayers: [{type: som, size: [40, 40], init: sample}]\n"
+        "data: {train: rows.npy}\n"
+        "layers: [{type: som, size: [20, 20], init: sample, clusters: 2}]\n"
         "train: {epochs: 0}"
     )
     train(lamina)
@@ -221,10 +250,16 @@ def test_wide_rows_and_pictures_are_cut_to_fit(page, lamina, tmp_path, shape):
     page.open(tmp_path / "run/report.html")
     units = read_csv(tmp_path / "run/units.csv")
     unit = next(int(unit["unit"]) for unit in units if unit["hits"] != "0")
-    page.point_at_unit(unit, 40, 40).click().perform()
+    page.point_at_unit(unit, 20, 20).click().perform()
     row = page.table(".rows")[0]
     if len(shape) == 2:
-        assert np.float32(row["1235"]) == rows[int(row["row"]), 1234]
+        assert np.float32(row["column 1235"]) == rows[int(row["row"]), 1234]
+        traits = contents_of(tmp_path / "run/report.html")["stages"][0]["part"]["profiles"][0]
+        lamina("apply", "run", "rows.npy", "-o", "winners.csv")
+        is_member = [row["cluster"] == "0" for row in read_csv(tmp_path / "winners.csv")]
+        gaps = np.abs(rows[is_member].mean(axis=0) - rows.mean(axis=0)) / rows.std(axis=0)
+        strongest = [f"column {index + 1}" for index in np.argsort(-gaps)[:20]]
+        assert [trait["column"] for trait in traits[:20]] == strongest
     else:
         script = "return [...arguments[0].getContext('2d').getImageData(0, 0, 28, 28).data]"
         levels = page.driver.execute_script(script, page.all(".rows canvas")[0])[::4]

@@ -31,6 +31,8 @@ bool lam_collector_reserve(lam_collector *collector, uint64_t rows, const lam_re
                        rows, table->features, lam_divide_up(size, LAM_MIB));
 }
 
+enum { MAX_KEPT_NAME_BYTES = 32 << 20 };
+
 static bool add_category(lam_category_builder *builder, lam_reader *reader, uint32_t column,
                          bool is_kept, lam_error *err)
 {
@@ -139,7 +141,8 @@ static bool add_row_name(lam_collector *collector, lam_reader *reader, uint32_t 
     const char *name = is_listed         ? lam_strings_at(&reader->row_names, reader->rows_read - 1)
                        : reader->numbers ? lam_reader_text(reader, column)
                                          : reader->splitter.cells[column];
-    if (collector->needs_only_keys && !(name && lam_cell_read_count(name, &(uint64_t){0}))) {
+    if (collector->needs_only_keys && table->row_names.text_size > MAX_KEPT_NAME_BYTES &&
+        !(name && lam_cell_read_count(name, &(uint64_t){0}))) {
         lam_strings_free(&table->row_names);
         collector->has_dropped_row_names = true;
         return true;

@@ -18,7 +18,7 @@ typedef struct lam_collector {
     lam_table *table; /* whose `total_rows` counts the rows so far */
     uint64_t end_row; /* rows from the table's `first_row` up to this one are kept */
     bool is_sampled;
-    bool needs_only_keys; /* row names are dropped unless all are whole numbers */
+    bool needs_only_keys; /* row names that grow large are dropped, unless they are whole numbers */
     bool has_row_names, has_dropped_row_names;
     lam_category_builder labels;
     lam_encoder *encoder; /* takes the cells of categories and dates */

@@ -63,7 +63,7 @@ typedef struct lam_table {
     lam_rows targets;   /* numbers for each row, NaN where it has none; or none at all */
     float *row_weights; /* one per row, finite and not negative; or NULL */
     /* One per row, or none. Time stamps and the like can outweigh the values, so training keeps
-     * only keys: names that are all whole numbers. */
+     * them only up to 32 MiB, or if they are keys: whole numbers. */
     lam_strings row_names;
     lam_side_column *side_columns;
     size_t side_column_count;

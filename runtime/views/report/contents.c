@@ -37,6 +37,15 @@ json_t *lam_html_text(lam_html_report *report, const char *text)
     return lam_json_text(cut);
 }
 
+json_t *lam_html_name(lam_html_report *report, const char *name)
+{
+    const lam_recipe *recipe = report->model->recipe;
+    if (!recipe || recipe->is_named || name[strspn(name, "0123456789")])
+        return lam_html_text(report, name);
+    report->text_length += 20;
+    return json_sprintf("column %.12s", name);
+}
+
 json_t *lam_html_bytes(lam_html_report *report, const void *bytes, size_t size)
 {
     const size_t start = report->arrays.length, length = 4 * lam_divide_up(size, 3);
@@ -116,7 +125,7 @@ json_t *lam_html_pack_column(lam_html_report *report, const lam_html_column *col
     json_t *json = NULL;
     if (values && bytes) {
         json = json_pack("{s:o, s:s, s:I, s:I, s:f, s:f, s:b}", "name",
-                         lam_html_text(report, variable->name), "kind",
+                         lam_html_name(report, variable->name), "kind",
                          lam_variable_kind_names[variable->kind], "count", (json_int_t)count,
                          "bytes", (json_int_t)width, "offset", offset, "bend", column->bend,
                          "has_times", variable->has_times);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "config/stored.h"
 #include "data/io/pipes.h"
 #include "model/report.h"
 #include "views/report/report.h"
@@ -82,11 +83,18 @@ static void list_columns(listing *list)
 {
     const lam_recipe *recipe = list->report->model->recipe;
     const lam_table *table = list->report->model->table;
+    const lam_node *keys = list->report->model->source.section;
+    const bool is_target = keys && lam_key_peek(keys, "target") && recipe->target_count == 0;
     if (recipe->label_name)
-        put_categories(list->report, add_column(list, recipe->label_name, "label"),
+        put_categories(list->report,
+                       add_column(list, recipe->label_name, is_target ? "target" : "label"),
                        &recipe->label_names);
     if (recipe->row_names_column)
         add_column(list, recipe->row_names_column, "names of the rows");
+    if (recipe->target_column)
+        add_column(list, recipe->target_column, "target");
+    if (recipe->weights_column)
+        add_column(list, recipe->weights_column, "weights of the rows");
     for (size_t i = 0; table && i < table->side_column_count; i++)
         add_column(list, table->side_columns[i].name, "for colouring");
     for (uint32_t i = 0; !lam_shape_is_picture(recipe->shape) && i < lam_variable_count(recipe);
@@ -94,8 +102,11 @@ static void list_columns(listing *list)
         const lam_variable variable = lam_variable_at(recipe, i);
         add_variable(list, &variable);
     }
-    for (size_t i = 0; table && i < table->ignored.count; i++)
-        add_column(list, lam_strings_at(&table->ignored, i), "left out");
+    for (size_t i = 0; table && i < table->ignored.count; i++) {
+        char use[LAM_MAX_HTML_TEXT];
+        (void)snprintf(use, sizeof use, "left out %s", lam_strings_at(&table->ignored_for, i));
+        add_column(list, lam_strings_at(&table->ignored, i), use);
+    }
 }
 
 static json_t *describe_file(lam_html_report *report, const char *path, uint64_t rows)

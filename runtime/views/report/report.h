@@ -58,6 +58,8 @@ void lam_html_append(lam_html_report *report, json_t *array, json_t *value);
 
 /* Any bytes will do. */
 json_t *lam_html_text(lam_html_report *report, const char *text);
+/* The same for a column, which may have only a number. */
+json_t *lam_html_name(lam_html_report *report, const char *name);
 json_t *lam_html_bytes(lam_html_report *report, const void *bytes, size_t size);
 
 /* A value for each of some units or rows, with NaN for none. */

@@ -167,9 +167,24 @@ static int compare_traits(const void *left, const void *right)
 uint32_t lam_profiles_rank(lam_profiles *profiles, uint32_t cluster)
 {
     lam_profiles_read(profiles, cluster);
-    if (profiles->trait_count > 0)
-        qsort(profiles->traits, profiles->trait_count, sizeof(lam_trait), compare_traits);
-    return LAM_MIN(profiles->trait_count, LAM_MAX_LISTED_TRAITS);
+    lam_trait *traits = profiles->traits;
+    const uint32_t listed = LAM_MIN(profiles->trait_count, LAM_MAX_LISTED_TRAITS);
+    if (listed > 0)
+        qsort(traits, listed, sizeof *traits, compare_traits);
+    /* Of a wide table's other traits, few get into the list, so they are not sorted. */
+    for (uint32_t i = listed; i < profiles->trait_count; i++) {
+        const lam_trait next = traits[i];
+        uint32_t place = listed - 1;
+        if (compare_traits(&next, &traits[place]) > 0)
+            continue;
+        traits[i] = traits[place];
+        for (uint32_t step = listed / 2 + 1; step > 0; step /= 2)
+            while (place >= step && compare_traits(&next, &traits[place - step]) < 0)
+                place -= step;
+        memmove(traits + place + 1, traits + place, (listed - 1 - place) * sizeof *traits);
+        traits[place] = next;
+    }
+    return listed;
 }
 
 lam_trait_words lam_trait_spell(const lam_profiles *profiles, const lam_trait *trait,

@@ -58,7 +58,7 @@ static bool put_neurons(const lam_map *map, lam_html_report *report, json_t *par
     return true;
 }
 
-static bool add_side_column(const lam_map *map, lam_html_report *report, size_t index, json_t *list,
+static bool add_side_column(const lam_map *map, lam_html_report *report, size_t index, json_t *part,
                             lam_error *err)
 {
     const size_t units = lam_grid_units(&map->som->grid);
@@ -67,13 +67,18 @@ static bool add_side_column(const lam_map *map, lam_html_report *report, size_t 
     const bool ok = values && lam_map_column_read(map, index, &column, err);
     for (size_t unit = 0; ok && unit < units; unit++)
         values[unit] = column.values[unit];
-    if (ok)
-        lam_html_append(report, list,
-                        pack(report, map,
-                             column.categories.count > 0
-                                 ? lam_html_category(column.name, &column.categories)
-                                 : (lam_variable){.name = column.name},
-                             values, false));
+    if (ok) {
+        const lam_variable variable = column.categories.count > 0
+                                          ? lam_html_category(column.name, &column.categories)
+                                          : (lam_variable){.name = column.name};
+        json_t *json = pack(report, map, variable, values, false);
+        if (column.meaning) {
+            lam_html_put(report, json, "meaning", json_string(column.meaning));
+            lam_html_omit_plots(report, &map->stage, column.name);
+        }
+        lam_html_append(
+            report, json_object_get(part, column.meaning ? "predictions" : "side_columns"), json);
+    }
     lam_map_column_release(&column);
     free(values);
     return ok;
@@ -84,7 +89,7 @@ static bool put_side_columns(const lam_map *map, lam_html_report *report, json_t
 {
     const size_t kept_room = lam_html_room(report) * 2 / 3;
     for (size_t i = 0; i < lam_map_column_count(map) && lam_html_room(report) > kept_room; i++)
-        if (!add_side_column(map, report, i, json_object_get(part, "side_columns"), err))
+        if (!add_side_column(map, report, i, part, err))
             return false;
     return true;
 }
@@ -100,7 +105,7 @@ static json_t *describe_trait(lam_html_report *report, const lam_profiles *profi
     lam_date_text room;
     const lam_trait_words words = lam_trait_spell(profiles, trait, &room);
     report->text_length += 120;
-    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "column", lam_html_text(report, words.column),
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "column", lam_html_name(report, words.column),
                      "value", words.value ? lam_html_text(report, words.value) : json_null(),
                      "mean", number_or_null(words.mean), "overall", number_or_null(words.overall),
                      "difference", number_or_null(trait->difference));
@@ -165,13 +170,13 @@ static json_t *begin_part(const lam_map *map)
 {
     const lam_grid *grid = &map->som->grid;
     json_t *verdict = json_object_get(map->stage.facts, "verdict");
-    return json_pack("{s:s, s:s, s:O, s:{s:i, s:i, s:b, s:b, s:b}, s:[], s:[], s:[]}", "kind",
+    return json_pack("{s:s, s:s, s:O, s:{s:i, s:i, s:b, s:b, s:b}, s:[], s:[], s:[], s:[]}", "kind",
                      "map", "noun", lam_map_has_window(map) ? "window" : "row", "verdict",
                      json_is_string(verdict) ? verdict : json_null(), "grid", "width",
                      (int)grid->width, "height", (int)grid->height, "is_hex",
                      grid->kind == LAM_GRID_HEX, "wraps_across", grid->wrap != LAM_WRAP_NONE,
                      "wraps_down", grid->wrap == LAM_WRAP_TORUS, "planes", "side_columns",
-                     "profiles");
+                     "predictions", "profiles");
 }
 
 bool lam_map_add_to_report(lam_stage *stage, lam_html_report *report, json_t **part, lam_error *err)
@@ -187,6 +192,11 @@ bool lam_map_add_to_report(lam_stage *stage, lam_html_report *report, json_t **p
         lam_html_omit_plots(report, stage, "codebook");
     lam_ranking ranking = {0};
     *part = begin_part(map);
+    const lam_recipe *recipe = stage->model->recipe;
+    const lam_table *table = stage->model->table;
+    lam_html_put(
+        report, *part, "is_weighted",
+        json_boolean(table ? table->row_weights != NULL : recipe && recipe->weights_column));
     const bool ok =
         (*part || lam_fail_memory(err)) && lam_model_refresh(stage->model, err) &&
         put_neurons(map, report, *part, err) && put_profiles(map, report, *part, err) &&

@@ -25,8 +25,8 @@ uint32_t *lam_ranking_first(const lam_ranking *ranking, uint32_t count, lam_erro
 bool lam_map_report_weights(const lam_map *map, lam_html_report *report, size_t room, json_t *part,
                             lam_ranking *ranking, lam_error *err);
 
-/* Adds a text such as "cat 0.4, dog 0.25" for the largest values of a scaled row. Its `indices` may
- * be NULL, for all the features. */
+/* Adds a text such as "cat (0.4), dog (0.25)" for the largest values of a scaled row. Its `indices`
+ * may be NULL, for all the features. */
 bool lam_add_largest_values(const lam_recipe *recipe, lam_sparse_row row, lam_strings *texts,
                             lam_error *err);
 

@@ -126,14 +126,19 @@ static void put_places(sample *rows)
 static void add_other_columns(sample *rows)
 {
     const lam_table *table = rows->table;
-    const char *names = rows->map->stage.model->recipe->row_names_column;
+    const lam_recipe *recipe = rows->map->stage.model->recipe;
+    const char *names = recipe->row_names_column;
     put_places(rows);
     if (table->row_names.count > 0)
         add_categories(rows, names ? names : "name", &(lam_categories){.names = table->row_names});
     if (table->labels.of_row)
         add_categories(rows, table->label_name ? table->label_name : "label", &table->labels);
     if (table->row_weights)
-        add_numbers(rows, "weight", table->row_weights);
+        add_numbers(rows, recipe->weights_column ? recipe->weights_column : "weight",
+                    table->row_weights);
+    if (table->targets.features == 1)
+        add_numbers(rows, recipe->target_column ? recipe->target_column : "target",
+                    table->targets.values);
     for (size_t i = 0; i < table->side_column_count; i++) {
         const lam_side_column *column = &table->side_columns[i];
         if (column->numbers)

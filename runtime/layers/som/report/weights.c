@@ -89,16 +89,12 @@ static json_t *pack_plane(const lam_map *map, lam_html_report *report, const flo
     const lam_recipe *recipe = recipe_of(map);
     lam_html_column plane = {
         .variable = {.first = index}, .values = values, .count = lam_grid_units(&map->som->grid)};
-    char name[LAM_MAX_HTML_TEXT];
+    char name[32];
     if (recipe) {
         plane.variable = lam_variable_at(recipe, index);
         plane.bend = lam_map_bend(map, plane.variable.first);
-    }
-    if (!recipe || !recipe->is_named) {
-        if (recipe)
-            (void)snprintf(name, sizeof name, "column %s", plane.variable.name);
-        else
-            (void)snprintf(name, sizeof name, "feature %u", index);
+    } else {
+        (void)snprintf(name, sizeof name, "feature %u", index);
         plane.variable.name = name;
     }
     for (size_t unit = 0; unit < plane.count; unit++)
@@ -126,7 +122,8 @@ bool lam_add_largest_values(const lam_recipe *recipe, lam_sparse_row row, lam_st
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t feature = row.indices ? row.indices[largest[i]] : largest[i];
         lg_text_add(
-            &text, "%s%s: %s", i > 0 ? ", " : "", lam_strings_at(&recipe->feature_names, feature),
+            &text, "%s%s%s (%s)", i > 0 ? ", " : "", recipe->is_named ? "" : "#",
+            lam_strings_at(&recipe->feature_names, feature),
             lam_number_format(lam_recipe_restore(recipe, feature, row.values[largest[i]]), 3).text);
     }
     return lam_strings_add(texts, words, err);

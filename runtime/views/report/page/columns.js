@@ -48,15 +48,19 @@ class Column {
         this.colors = palettes[palette ?? "sequential"];
     }
 
-    // From 0 to 1 over the range. A column with a transform keeps that scale.
+    // A column with a transform keeps that scale.
+    bent(value) {
+        return this.bend ? Math.asinh(value / this.bend) : value;
+    }
+
+    // From 0 to 1 over the range.
     place(value) {
-        const bent = this.bend ? number => Math.asinh(number / this.bend) : number => number;
-        const [from, to] = this.range.map(bent);
-        return to > from ? (bent(value) - from) / (to - from) : 0.5;
+        const from = this.bent(this.range[0]), to = this.bent(this.range[1]);
+        return to > from ? (this.bent(value) - from) / (to - from) : 0.5;
     }
 
     valueAt(place) {
-        const [from, to] = this.range.map(end => this.bend ? Math.asinh(end / this.bend) : end);
+        const [from, to] = this.range.map(end => this.bent(end));
         const bent = from + place * (to - from);
         return this.bend ? this.bend * Math.sinh(bent) : bent;
     }
@@ -77,7 +81,7 @@ class Column {
         if (this.kind === "time")
             return formatMoment(value, this.has_times);
         if (this.period)
-            return formatCycle(this.kind, value);
+            return formatCycle(this.kind, value, this.has_times);
         if (this.kind === "count")
             return formatCount(value);
         if (this.bytes === 4)
@@ -99,7 +103,7 @@ class Column {
             return html("div.legend", null, used.slice(0, mostEntries).map(entry),
                 used.length > mostEntries && html("span.faint", null, `${used.length - mostEntries} more`), blank);
         }
-        const ends = this.period ? [0, 0.5, 0.999] : [0, 1];
+        const ends = this.period ? [0, 0.5, 1] : [0, 1];
         return html("div.legend", null, html("div.ramp", null,
             html("div", {style: {background: `linear-gradient(to right, ${this.colors})`}}),
             ends.map(place => html("span", null, this.format(this.valueAt(place))))), blank);

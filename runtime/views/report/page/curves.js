@@ -15,7 +15,7 @@ function axisOf(values, from, to, {isLog, isWhole}) {
     const bent = isLog ? Math.log10 : value => value;
     let [least, most] = [Math.min(...values), Math.max(...values)].map(bent);
     if (!(most > least))
-        [least, most] = [least - 1, most + 1];
+        [least, most] = [Math.min(2 * least, 0), Math.max(2 * most, 0) || 1];
     const ticks = ticksOf(least, most, isLog || isWhole);
     return {
         place: value => from + (bent(value) - least) / (most - least) * (to - from),

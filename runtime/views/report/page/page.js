@@ -48,7 +48,7 @@ function drawPictures(report) {
 }
 
 function drawColumns({columns, listed_count: count}) {
-    const fields = {name: "Column", use: "Used as", values: "Values", missing: "Missing"};
+    const fields = {name: "Column", use: "Use", values: "Values", missing: "Missing"};
     const keys = Object.keys(fields).filter(key => columns.some(column => column[key]));
     const cell = value => typeof value === "number" ? formatCount(value) : value;
     return columns.length > 0 && [

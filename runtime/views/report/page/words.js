@@ -47,11 +47,15 @@ function formatMoment(moment, hasTime) {
 }
 
 // Hours since midnight, days since Monday began, or twelfths of a year.
-function formatCycle(kind, value) {
+function formatCycle(kind, value, hasTimes) {
+    // Dates without times lie at the start of their day, so the nearest start is meant.
+    const whole = hasTimes ? Math.floor : Math.round;
     if (kind === "day")
         return formatMoment(value * 3600, true).slice(11);
-    const names = kind === "week" ? WEEKDAYS : MONTHS;
-    return names[Math.floor(value + 1e-3) % names.length];
+    if (kind === "week")
+        return WEEKDAYS[whole(value) % 7];
+    const date = new Date(Date.UTC(1970, 0, 1 + whole(value * 365 / 12) % 365));
+    return `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
 }
 
 function capitalized(text) {

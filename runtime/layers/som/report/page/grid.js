@@ -2,6 +2,7 @@
 
 const HEXAGON = [[0.5, -1 / 3], [0.5, 1 / 3], [0, 2 / 3], [-0.5, 1 / 3], [-0.5, -1 / 3], [0, -2 / 3]];
 const SQUARE = [[0.5, -0.5], [0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5]];
+const MIN_TILE_WIDTH = 18; // on the page
 
 class Grid {
     constructor({width, height, is_hex, wraps_across, wraps_down}) {
@@ -92,17 +93,18 @@ class Grid {
         }
     }
 
-    paintTiles(canvas, tiles) {
-        const pitch = Math.max(tiles.width, tiles.height) + 1;
-        const rowPitch = Math.max(Math.ceil(pitch * this.rowStep), tiles.height + 1);
-        canvas.width = Math.ceil(this.size[0] * pitch);
-        canvas.height = Math.ceil(this.size[1] / this.rowStep * rowPitch);
+    // Where cells are too small for a picture, the middle one of each block of them takes its room.
+    paintTiles(canvas, width, tiles) {
+        const block = Math.ceil(MIN_TILE_WIDTH * this.size[0] / width);
+        const [columns, rows] = [this.width, this.height].map(length => Math.ceil(length / block));
+        const [across, down] = [this.size[0] / columns, this.size[1] / rows];
+        const places = Array.from({length: columns * rows}, (_, i) =>
+            block === 1 ? this.center(i) : [(i % columns + 0.5) * across, (Math.floor(i / columns) + 0.5) * down]);
+        const scale = Math.max((tiles.width + 1) / (block === 1 ? 1 : across), (tiles.height + 1) / (block === 1 ? this.rowStep : down));
+        [canvas.width, canvas.height] = this.size.map(length => Math.ceil(length * scale));
         const image = new ImageData(canvas.width, canvas.height);
-        for (let unit = 0; unit < this.count; unit++) {
-            const [x, y] = this.center(unit);
-            tiles.paint(unit, image, Math.floor(x * pitch - tiles.width / 2),
-                Math.floor(y / this.rowStep * rowPitch - tiles.height / 2));
-        }
+        for (const [x, y] of places.filter(([x, y]) => this.unitAt(x, y) >= 0))
+            tiles.paint(this.unitAt(x, y), image, Math.floor(x * scale - tiles.width / 2), Math.floor(y * scale - tiles.height / 2));
         canvas.getContext("2d").putImageData(image, 0, 0);
     }
 }

@@ -2,31 +2,34 @@
 // the unit or cluster that is selected.
 
 class LinkedMap {
-    constructor(report, part) {
+    constructor(report, {part, metrics}) {
         const unpack = (packed, more) => packed && new Column(report, {...packed, ...more});
         this.report = report;
         this.part = part;
+        this.metrics = metrics;
         this.grid = new Grid(part.grid);
         this.units = Array.from({length: this.grid.count}, (_, unit) => unit);
+        this.countedNoun = part.is_weighted ? `weighted ${part.noun}` : part.noun;
         this.hits = unpack(part.hits, {kind: "count", palette: "heat", blank: "no rows",
-            meaning: `The number of ${part.noun}s that each unit wins.`});
-        this.cluster = unpack(part.cluster, {kind: "category", meaning: "Groups of similar units."});
+            meaning: `The number of ${this.countedNoun}s that each unit wins.`});
+        this.cluster = unpack(part.cluster, {kind: "category", singular: "Cluster", meaning: "Groups of similar units."});
         if (this.cluster)
             this.cluster.names = Array.from({length: this.cluster.most + 1}, (_, cluster) => String(cluster));
-        this.label = unpack(part.label, {blank: "no rows", meaning: "The commonest label among each unit's rows."});
+        this.label = unpack(part.label, {singular: "Label", blank: "none", meaning: "The commonest label among each unit's rows."});
         this.height = unpack(part.height, {meaning: "The distance from each unit to its neighbours. Bright ridges part the clusters."});
         this.error = unpack(part.error, {palette: "heat", blank: "no rows",
             meaning: `How far each unit lies from the ${part.noun}s that it wins.`});
         this.codebook = part.tiles && {name: "Codebook", tiles: new Tiles(report, part.tiles),
-            meaning: "Each unit as the picture that it stands for."};
-        this.overviews = [this.codebook, this.height, this.hits, this.cluster, this.label, this.error].filter(Boolean);
+            meaning: "Each unit as the picture that it stands for. Where they are small, only some are drawn."};
+        this.predictions = part.predictions.map(column => unpack(column, {name: capitalized(column.name)}));
+        this.overviews = [this.codebook, ...this.predictions, this.height, this.hits, this.cluster, this.label, this.error].filter(Boolean);
         this.planes = part.planes.map(plane => unpack(plane, {meaning: "The value that each unit stands for."}));
         this.sideColumns = part.side_columns.map(column => unpack(column, {blank: "no rows",
             meaning: `The ${column.names ? "commonest value" : "mean"} among each unit's rows. The map was not trained on it.`}));
         this.largest = unpack(part.largest);
         this.total = this.rowsIn(this.units);
 
-        this.coloring = this.codebook ?? this.cluster ?? this.height;
+        this.coloring = this.codebook ?? this.predictions[0] ?? this.cluster ?? this.height;
         this.selection = {units: []}; // with `unit` or `cluster`, unless nothing is selected
         this.paths = {borders: this.findBorders(), selection: "", hover: ""};
         this.listeners = {coloring: [], selection: [], hover: [], roll: []};
@@ -101,7 +104,7 @@ function createMapView(map, coloring, hasBorders) {
     function paint() {
         paths.borders.setAttribute("d", hasBorders && !coloring.tiles ? map.paths.borders : "");
         if (width > 0 && coloring.tiles)
-            grid.paintTiles(canvas, coloring.tiles);
+            grid.paintTiles(canvas, width, coloring.tiles);
         else if (width > 0)
             grid.paint(canvas, width, unit => coloring.color(coloring.values[unit]));
     }
@@ -114,12 +117,14 @@ function createMapView(map, coloring, hasBorders) {
 
     function showValues(event) {
         const unit = event.type === "pointerleave" ? -1 : unitUnder(event);
-        const columns = [...new Set([coloring, map.hits, map.cluster, map.label])].filter(column => column?.values);
+        const columns = [...new Set([coloring, map.hits, map.cluster, map.label, ...map.predictions])].filter(column => column?.values);
         map.hover(unit);
         if (unit < 0)
             report.tooltip.hide();
         else
-            report.tooltip.show(event, map.unitName(unit), columns.map(column => [column.name, column.text(unit)]));
+            report.tooltip.show(event, map.unitName(unit), [
+                ...columns.map(column => [column.singular ?? column.name, column.text(unit)]),
+                ...map.codebook ? [["Weights", map.codebook.tiles.canvas(unit)]] : []]);
     }
 
     function selectUnit(event) {

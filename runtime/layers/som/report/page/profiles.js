@@ -11,7 +11,7 @@ function drawProfileLine({name, value, overall, difference}) {
     const bar = Number.isFinite(difference) && html(difference < 0 ? "i.less" : "i.greater",
         {style: {left: `${difference < 0 ? 50 - length : 50}%`, width: `${length}%`}});
     return html("div.profile-line", {title: bar ? `${name}: ${formatNumber(difference, 2)} standard deviations from all rows` : name},
-        html("span", null, name), html("b", null, value), html("span.faint", null, overall),
+        html("span", null, name), html(overall ? "b" : "b.wide", null, value), overall && html("span.faint", null, overall),
         html(bar ? "span.difference" : "span", null, bar));
 }
 
@@ -29,7 +29,7 @@ function spreadOf(map, plane) {
 }
 
 function profileOfUnit(map, unit) {
-    const lines = [...map.planes, ...map.sideColumns].map(plane => {
+    const lines = [...map.predictions, ...map.planes, ...map.sideColumns].map(plane => {
         const line = {name: plane.name, value: plane.text(unit)};
         if (plane.isCategory || plane.period)
             return line;
@@ -47,8 +47,8 @@ function profileOfCluster(map, cluster) {
         const plane = map.planes.find(plane => plane.name === column);
         const format = number => value !== null ? formatShare(number) : plane?.format(number ?? NaN) ?? formatNumber(number);
         if (value !== null && mean === null)
-            return {name: column, value, difference};
-        return {name: value === null ? column : `${column}: ${value}`, value: format(mean), overall: format(overall), difference};
+            return {column, name: column, value, difference};
+        return {column, name: value === null ? column : `${column}: ${value}`, value: format(mean), overall: format(overall), difference};
     });
 }
 
@@ -63,7 +63,7 @@ function commonestLabel(map, units) {
 
 function describeUnits(map, units) {
     const rows = map.rowsIn(units);
-    return [`${counted(rows, map.part.noun)} (${formatShare(rows / map.total || 0)})`,
+    return [`${counted(rows, map.countedNoun)} (${formatShare(rows / map.total || 0)})`,
             units.length > 1 && counted(units.length, "unit"),
             map.label && rows > 0 && `commonest label: ${commonestLabel(map, units)}`].filter(Boolean).join(" · ");
 }
@@ -75,10 +75,10 @@ function clusterButton(map, cluster, text) {
 function drawSelection(map) {
     const {unit, cluster, units} = map.selection;
     if (units.length === 0)
-        return [html("h3", null, "Click a unit"),
-                html("p", null, `Each cell is a unit: a typical ${map.part.noun}, which wins those that are nearest to it. `,
-                    "Neighbouring units are alike. Point at one for its values, or click it for its profile",
-                    map.part.rows ? " and some of its rows." : ".")];
+        return [html("p", null, `Each cell is a unit: a typical ${map.part.noun}, which wins those that are nearest to it. `,
+                    "Neighbouring units are alike. ",
+                    html("b", null, `Click one for its profile${map.part.rows ? " and some of its rows" : ""}.`)),
+                drawQuality(map)];
     const isUnit = unit !== undefined;
     const own = map.cluster?.values[unit];
     return [
@@ -108,9 +108,10 @@ function drawRows(map) {
         ["row", row => String(numbers[row])],
         selection.units.length > 1 && ["unit", row => html("button.link", {onclick: () => map.selectUnit(units[row])}, String(units[row]))],
         map.rowTiles && ["picture", row => map.rowTiles.canvas(row)],
-        ...map.rowColumns.map(column => [column.name, row => column.text(row)])].filter(Boolean);
+        // A column may be both trained on and named by `color_by`.
+        ...new Map(map.rowColumns.map(column => [column.name, row => column.text(row)]))].filter(Boolean);
     return [
-        html("h3", null, rows.length === total ? `Its ${counted(total, "row")}` : `${formatCount(rows.length)} of its rows`),
+        html("h3", null, rows.length === total && !part.is_weighted ? `Its ${counted(total, "row")}` : `${formatCount(rows.length)} of its rows`),
         table(fields.map(([name]) => name), rows.map(row => fields.map(([, cell]) => cell(row)))),
         html("p.faint", null, "Rows count from 0, after any header. ", 
             part.rows.are_unit_length && "Each is shown as the map saw it, scaled to a length of 1. ",
@@ -122,6 +123,8 @@ function drawClusters(map, clusters, explorer) {
     const members = clusters.map(() => []);
     map.units.forEach(unit => members[map.cluster.values[unit]]?.push(unit));
     const card = cluster => {
+        // One value of a category says enough here.
+        const lines = profileOfCluster(map, cluster).filter((line, i, all) => all.findIndex(other => other.column === line.column) === i);
         const button = html("button.cluster-card", {onclick() {
             map.selectCluster(cluster);
             explorer.scrollIntoView({block: "start"});
@@ -131,7 +134,7 @@ function drawClusters(map, clusters, explorer) {
             map.codebook && html("div.buttons", null,
                 [...members[cluster]].sort((first, second) => map.rowsIn([second]) - map.rowsIn([first]))
                     .slice(0, CARD_LINES).map(unit => map.codebook.tiles.canvas(unit))),
-            html("div.profile", null, profileOfCluster(map, cluster).slice(0, CARD_LINES).map(drawProfileLine)));
+            html("div.profile", null, lines.slice(0, CARD_LINES).map(drawProfileLine)));
         map.on("selection", () => button.setAttribute("aria-pressed", map.selection.cluster === cluster));
         return button;
     };

@@ -3,8 +3,7 @@
 const PLANES_AT_ONCE = 24;
 const MAX_CLUSTER_BUTTONS = 40;
 
-function drawVerdict(map, metrics) {
-    const {verdict, noun} = map.part;
+function drawVerdict({part: {verdict, noun}, metrics}) {
     if (verdict === "sound")
         return html("p.banner.good", null, html("b", null, "The map is sound. "),
             `It is neither twisted nor collapsed: similar ${noun}s lie close together, and they spread over it.`);
@@ -15,9 +14,12 @@ function drawVerdict(map, metrics) {
             : "It is too small for that, or an earlier release trained it. See the figures below.");
 }
 
-function drawQuality(map, metrics) {
-    const {noun} = map.part;
+function drawQuality(map) {
+    const {part: {noun}, metrics} = map;
     const figures = [
+        [metrics.accuracy, formatShare, "accuracy", "On the training rows. Expect less on new ones."],
+        [metrics.r2, formatNumber, "R²", "On the training rows. Expect less on new ones."],
+        [metrics.rmse, formatNumber, "RMSE", "The typical error of a prediction, on the same rows."],
         [metrics.variance_explained, formatShare, "variance explained", `The share of the differences between ${noun}s that the map keeps.`],
         [metrics.topographic_error, formatShare, "topographic error", `The ${noun}s whose two nearest units are not neighbours. Lower is better.`],
         [metrics.quantization_error, formatNumber, "quantization error", `The mean distance from a ${noun} to its unit, after scaling.`],
@@ -88,7 +90,9 @@ function drawExplorer(map, clusters) {
         drawMainView(map),
         html("div.overviews", null, map.overviews.map(coloring => drawSmallView(map, coloring, explorer, false))),
         html("aside", null,
-            clusters.length > 0 && html("p.buttons", null, html("span.faint", null, "Cluster"),
+            html("p.buttons", null,
+                html("button", {onclick: () => map.select({units: []})}, "Overview"),
+                clusters.length > 0 && html("span.faint", null, "Cluster"),
                 clusters.slice(0, MAX_CLUSTER_BUTTONS).map(cluster => clusterButton(map, cluster, String(cluster)))),
             selection),
         rows);
@@ -107,8 +111,9 @@ function drawPlanes(map, explorer) {
         oninput: event => show(event.target.value)})), list];
 }
 
-parts.map = (report, {name, part, metrics}) => {
-    const map = new LinkedMap(report, part);
+parts.map = (report, stage) => {
+    const {name, part} = stage;
+    const map = new LinkedMap(report, stage);
     const {width, height, is_hex: isHex, wraps_across: wrapsAcross, wraps_down: wrapsDown} = part.grid;
     part.summary = `a ${wrapsDown ? "toroidal " : wrapsAcross ? "cylindrical " : ""}map of ${width} × ${height} ${isHex ? "hexagonal " : ""}units`;
     const titled = title => report.stages.length > 1 ? `${title} of ${name}` : title;
@@ -118,9 +123,8 @@ parts.map = (report, {name, part, metrics}) => {
         ? ` These are the ${part.planes.length} of ${formatCount(part.plane_count)} that vary most.` : "";
     return [
         report.stages.length > 1 && section(`The map ${name}`),
-        drawVerdict(map, metrics),
+        drawVerdict(map),
         explorer,
-        section(titled("Quality"), null, drawQuality(map, metrics)),
         clusters.length > 0 && section(titled("Clusters"),
             part.profiles.length > 0 && "The columns that set each apart most: its mean, that of all rows, and how far they differ.",
             drawClusters(map, clusters, explorer)),
