@@ -99,10 +99,10 @@ static uint64_t padded_bytes(lam_shape shape)
     return (uint64_t)shape.height * shape.width * lam_round_up(shape.channels, 4) * sizeof(float);
 }
 
-bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input, lam_extent *extent,
-                        lam_error *err)
+bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input,
+                        lam_layers_extent *extent, lam_error *err)
 {
-    *extent = (lam_extent){input, padded_bytes(input)};
+    *extent = (lam_layers_extent){input, padded_bytes(input)};
     for (size_t i = 0; i < count; i++) {
         if (!lam_layer_output_for(layers[i], extent->output, &extent->output, err))
             return false;
@@ -111,7 +111,7 @@ bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input,
     return true;
 }
 
-uint64_t lam_extent_fitting(lam_extent extent, const lam_gpu *gpu, lam_error *err)
+uint64_t lam_extent_fitting(lam_layers_extent extent, const lam_gpu *gpu, lam_error *err)
 {
     /* Kernels index scalars with 32 bits, whatever a binding could hold. */
     uint64_t room = (uint64_t)1 << 31;

@@ -84,15 +84,15 @@ bool lam_layer_output_for(const lam_layer *layer, lam_shape input, lam_shape *ou
                           lam_error *err);
 
 /* What a row of layers makes of one sample. */
-typedef struct lam_extent {
+typedef struct lam_layers_extent {
     lam_shape output;
     uint64_t bytes; /* in the layer where it takes most, with its channels padded to fours */
-} lam_extent;
+} lam_layers_extent;
 
-bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input, lam_extent *extent,
-                        lam_error *err);
+bool lam_layers_measure(lam_layer *const *layers, size_t count, lam_shape input,
+                        lam_layers_extent *extent, lam_error *err);
 /* How many such samples one tensor can hold, on `gpu` or on the host. For 0 it sets `err`. */
-uint64_t lam_extent_fitting(lam_extent extent, const lam_gpu *gpu, lam_error *err);
+uint64_t lam_extent_fitting(lam_layers_extent extent, const lam_gpu *gpu, lam_error *err);
 
 /* For layer types. */
 

@@ -11,7 +11,7 @@ static lam_shape input_of(const lam_pipeline_desc *desc)
     return desc->input.channels ? desc->input : desc->model->layers[desc->first]->input;
 }
 
-static bool measure(const lam_pipeline_desc *desc, lam_extent *extent, lam_error *err)
+static bool measure(const lam_pipeline_desc *desc, lam_layers_extent *extent, lam_error *err)
 {
     return lam_layers_measure(desc->model->layers + desc->first, desc->end - desc->first,
                               input_of(desc), extent, err);
@@ -29,7 +29,7 @@ static uint64_t comfortable_bytes(const lam_pipeline_desc *desc)
 bool lam_pipeline_measure(const lam_pipeline_desc *desc, lam_shape *output, uint64_t *comfortable,
                           lam_error *err)
 {
-    lam_extent extent;
+    lam_layers_extent extent;
     if (!measure(desc, &extent, err))
         return false;
     *output = extent.output;
@@ -39,7 +39,7 @@ bool lam_pipeline_measure(const lam_pipeline_desc *desc, lam_shape *output, uint
 
 static bool choose_capacity(const lam_pipeline_desc *desc, lam_pipeline *pipeline, lam_error *err)
 {
-    lam_extent extent;
+    lam_layers_extent extent;
     const uint64_t fitting =
         measure(desc, &extent, err) ? lam_extent_fitting(extent, pipeline->gpu, err) : 0;
     if (fitting == 0)
@@ -96,7 +96,7 @@ static bool add_forward(lam_pipeline *pipeline, const lam_pipeline_desc *desc, s
         .has_missing = desc->has_missing && first == 0,
     };
     pipeline->forwards[pipeline->count++] = forward;
-    lam_extent extent;
+    lam_layers_extent extent;
     if (!lam_layers_measure(forward->layers, forward->layer_count, forward->input, &extent, err))
         return false;
     forward->output = extent.output;

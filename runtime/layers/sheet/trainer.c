@@ -45,7 +45,7 @@ static bool open_passes(lam_sheet_stage *self, lam_error *err)
     const lam_stage *stage = &self->stage;
     if (self->passes.works)
         return true;
-    lam_extent extent;
+    lam_layers_extent extent;
     if (!lam_model_attach(stage->model, err) ||
         !lam_layers_measure(stage->layers, stage->layer_count, stage->layers[0]->input, &extent,
                             err))

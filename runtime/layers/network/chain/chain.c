@@ -6,7 +6,7 @@
 
 static bool choose_capacity(const lam_chain_desc *desc, uint32_t *capacity, lam_error *err)
 {
-    lam_extent extent;
+    lam_layers_extent extent;
     if (!lam_layers_measure(desc->layers, desc->layer_count, desc->input, &extent, err))
         return false;
     uint64_t most = lam_extent_fitting(extent, desc->gpu, err);
