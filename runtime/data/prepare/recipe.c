@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "data/io/json.h"
 
-const char *const lam_transform_names[] = {"none", "log1p", "asinh", NULL};
+const char *const lam_transform_names[] = {"none", "log1p", "asinh", "logicle", NULL};
 
 lam_recipe *lam_recipe_create(uint32_t features, lam_error *err)
 {
@@ -50,6 +50,7 @@ lam_recipe *lam_recipe_create_like(const lam_recipe *other, uint32_t features, l
     recipe->target_count = other->target_count;
     recipe->target_position = other->target_position;
     recipe->options = json_incref(other->options);
+    recipe->detectors = json_incref(other->detectors);
     if (!copy_text(other->label_name, &recipe->label_name, err) ||
         !copy_text(other->row_names_column, &recipe->row_names_column, err) ||
         !copy_text(other->weights_column, &recipe->weights_column, err) ||
@@ -65,6 +66,7 @@ void lam_recipe_destroy(lam_recipe **handle)
     if (!recipe)
         return;
     lam_strings_free(&recipe->feature_names);
+    json_decref(recipe->detectors);
     lam_strings_free(&recipe->label_names);
     lam_variables_free(recipe);
     free(recipe->scalings);
@@ -89,16 +91,27 @@ bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_er
 
 bool lam_recipe_set(lam_recipe *recipe, const char *assignment, lam_error *err)
 {
-    /* JSON is YAML, so the stored keys make a config. */
-    json_t *stored = json_pack("{s:O}", "data", recipe->options);
+    /* JSON is YAML, so the stored keys make a config. A matrix is no key, and stays unless
+     * `compensate` is set. */
+    json_t *keys = json_copy(recipe->options);
+    json_object_del(keys, "spillover");
+    json_object_del(keys, "spillover_path");
+    json_object_del(keys, "compensate");
+    json_t *stored = json_pack("{s:o}", "data", keys);
     char *yaml = lam_json_dump(stored, 0);
     json_decref(stored);
     lam_config *config = NULL;
     bool ok = (yaml || lam_fail_memory(err)) && lam_config_parse(yaml, &config, err) &&
               lam_config_set(config, assignment, err);
     if (ok) {
-        lam_read_options options =
-            lam_read_options_read(lam_key_section(lam_config_root(config), "data"));
+        lam_node *section = lam_key_section(lam_config_root(config), "data");
+        const bool sets_compensate = lam_key_find(section, "compensate");
+        lam_read_options options = lam_read_options_read(section), old;
+        if (!sets_compensate && lam_read_options_from_json(recipe->options, &old)) {
+            options.compensate = old.compensate;
+            options.spillover = old.spillover;
+            options.spillover_path = old.spillover_path;
+        }
         json_t *changed = lam_read_options_to_json(&options);
         ok = lam_config_check_all(config, err) && (changed || lam_fail_memory(err));
         json_decref(ok ? recipe->options : changed);
@@ -120,6 +133,8 @@ double lam_recipe_restore(const lam_recipe *recipe, uint32_t feature, double val
     value = denormalize(recipe, feature, value);
     if (scaling->transform == LAM_TRANSFORM_LOG1P)
         return expm1(value);
+    if (scaling->transform == LAM_TRANSFORM_LOGICLE)
+        return lam_logicle_undo(&scaling->logicle, value);
     return scaling->transform == LAM_TRANSFORM_ASINH ? sinh(value) * scaling->cofactor : value;
 }
 
@@ -149,13 +164,20 @@ bool lam_recipe_scales(const lam_recipe *recipe)
     return recipe->normalize == LAM_NORMALIZE_UNIT;
 }
 
+const char *lam_recipe_detector(const lam_recipe *recipe, const char *name)
+{
+    const char *detector = json_string_value(json_object_get(recipe->detectors, name));
+    return detector ? detector : name;
+}
+
 bool lam_recipe_check_names(const lam_recipe *old, const lam_recipe *fresh, const char *old_path,
                             lam_error *err)
 {
     for (uint32_t i = 0; old->is_named && fresh->is_named && i < fresh->features; i++) {
         const char *name = lam_strings_at(&fresh->feature_names, i);
         const char *old_name = lam_strings_at(&old->feature_names, i);
-        if (strcmp(name, old_name) != 0)
+        if (strcmp(name, old_name) != 0 &&
+            strcmp(lam_recipe_detector(fresh, name), lam_recipe_detector(old, old_name)) != 0)
             return lam_fail_in(err, LAM_E_INPUT, old_path,
                                "this model has the column '%s' where the new data has '%s'; list "
                                "the model's columns in its order with data.columns",
@@ -164,12 +186,20 @@ bool lam_recipe_check_names(const lam_recipe *old, const lam_recipe *fresh, cons
     return true;
 }
 
+bool lam_scalings_transform_alike(const lam_scaling *one, const lam_scaling *other)
+{
+    const lam_logicle *a = &one->logicle, *b = &other->logicle;
+    return one->transform == other->transform && one->cofactor == other->cofactor &&
+           a->top == b->top && a->width == b->width && a->decades == b->decades &&
+           a->negative == b->negative;
+}
+
 static bool treats_all_alike(const lam_recipe *recipe)
 {
     const lam_scaling *first = &recipe->scalings[0];
     for (const lam_scaling *other = first; other < first + recipe->features; other++)
-        if (other->transform != first->transform || other->cofactor != first->cofactor ||
-            other->offset != first->offset || other->scale != first->scale)
+        if (!lam_scalings_transform_alike(other, first) || other->offset != first->offset ||
+            other->scale != first->scale)
             return false;
     return true;
 }
@@ -208,12 +238,21 @@ static json_t *features_to_json(const lam_recipe *recipe)
     uint32_t count = is_plain(recipe) ? 0 : recipe->features;
     for (uint32_t feature = 0; feature < count; feature++) {
         const lam_scaling *scaling = &recipe->scalings[feature];
-        lam_json_append(&features, json_pack("{s:s, s:i, s:s, s:f, s:f, s:f, s:o*}", "name",
+        const lam_logicle *scale = &scaling->logicle;
+        json_t *logicle =
+            scaling->transform == LAM_TRANSFORM_LOGICLE
+                ? json_pack("[ffff]", scale->top, scale->width, scale->decades, scale->negative)
+                : NULL;
+        if (!logicle && scaling->transform == LAM_TRANSFORM_LOGICLE) {
+            json_decref(features);
+            return NULL;
+        }
+        lam_json_append(&features, json_pack("{s:s, s:i, s:s, s:f, s:o*, s:f, s:f, s:o*}", "name",
                                              lam_strings_at(&recipe->feature_names, feature),
                                              "column", (int)recipe->positions[feature], "transform",
                                              lam_transform_names[scaling->transform], "cofactor",
-                                             scaling->cofactor, "offset", scaling->offset, "scale",
-                                             scaling->scale, "is_empty",
+                                             scaling->cofactor, "logicle", logicle, "offset",
+                                             scaling->offset, "scale", scaling->scale, "is_empty",
                                              scaling->is_empty ? json_true() : NULL));
     }
     return features;
@@ -222,7 +261,8 @@ static json_t *features_to_json(const lam_recipe *recipe)
 /* A recipe that needs none of them is stored as release 0.1.0 reads it. */
 static bool add_later_keys(json_t *json, const lam_recipe *recipe)
 {
-    return (recipe->encoded_count == 0 ||
+    return (!recipe->detectors || json_object_set(json, "detectors", recipe->detectors) == 0) &&
+           (recipe->encoded_count == 0 ||
             json_object_set_new(json, "encoded", lam_variables_to_json(recipe)) == 0) &&
            (recipe->target_count == 0 ||
             json_object_set_new(
@@ -265,6 +305,12 @@ static bool feature_from_json(json_t *json, uint32_t feature, lam_recipe *recipe
                     &scaling->scale) != 0 ||
         transform < 0 || column < 0 || column >= recipe->column_count || scaling->cofactor <= 0 ||
         scaling->scale <= 0)
+        return false;
+    lam_logicle *scale = &scaling->logicle;
+    if (transform == LAM_TRANSFORM_LOGICLE &&
+        (json_unpack(json, "{s:[FFFF!]}", "logicle", &scale->top, &scale->width, &scale->decades,
+                     &scale->negative) != 0 ||
+         !lam_logicle_prepare(scale)))
         return false;
     scaling->transform = transform;
     scaling->is_empty = json_is_true(json_object_get(json, "is_empty"));
@@ -320,6 +366,7 @@ static bool fill_from_json(json_t *json, lam_recipe *recipe, lam_error *err)
     recipe->column_count = (uint32_t)columns;
     recipe->label_column = (uint32_t)label_column;
     recipe->options = json_incref(options);
+    recipe->detectors = json_incref(json_object_get(json, "detectors"));
 
     size_t listed = json_array_size(features);
     bool ok = listed == recipe->features || (listed == 0 && columns >= recipe->features);

@@ -2,6 +2,7 @@
 #ifndef LAM_DATA_PREPARE_RECIPE_H
 #define LAM_DATA_PREPARE_RECIPE_H
 
+#include "data/prepare/logicle.h"
 #include "data/prepare/variables.h"
 #include "data/table/source.h"
 #include "data/table/table.h"
@@ -9,18 +10,21 @@
 typedef enum lam_transform {
     LAM_TRANSFORM_NONE,
     LAM_TRANSFORM_LOG1P,
-    LAM_TRANSFORM_ASINH
+    LAM_TRANSFORM_ASINH,
+    LAM_TRANSFORM_LOGICLE
 } lam_transform;
 
 /* A stored value x becomes (transform(x) - offset) / scale. `data.weights` divides the scale. */
 typedef struct lam_scaling {
     lam_transform transform;
-    double cofactor; /* asinh(x / cofactor) */
+    double cofactor; /* asinh(x / cofactor); the other transforms bend there too */
     double offset, scale;
+    lam_logicle logicle;
     bool is_empty; /* training had no value of it, so any value is missing */
 } lam_scaling;
 
 double lam_scaling_apply(const lam_scaling *scaling, double value);
+bool lam_scalings_transform_alike(const lam_scaling *one, const lam_scaling *other);
 
 extern const char *const lam_transform_names[];
 
@@ -28,6 +32,7 @@ struct lam_recipe {
     uint32_t features;
     lam_shape shape;
     lam_strings feature_names;
+    json_t *detectors;     /* by the column's name, where training read FCS files; or NULL */
     lam_scaling *scalings; /* one per feature */
     lam_normalize normalize;
     lam_variable *encoded; /* the variables that are no numbers; see variables.h */
@@ -69,6 +74,9 @@ bool lam_table_adopt_features(lam_table *table, const lam_recipe *recipe, lam_er
 /* Changes how new data is read: "data.encoding=latin1". Only the keys of lam_read_options can be
  * set. */
 bool lam_recipe_set(lam_recipe *recipe, const char *assignment, lam_error *err);
+
+/* The detector of a column that is named by its marker; for any other, `name` itself. */
+const char *lam_recipe_detector(const lam_recipe *recipe, const char *name);
 
 /* Whether it changes any value. */
 bool lam_recipe_scales(const lam_recipe *recipe);

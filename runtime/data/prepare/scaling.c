@@ -15,6 +15,8 @@ static double transform(const lam_scaling *scaling, double value)
 {
     if (scaling->transform == LAM_TRANSFORM_LOG1P)
         return log1p(value);
+    if (scaling->transform == LAM_TRANSFORM_LOGICLE)
+        return lam_logicle_apply(&scaling->logicle, value);
     return scaling->transform == LAM_TRANSFORM_ASINH ? asinh(value / scaling->cofactor) : value;
 }
 

@@ -1,6 +1,6 @@
-/* `transform` is none, log1p or {asinh: COFACTOR}, or a mapping from columns to these, in which
- * `asinh` or `default` stands for the other columns. `weights` is a list, or a mapping by column.
- */
+/* `transform` is none, log1p, logicle, {asinh: COFACTOR} or {logicle: {t, w, m, a}}, or a mapping
+ * from columns to these, in which `asinh`, `logicle` or `default` stands for the other columns.
+ * `weights` is a list, or a mapping by column. */
 #include "data/table/selection.h"
 
 #include <string.h>
@@ -11,8 +11,35 @@
 #define MIN_FACTOR 1e-30
 #define MAX_FACTOR 1e30
 
+/* `keys` may be NULL, for the parameters that suit an instrument of 18 bits. */
+static void read_logicle(lam_node *keys, lam_scaling *scaling)
+{
+    lam_logicle scale = {.top = 262144, .width = 0.5, .decades = 4.5};
+    if (lam_node_kind_of(keys) == LAM_MAPPING) {
+        scale.top = lam_key_number(keys, "t", scale.top, MIN_FACTOR, MAX_FACTOR);
+        scale.width = lam_key_number(keys, "w", scale.width, 0, LAM_MAX_DECADES);
+        scale.decades = lam_key_number(keys, "m", scale.decades, 0, LAM_MAX_DECADES);
+        scale.negative = lam_key_number(keys, "a", 0, -LAM_MAX_DECADES, LAM_MAX_DECADES);
+    } else if (keys) {
+        lam_node_reject(
+            keys, "logicle takes a mapping; write {logicle: {t: 262144, w: 0.5, m: 4.5, a: 0}}");
+    }
+    if (!lam_logicle_prepare(&scale)) {
+        lam_node_reject(keys, "these make no logicle scale; keep m above 0, w at most m / 2, and a "
+                              "from -w to m - 2 w");
+        return;
+    }
+    scaling->transform = LAM_TRANSFORM_LOGICLE;
+    scaling->logicle = scale;
+    scaling->cofactor = lam_logicle_cofactor(&scale);
+}
+
 static void read_transform(lam_node *node, lam_scaling *scaling)
 {
+    if (lam_node_kind_of(node) == LAM_MAPPING && lam_key_find(node, "logicle")) {
+        read_logicle(lam_key_find(node, "logicle"), scaling);
+        return;
+    }
     if (lam_node_kind_of(node) == LAM_MAPPING) {
         scaling->transform = LAM_TRANSFORM_ASINH;
         scaling->cofactor =
@@ -20,6 +47,8 @@ static void read_transform(lam_node *node, lam_scaling *scaling)
         return;
     }
     scaling->transform = lam_node_choice(node, lam_transform_names);
+    if (scaling->transform == LAM_TRANSFORM_LOGICLE)
+        read_logicle(NULL, scaling);
     if (scaling->transform == LAM_TRANSFORM_ASINH)
         lam_node_reject(node, "asinh needs a cofactor; write {asinh: 150} for flow cytometry, or "
                               "{asinh: 5} for mass cytometry");
@@ -33,6 +62,10 @@ static const char *read_entry(lam_node *transform, size_t index, lam_scaling *sc
     if (strcasecmp(key, "asinh") == 0) {
         scaling->transform = LAM_TRANSFORM_ASINH;
         scaling->cofactor = lam_node_number(value, MIN_FACTOR, MAX_FACTOR);
+        return NULL;
+    }
+    if (strcasecmp(key, "logicle") == 0) {
+        read_logicle(value, scaling);
         return NULL;
     }
     read_transform(value, scaling);

@@ -258,6 +258,17 @@ static bool copy_name(lam_columns *columns, uint32_t column, char **name, lam_er
            (*name = lam_format(err, "%s", lam_columns_name(columns, column)));
 }
 
+static bool keep_detectors(lam_columns *columns, lam_recipe *recipe, lam_error *err)
+{
+    const lam_strings *detectors = &columns->detectors.words;
+    recipe->detectors = detectors->count > 0 ? json_object() : NULL;
+    for (uint32_t column = 0; column < detectors->count; column++)
+        if (json_object_set_new(recipe->detectors, lam_columns_name(columns, column),
+                                json_string(lam_strings_at(detectors, column))) != 0)
+            return lam_fail_memory(err);
+    return true;
+}
+
 static bool fill_recipe(const column_choice *choice, lam_encoder *encoder, lam_error *err)
 {
     const lam_choice_desc *desc = &choice->desc;
@@ -283,7 +294,7 @@ static bool fill_recipe(const column_choice *choice, lam_encoder *encoder, lam_e
             return false;
     }
     recipe->options = lam_read_options_to_json(&desc->source->options);
-    return (recipe->options || lam_fail_memory(err)) &&
+    return (recipe->options || lam_fail_memory(err)) && keep_detectors(columns, recipe, err) &&
            copy_name(columns, choice->label, &recipe->label_name, err) &&
            copy_name(columns, choice->row_name, &recipe->row_names_column, err) &&
            copy_name(columns, choice->row_weight, &recipe->weights_column, err) &&

@@ -191,7 +191,8 @@ static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
         !(table->label_name = lam_format(err, "%s", recipe->label_name)))
         return false;
     for (size_t i = 0; i < table->side_column_count; i++)
-        if (!lam_column_of_name(columns, table->side_columns[i].name,
+        if (!lam_column_of_name(columns,
+                                lam_selection_name_in(recipe, columns, table->side_columns[i].name),
                                 lam_node_place(source->color_by), reader->path,
                                 &state->collector.sides[i].column, err))
             return false;

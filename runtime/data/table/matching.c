@@ -2,6 +2,7 @@
 #include "data/table/selection.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
 
@@ -92,6 +93,34 @@ static void match_by_index(const lam_recipe *recipe, const lam_columns *columns,
     }
 }
 
+const char *lam_selection_name_in(const lam_recipe *recipe, const lam_columns *columns,
+                                  const char *name)
+{
+    const char *detector = lam_recipe_detector(recipe, name);
+    return lam_columns_find(columns, name) == LAM_NOT_FOUND &&
+                   lam_columns_find(columns, detector) != LAM_NOT_FOUND
+               ? detector
+               : name;
+}
+
+static void note_other_markers(const lam_recipe *recipe, lam_columns *columns,
+                               const lam_selection *selection, const char *path,
+                               const lam_listener *listener)
+{
+    for (uint32_t feature = 0; recipe->detectors && feature < recipe->features; feature++) {
+        const char *name = lam_strings_at(&recipe->feature_names, feature);
+        const char *detector = lam_selection_name_in(recipe, columns, name);
+        if (detector == name || selection->features[feature] == LAM_NOT_FOUND)
+            continue;
+        const char *marker = lam_columns_name(columns, selection->features[feature]);
+        if (strcasecmp(marker, detector) != 0)
+            lam_notify(listener, LAM_WARNING,
+                       "%s: '%.200s' is taken for '%.200s', as both are on the detector '%.200s'; "
+                       "check that the panel is the same",
+                       path, marker, name, detector);
+    }
+}
+
 static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const char *path,
                           lam_selection *selection, lam_error *err)
 {
@@ -99,7 +128,8 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
     bool ok = is_taken != NULL;
     for (uint32_t feature = 0; ok && feature < recipe->features; feature++) {
         const char *name = lam_strings_at(&recipe->feature_names, feature);
-        uint32_t column = selection->features[feature] = lam_columns_find(columns, name);
+        uint32_t column = selection->features[feature] =
+            lam_columns_find(columns, lam_selection_name_in(recipe, columns, name));
         if (column != LAM_NOT_FOUND && !is_taken[column]) {
             is_taken[column] = true;
         } else if (is_category(recipe, feature) || columns->is_vocabulary) {
@@ -206,6 +236,7 @@ bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const c
     if (selection->row_name == selection->label)
         selection->row_name = LAM_NOT_FOUND;
     note_absent_categories(recipe, selection, path, listener);
+    note_other_markers(recipe, columns, selection, path, listener);
 
     for (uint32_t feature = 0; feature < recipe->features; feature++)
         if (selection->features[feature] != feature || recipe->kinds)

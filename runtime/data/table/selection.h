@@ -44,6 +44,11 @@ typedef struct lam_choice_desc {
  * weights. Even on failure, the encoder is the caller's to free. */
 bool lam_columns_choose(const lam_choice_desc *desc, lam_encoder *encoder, lam_error *err);
 
+/* What a file calls a column of training. The files of one panel may spell a marker differently or
+ * leave it out, and then its detector stands in. */
+const char *lam_selection_name_in(const lam_recipe *recipe, const lam_columns *columns,
+                                  const char *name);
+
 /* Release `selection->features` with free(). */
 bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const char *path,
                          const lam_listener *listener, lam_selection *selection, lam_error *err);

@@ -31,8 +31,7 @@ static bool check_transforms(const lam_recipe *old, const lam_recipe *fresh, con
                              lam_error *err)
 {
     for (uint32_t i = 0; i < fresh->features; i++)
-        if (old->scalings[i].transform != fresh->scalings[i].transform ||
-            old->scalings[i].cofactor != fresh->scalings[i].cofactor)
+        if (!lam_scalings_transform_alike(&old->scalings[i], &fresh->scalings[i]))
             return lam_fail_in(err, LAM_E_INPUT, path,
                                "this map has another transform for the column '%s'; use the "
                                "data.transform of its config",
