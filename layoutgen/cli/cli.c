@@ -19,6 +19,15 @@ cli_status cli_out_of_memory(void)
     return cli_fail(CLI_FAILED, NULL, "out of memory");
 }
 
+cli_status cli_refuse(char *errors)
+{
+    if (!errors)
+        return cli_out_of_memory();
+    (void)fprintf(stderr, "%s\n", errors);
+    lg_text_free(errors);
+    return CLI_BAD_INPUT;
+}
+
 cli_status cli_print(lg_text *text)
 {
     const bool is_whole = !text->failed;
@@ -57,8 +66,11 @@ static cli_status read_overrides(cli_arguments *arguments, lg_schema_desc *desc)
 
 cli_status cli_compile(cli_arguments *arguments, lg_schema **schema)
 {
-    lg_schema_desc desc = {
-        .size = sizeof desc, .path = arguments->operands[0], .prefix = arguments->prefix};
+    lg_schema_desc desc = {.size = sizeof desc,
+                           .path = arguments->operands[0],
+                           .prefix = arguments->prefix,
+                           .include_folders = arguments->include_folders,
+                           .include_folder_count = arguments->include_folder_count};
     if (arguments->first_binding) {
         int64_t first = 0;
         if (!read_number(arguments->first_binding, &first) || first < 0 || first > UINT32_MAX)
@@ -72,11 +84,5 @@ cli_status cli_compile(cli_arguments *arguments, lg_schema **schema)
         return status;
     char *errors = NULL;
     *schema = lg_schema_compile(&desc, &errors);
-    if (*schema)
-        return CLI_OK;
-    if (!errors)
-        return cli_out_of_memory();
-    (void)fprintf(stderr, "%s\n", errors);
-    lg_text_free(errors);
-    return CLI_BAD_INPUT;
+    return *schema ? CLI_OK : cli_refuse(errors);
 }

@@ -63,6 +63,46 @@ static void write_scalar(dumper *d, lg_scalar scalar, uint64_t offset)
     }
 }
 
+/* The value's name, or the names of its flags. What has no name stays a number. */
+static void write_enum(dumper *d, const lg_enum *enumeration, uint32_t value)
+{
+    const char *quote = d->json ? "\"" : "";
+    for (size_t i = 0; i < enumeration->value_count; i++) {
+        if (enumeration->values[i].value == value) {
+            lg_text_add(&d->out, "%s%s%s", quote, enumeration->values[i].name, quote);
+            return;
+        }
+    }
+    uint32_t rest = value;
+    for (size_t i = 0; enumeration->is_flags && i < enumeration->value_count; i++) {
+        const uint32_t bits = (uint32_t)enumeration->values[i].value;
+        if (bits && (rest & bits) == bits) {
+            lg_text_add(&d->out, "%s%s", rest == value ? quote : " | ",
+                        enumeration->values[i].name);
+            rest -= bits;
+        }
+    }
+    if (rest == value)
+        lg_text_add(&d->out, "%" PRIu32, value);
+    else if (rest)
+        lg_text_add(&d->out, " | 0x%" PRIx32 "%s", rest, quote);
+    else
+        lg_text_add(&d->out, "%s", quote);
+}
+
+static void write_value(dumper *d, const lg_field *field, uint64_t offset)
+{
+    uint64_t address = 0;
+    if (field->enumeration) {
+        write_enum(d, field->enumeration, (uint32_t)lg_scalar_load(LG_UINT32, d->bytes + offset));
+    } else if (field->referent && !d->json) {
+        memcpy(&address, d->bytes + offset, sizeof address);
+        lg_text_add(&d->out, "0x%" PRIx64, address);
+    } else {
+        write_scalar(d, field->basic.scalar, offset);
+    }
+}
+
 static void write_record(dumper *d, const lg_record *record, uint32_t depth, uint64_t offset);
 
 /* `in_line` is set in JSON, and inside a vector or matrix, which takes one line. */
@@ -77,7 +117,7 @@ static void write_axis(dumper *d, const frame *f, uint32_t axis, uint64_t offset
     } else if (axis == f->axes.count && member->record) {
         write_record(d, member->record, f->depth + 1, offset);
     } else if (axis == f->axes.count) {
-        write_scalar(d, member->field->basic.scalar, offset);
+        write_value(d, member->field, offset);
     } else {
         const uint64_t length = f->axes.shape[axis] ? f->axes.shape[axis] : d->elements;
         const uint64_t first = is_selected ? f->step.indices[axis] : 0;
@@ -128,9 +168,9 @@ static cli_status refuse_block(const lg_schema *schema, const char *name)
     for (size_t i = 0; i < lg_block_count(schema); i++)
         lg_suggest(&suggestion, lg_block_name(lg_block_at(schema, i)));
     if (suggestion.best)
-        return cli_fail(CLI_BAD_INPUT, schema->yaml.file,
+        return cli_fail(CLI_BAD_INPUT, schema->root->yaml.file,
                         "there is no block '%s'; did you mean '%s'?", name, suggestion.best);
-    return cli_fail(CLI_BAD_INPUT, schema->yaml.file,
+    return cli_fail(CLI_BAD_INPUT, schema->root->yaml.file,
                     "there is no block '%s'; 'layoutgen explain' lists the blocks", name);
 }
 

@@ -42,6 +42,8 @@ static void write_member_rows(lg_text *out, const lg_member *member, size_t name
     lg_write_device_type(out, member);
     if (member->matrix_stride)
         lg_text_add(out, ", %" PRIu64 " bytes apart", member->matrix_stride);
+    if (field->enumeration || field->referent)
+        lg_text_add(out, "%s", field->referent ? ", an address" : ", a uint");
     lg_text_add(out, "\n");
 }
 
@@ -107,6 +109,14 @@ static void write_json_number(lg_text *out, const char *key, bool exists, uint64
         lg_text_add(out, ", \"%s\": null", key);
 }
 
+static void write_json_qualifiers(lg_text *out, uint32_t qualifiers)
+{
+    lg_text_add(out, "%s", qualifiers ? ", \"qualifiers\": [" : "");
+    for (size_t i = 0; lg_qualifier_names[i]; i++)
+        if (qualifiers >> i & 1U)
+            lg_text_add(out, "\"%s\"%s", lg_qualifier_names[i], qualifiers >> i > 1 ? ", " : "]");
+}
+
 static void write_json_member(lg_text *out, const lg_record *record, const lg_member *member)
 {
     const lg_field *field = member->field;
@@ -118,6 +128,10 @@ static void write_json_member(lg_text *out, const lg_record *record, const lg_me
     write_json_number(out, "stride", field->rank, member->stride);
     write_json_number(out, "matrix_stride", member->matrix_stride, member->matrix_stride);
     lg_text_add(out, ", \"row_major\": %s", member->row_major ? "true" : "false");
+    if (field->enumeration || field->referent)
+        lg_text_add(out, ", \"%s\": \"%s\"", field->referent ? "reference" : "enum",
+                    field->type_name);
+    write_json_qualifiers(out, field->qualifiers);
     const lg_hole inner = lg_hole_inside(record, member);
     if (inner.size)
         lg_text_add(out,
@@ -159,10 +173,12 @@ static void write_json(lg_text *out, const lg_record *record, const lg_order *or
                 record->structure->name, lg_layout_names[record->layout]);
     if (block) {
         lg_text_add(out, ", \"kind\": \"%s\"", lg_kind_names[block->kind]);
-        write_json_number(out, "set", block->kind != LG_PUSH_CONSTANT, block->set);
-        write_json_number(out, "binding", block->kind != LG_PUSH_CONSTANT, block->binding);
+        write_json_number(out, "set", lg_is_bound(block->kind), block->set);
+        write_json_number(out, "binding", lg_is_bound(block->kind), block->binding);
         write_json_number(out, "runtime_stride", lg_runtime_member(record) != NULL,
                           lg_block_runtime_stride(block));
+        write_json_number(out, "align", block->kind == LG_REFERENCE, block->address_alignment);
+        write_json_qualifiers(out, block->qualifiers);
     } else {
         lg_text_add(out, ", \"row_major\": %s", record->row_major ? "true" : "false");
     }
@@ -202,6 +218,24 @@ static void write_records(lg_text *out, cli_arguments *arguments, const lg_schem
     }
 }
 
+static void write_enum(lg_text *out, const lg_enum *enumeration)
+{
+    lg_text_add(out, "%s%s %s: ", out->length ? "\n" : "", enumeration->is_flags ? "flags" : "enum",
+                enumeration->name);
+    for (size_t i = 0; i < enumeration->value_count; i++)
+        lg_text_add(out, "%s = %" PRId64 "%s", enumeration->values[i].name,
+                    enumeration->values[i].value, i + 1 < enumeration->value_count ? ", " : "\n");
+}
+
+static void write_json_enum(lg_text *out, const lg_enum *enumeration)
+{
+    lg_text_add(out, "\n  {\"name\": \"%s\", \"flags\": %s, \"values\": {", enumeration->name,
+                enumeration->is_flags ? "true" : "false");
+    for (size_t i = 0; i < enumeration->value_count; i++)
+        lg_text_add(out, "\"%s\": %" PRId64 "%s", enumeration->values[i].name,
+                    enumeration->values[i].value, i + 1 < enumeration->value_count ? ", " : "}}");
+}
+
 cli_status cli_explain(cli_arguments *arguments)
 {
     lg_schema *schema = NULL;
@@ -210,7 +244,12 @@ cli_status cli_explain(cli_arguments *arguments)
         return status;
     lg_text out = {0};
     if (arguments->json)
-        lg_text_add(&out, "{\"name\": \"%s\",\n \"structs\": [", schema->name);
+        lg_text_add(&out, "{\"name\": \"%s\",\n \"enums\": [", schema->root->name);
+    for (size_t i = 0; i < schema->enums.count; i++) {
+        lg_text_append(&out, ",", arguments->json && i);
+        (arguments->json ? write_json_enum : write_enum)(&out, schema->enums.items[i]);
+    }
+    lg_text_add(&out, "%s", arguments->json ? "],\n \"structs\": [" : "");
     write_records(&out, arguments, schema, false);
     lg_text_add(&out, "%s", arguments->json ? "],\n \"blocks\": [" : "");
     write_records(&out, arguments, schema, true);

@@ -19,10 +19,13 @@ static const char short_flags[] = "-:D:I:h";
 static const flag common_flags[] = {
     {'D', "define", "NAME=VALUE", "set a constant of the schema"},
     {'M', "macro", "NAME[=VALUE]", "define a macro for the shader"},
-    {'I', "include", "FOLDER", "look here too for the shader's #include files"},
+    {'I', "include", "FOLDER", "look here too for included schemas and shaders"},
     {'s', "stage", "STAGE", "vert, frag, comp and so on; default: by extension, or by trying"},
     {'p', "prefix", "TEXT", "put this before every struct, block and constant name"},
     {'b', "first-binding", "N", "number the blocks from N in set 0, whatever the schema says"},
+    {'t', "types", "LIBRARY", "glm for --c; glam, or bytemuck alone, for --rust"},
+    {'n', "named-padding", NULL, "declare padding in C as arrays named _pad0, _pad1 and so on"},
+    {'d', "depfile", "FILE", "list the schema's files for make or ninja"},
     {'j', "json", NULL, "print JSON"},
     {'h', "help", NULL, "print this help"},
     {'v', "version", NULL, "print the version"},
@@ -39,19 +42,21 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"generate", "SCHEMA", 1, 1, "LDpbhv", cli_generate,
+    {"generate", "SCHEMA", 1, 1, "LDIpbtndhv", cli_generate,
      "Write the declarations; a file that would not change is left alone.",
      "scene.yaml --c scene.h --glsl scene.glsl -D MAX_LIGHTS=64"},
-    {"explain", "SCHEMA", 1, 1, "Dbjhv", cli_explain,
+    {"explain", "SCHEMA", 1, 1, "DIbjhv", cli_explain,
      "Show each offset, each hole with its rule, and a tighter order.", "scene.yaml"},
     {"import", "SHADER", 1, 1, "MIshv", cli_import,
      "Print the schema of a GLSL source or a .spv file.", "lighting.frag > scene.yaml"},
     {"check", "SCHEMA SHADER", 2, 2, "DMIspbhv", cli_check,
      "Name each field whose layout differs in the shader, and then exit 1.",
      "scene.yaml lighting.frag"},
-    {"dump", "SCHEMA BLOCK FILE [PATH]", 3, 4, "Dbjhv", cli_dump,
+    {"dump", "SCHEMA BLOCK FILE [PATH]", 3, 4, "DIbjhv", cli_dump,
      "Print the values in a raw buffer, all or one path.",
      "scene.yaml Scene capture.bin 'lights[1].color'"},
+    {"schema", "", 0, 0, "hv", cli_json_schema,
+     "Print the JSON Schema with which editors check schemas.", "> layoutgen.schema.json"},
 };
 
 /* Fills `flags` with those that the command takes, and returns how many. */
@@ -78,8 +83,8 @@ static cli_status print_command_help(const command *chosen)
     flag flags[MAX_FLAGS];
     const size_t count = list_flags(chosen, flags);
     lg_text text = {0};
-    lg_text_add(&text, "Usage: layoutgen %s %s [FLAGS]\n\n%s\n\nFlags:\n", chosen->name,
-                chosen->operands, chosen->summary);
+    lg_text_add(&text, "Usage: layoutgen %s %s%s[FLAGS]\n\n%s\n\nFlags:\n", chosen->name,
+                chosen->operands, chosen->most ? " " : "", chosen->summary);
     for (size_t i = 0; i < count; i++) {
         for (const char *letter = "DIh"; *letter; letter++)
             if (key_of_letter(chosen, *letter) == flags[i].key)
@@ -152,6 +157,12 @@ static void store(cli_arguments *arguments, int key, const char *value)
         arguments->first_binding = value;
     else if (key == 'j')
         arguments->json = true;
+    else if (key == 't')
+        arguments->types[arguments->type_count++] = value;
+    else if (key == 'n')
+        arguments->named_padding = true;
+    else if (key == 'd')
+        arguments->depfile = value;
     else
         arguments->operands[arguments->operand_count++] = value;
 }
@@ -183,7 +194,8 @@ static cli_status run_command(const command *chosen, cli_arguments *arguments, i
         store(arguments, 0, argv[optind++]);
     if (arguments->operand_count < chosen->least || arguments->operand_count > chosen->most)
         return cli_fail(CLI_BAD_INPUT, NULL, "'%s' takes %s; for example: layoutgen %s %s",
-                        chosen->name, chosen->operands, chosen->name, chosen->example);
+                        chosen->name, chosen->most ? chosen->operands : "no operand", chosen->name,
+                        chosen->example);
     return chosen->run(arguments);
 }
 
@@ -214,7 +226,7 @@ int main(int argc, char **argv)
 {
     cli_arguments arguments = {0};
     const char ***lists[] = {&arguments.operands, &arguments.defines, &arguments.macros,
-                             &arguments.include_folders};
+                             &arguments.include_folders, &arguments.types};
     for (size_t i = 0; i < LG_COUNT(lists); i++)
         *lists[i] = (const char **)lg_arena_alloc(&arguments.arena, (size_t)argc, sizeof(char *));
     cli_status status =

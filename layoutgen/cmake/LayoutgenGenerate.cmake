@@ -1,21 +1,27 @@
 # layoutgen_generate(TARGET target SCHEMA file
 #                    [LANGUAGE file]...
-#                    [PREFIX text] [FIRST_BINDING number] [DEFINES NAME=VALUE...])
+#                    [PREFIX text] [FIRST_BINDING number] [DEFINES NAME=VALUE...]
+#                    [TYPES library...] [INCLUDE_DIRECTORIES folder...] [NAMED_PADDING])
 #
-# Generates the files before TARGET is built, and again when the schema changes. A LANGUAGE is an
-# output's flag of `layoutgen generate` in capitals, such as C or GLSL. Relative outputs, or SCHEMA's
-# name with .h and .glsl if none is given, go into the current binary directory, and their folders
-# join TARGET's include directories.
+# Generates the files before TARGET is built, and again when the schema or a file that it includes
+# changes. A LANGUAGE is an output's flag of `layoutgen generate` in capitals, such as C or GLSL.
+# Relative outputs, or SCHEMA's name with .h and .glsl if none is given, go into the current binary
+# directory, and their folders join TARGET's include directories.
 
 set(LAYOUTGEN_EXECUTABLE "" CACHE FILEPATH "A layoutgen that runs on this machine, for cross builds")
+
+cmake_policy(PUSH)
+cmake_policy(SET CMP0116 NEW) # CMake adapts the list of included files to the generator
 
 function(layoutgen_generate)
     # Every keyword that this function does not know is a language, for layoutgen to judge.
     set(keywords TARGET SCHEMA PREFIX FIRST_BINDING)
+    set(lists DEFINES TYPES INCLUDE_DIRECTORIES)
     set(languages "")
     set(is_value FALSE)
     foreach(word IN LISTS ARGV)
-        if(is_value OR NOT word MATCHES "^[A-Z][A-Z0-9_]*$" OR word STREQUAL "DEFINES")
+        if(is_value OR NOT word MATCHES "^[A-Z][A-Z0-9_]*$" OR word IN_LIST lists
+                OR word STREQUAL "NAMED_PADDING")
             set(is_value FALSE)
         else()
             list(APPEND languages ${word})
@@ -23,10 +29,11 @@ function(layoutgen_generate)
         endif()
     endforeach()
     list(REMOVE_ITEM languages ${keywords})
-    cmake_parse_arguments(PARSE_ARGV 0 arg "" "${keywords};${languages}" DEFINES)
+    cmake_parse_arguments(PARSE_ARGV 0 arg NAMED_PADDING "${keywords};${languages}" "${lists}")
     if(NOT arg_TARGET OR NOT arg_SCHEMA OR DEFINED arg_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "layoutgen_generate takes TARGET and SCHEMA, then any of PREFIX, "
-            "FIRST_BINDING, DEFINES and outputs such as C and GLSL; it got: ${ARGV}")
+            "FIRST_BINDING, DEFINES, TYPES, INCLUDE_DIRECTORIES, NAMED_PADDING and outputs such as "
+            "C and GLSL; it got: ${ARGV}")
     endif()
     if(LAYOUTGEN_EXECUTABLE)
         set(program "${LAYOUTGEN_EXECUTABLE}")
@@ -69,6 +76,16 @@ function(layoutgen_generate)
     foreach(define IN LISTS arg_DEFINES)
         list(APPEND flags -D "${define}")
     endforeach()
+    foreach(library IN LISTS arg_TYPES)
+        list(APPEND flags --types "${library}")
+    endforeach()
+    foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
+        get_filename_component(folder "${folder}" ABSOLUTE)
+        list(APPEND flags -I "${folder}")
+    endforeach()
+    if(arg_NAMED_PADDING)
+        list(APPEND flags --named-padding)
+    endif()
     if(DEFINED arg_PREFIX)
         list(APPEND flags --prefix "${arg_PREFIX}")
     endif()
@@ -76,17 +93,21 @@ function(layoutgen_generate)
         list(APPEND flags --first-binding "${arg_FIRST_BINDING}")
     endif()
 
-    add_custom_command(OUTPUT ${outputs}
-        COMMAND "${program}" generate "${schema}" ${flags}
-        DEPENDS "${schema}" "${program}"
-        COMMENT "Generating the layouts of ${stem}"
-        VERBATIM)
-    # A target of its own lets TARGET come from another directory, or have no sources.
     string(SHA1 hash "${outputs}")
     string(SUBSTRING "${hash}" 0 8 hash)
     string(MAKE_C_IDENTIFIER "layoutgen_${stem}_${hash}" step)
+    set(depfile "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${step}.d")
+    add_custom_command(OUTPUT ${outputs}
+        COMMAND "${program}" generate "${schema}" ${flags} --depfile "${depfile}"
+        DEPENDS "${schema}" "${program}"
+        DEPFILE "${depfile}"
+        COMMENT "Generating the layouts of ${stem}"
+        VERBATIM)
+    # A target of its own lets TARGET come from another directory, or have no sources.
     if(NOT TARGET ${step})
         add_custom_target(${step} DEPENDS ${outputs})
     endif()
     add_dependencies(${arg_TARGET} ${step})
 endfunction()
+
+cmake_policy(POP)

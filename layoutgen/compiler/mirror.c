@@ -1,6 +1,6 @@
-/* Host structs with the device's offsets, shared by the C, Rust and NumPy outputs.
+/* Host structs with the device's offsets, which the outputs share.
  *
- * Every hole becomes a slot, so the host compiler has nothing to add. Scalar layout needs one
+ * Every hole becomes a slot, so the host compiler has nothing to add. Some layouts need one
  * trick: a field may start in the tail padding of the struct before it, and that struct then gets a
  * second, tight mirror without the tail. */
 #include <inttypes.h>
@@ -10,20 +10,12 @@
 
 typedef struct builder {
     lg_schema *schema;
+    const lg_file *file;
     lg_mirror *mirror;
     lg_arena scratch;
     lg_table field_names;
     size_t next_padding;
 } builder;
-
-static uint64_t widest_scalar(const lg_struct *structure)
-{
-    uint64_t widest = 1;
-    for (int scalar = 0; scalar < LG_SCALAR_COUNT; scalar++)
-        if ((structure->scalars >> scalar & 1U) && lg_scalars[scalar].size > widest)
-            widest = lg_scalars[scalar].size;
-    return widest;
-}
 
 static void add_slot(builder *b, lg_slot slot)
 {
@@ -71,6 +63,8 @@ static void describe_basic(lg_schema *schema, lg_slot *slot)
         slot->inner_rank = 2;
         slot->inner_shape[0] = member->row_major ? basic.rows : basic.columns;
         slot->inner_shape[1] = member->matrix_stride / lg_scalar_size(basic.scalar);
+        if (!member->field->rank)
+            slot->size = slot->inner_shape[0] * member->matrix_stride;
     } else if (member->stride > member->element_size) {
         slot->wrapper = wrapper_for(schema, member);
     } else if (basic.rows > 1) {
@@ -79,7 +73,21 @@ static void describe_basic(lg_schema *schema, lg_slot *slot)
     }
 }
 
-static const lg_mirror *mirror_of(lg_schema *schema, lg_record *record, bool is_tight);
+static const lg_mirror *mirror_of(lg_schema *schema, const lg_file *file, lg_record *record,
+                                  bool is_tight);
+
+static void report_overlap(const builder *b, const lg_member *member)
+{
+    const lg_mirror *mirror = b->mirror;
+    const bool is_scalar = mirror->record->layout == LG_SCALAR_LAYOUT;
+    lg_report(b->schema, member->field->key,
+              "%s starts '%.60s' at %" PRIu64 ", inside the last %s that C ends at %" PRIu64
+              "; move it before '%.60s', or %s",
+              is_scalar ? "scalar layout" : "HLSL packing", member->field->name, member->offset,
+              is_scalar ? "element of an array" : "row of an array or matrix", mirror->size,
+              mirror->slots[mirror->slot_count - 1].name,
+              is_scalar ? "pad the array's struct" : "give that vectors of four, such as float4");
+}
 
 /* `limit` is where the next field starts, or where a tight mirror ought to end. */
 static bool add_member(builder *b, const lg_member *member, uint64_t limit)
@@ -90,9 +98,9 @@ static bool add_member(builder *b, const lg_member *member, uint64_t limit)
     if (field->rank)
         slot.size = field->dimensions[0].length * lg_member_stride(member, 0);
     if (member->record) {
-        slot.mirror = mirror_of(b->schema, member->record, false);
+        slot.mirror = mirror_of(b->schema, b->file, member->record, false);
         if (slot.mirror && !field->rank && member->offset + slot.mirror->size > limit)
-            slot.mirror = mirror_of(b->schema, member->record, true);
+            slot.mirror = mirror_of(b->schema, b->file, member->record, true);
         if (!slot.mirror || !slot.mirror->symbol)
             return false;
         slot.size = field->rank ? slot.size : slot.mirror->size;
@@ -101,11 +109,7 @@ static bool add_member(builder *b, const lg_member *member, uint64_t limit)
         describe_basic(b->schema, &slot);
     }
     if (member->offset < b->mirror->size)
-        lg_report(b->schema, field->key,
-                  "scalar layout starts '%.60s' at %" PRIu64
-                  ", inside the last element of an array "
-                  "that C ends at %" PRIu64 "; move it before the array, or pad the array's struct",
-                  field->name, member->offset, b->mirror->size);
+        report_overlap(b, member);
     pad_to(b, member->offset);
     add_slot(b, slot);
     return true;
@@ -126,7 +130,7 @@ static bool add_members(builder *b, const lg_record *record, bool is_tight)
             return false;
     }
     lg_mirror *mirror = b->mirror;
-    const uint64_t host_alignment = widest_scalar(record->structure);
+    const uint64_t host_alignment = lg_widest_scalar(record->structure);
     if (is_tight) {
         mirror->packing = host_alignment;
         while (mirror->size % mirror->packing)
@@ -137,8 +141,35 @@ static bool add_members(builder *b, const lg_record *record, bool is_tight)
     return true;
 }
 
+static bool has_same_slots(const lg_mirror *a, const lg_mirror *b)
+{
+    bool is_same = a->slot_count == b->slot_count;
+    for (size_t i = 0; is_same && i < a->slot_count; i++) {
+        const lg_slot *x = &a->slots[i], *y = &b->slots[i];
+        is_same = x->offset == y->offset && x->size == y->size && x->mirror == y->mirror &&
+                  x->wrapper == y->wrapper && !x->member == !y->member;
+    }
+    return is_same;
+}
+
+/* The type that the struct's own file declares for the same bytes, or NULL. */
+static lg_mirror *find_original(const lg_mirror *borrowed)
+{
+    const lg_record *record = borrowed->record;
+    for (int layout = 0; layout < LG_LAYOUT_COUNT; layout++) {
+        const lg_record *own = record->structure->records[layout][record->row_major];
+        if (own && !own->is_borrowed &&
+            lg_layouts[layout].is_in_glsl == lg_layouts[record->layout].is_in_glsl &&
+            own->mirrors[0] && own->alignment <= record->alignment &&
+            has_same_slots(own->mirrors[0], borrowed))
+            return own->mirrors[0];
+    }
+    return NULL;
+}
+
 /* NULL if memory ran out. */
-static const lg_mirror *mirror_of(lg_schema *schema, lg_record *record, bool is_tight)
+static const lg_mirror *mirror_of(lg_schema *schema, const lg_file *file, lg_record *record,
+                                  bool is_tight)
 {
     if (record->mirrors[is_tight])
         return record->mirrors[is_tight];
@@ -150,19 +181,23 @@ static const lg_mirror *mirror_of(lg_schema *schema, lg_record *record, bool is_
     *mirror = (lg_mirror){.symbol = record->symbol, .record = record, .slots = slots};
     if (is_tight)
         mirror->symbol = lg_arena_format(&schema->arena, "%s_tight", record->symbol);
-    builder b = {.schema = schema, .mirror = mirror};
+    builder b = {.schema = schema, .file = file, .mirror = mirror};
     const bool ok = add_members(&b, record, is_tight);
     lg_arena_release(&b.scratch);
     schema->arena.failed |= !ok;
     if (!ok)
         return NULL;
-    record->mirrors[is_tight] = mirror;
-    LG_PUSH(schema, schema->mirrors, mirror);
-    return mirror;
+    mirror->index = schema->mirrors.count;
+    mirror->is_borrowed = record->structure->file != file;
+    lg_mirror *original = mirror->is_borrowed && !is_tight ? find_original(mirror) : NULL;
+    record->mirrors[is_tight] = original ? original : mirror;
+    if (!original)
+        LG_PUSH(schema, schema->mirrors, mirror);
+    return record->mirrors[is_tight];
 }
 
-void lg_mirror_records(lg_schema *schema)
+void lg_mirror_records(lg_schema *schema, const lg_file *file)
 {
-    for (size_t i = 0; i < schema->records.count; i++)
-        mirror_of(schema, schema->records.items[i], false);
+    for (size_t i = file->first.records; i < schema->records.count; i++)
+        mirror_of(schema, file, schema->records.items[i], false);
 }

@@ -57,6 +57,24 @@ bool lg_is_among(const char *name, const char *words)
     return false;
 }
 
+static bool is_length(char digit)
+{
+    return digit >= '1' && digit <= '4';
+}
+
+bool lg_is_vector_name(const char *name, const char *stems)
+{
+    size_t length = strlen(name);
+    if (length < 2 || !is_length(name[--length]))
+        return false;
+    if (length > 2 && name[length - 1] == 'x' && is_length(name[length - 2]))
+        length -= 2;
+    char stem[LG_MAX_NAME];
+    lg_text text = lg_text_over(stem, sizeof stem);
+    lg_text_append(&text, name, length);
+    return lg_is_among(stem, stems);
+}
+
 /* What follows `start` in `name`, or NULL if `name` starts otherwise. */
 static const char *after(const char *name, const char *start)
 {

@@ -13,6 +13,9 @@ bool lg_is_identifier(const char *name);
 /* `words` has a space before and after each word. */
 bool lg_is_among(const char *name, const char *words);
 
+/* Whether `name` is one of `stems` with a length or two, as are float3 and half4x4. */
+bool lg_is_vector_name(const char *name, const char *stems);
+
 /* Why no output could use `name`, in words that follow "'NAME' ", or NULL if they all can. */
 const char *lg_name_problem(const char *name);
 

@@ -10,15 +10,24 @@ static void write_alignment_rule(lg_text *rule, const lg_record *record, const l
     const lg_field *field = member->field;
     const char *kind = field->rank ? "array" : field->structure ? "struct" : "matrix";
     const bool is_aggregate = field->rank || field->structure || lg_is_matrix(field);
-    const uint64_t alignment = member->alignment;
-    if (record->layout == LG_STD140 && is_aggregate && alignment == 16) {
-        lg_text_add(rule, "std140 aligns every %s to 16", kind);
+    const lg_layout_rules *rules = &lg_layouts[record->layout];
+    const bool is_packed = !rules->aligns_vectors || (rules->packs_rows && !is_aggregate);
+    const uint64_t alignment =
+        is_packed && !is_aggregate ? lg_scalar_size(field->basic.scalar) : member->alignment;
+    if (rules->starts_rows && is_aggregate && alignment == LG_ROW_BYTES) {
+        lg_text_add(rule, "%s aligns every %s to 16", lg_layout_names[record->layout], kind);
+        return;
+    }
+    if (rules->packs_rows && !is_aggregate && field->basic.rows > 1 &&
+        member->offset % LG_ROW_BYTES == 0) {
+        lg_text_add(rule, "%s lets no vector cross a multiple of 16",
+                    lg_layout_names[record->layout]);
         return;
     }
     lg_text_add(rule, "%s is aligned to %" PRIu64, field->type_name, alignment);
     if (field->structure)
         lg_text_add(rule, ", like its most aligned field");
-    else if (record->layout == LG_SCALAR_LAYOUT && field->basic.rows > 1)
+    else if (is_packed && field->basic.rows > 1)
         lg_text_add(rule, ", like its components");
     else if (lg_is_matrix(field))
         lg_text_add(rule, ", like its %ss", lg_inner_part(member));
@@ -37,12 +46,13 @@ lg_hole lg_hole_before(const lg_record *record, size_t index)
     lg_text rule = lg_text_over(hole.rule, sizeof hole.rule);
     if (!hole.size)
         return hole;
-    if (is_tail && record->layout == LG_STD140 && record->alignment == 16)
-        lg_text_add(&rule, "std140 rounds every struct's size up to a multiple of 16");
+    if (is_tail && lg_layouts[record->layout].starts_rows && record->alignment == LG_ROW_BYTES)
+        lg_text_add(&rule, "%s rounds every struct's size up to a multiple of 16",
+                    lg_layout_names[record->layout]);
     else if (is_tail)
         lg_text_add(&rule, "a struct's size is a multiple of its alignment, %" PRIu64,
                     record->alignment);
-    else if (hole.size >= member->alignment)
+    else if (member->offset > lg_next_offset(record, member, hole.offset))
         lg_text_add(&rule, "the schema sets the offset");
     else
         write_alignment_rule(&rule, record, member);
@@ -68,8 +78,10 @@ lg_hole lg_hole_inside(const lg_record *record, const lg_member *member)
     }
     hole.size = stride ? stride - hole.offset : 0;
     lg_text rule = lg_text_over(hole.rule, sizeof hole.rule);
-    if (record->layout == LG_STD140 && stride == 16)
-        lg_text_add(&rule, "std140 rounds every stride up to a multiple of 16");
+    if (lg_layouts[record->layout].starts_rows &&
+        (stride == LG_ROW_BYTES || !lg_layouts[record->layout].aligns_vectors))
+        lg_text_add(&rule, "%s rounds every stride up to a multiple of 16",
+                    lg_layout_names[record->layout]);
     else if (member->record)
         write_alignment_rule(&rule, record, member);
     else
@@ -107,13 +119,13 @@ bool lg_find_order(lg_order *order, lg_arena *arena, const lg_record *record)
             size_t *head = &next[group];
             while (*head < movable && !is_in_group(&members[*head], group))
                 ++*head;
-            if (*head < movable && (!best || lg_round_up(end, members[*head].alignment) <
-                                                 lg_round_up(end, members[*best].alignment)))
+            if (*head < movable && (!best || lg_next_offset(record, &members[*head], end) <
+                                                 lg_next_offset(record, &members[*best], end)))
                 best = head;
         }
         const lg_member *chosen = &members[best ? (*best)++ : movable];
         order->members[turn] = chosen;
-        end = lg_round_up(end, chosen->alignment) + chosen->size;
+        end = lg_next_offset(record, chosen, end) + chosen->size;
     }
     order->size = lg_record_size(record, end);
     return true;

@@ -5,20 +5,30 @@
 
 #include "compiler/schema.h"
 
-/* From the YAML tree to constants, structs and blocks. */
-void lg_read(lg_schema *schema, const lg_schema_desc *desc);
+/* Parses the schema's file and those that it includes. */
+void lg_load_files(lg_schema *schema, const lg_schema_desc *desc);
+void lg_name_files(lg_schema *schema, const char *prefix);
 
-/* Links fields to their structs, and refuses what GLSL cannot declare. */
-void lg_resolve(lg_schema *schema);
+/* From the YAML tree to constants, enums, structs and blocks. */
+void lg_read(lg_schema *schema, lg_file *file, const lg_schema_desc *desc);
+
+/* Links fields to their types, and refuses what GLSL cannot declare. */
+void lg_resolve(lg_schema *schema, const lg_file *file);
 
 /* Computes every offset. */
-void lg_place_records(lg_schema *schema);
+void lg_place_records(lg_schema *schema, const lg_file *file);
 
 /* Works out the host's types and their padding. */
-void lg_mirror_records(lg_schema *schema);
+void lg_mirror_records(lg_schema *schema, const lg_file *file);
 
-/* Refuses names that collide in some output. */
+/* Refuses names that collide in some output. It takes all files at once. */
 void lg_claim_symbols(lg_schema *schema);
+
+/* The path without its folders. */
+const char *lg_base_name(const char *path);
+
+/* Reports a problem that has a place but no node. */
+void lg_report_at(lg_schema *schema, lg_place place, const char *problem);
 
 /* Reports an error at `node`, or without a line if that is NULL. */
 void lg_report(lg_schema *schema, const lg_yaml_node *node, const char *format, ...)
@@ -33,16 +43,5 @@ static inline bool lg_has_enough_errors(const lg_schema *schema)
 {
     return schema->error_count >= LG_MAX_ERRORS;
 }
-
-/* Appends to an LG_LIST. If memory runs out, the arena remembers. */
-#define LG_PUSH(schema, list, item)                                                                \
-    do {                                                                                           \
-        void *grown =                                                                              \
-            lg_arena_grow(&(schema)->arena, (void *)(list).items, (list).count, sizeof(void *));   \
-        if (grown) {                                                                               \
-            (list).items = grown;                                                                  \
-            (list).items[(list).count++] = (item);                                                 \
-        }                                                                                          \
-    } while (0)
 
 #endif

@@ -1,14 +1,23 @@
-/* The rules of std430, std140 and scalar layout. */
+/* Gives every field its offset, by the rules in layouts.c. */
 #include <inttypes.h>
 
 #include "compiler/passes.h"
 
-enum { STD140_ALIGNMENT = 16 };
-
-/* Under std140, arrays, matrices and structs are aligned at least like a vec4. */
+/* The alignment of an array, a matrix or a struct. */
 static uint64_t aggregate_alignment(lg_layout layout, uint64_t alignment)
 {
-    return layout == LG_STD140 && alignment < STD140_ALIGNMENT ? STD140_ALIGNMENT : alignment;
+    return lg_layouts[layout].starts_rows && alignment < LG_ROW_BYTES ? LG_ROW_BYTES : alignment;
+}
+
+uint64_t lg_next_offset(const lg_record *record, const lg_member *member, uint64_t end)
+{
+    const lg_field *field = member->field;
+    if (!lg_layouts[record->layout].packs_rows || field->rank || field->structure ||
+        lg_is_matrix(field))
+        return lg_round_up(end, member->alignment);
+    const uint64_t offset = lg_round_up(end, lg_scalar_size(field->basic.scalar));
+    const bool crosses = offset % LG_ROW_BYTES + member->size > LG_ROW_BYTES;
+    return crosses ? lg_round_up(offset, LG_ROW_BYTES) : offset;
 }
 
 /* A matrix is an array of its columns, or of its rows if it is row-major. */
@@ -18,13 +27,15 @@ static void measure_basic(lg_member *member, lg_layout layout)
     const uint64_t scalar_size = lg_scalar_size(basic.scalar);
     const uint64_t components = member->row_major ? basic.columns : basic.rows;
     const uint64_t aligned_components = components == 3 ? 4 : components;
-    member->alignment = scalar_size * (layout == LG_SCALAR_LAYOUT ? 1 : aligned_components);
+    member->alignment = scalar_size * (lg_layouts[layout].aligns_vectors ? aligned_components : 1);
     member->element_size = scalar_size * components;
     if (basic.columns > 1) {
         member->alignment = aggregate_alignment(layout, member->alignment);
         member->matrix_stride = lg_round_up(member->element_size, member->alignment);
-        member->element_size =
-            member->matrix_stride * (member->row_major ? basic.rows : basic.columns);
+        const uint64_t vectors = member->row_major ? basic.rows : basic.columns;
+        const uint64_t last =
+            lg_layouts[layout].pads_ends ? member->matrix_stride : member->element_size;
+        member->element_size = member->matrix_stride * (vectors - 1) + last;
     }
 }
 
@@ -42,20 +53,25 @@ static bool measure_array(lg_member *member, lg_layout layout)
         return false;
     if (is_runtime)
         member->size = 0;
-    else if (layout == LG_SCALAR_LAYOUT) /* nothing pads the last element */
+    else if (!lg_layouts[layout].pads_ends)
         member->size -= member->stride - member->element_size;
     return true;
 }
 
-static bool check_explicit_offset(lg_schema *schema, const lg_member *member, uint64_t end)
+static bool check_explicit_offset(lg_schema *schema, const lg_record *record,
+                                  const lg_member *member)
 {
+    const uint64_t end = record->size;
     const lg_field *field = member->field;
-    const uint64_t next = lg_round_up(field->offset > end ? field->offset : end, member->alignment);
+    const uint64_t next = lg_next_offset(record, member, field->offset > end ? field->offset : end);
     if (field->offset < end)
         lg_report(schema, field->offset_node,
                   "the field before '%.60s' ends at %" PRIu64 "; use %" PRIu64
                   " or more, and list fields in the order of their offsets",
                   field->name, end, next);
+    else if (field->offset != next && lg_layouts[record->layout].packs_rows)
+        lg_report(schema, field->offset_node, "%s does not let '%.60s' start here; use %" PRIu64,
+                  lg_layout_names[record->layout], field->name, next);
     else if (field->offset != next)
         lg_report(schema, field->offset_node,
                   "'%.60s' must start at a multiple of %" PRIu64 "; use %" PRIu64, field->name,
@@ -84,10 +100,10 @@ static bool place_member(lg_schema *schema, lg_record *record, lg_member *member
     }
     member->size = member->element_size;
     const bool fits = !field->rank || measure_array(member, record->layout);
-    if (field->offset_node && !check_explicit_offset(schema, member, record->size))
+    if (field->offset_node && !check_explicit_offset(schema, record, member))
         return false;
     member->offset =
-        field->offset_node ? field->offset : lg_round_up(record->size, member->alignment);
+        field->offset_node ? field->offset : lg_next_offset(record, member, record->size);
     record->size = member->offset + member->size;
     if (member->alignment > record->alignment)
         record->alignment = member->alignment;
@@ -156,35 +172,45 @@ static int count_layouts(const lg_struct *structure)
     return count;
 }
 
-/* Names the records from `first` on. Those before keep the names that they have. */
-static void name_records(lg_schema *schema, size_t first)
+/* Names the records from `first` on. Those before keep the names that they have. The name
+ * of a borrowed record says all about it, so that every file that borrows it agrees. */
+static void name_records(lg_schema *schema, const lg_file *file, size_t first)
 {
+    for (size_t i = first; i < schema->records.count; i++)
+        schema->records.items[i]->is_borrowed = schema->records.items[i]->structure->file != file;
     for (size_t i = first; i < schema->records.count; i++) {
         lg_record *record = schema->records.items[i];
         const lg_struct *structure = record->structure;
-        const bool by_layout = count_layouts(structure) > 1;
+        const bool by_layout = record->is_borrowed || count_layouts(structure) > 1;
         const char *order = "";
-        if (structure->records[record->layout][!record->row_major])
-            order = record->row_major ? "_row_major" : first ? "_column_major" : "";
+        const lg_record *other = structure->records[record->layout][!record->row_major];
+        if (record->is_borrowed && record->row_major)
+            order = structure->order == LG_ROW_MAJOR ? "" : "_row_major";
+        else if (record->is_borrowed)
+            order = other && !other->is_borrowed ? "_column_major" : "";
+        else if (other)
+            order = record->row_major             ? "_row_major"
+                    : first > file->first.records ? "_column_major"
+                                                  : "";
         record->symbol =
             lg_arena_format(&schema->arena, "%s%s%s%s", structure->symbol, by_layout ? "_" : "",
                             by_layout ? lg_layout_names[record->layout] : "", order);
     }
 }
 
-void lg_place_records(lg_schema *schema)
+void lg_place_records(lg_schema *schema, const lg_file *file)
 {
-    for (size_t i = 0; i < schema->blocks.count; i++) {
+    for (size_t i = file->first.blocks; i < schema->blocks.count; i++) {
         lg_block *block = schema->blocks.items[i];
         block->record =
             place(schema, &block->body, (lg_record){.block = block, .layout = block->layout});
     }
-    name_records(schema, 0);
+    name_records(schema, file, file->first.records);
 
     /* A struct that no block uses gets std430, and must not rename the types that blocks do use. */
     const size_t used = schema->records.count;
-    for (size_t i = schema->structs.count; i-- > 0;)
+    for (size_t i = schema->structs.count; i-- > file->first.structs;)
         if (count_layouts(schema->structs.items[i]) == 0)
             place_struct(schema, schema->structs.items[i], LG_STD430, false);
-    name_records(schema, used);
+    name_records(schema, file, used);
 }

@@ -1,19 +1,13 @@
 /* The shape of a schema file: its sections and their keys. */
 #include <string.h>
 
-#include "compiler/expression.h"
 #include "compiler/names.h"
 #include "compiler/read_value.h"
 
-enum { LAST_SET = 62, LAST_BINDING = 65534 }; /* glslang's limits */
-
 /* The file's name without folder and extension. */
-static const char *default_name(lg_schema *schema)
+static const char *default_name(lg_schema *schema, const lg_file *file)
 {
-    const char *name = schema->yaml.file;
-    for (const char *at = name; *at; at++)
-        if (*at == '/' || *at == '\\')
-            name = at + 1;
+    const char *name = lg_base_name(file->yaml.file);
     const char *dot = strrchr(name, '.');
     return lg_arena_copy(&schema->arena, name, dot ? (size_t)(dot - name) : strlen(name));
 }
@@ -37,13 +31,23 @@ static const char *as_identifier(lg_schema *schema, const char *name)
     return lg_arena_format(&schema->arena, "layout%s%s", words[0] ? "_" : "", words);
 }
 
-static bool read_names(lg_schema *schema, const lg_schema_desc *desc)
+static void name_file(lg_schema *schema, lg_file *file)
 {
-    const lg_yaml_node *node = lg_yaml_find(schema->yaml.root, "name");
+    const lg_yaml_node *node = lg_yaml_find(file->yaml.root, "name");
     if (node && !node->text[0])
         lg_report(schema, node, "the name is missing; write a word such as 'name: scene'");
-    const char *name = node ? node->text : default_name(schema);
-    const char *prefix = desc->prefix ? desc->prefix : "";
+    const char *name = node ? node->text : default_name(schema, file);
+    file->name = name ? as_identifier(schema, name) : NULL;
+    char *stem =
+        file->name ? lg_arena_format(&schema->arena, "%s%s", schema->prefix, file->name) : NULL;
+    for (size_t i = strlen(schema->prefix); stem && stem[i]; i++)
+        if (stem[i] >= 'a' && stem[i] <= 'z')
+            stem[i] = (char)(stem[i] - 'a' + 'A');
+    file->stem = stem;
+}
+
+void lg_name_files(lg_schema *schema, const char *prefix)
+{
     if (prefix[0] && !lg_is_identifier(prefix)) {
         lg_report(schema, NULL,
                   "the prefix '%.60s' cannot start a name; use letters, digits and _, and no digit "
@@ -52,92 +56,14 @@ static bool read_names(lg_schema *schema, const lg_schema_desc *desc)
         prefix = "";
     }
     schema->prefix = lg_arena_copy(&schema->arena, prefix, strlen(prefix));
-    schema->name = name ? as_identifier(schema, name) : NULL;
-    char *stem =
-        schema->name ? lg_arena_format(&schema->arena, "%s%s", prefix, schema->name) : NULL;
-    for (size_t i = strlen(prefix); stem && stem[i]; i++)
-        if (stem[i] >= 'a' && stem[i] <= 'z')
-            stem[i] = (char)(stem[i] - 'a' + 'A');
-    schema->stem = stem;
-    return !schema->arena.failed;
-}
-
-/* Constants. */
-
-static void add_constant(lg_schema *schema, lg_definition value)
-{
-    lg_definition *constant = lg_arena_alloc(&schema->arena, 1, sizeof *constant);
-    value.name = lg_arena_copy(&schema->arena, value.name, strlen(value.name));
-    if (!constant || !value.name)
-        return;
-    if (!lg_is_identifier(value.name) || strlen(value.name) > LG_MAX_NAME)
-        lg_report(schema, value.key, "'%.60s' %s", value.name, lg_name_problem(value.name));
-    *constant = value;
-    constant->symbol = lg_arena_format(&schema->arena, "%s_%s", schema->stem, value.name);
-    LG_PUSH(schema, schema->constants, constant);
-    lg_table_put(&schema->constants_by_name, &schema->arena, constant->name, constant);
-}
-
-/* Adds a constant whose value the caller gave, unless an earlier one has its name. */
-static void add_given(lg_schema *schema, const lg_constant *given, const lg_yaml_node *key)
-{
-    if (lg_table_find(&schema->constants_by_name, given->name))
-        return;
-    const bool is_broken = given->value == INT64_MIN;
-    if (is_broken)
-        lg_report(schema, key, "'%.60s' is too far below zero; use a smaller number", given->name);
-    add_constant(schema, (lg_definition){given->name, NULL, given->value, key, is_broken});
-}
-
-static void check_overrides(lg_schema *schema, const lg_schema_desc *desc)
-{
-    for (size_t i = 0; i < desc->override_count; i++) {
-        const char *name = desc->overrides[i].name;
-        if (lg_table_find(&schema->constants_by_name, name))
-            continue;
-        const char *nearest = lg_nearest_constant(schema, name);
-        if (nearest)
-            lg_report(schema, NULL, "there is no constant '%.60s' to set; did you mean '%s'?", name,
-                      nearest);
-        else
-            lg_report(schema, NULL, "there is no constant '%.60s' to set; add it to 'constants'",
-                      name);
-    }
-}
-
-static void read_constants(lg_schema *schema, const lg_schema_desc *desc)
-{
-    lg_table overrides = {0};
-    for (size_t i = 0; i < desc->override_count; i++)
-        lg_table_put(&overrides, &schema->arena, desc->overrides[i].name,
-                     (void *)&desc->overrides[i]);
-    for (size_t i = 0; i < desc->predefined_count; i++) {
-        const lg_constant *given = lg_table_find(&overrides, desc->predefined[i].name);
-        add_given(schema, given ? given : &desc->predefined[i], NULL);
-    }
-
-    const lg_yaml_node *section = lg_yaml_find(schema->yaml.root, "constants");
-    const size_t count = lg_read_mapping(schema, section, "WIDTH: 16") ? section->count : 0;
-    for (size_t i = 0; i < count; i++) {
-        const lg_yaml_entry entry = section->entries[i];
-        const lg_constant *given = lg_table_find(&overrides, entry.key->text);
-        lg_definition constant = {.name = entry.key->text, .key = entry.key};
-        constant.is_broken = !lg_read_integer(schema, entry.value, "a constant", -INT64_MAX,
-                                              INT64_MAX, &constant.value);
-        if (given)
-            add_given(schema, given, entry.key);
-        else if (!lg_table_find(&schema->constants_by_name, constant.name))
-            add_constant(schema, constant);
-    }
-    check_overrides(schema, desc);
+    for (size_t i = 0; schema->prefix && i < schema->files.count; i++)
+        name_file(schema, schema->files.items[i]);
 }
 
 /* Structs and blocks. */
 
 static bool read_field(lg_schema *schema, lg_yaml_entry entry, lg_field *field)
 {
-    static const char *const keys[] = {"type", "doc", "row_major", "offset", NULL};
-    static const char *const truths[] = {"false", "true", NULL};
     const lg_yaml_node *node = entry.value;
     field->key = entry.key;
     field->name = lg_read_name(schema, entry.key);
@@ -145,13 +71,14 @@ static bool read_field(lg_schema *schema, lg_yaml_entry entry, lg_field *field)
     if (node->kind != LG_YAML_MAPPING)
         return lg_read_type(schema, field);
 
-    const bool has_known_keys = lg_read_keys(schema, node, keys);
+    const bool has_known_keys = lg_read_keys(schema, node, lg_field_keys);
     const lg_yaml_node *type = lg_yaml_find(node, "type");
     const lg_yaml_node *offset_node = lg_yaml_find(node, "offset");
     int64_t offset = 0;
     field->doc = lg_read_doc(schema, lg_yaml_find(node, "doc"));
-    field->row_major =
-        lg_read_choice(schema, lg_yaml_find(node, "row_major"), "truth value", truths, 0);
+    field->row_major = lg_read_truth(schema, lg_yaml_find(node, "row_major"));
+    field->qualifiers_node = lg_yaml_find(node, "qualifiers");
+    field->qualifiers = lg_read_qualifiers(schema, field->qualifiers_node);
     if (lg_read_integer(schema, offset_node, "an offset", 0, LG_SIZE_LIMIT - 1, &offset))
         field->offset_node = offset_node;
     field->offset = (uint64_t)offset;
@@ -160,8 +87,7 @@ static bool read_field(lg_schema *schema, lg_yaml_entry entry, lg_field *field)
 }
 
 /* Reads what structs and blocks have in common. False if even the keys are wrong. */
-static bool read_body(lg_schema *schema, lg_yaml_entry entry, const char *const *keys,
-                      lg_struct *body)
+static bool read_body(lg_schema *schema, lg_yaml_entry entry, const lg_key *keys, lg_struct *body)
 {
     const size_t errors_before = schema->error_count;
     body->key = entry.key;
@@ -183,13 +109,13 @@ static bool read_body(lg_schema *schema, lg_yaml_entry entry, const char *const 
     return has_known_keys;
 }
 
-static void read_struct(lg_schema *schema, lg_yaml_entry entry)
+static void read_struct(lg_schema *schema, const lg_file *file, lg_yaml_entry entry)
 {
-    static const char *const keys[] = {"doc", "fields", NULL};
     lg_struct *structure = lg_arena_alloc(&schema->arena, 1, sizeof *structure);
     if (!structure)
         return;
-    read_body(schema, entry, keys, structure);
+    structure->file = file;
+    read_body(schema, entry, lg_struct_keys, structure);
     LG_PUSH(schema, schema->declared, structure);
     lg_table_put(&schema->structs_by_name, &schema->arena, structure->name, structure);
 }
@@ -203,7 +129,7 @@ static void read_instance(lg_schema *schema, const lg_schema_desc *desc, const l
     if (block->instance)
         block->instance_symbol = lg_arena_format(
             &schema->arena, "%s%s", desc->prefix_instances ? schema->prefix : "", block->instance);
-    if (!count || block->kind == LG_PUSH_CONSTANT)
+    if (!count || !lg_is_bound(block->kind))
         return;
     block->has_count = true;
     if (!block->instance)
@@ -214,97 +140,126 @@ static void read_instance(lg_schema *schema, const lg_schema_desc *desc, const l
         lg_read_dimension(schema, count, 0, strlen(count->text), &block->count);
 }
 
-static void check_push_constant(lg_schema *schema, const lg_yaml_node *node)
+/* Reports the keys that only other kinds of blocks take. */
+static void check_kind(lg_schema *schema, const lg_yaml_node *node, lg_block_kind kind)
 {
-    static const char *const descriptor_keys[] = {"set", "binding", "count"};
-    for (size_t i = 0; i < LG_COUNT(descriptor_keys); i++) {
-        const lg_yaml_node *value = lg_yaml_find(node, descriptor_keys[i]);
+    static const char *const plurals[] = {"buffers", "uniforms", "push constants", "references"};
+    const struct {
+        const char *name;
+        bool is_taken;
+    } keys[] = {{"set", lg_is_bound(kind)},      {"binding", lg_is_bound(kind)},
+                {"count", lg_is_bound(kind)},    {"instance", kind != LG_REFERENCE},
+                {"access", lg_is_storage(kind)}, {"qualifiers", lg_is_storage(kind)},
+                {"align", kind == LG_REFERENCE}};
+    for (size_t i = 0; i < LG_COUNT(keys); i++) {
+        const lg_yaml_node *value = keys[i].is_taken ? NULL : lg_yaml_find(node, keys[i].name);
         if (value)
-            lg_report(schema, value, "push constants have no %s; remove it", descriptor_keys[i]);
+            lg_report(schema, value, "%s have no %s; remove it", plurals[kind], keys[i].name);
     }
 }
 
-static void read_block(lg_schema *schema, const lg_schema_desc *desc, lg_yaml_entry entry,
-                       int64_t *next_binding)
+static void read_memory_keys(lg_schema *schema, const lg_yaml_node *node, lg_block *block)
 {
-    static const char *const keys[] = {"doc",      "kind",   "layout", "set",    "binding",
-                                       "instance", "access", "count",  "fields", NULL};
+    const lg_yaml_node *align = lg_yaml_find(node, "align");
+    int64_t alignment = LG_REFERENCE_ALIGNMENT;
+    const lg_access access = (lg_access)lg_read_choice(schema, lg_yaml_find(node, "access"),
+                                                       "access", lg_access_names, 0);
+    block->qualifiers = lg_read_qualifiers(schema, lg_yaml_find(node, "qualifiers"));
+    if (access != LG_READ_WRITE)
+        block->qualifiers |= access == LG_READ_ONLY ? LG_NO_WRITES : LG_NO_READS;
+    lg_read_integer(schema, align, "an alignment", 1, LG_SIZE_LIMIT / 2, &alignment);
+    if (alignment & (alignment - 1))
+        lg_report(schema, align, "an alignment is a power of two; use one such as 4, 8 or 16");
+    block->address_alignment = (uint64_t)alignment;
+}
+
+/* False if the block needs a binding and has none. */
+static bool read_binding(lg_schema *schema, const lg_schema_desc *desc, const lg_yaml_node *node,
+                         lg_block *block)
+{
+    int64_t set = 0;
+    int64_t binding = 0;
+    const lg_yaml_node *binding_node = lg_yaml_find(node, "binding");
+    if (!lg_is_bound(block->kind))
+        return true;
+    lg_read_integer(schema, lg_yaml_find(node, "set"), "a set", 0, LG_LAST_SET, &set);
+    lg_read_integer(schema, binding_node, "a binding", 0, LG_LAST_BINDING, &binding);
+    if (desc->assign_bindings) {
+        set = 0;
+        binding = (int64_t)desc->first_binding + (int64_t)schema->blocks_of_kind[LG_BUFFER] +
+                  (int64_t)schema->blocks_of_kind[LG_UNIFORM];
+        if (binding > LG_LAST_BINDING)
+            lg_report(schema, block->body.key, "bindings end at %d; start lower", LG_LAST_BINDING);
+    }
+    block->set = (uint32_t)set;
+    block->binding = (uint32_t)binding;
+    return binding_node || desc->assign_bindings;
+}
+
+static void read_block(lg_schema *schema, const lg_file *file, const lg_schema_desc *desc,
+                       lg_yaml_entry entry)
+{
     const lg_yaml_node *node = entry.value;
     lg_block *block = lg_arena_alloc(&schema->arena, 1, sizeof *block);
     if (!block)
         return;
-    const bool has_known_keys = read_body(schema, entry, keys, &block->body);
+    block->body.file = file;
+    const bool has_known_keys = read_body(schema, entry, lg_block_keys, &block->body);
     const int kind = lg_read_choice(schema, lg_yaml_find(node, "kind"), "kind", lg_kind_names, -1);
     const bool is_understood = has_known_keys && (kind >= 0 || !lg_yaml_find(node, "kind"));
-    const lg_yaml_node *access = lg_yaml_find(node, "access");
     block->kind = kind < 0 ? LG_BUFFER : (lg_block_kind)kind;
     block->layout =
         (lg_layout)lg_read_choice(schema, lg_yaml_find(node, "layout"), "layout", lg_layout_names,
                                   block->kind == LG_UNIFORM ? LG_STD140 : LG_STD430);
-    block->access = (lg_access)lg_read_choice(schema, access, "access", lg_access_names, 0);
-    if (access && block->kind != LG_BUFFER)
-        lg_report(schema, access, "only a buffer takes 'access'; remove it");
+    if (is_understood)
+        check_kind(schema, node, block->kind);
+    read_memory_keys(schema, node, block);
     read_instance(schema, desc, node, block);
-
-    int64_t set = 0;
-    int64_t binding = 0;
-    const lg_yaml_node *binding_node = lg_yaml_find(node, "binding");
-    lg_read_integer(schema, lg_yaml_find(node, "set"), "a set", 0, LAST_SET, &set);
-    lg_read_integer(schema, binding_node, "a binding", 0, LAST_BINDING, &binding);
-    if (block->kind == LG_PUSH_CONSTANT) {
-        check_push_constant(schema, node);
-    } else if (desc->assign_bindings) {
-        set = 0;
-        binding = (*next_binding)++;
-        if (binding > LAST_BINDING)
-            lg_report(schema, entry.key, "bindings end at %d; start lower", LAST_BINDING);
-    } else if (!binding_node && is_understood) {
+    if (!read_binding(schema, desc, node, block) && is_understood)
         lg_report(schema, entry.key, "'%.60s' has no binding; add one, such as 'binding: %zu'",
                   block->body.name, schema->blocks.count);
-    }
-    block->set = (uint32_t)set;
-    block->binding = (uint32_t)binding;
+    schema->blocks_of_kind[block->kind]++;
     LG_PUSH(schema, schema->blocks, block);
     lg_table_put(&schema->blocks_by_name, &schema->arena, block->body.name, block);
 }
 
-static bool is_wanted(const lg_schema_desc *desc, const char *block)
+/* A reference is a type, which the wanted blocks may need. */
+static bool is_wanted(const lg_schema_desc *desc, lg_yaml_entry block)
 {
+    const lg_yaml_node *kind = lg_yaml_find(block.value, "kind");
     const char *const *name = desc->only_blocks;
-    while (name && *name && strcmp(*name, block) != 0)
+    while (name && *name && strcmp(*name, block.key->text) != 0)
         name++;
-    return !name || *name;
+    return !name || *name || (kind && strcmp(kind->text, lg_kind_names[LG_REFERENCE]) == 0);
 }
 
-void lg_read(lg_schema *schema, const lg_schema_desc *desc)
+void lg_read(lg_schema *schema, lg_file *file, const lg_schema_desc *desc)
 {
-    static const char *const keys[] = {"name", "doc", "constants", "structs", "blocks", NULL};
-    const lg_yaml_node *root = schema->yaml.root;
+    const lg_yaml_node *root = file->yaml.root;
     if (root->kind != LG_YAML_MAPPING) {
-        lg_report(schema, root,
-                  "this is not a schema; start one with 'blocks:', or make one from a "
-                  "shader with 'layoutgen import'");
+        lg_report_at(schema, lg_yaml_place(&file->yaml, root->line, root->column),
+                     "this is not a schema; start one with 'blocks:', or make one from a "
+                     "shader with 'layoutgen import'");
         return;
     }
-    lg_read_keys(schema, root, keys);
-    if (!read_names(schema, desc))
-        return;
-    schema->doc = lg_read_doc(schema, lg_yaml_find(root, "doc"));
-    read_constants(schema, desc);
+    lg_read_keys(schema, root, lg_file_keys);
+    file->doc = lg_read_doc(schema, lg_yaml_find(root, "doc"));
+    lg_read_constants(schema, file, desc);
+    lg_read_enums(schema, file);
 
     const lg_yaml_node *structs = lg_yaml_find(root, "structs");
     if (lg_read_mapping(schema, structs, "Particle:"))
         for (size_t i = 0; i < structs->count; i++)
-            read_struct(schema, structs->entries[i]);
+            read_struct(schema, file, structs->entries[i]);
 
     const lg_yaml_node *blocks = lg_yaml_find(root, "blocks");
-    int64_t next_binding = desc->first_binding;
     if (lg_read_mapping(schema, blocks, "Particles:"))
         for (size_t i = 0; i < blocks->count; i++)
-            if (is_wanted(desc, blocks->entries[i].key->text))
-                read_block(schema, desc, blocks->entries[i], &next_binding);
+            if (is_wanted(desc, blocks->entries[i]))
+                read_block(schema, file, desc, blocks->entries[i]);
 
-    if (!schema->error_count &&
-        schema->constants.count + schema->declared.count + schema->blocks.count == 0)
+    const size_t declarations = schema->constants.count + schema->enums.count +
+                                schema->declared.count + schema->blocks.count;
+    if (file == schema->root && !schema->error_count && !declarations)
         lg_report(schema, root, "the schema declares nothing; add a block under 'blocks'");
 }

@@ -30,16 +30,30 @@ static void report_unknown(lg_schema *schema, const lg_yaml_node *node, const ch
     lg_report(schema, node, "unknown %s '%.60s'; %s", what, node->text, remedy);
 }
 
-bool lg_read_keys(lg_schema *schema, const lg_yaml_node *mapping, const char *const *known)
+size_t lg_item_count(const lg_yaml_node *node)
 {
+    if (!node || lg_yaml_is_empty(node))
+        return 0;
+    return node->kind == LG_YAML_LIST ? node->count : 1;
+}
+
+const lg_yaml_node *lg_item(const lg_yaml_node *node, size_t index)
+{
+    return node->kind == LG_YAML_LIST ? node->entries[index].value : node;
+}
+
+bool lg_read_keys(lg_schema *schema, const lg_yaml_node *mapping, const lg_key *known)
+{
+    enum { MOST_KEYS = 16 };
     bool ok = true;
     for (size_t i = 0; i < mapping->count; i++) {
         const lg_yaml_node *key = mapping->entries[i].key;
-        const char *const *match = known;
-        while (*match && strcmp(*match, key->text) != 0)
-            match++;
-        if (!*match) {
-            report_unknown(schema, key, "key", known);
+        const char *names[MOST_KEYS + 1] = {0};
+        size_t at = 0;
+        for (; at < MOST_KEYS && known[at].name && strcmp(known[at].name, key->text) != 0; at++)
+            names[at] = known[at].name;
+        if (!known[at].name) {
+            report_unknown(schema, key, "key", names);
             ok = false;
         }
     }
@@ -59,6 +73,23 @@ int lg_read_choice(lg_schema *schema, const lg_yaml_node *node, const char *what
     }
     report_unknown(schema, node, what, choices);
     return fallback;
+}
+
+bool lg_read_truth(lg_schema *schema, const lg_yaml_node *node)
+{
+    static const char *const truths[] = {"false", "true", NULL};
+    return lg_read_choice(schema, node, "truth value", truths, 0);
+}
+
+uint32_t lg_read_qualifiers(lg_schema *schema, const lg_yaml_node *node)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < lg_item_count(node); i++) {
+        const int bit =
+            lg_read_choice(schema, lg_item(node, i), "qualifier", lg_qualifier_names, -1);
+        bits |= bit < 0 ? 0 : 1U << bit;
+    }
+    return bits;
 }
 
 const char *lg_read_name(lg_schema *schema, const lg_yaml_node *node)

@@ -10,6 +10,11 @@ static void report_unknown_type(lg_schema *schema, const lg_field *field)
     lg_basic_name nearest_basic;
     for (size_t i = 0; !lg_has_enough_errors(schema) && i < schema->declared.count; i++)
         lg_suggest(&suggestion, schema->declared.items[i]->name);
+    for (size_t i = 0; !lg_has_enough_errors(schema) && i < schema->enums.count; i++)
+        lg_suggest(&suggestion, schema->enums.items[i]->name);
+    for (size_t i = 0; !lg_has_enough_errors(schema) && i < schema->blocks.count; i++)
+        if (schema->blocks.items[i]->kind == LG_REFERENCE)
+            lg_suggest(&suggestion, schema->blocks.items[i]->body.name);
     for (lg_basic basic = {0}; !lg_has_enough_errors(schema) && lg_basic_next(&basic);) {
         const lg_basic_name name = lg_basic_spell(basic);
         lg_suggest(&suggestion, name.text);
@@ -26,8 +31,10 @@ static void report_unknown_type(lg_schema *schema, const lg_field *field)
     }
 
     if (lg_block_find(schema, field->type_name))
-        lg_report(schema, field->type_node, "'%.60s' is a block; only a struct can be a type",
-                  field->type_name);
+        lg_report(
+            schema, field->type_node,
+            "'%.60s' is a block; make it a struct, or give it 'kind: reference' to point to it",
+            field->type_name);
     else if (suggestion.best)
         lg_report(schema, field->type_node, "unknown type '%.60s'; did you mean '%s'?",
                   field->type_name, suggestion.best);
@@ -35,6 +42,18 @@ static void report_unknown_type(lg_schema *schema, const lg_field *field)
         lg_report(schema, field->type_node,
                   "unknown type '%.60s'; use a GLSL type, or define it under 'structs'",
                   field->type_name);
+}
+
+/* An enum is a uint and a reference an address, so pointers may form cycles. */
+static bool link_named_scalar(lg_schema *schema, lg_field *field)
+{
+    const lg_block *block = lg_block_find(schema, field->type_name);
+    field->enumeration = lg_enum_find(schema, field->type_name);
+    field->referent = block && block->kind == LG_REFERENCE ? block : NULL;
+    field->basic = (lg_basic){field->referent ? LG_UINT64 : LG_UINT32, 1, 1};
+    if (!field->enumeration && !field->referent)
+        report_unknown_type(schema, field);
+    return field->enumeration || field->referent;
 }
 
 static void resolve_struct(lg_schema *schema, lg_struct *structure, uint32_t depth);
@@ -46,12 +65,11 @@ static bool link_type(lg_schema *schema, lg_field *field, uint32_t depth)
     if (lg_basic_parse(field->type_name, &field->basic))
         return true;
     lg_struct *inner = lg_table_find(&schema->structs_by_name, field->type_name);
-    if (!inner) {
-        report_unknown_type(schema, field);
-        return false;
-    }
+    if (!inner)
+        return link_named_scalar(schema, field);
     if (inner->state == LG_VISITING) {
-        lg_report(schema, field->type_node, "'%.60s' would contain itself; store an index instead",
+        lg_report(schema, field->type_node,
+                  "'%.60s' would contain itself; store an index or a reference instead",
                   inner->name);
         return false;
     }
@@ -129,6 +147,9 @@ static void check_struct_field(lg_schema *schema, lg_struct *owner, const lg_fie
     if (field->offset_node)
         lg_report(schema, field->offset_node,
                   "GLSL takes an offset on a block's field only; add a padding field instead");
+    if (field->qualifiers)
+        lg_report(schema, field->qualifiers_node,
+                  "GLSL takes qualifiers on a buffer's field only; move them there");
     if (owner->order == LG_NO_MATRICES)
         owner->order = order;
     else if (order != LG_NO_MATRICES && order != owner->order)
@@ -156,9 +177,12 @@ static void resolve_block(lg_schema *schema, lg_block *block)
     lg_struct *body = &block->body;
     for (size_t i = 0; i < body->field_count; i++) {
         lg_field *field = &body->fields[i];
+        if (field->qualifiers && !lg_is_storage(block->kind))
+            lg_report(schema, field->qualifiers_node,
+                      "only a buffer's fields take qualifiers; remove them");
         if (!resolve_field(schema, body, field, 1) || !lg_is_runtime_array(field))
             continue;
-        if (block->kind != LG_BUFFER)
+        if (!lg_is_storage(block->kind))
             lg_report(schema, field->type_node,
                       "only a buffer can hold a runtime array; give it a length, or use "
                       "'kind: buffer'");
@@ -170,21 +194,10 @@ static void resolve_block(lg_schema *schema, lg_block *block)
     }
 }
 
-void lg_resolve(lg_schema *schema)
+void lg_resolve(lg_schema *schema, const lg_file *file)
 {
-    for (size_t i = 0; i < schema->declared.count; i++)
+    for (size_t i = file->first.structs; i < schema->declared.count; i++)
         resolve_struct(schema, schema->declared.items[i], 1);
-
-    const lg_block *push_constants = NULL;
-    for (size_t i = 0; i < schema->blocks.count; i++) {
-        lg_block *block = schema->blocks.items[i];
-        resolve_block(schema, block);
-        if (block->kind == LG_PUSH_CONSTANT && push_constants)
-            lg_report(schema, block->body.key,
-                      "a shader has one push-constant block, and '%.60s' is the first; merge them, "
-                      "or use two schemas",
-                      push_constants->body.name);
-        else if (block->kind == LG_PUSH_CONSTANT)
-            push_constants = block;
-    }
+    for (size_t i = file->first.blocks; i < schema->blocks.count; i++)
+        resolve_block(schema, schema->blocks.items[i]);
 }

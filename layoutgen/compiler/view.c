@@ -46,16 +46,38 @@ bool lg_block_visit(const lg_block *block, bool (*visit)(const lg_view *view, vo
     return visit_record(block->record, &whole, visit, user);
 }
 
-bool lg_block_view(const lg_block *block, const char *path, lg_view *view)
+/* The field at the path's end, or NULL. */
+static const lg_field *follow(const lg_block *block, const char *text, lg_path *path)
 {
     char unread[1];
     lg_text problem = lg_text_over(unread, sizeof unread);
+    if (!lg_path_parse(path, block, text, UINT32_MAX, &problem))
+        return NULL;
+    return path->steps[path->step_count - 1].member->field;
+}
+
+bool lg_block_view(const lg_block *block, const char *path, lg_view *view)
+{
     lg_path parsed;
-    if (!lg_path_parse(&parsed, block, path, UINT32_MAX, &problem) ||
-        parsed.steps[parsed.step_count - 1].member->record)
+    const lg_field *field = follow(block, path, &parsed);
+    if (!field || field->structure)
         return false;
     *view = (lg_view){.rank = 0};
     for (uint32_t i = 0; i < parsed.step_count; i++)
         descend(view, parsed.steps[i]);
     return true;
+}
+
+const lg_enum *lg_field_enum(const lg_block *block, const char *path)
+{
+    lg_path parsed;
+    const lg_field *field = follow(block, path, &parsed);
+    return field ? field->enumeration : NULL;
+}
+
+const lg_block *lg_field_referent(const lg_block *block, const char *path)
+{
+    lg_path parsed;
+    const lg_field *field = follow(block, path, &parsed);
+    return field ? field->referent : NULL;
 }

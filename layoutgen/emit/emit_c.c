@@ -1,9 +1,7 @@
 /* A header for C11 and C++17 that checks its own offsets. */
-#include <inttypes.h>
+#include <string.h>
 
-#include "emit/emit.h"
-
-enum { COMMENT_COLUMN = 48 };
+#include "emit/c_family.h"
 
 /* Shared pieces have guards of their own, so that any two headers can meet in one file. */
 static const char half_helpers[] =
@@ -45,147 +43,49 @@ static const char half_helpers[] =
     "}\n"
     "#endif\n";
 
-static const char allow_flexible_arrays[] =
-    "/* C++ has flexible array members only as an extension, but every compiler knows it. */\n"
-    "#if defined(__GNUC__) || defined(__clang__)\n"
-    "#pragma GCC diagnostic push\n"
-    "#pragma GCC diagnostic ignored \"-Wpedantic\"\n"
-    "#elif defined(_MSC_VER)\n"
-    "#pragma warning(push)\n"
-    "#pragma warning(disable : 4200)\n"
-    "#endif\n";
-
-static const char restore_warnings[] = "#if defined(__GNUC__) || defined(__clang__)\n"
-                                       "#pragma GCC diagnostic pop\n"
-                                       "#elif defined(_MSC_VER)\n"
-                                       "#pragma warning(pop)\n"
-                                       "#endif\n";
-
-static void write_wrapper(lg_text *out, const lg_wrapper *wrapper)
+static const char *scalar_name(lg_scalar scalar)
 {
-    const char *name = wrapper->symbol;
-    lg_text_add(out, "\n#ifndef LAYOUTGEN_%s\n#define LAYOUTGEN_%s\n", name, name);
-    lg_text_add(out, "typedef struct %s {\n    %s value", name,
-                lg_scalars[wrapper->basic.scalar].c);
-    if (wrapper->basic.rows > 1)
-        lg_text_add(out, "[%u]", (unsigned)wrapper->basic.rows);
-    lg_text_add(out, ";\n    uint8_t _pad0[%" PRIu64 "];\n} %s;\n", wrapper->stride - wrapper->size,
-                name);
-    lg_text_add(out,
-                "static_assert(sizeof(%s) == %" PRIu64 ", \"size differs from GLSL\");\n#endif\n",
-                name, wrapper->stride);
+    return lg_scalars[scalar].c;
 }
 
-/* C has no struct of nothing but a flexible array. */
-static bool has_flexible_array(const lg_mirror *mirror)
+/* GLM's types are aligned like their scalars, unless the program asks otherwise; the asserts would
+ * then object. Padded columns make a matrix with more rows, which converts from the smaller one. */
+static lg_native find_in_glm(lg_output *output, lg_basic basic, lg_room room)
 {
-    return lg_runtime_member(mirror->record) && mirror->record->structure->field_count > 1;
+    const uint64_t scalar_size = lg_scalar_size(basic.scalar);
+    basic.scalar = basic.scalar == LG_BOOL ? LG_UINT32 : basic.scalar;
+    if (basic.columns > 1)
+        basic.rows = (uint32_t)(room.least / basic.columns / scalar_size);
+    const uint64_t size = scalar_size * basic.columns * basic.rows;
+    if (basic.scalar == LG_FLOAT16 || !lg_fits(room, size, 1))
+        return (lg_native){0};
+    return (lg_native){lg_format(output, "glm::%s", lg_basic_spell(basic).text), size};
 }
 
-static void write_member(lg_text *out, const lg_mirror *mirror, const lg_slot *slot)
+static bool is_reserved_by_glm(const char *name, bool is_field)
 {
-    const lg_field *field = slot->member->field;
-    lg_write_comment(out, &lg_block_comment, 4, field->doc);
-    if (slot->mirror)
-        lg_text_add(out, "    %s%s", slot->type_is_hidden ? "struct " : "", slot->mirror->symbol);
-    else
-        lg_text_add(out, "    %s",
-                    slot->wrapper ? slot->wrapper->symbol : lg_scalars[field->basic.scalar].c);
-    lg_text_add(out, " %s", slot->name);
-    for (uint32_t i = 0; i < field->rank; i++) {
-        if (field->dimensions[i].length || has_flexible_array(mirror))
-            lg_write_dimension(out, &field->dimensions[i]);
-        else
-            lg_text_add(out, "[1]");
+    return !is_field && strcmp(name, "glm") == 0;
+}
+
+void lg_write_c(lg_output *output)
+{
+    static const lg_c_dialect plain = {
+        .guard = "H", .wrapper_prefix = "lg_", .offset_of = "offsetof", .scalar = scalar_name};
+    static const lg_c_dialect glm = {.guard = "H",
+                                     .wrapper_prefix = "lg_glm_",
+                                     .offset_of = "offsetof",
+                                     .is_cpp = true,
+                                     .scalar = scalar_name,
+                                     .native = find_in_glm};
+    lg_text *out = &output->text;
+    const bool has_halves = lg_schema_scalars(output->schema) >> LG_FLOAT16 & 1U;
+    lg_write_banner(out, &lg_block_comment, output->schema);
+    lg_text_add(out, "\n#include <assert.h>\n#include <stddef.h>\n#include <stdint.h>\n%s",
+                has_halves ? "#include <string.h>\n" : "");
+    if (output->options & LG_GLM) {
+        output->is_reserved = is_reserved_by_glm;
+        lg_text_add(out, "\n#include <glm/glm.hpp>\n#include <glm/gtc/type_precision.hpp>\n");
     }
-    for (uint32_t i = 0; i < slot->inner_rank; i++)
-        lg_text_add(out, "[%" PRIu64 "]", slot->inner_shape[i]);
-    lg_text_add(out, ";");
-    lg_write_gap(out, COMMENT_COLUMN);
-    lg_text_add(out, "/* %6" PRIu64 "  ", slot->offset);
-    lg_write_device_type(out, slot->member);
-    lg_text_add(out, " */\n");
-}
-
-static void write_asserts(lg_text *out, const lg_mirror *mirror)
-{
-    const char *name = mirror->symbol;
-    for (size_t i = 0; i < mirror->slot_count; i++)
-        if (mirror->slots[i].member)
-            lg_text_add(out,
-                        "static_assert(offsetof(%s, %s) == %" PRIu64
-                        ", \"offset differs from GLSL\");\n",
-                        name, mirror->slots[i].name, mirror->slots[i].offset);
-    const lg_member *array = lg_runtime_member(mirror->record);
-    if (array)
-        lg_text_add(out,
-                    "static_assert(offsetof(%s, %s[1]) == %" PRIu64
-                    ", \"stride differs from GLSL\");\n",
-                    name, array->field->name, array->offset + lg_member_stride(array, 0));
-    else
-        lg_text_add(out, "static_assert(sizeof(%s) == %" PRIu64 ", \"size differs from GLSL\");\n",
-                    name, mirror->size);
-}
-
-static void write_size(lg_text *out, const lg_block *block)
-{
-    const uint64_t stride = lg_block_runtime_stride(block);
-    if (stride)
-        lg_text_add(out, "#define %s_SIZE(n) (%" PRIu64 "u + %" PRIu64 "u * (size_t)(n))\n",
-                    block->body.symbol, block->record->size, stride);
-    else
-        lg_text_add(out, "#define %s_SIZE %" PRIu64 "\n", block->body.symbol, block->record->size);
-}
-
-static void write_mirror(lg_text *out, const lg_mirror *mirror)
-{
-    const lg_record *record = mirror->record;
-    lg_text_add(out, "\n%s", has_flexible_array(mirror) ? allow_flexible_arrays : "");
-    if (mirror->packing)
-        lg_text_add(out,
-                    "/* %s without its tail padding, in which the next field starts. */\n"
-                    "#pragma pack(push, %" PRIu64 ")\n",
-                    record->symbol, mirror->packing);
-    else
-        lg_write_comment(out, &lg_block_comment, 0, record->structure->doc);
-    lg_text_add(out, "typedef struct %s {", mirror->symbol);
-    if (record->block) {
-        lg_text_add(out, " /* ");
-        lg_write_interface(out, record->block);
-        lg_text_add(out, " */");
-    }
-    lg_text_add(out, "\n");
-    for (size_t i = 0; i < mirror->slot_count; i++) {
-        const lg_slot *slot = &mirror->slots[i];
-        if (slot->member)
-            write_member(out, mirror, slot);
-        else
-            lg_text_add(out, "    uint8_t %s[%" PRIu64 "];\n", slot->name, slot->size);
-    }
-    lg_text_add(out, "} %s;\n%s", mirror->symbol, mirror->packing ? "#pragma pack(pop)\n" : "");
-    if (record->block)
-        write_size(out, record->block);
-    write_asserts(out, mirror);
-    lg_text_add(out, "%s", has_flexible_array(mirror) ? restore_warnings : "");
-}
-
-void lg_write_c(lg_text *out, const lg_schema *schema)
-{
-    const bool has_halves = lg_schema_scalars(schema) >> LG_FLOAT16 & 1U;
-    lg_write_banner(out, &lg_block_comment, schema);
-    lg_write_guard(out, schema, "H");
-    lg_text_add(out, "\n#include <assert.h>\n#include <stddef.h>\n#include <stdint.h>\n");
-    if (has_halves)
-        lg_text_add(out, "#include <string.h>\n%s", half_helpers);
-    for (size_t i = 0; i < schema->constants.count; i++) {
-        const lg_definition *constant = schema->constants.items[i];
-        const bool is_negative = constant->value < 0;
-        lg_text_add(out, "%s#define %s %s%" PRId64 "%s\n", i ? "" : "\n", constant->symbol,
-                    is_negative ? "(" : "", constant->value, is_negative ? ")" : "");
-    }
-    for (size_t i = 0; i < schema->wrappers.count; i++)
-        write_wrapper(out, schema->wrappers.items[i]);
-    for (size_t i = 0; i < schema->mirrors.count; i++)
-        write_mirror(out, schema->mirrors.items[i]);
-    lg_text_add(out, "\n#endif\n");
+    lg_text_add(out, "%s", has_halves ? half_helpers : "");
+    lg_write_c_family(output, output->options & LG_GLM ? &glm : &plain);
 }

@@ -1,7 +1,8 @@
 /* A Python module of NumPy dtypes. They take offsets, so padding needs no fields. */
 #include <inttypes.h>
 
-#include "emit/emit.h"
+#include "compiler/names.h"
+#include "emit/sections.h"
 
 static const lg_comment_style comment = {"#", "#", "", ""};
 
@@ -21,9 +22,14 @@ static const char preamble[] =
     "\"itemsize\": size})\n"
     "\n";
 
-static void write_name(lg_text *out, const lg_schema *schema, const char *name)
+static bool is_reserved(const char *name, bool is_field)
 {
-    lg_write_unreserved(out, schema, NULL, name, reserved);
+    return !is_field && lg_is_among(name, reserved);
+}
+
+static void write_name(lg_output *output, const char *name)
+{
+    lg_text_add(&output->text, "%s", lg_global_name(output, name));
 }
 
 static void write_wrapper(lg_text *out, const lg_wrapper *wrapper)
@@ -37,13 +43,14 @@ static void write_wrapper(lg_text *out, const lg_wrapper *wrapper)
         lg_text_add(out, "\"%s\")])\n", scalar);
 }
 
-static void write_format(lg_text *out, const lg_schema *schema, const lg_slot *slot)
+static void write_format(lg_output *output, const lg_slot *slot)
 {
+    lg_text *out = &output->text;
     const lg_field *field = slot->member->field;
     const uint32_t rank = field->rank + slot->inner_rank;
     lg_text_add(out, "%s", rank ? "(" : "");
     if (slot->mirror || slot->wrapper)
-        write_name(out, schema, slot->mirror ? slot->mirror->symbol : slot->wrapper->symbol);
+        write_name(output, slot->mirror ? slot->mirror->symbol : slot->wrapper->symbol);
     else
         lg_text_add(out, "\"%s\"", lg_scalars[field->basic.scalar].numpy);
     for (uint32_t i = 0; i < rank; i++) {
@@ -59,15 +66,16 @@ static void write_format(lg_text *out, const lg_schema *schema, const lg_slot *s
         lg_text_add(out, "%s))", rank == 1 ? "," : "");
 }
 
-static void write_fields(lg_text *out, const lg_schema *schema, const lg_mirror *mirror, int indent)
+static void write_fields(lg_output *output, const lg_mirror *mirror, int indent)
 {
+    lg_text *out = &output->text;
     for (size_t i = 0; i < mirror->slot_count; i++) {
         const lg_slot *slot = &mirror->slots[i];
         if (!slot->member)
             continue;
         lg_write_comment(out, &comment, indent + 4, slot->member->field->doc);
         lg_text_add(out, "%*s(\"%s\", %" PRIu64 ", ", indent + 4, "", slot->name, slot->offset);
-        write_format(out, schema, slot);
+        write_format(output, slot);
         lg_text_add(out, "),  # ");
         lg_write_device_type(out, slot->member);
         lg_text_add(out, "\n");
@@ -75,51 +83,69 @@ static void write_fields(lg_text *out, const lg_schema *schema, const lg_mirror 
     lg_text_add(out, "%*s])\n", indent, "");
 }
 
-static void write_runtime_block(lg_text *out, const lg_schema *schema, const lg_mirror *mirror)
+static void write_runtime_block(lg_output *output, const lg_mirror *mirror)
 {
+    lg_text *out = &output->text;
     const char *name = mirror->symbol;
     const lg_record *record = mirror->record;
     lg_text_add(out, "\ndef %s_SIZE(n):\n    return %" PRIu64 " + %" PRIu64 " * n\n\n\n", name,
                 record->size, lg_block_runtime_stride(record->block));
     lg_write_comment(out, &comment, 0, record->structure->doc);
     lg_text_add(out, "def %s_dtype(n):\n    return _record(%s_SIZE(n), [\n", name, name);
-    write_fields(out, schema, mirror, 4);
+    write_fields(output, mirror, 4);
     lg_text_add(out, "\n\n");
-    write_name(out, schema, name);
+    write_name(output, name);
     lg_text_add(out, " = %s_dtype(0)\n", name);
 }
 
-static void write_fixed(lg_text *out, const lg_schema *schema, const lg_mirror *mirror)
+static void write_fixed(lg_output *output, const lg_mirror *mirror)
 {
+    lg_text *out = &output->text;
     /* A block's dtype ends with its last field, so that it fits a buffer of the block's size. */
     const lg_record *record = mirror->record;
     const lg_slot *last = &mirror->slots[mirror->slot_count - 1];
     const uint64_t size = record->block && !last->member ? last->offset : mirror->size;
     lg_write_comment(out, &comment, 0, record->structure->doc);
-    write_name(out, schema, mirror->symbol);
+    write_name(output, mirror->symbol);
     lg_text_add(out, " = _record(%" PRIu64 ", [\n", size);
-    write_fields(out, schema, mirror, 0);
+    write_fields(output, mirror, 0);
     if (record->block)
         lg_text_add(out, "%s_SIZE = %" PRIu64 "\n", mirror->symbol, record->size);
 }
 
-void lg_write_numpy(lg_text *out, const lg_schema *schema)
+static void write_mirror(lg_output *output, const lg_mirror *mirror)
 {
+    lg_text_add(&output->text, "\n");
+    if (lg_runtime_member(mirror->record))
+        write_runtime_block(output, mirror);
+    else
+        write_fixed(output, mirror);
+}
+
+static void write_constant(lg_output *output, const char *symbol, int64_t value)
+{
+    lg_text_add(&output->text, "%s = %" PRId64 "\n", symbol, value);
+}
+
+static void write_uint(lg_output *output, const char *symbol, uint32_t value,
+                       const lg_enum *enumeration)
+{
+    lg_text_add(&output->text, "%s = %s\n", symbol, lg_spell_uint(output, value, enumeration));
+}
+
+void lg_write_numpy(lg_output *output)
+{
+    const lg_schema *schema = output->schema;
+    lg_text *out = &output->text;
+    output->is_reserved = is_reserved;
     lg_write_banner(out, &comment, schema);
     lg_text_add(out, "%s", preamble);
-    for (size_t i = 0; i < schema->constants.count; i++)
-        lg_text_add(out, "%s%s = %" PRId64 "\n", i ? "" : "\n", schema->constants.items[i]->symbol,
-                    schema->constants.items[i]->value);
     for (size_t i = 0; i < schema->wrappers.count; i++) {
         lg_text_add(out, "%s", i ? "" : "\n");
         write_wrapper(out, schema->wrappers.items[i]);
     }
-    for (size_t i = 0; i < schema->mirrors.count; i++) {
-        const lg_mirror *mirror = schema->mirrors.items[i];
-        lg_text_add(out, "\n");
-        if (lg_runtime_member(mirror->record))
-            write_runtime_block(out, schema, mirror);
-        else
-            write_fixed(out, schema, mirror);
-    }
+    lg_write_sections(output, &(lg_declarations){.comment = &comment,
+                                                 .constant = write_constant,
+                                                 .uint_constant = write_uint,
+                                                 .mirror = write_mirror});
 }

@@ -28,14 +28,14 @@ static void add_probe(prober *p, shader_member *member, bool is_readable)
     members[p->count++] = member;
 }
 
-/* `outer` is the block's member that holds the struct, or NULL for the block itself. */
-static void add_probes(prober *p, const shader_struct *owner, const shader_member *outer)
+/* `outer` are the qualifiers of what holds the struct. */
+static void add_probes(prober *p, const shader_struct *owner, uint32_t outer)
 {
     for (size_t i = 0; i < owner->count; i++) {
         shader_member *member = &owner->members[i];
-        const shader_member *top = outer ? outer : member;
+        const uint32_t qualifiers = outer | member->qualifiers;
         const size_t path_length = p->path.length;
-        if (!top->is_readable && !top->is_writable)
+        if (qualifiers & LG_NO_READS && qualifiers & LG_NO_WRITES)
             continue;
         /* Shaders often define a field's name as a short cut to the field. */
         lg_text_add(p->text, "#undef %s\n", member->name);
@@ -44,13 +44,13 @@ static void add_probes(prober *p, const shader_struct *owner, const shader_membe
             lg_text_add(&p->path, "[0]");
         if (member->structure && !lg_table_find(&p->seen, member->structure->name)) {
             lg_table_put(&p->seen, &p->module->arena, member->structure->name, member);
-            add_probes(p, member->structure, top);
+            add_probes(p, member->structure, qualifiers);
         } else if (member->structure) {
             /* A schema describes each name once, by the copy that was probed. */
             const shader_member *first = lg_table_find(&p->seen, member->structure->name);
             member->structure->twin = first->structure;
         } else if (member->basic.scalar == LG_UINT32) {
-            add_probe(p, member, top->is_readable);
+            add_probe(p, member, !(qualifiers & LG_NO_READS));
         }
         lg_text_cut(&p->path, path_length);
     }
@@ -78,9 +78,9 @@ static bool read_answers(const prober *p, const source *glsl)
     if (result && shaderc_result_get_length(result))
         shader_reflect(&probed, shaderc_result_get_bytes(result),
                        shaderc_result_get_length(result));
-    for (size_t i = 0; i < probed.block_count; i++) {
-        const shader_struct *answers = probed.blocks[i].body;
-        if (strcmp(probed.blocks[i].name, probe_block) != 0 || answers->count != p->count)
+    for (size_t i = 0; i < probed.blocks.count; i++) {
+        const shader_struct *answers = probed.blocks.items[i]->body;
+        if (strcmp(probed.blocks.items[i]->name, probe_block) != 0 || answers->count != p->count)
             continue;
         for (size_t j = 0; j < p->count; j++)
             if (answers->members[j].lengths[0] == 2)
@@ -95,14 +95,17 @@ static bool read_answers(const prober *p, const source *glsl)
 void source_find_bools(source *glsl, shader *module)
 {
     prober p = {.module = module, .text = &glsl->text};
-    for (size_t i = 0; i < module->block_count; i++) {
-        const shader_block *block = &module->blocks[i];
+    for (size_t i = 0; i < module->blocks.count; i++) {
+        const shader_block *block = module->blocks.items[i];
         lg_text_cut(&p.path, 0);
-        if (block->instance) {
+        if (block->kind == LG_REFERENCE) {
+            lg_text_add(p.text, "%s lg_probe_pointer%zu;\n", block->name, i);
+            lg_text_add(&p.path, "lg_probe_pointer%zu", i);
+        } else if (block->instance) {
             lg_text_add(p.text, "#undef %s\n", block->instance);
             lg_text_add(&p.path, "%s%s", block->instance, block->has_count ? "[0]" : "");
         }
-        add_probes(&p, block->body, NULL);
+        add_probes(&p, block->body, block->qualifiers);
     }
     module->arena.failed |= p.path.failed || p.fields.failed;
     if (p.count && !module->arena.failed) {

@@ -39,6 +39,16 @@ static bool validate(shader *module, const lg_text *file)
     return ok;
 }
 
+static bool read_spirv(shader *module, const lg_text *file)
+{
+    if (!validate(module, file) || !shader_reflect(module, file->data, file->length))
+        return false;
+    if (module->is_hlsl)
+        shader_unmix_matrices(module);
+    shader_rename(module);
+    return true;
+}
+
 static bool read_content(shader *module, const shader_desc *desc, const lg_text *file)
 {
     if (file->length > LARGEST_SHADER)
@@ -46,11 +56,13 @@ static bool read_content(shader *module, const shader_desc *desc, const lg_text 
                           "the file is larger than %d MiB; check that it is the shader you meant",
                           LARGEST_SHADER >> 20);
     if (is_spirv(file))
-        return validate(module, file) && shader_reflect(module, file->data, file->length);
+        return read_spirv(module, file);
     if (strlen(file->data) != file->length)
         return shader_say(module, "error", "this is neither SPIR-V nor GLSL; save source as UTF-8");
     source glsl;
     const bool ok = source_open(&glsl, module, desc, file->data);
+    if (ok)
+        source_read_declarations(module);
     if (ok && desc->wants_bools)
         source_find_bools(&glsl, module);
     source_close(&glsl);

@@ -6,15 +6,15 @@
 
 typedef struct shader_member {
     const char *name, *owner_name;
-    bool is_nameless;                /* stripped, so `name` is made up */
+    bool is_nameless;                /* stripped or never in the source, so `name` is made up */
     struct shader_struct *structure; /* NULL if the type is `basic` */
     lg_basic basic;
-    const char *referent; /* of a buffer reference, whose `basic` is a uint64_t */
+    struct shader_block *referent; /* of a pointer, whose `basic` is a uint64_t */
     uint32_t rank;
     uint64_t lengths[LG_MAX_RANK]; /* outermost first; 0 for a runtime array */
     uint64_t offset, outer_stride, matrix_stride;
-    bool row_major; /* of a matrix, or of one inside the struct */
-    bool is_readable, is_writable;
+    bool row_major;      /* of a matrix, or of one inside the struct */
+    uint32_t qualifiers; /* beyond those of its block */
     bool is_specialized; /* a length is a specialization constant's default */
     bool is_computed;    /* its outermost length is an expression over those */
 } shader_member;
@@ -26,6 +26,8 @@ typedef struct shader_struct {
     size_t count;
     uint32_t nesting;
     const struct shader_struct *twin; /* if set, the copy in which the bools are marked */
+    unsigned orders;                  /* hlsl.c's */
+    bool is_renamed;
 } shader_struct;
 
 typedef struct shader_block {
@@ -35,7 +37,19 @@ typedef struct shader_block {
     uint32_t set, binding;
     bool has_count;
     uint64_t count; /* 0 for a runtime array of instances */
+    uint32_t qualifiers;
+    bool has_layout; /* only source tells it */
+    lg_layout layout;
+    uint64_t address_alignment; /* of a reference; 0 if unknown */
+    bool is_untyped;            /* surely a ByteAddressBuffer */
 } shader_block;
+
+/* Whether the block is what a compiler has put around an array, as for a structured buffer. */
+static inline bool shader_is_bare_array(const shader_block *block)
+{
+    const shader_member *first = block->body->members;
+    return block->body->count == 1 && first->is_nameless && first->rank && !first->lengths[0];
+}
 
 typedef struct shader_desc {
     const char *path;
@@ -48,11 +62,11 @@ typedef struct shader_desc {
 typedef struct shader {
     lg_arena arena;
     const char *path;
-    const char *preprocessed; /* NULL for SPIR-V */
-    shader_block *blocks;     /* by set and binding, push constants last */
-    size_t block_count;
+    const char *preprocessed;     /* NULL for SPIR-V */
+    LG_LIST(shader_block) blocks; /* by set and binding, then push constants, then references */
     bool has_guessed_bindings;
-    lg_text messages; /* errors and warnings, a line each */
+    bool is_hlsl, is_slang; /* Slang counts as HLSL too */
+    lg_text messages;       /* errors and warnings, a line each */
 } shader;
 
 /* Reads GLSL or SPIR-V into a zeroed `result`, which needs shader_release() either way. */
@@ -74,12 +88,40 @@ bool shader_say_at(shader *module, shader_name name, const char *severity, const
 /* Fills in the blocks from a SPIR-V module, which is not kept. */
 bool shader_reflect(shader *module, const void *bytes, size_t size);
 
-/* Appends the type with its lengths: "vec4[10][]". */
-void shader_spell_type(lg_text *out, const shader_member *member);
+/* Gives a member, once its inner structs have had their turn, the type that it has in HLSL. */
+void shader_restore_member(const shader *module, shader_member *member);
 
-/* Appends a line for each difference between two blocks' fields, and returns how many. */
-size_t shader_compare(lg_text *out, const char *line_start, const lg_block *block,
-                      const shader_block *found);
+/* If some struct has matrices of both orders, which no schema can, describes those of all structs
+ * by columns. The bytes stay. */
+void shader_unmix_matrices(shader *module);
+
+void shader_rename(shader *module);
+
+/* Appends the type with its lengths: "vec4[10][]". A pointer is a uint64_t, or its referent. */
+void shader_spell_type(lg_text *out, const shader_member *member, bool names_referent);
+
+/* Starts with its first four members, and ends with shader_comparison_release(). */
+typedef struct shader_comparison {
+    lg_text *out;
+    const char *line_start;
+    const shader *module;
+    bool follows_pointers;
+    size_t differences;
+    lg_table
+        reached; /* the schema's blocks, by the names of the shader's that they were held against */
+
+    lg_text path;
+    lg_arena arena;
+    lg_table pairs;
+    LG_LIST(struct shader_pair) pending;
+} shader_comparison;
+
+/* Appends a line for each difference between two blocks' fields. */
+void shader_compare(shader_comparison *c, const lg_block *block, const shader_block *found);
+void shader_comparison_release(shader_comparison *c);
+
+/* Compares all blocks, and appends the verdict. False if they differ, or none is the schema's. */
+bool shader_check(lg_text *out, shader *module, const lg_schema *schema);
 
 /* Appends a schema with the shader's offsets, or fails and says what no schema can express. */
 bool shader_write_schema(lg_text *out, shader *module);

@@ -30,6 +30,9 @@ void source_close(source *glsl);
 /* Compiles the source's present text. The result is NULL if memory ran out. */
 shaderc_compilation_result_t source_compile(const source *glsl);
 
+/* Adds what only the source says of the module's blocks. */
+void source_read_declarations(shader *module);
+
 /* SPIR-V stores a bool as a uint. This asks the compiler which of the module's uints are bools. */
 void source_find_bools(source *glsl, shader *module);
 

@@ -1,10 +1,12 @@
 /* From a shader's blocks to a schema. SPIR-V does not say which layout a block was declared with,
- * so each is tried on a schema of that block alone, and the compiler's offsets decide. */
+ * so without source each is tried on a schema of that block alone, and the compiler's offsets
+ * decide. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "compiler/names.h"
+#include "emit/emit.h"
 #include "import/shader.h"
 
 /* How a block is to be declared. */
@@ -13,6 +15,7 @@ typedef struct plan {
     lg_layout layout;
     bool *has_offset; /* for each member; NULL: all */
     size_t offset_count;
+    uint64_t address_alignment;
 } plan;
 
 /* Why no schema has a shader's offsets. */
@@ -25,19 +28,23 @@ typedef struct writer {
     lg_text *out;
     lg_arena *arena;
     lg_table written; /* names of structs */
+    bool is_whole;    /* else a block is alone, and its pointers are plain numbers */
 } writer;
 
-static void write_field(lg_text *out, const shader_member *member, bool row_major, bool has_offset)
+static void write_field(const writer *w, const shader_member *member, bool is_in_block,
+                        bool has_offset)
 {
-    const bool in_braces = row_major || has_offset || member->referent;
+    lg_text *out = w->out;
+    const bool row_major = is_in_block && member->row_major;
+    const uint32_t qualifiers = is_in_block ? member->qualifiers : 0;
+    const bool in_braces = row_major || has_offset || qualifiers;
     const char *quote = in_braces && member->rank ? "\"" : "";
     lg_text_add(out, "      %s: %s%s", member->name, in_braces ? "{type: " : "", quote);
-    shader_spell_type(out, member);
+    shader_spell_type(out, member, w->is_whole);
     lg_text_add(out, "%s%s", quote, row_major ? ", row_major: true" : "");
     if (has_offset)
         lg_text_add(out, ", offset: %" PRIu64, member->offset);
-    if (member->referent)
-        lg_text_add(out, ", doc: A buffer reference to %s.", member->referent);
+    lg_write_qualifiers_key(out, ", ", qualifiers);
     lg_text_add(out, "%s%s\n", in_braces ? "}" : "",
                 member->is_specialized ? "  # by a specialization constant's default" : "");
 }
@@ -54,35 +61,22 @@ static void write_structs_in(writer *w, const shader_struct *owner)
         write_structs_in(w, inner);
         lg_text_add(w->out, "  %s:\n    fields:\n", inner->name);
         for (size_t j = 0; j < inner->count; j++)
-            write_field(w->out, &inner->members[j], false, false);
+            write_field(w, &inner->members[j], false, false);
     }
 }
 
-static lg_access access_of(const shader_block *block)
+static void write_block(const writer *w, const plan *chosen)
 {
-    bool is_read = false;
-    bool is_written = false;
-    for (size_t i = 0; i < block->body->count; i++) {
-        is_read |= block->body->members[i].is_readable;
-        is_written |= block->body->members[i].is_writable;
-    }
-    if (block->kind != LG_BUFFER || is_read == is_written)
-        return LG_READ_WRITE;
-    return is_read ? LG_READ_ONLY : LG_WRITE_ONLY;
-}
-
-static void write_block(lg_text *out, const plan *chosen)
-{
+    lg_text *out = w->out;
     const shader_block *block = chosen->block;
     lg_text_add(out, "  %s:\n    kind: %s\n    layout: %s\n", block->name,
                 lg_kind_names[block->kind], lg_layout_names[chosen->layout]);
-    if (block->kind != LG_PUSH_CONSTANT)
+    if (lg_is_bound(block->kind))
         lg_text_add(out, "    set: %u\n    binding: %u\n", (unsigned)block->set,
                     (unsigned)block->binding);
     if (block->instance)
         lg_text_add(out, "    instance: %s\n", block->instance);
-    if (access_of(block) != LG_READ_WRITE)
-        lg_text_add(out, "    access: %s\n", lg_access_names[access_of(block)]);
+    lg_write_memory_keys(out, block->qualifiers, chosen->address_alignment);
     if (block->has_count && block->count)
         lg_text_add(out, "    count: %" PRIu64 "\n", block->count);
     else if (block->has_count)
@@ -90,18 +84,19 @@ static void write_block(lg_text *out, const plan *chosen)
     lg_text_add(out, "    fields:\n");
     for (size_t i = 0; i < block->body->count; i++) {
         const shader_member *member = &block->body->members[i];
-        write_field(out, member, member->row_major, !chosen->has_offset || chosen->has_offset[i]);
+        write_field(w, member, true, !chosen->has_offset || chosen->has_offset[i]);
     }
 }
 
-static void write_plans(lg_text *out, lg_arena *arena, const plan *plans, size_t count)
+static void write_plans(lg_text *out, lg_arena *arena, const plan *plans, size_t count,
+                        bool is_whole)
 {
-    writer w = {.out = out, .arena = arena};
+    writer w = {.out = out, .arena = arena, .is_whole = is_whole};
     for (size_t i = 0; i < count; i++)
         write_structs_in(&w, plans[i].block->body);
     lg_text_add(out, "blocks:\n");
     for (size_t i = 0; i < count; i++)
-        write_block(out, &plans[i]);
+        write_block(&w, &plans[i]);
 }
 
 static char *copy_line(lg_arena *arena, const char *text)
@@ -109,7 +104,7 @@ static char *copy_line(lg_arena *arena, const char *text)
     return lg_arena_copy(arena, text, strcspn(text, "\n"));
 }
 
-static const char *without_line_number(char *reason)
+static const char *for_the_shader(char *reason)
 {
     static const char *const phrases[] = {", first on line ", " on line "};
     for (size_t i = 0; reason && i < LG_COUNT(phrases); i++) {
@@ -118,6 +113,9 @@ static const char *without_line_number(char *reason)
         if (remedy)
             memmove(phrase, remedy, strlen(remedy) + 1);
     }
+    char *offset = reason && strstr(reason, "start") ? strstr(reason, "; use ") : NULL;
+    if (offset) /* advice on a schema that the user never wrote */
+        *offset = '\0';
     return reason;
 }
 
@@ -129,7 +127,7 @@ static obstacle trace_error(lg_arena *arena, const char *schema, const char *err
     static const char mark[] = ": error: ";
     const char *marked = strstr(errors, mark), *colon = strchr(errors, ':');
     obstacle found = {
-        .reason = without_line_number(copy_line(arena, marked ? marked + strlen(mark) : errors))};
+        .reason = for_the_shader(copy_line(arena, marked ? marked + strlen(mark) : errors))};
     for (uint64_t lines = colon ? strtoull(colon + 1, NULL, 10) : 0; lines && *schema; lines--) {
         const size_t indent = strspn(schema, " ");
         const char *name = lg_arena_copy(arena, schema + indent, lg_word_length(schema + indent));
@@ -141,19 +139,22 @@ static obstacle trace_error(lg_arena *arena, const char *schema, const char *err
 }
 
 /* The plans' schema if it has the shader's offsets. Otherwise NULL, and `why_not` is set. */
-static lg_schema *prove(shader *module, const plan *plans, size_t count, obstacle *why_not)
+static lg_schema *prove(shader *module, const plan *plans, size_t count, bool is_whole,
+                        obstacle *why_not)
 {
     lg_text text = {0};
     lg_text differences = {0};
+    shader_comparison comparison = {.out = &differences, .line_start = "", .module = module};
     char *errors = NULL;
-    write_plans(&text, &module->arena, plans, count);
+    write_plans(&text, &module->arena, plans, count, is_whole);
     const lg_schema_desc desc = {.size = sizeof desc, .text = text.data, .length = text.length};
     lg_schema *schema = text.failed ? NULL : lg_schema_compile(&desc, &errors);
     module->arena.failed |= !schema && !errors;
     if (errors)
         *why_not = trace_error(&module->arena, text.data, errors);
     for (size_t i = 0; schema && i < count; i++) {
-        if (!shader_compare(&differences, "", lg_block_at(schema, i), plans[i].block))
+        shader_compare(&comparison, lg_block_at(schema, i), plans[i].block);
+        if (!comparison.differences)
             continue;
         *why_not =
             (obstacle){differences.failed ? NULL : copy_line(&module->arena, differences.data),
@@ -161,6 +162,7 @@ static lg_schema *prove(shader *module, const plan *plans, size_t count, obstacl
         lg_schema_destroy(&schema);
     }
     module->arena.failed |= differences.failed;
+    shader_comparison_release(&comparison);
     lg_text_free(errors);
     lg_text_release(&differences);
     lg_text_release(&text);
@@ -174,58 +176,92 @@ static void trim_offsets(plan *candidate, lg_arena *arena, const lg_record *reco
     candidate->has_offset = lg_arena_alloc(arena, record->structure->field_count, sizeof(bool));
     for (size_t i = 0; candidate->has_offset && i < record->structure->field_count; i++) {
         const lg_member *member = &record->members[i];
-        candidate->has_offset[i] = member->offset != lg_round_up(end, member->alignment);
+        candidate->has_offset[i] = member->offset != lg_next_offset(record, member, end);
         candidate->offset_count += candidate->has_offset[i];
         end = member->offset + member->size;
     }
+    const shader_block *block = candidate->block;
+    if (block->kind == LG_REFERENCE)
+        candidate->address_alignment =
+            block->address_alignment ? block->address_alignment : record->alignment;
 }
 
-/* Picks the layout that needs the fewest explicit offsets; ties go to the kind's default. */
+/* The layouts to try, the likeliest first. */
+static size_t list_layouts(const shader *module, const shader_block *block,
+                           lg_layout layouts[LG_LAYOUT_COUNT])
+{
+    const lg_layout usual = block->kind == LG_UNIFORM ? LG_STD140 : LG_STD430;
+    size_t count = 0;
+    layouts[count++] = block->has_layout ? block->layout : usual;
+    for (int layout = 0; !block->has_layout && layout < LG_LAYOUT_COUNT; layout++)
+        if (layout != (int)usual && (lg_layouts[layout].is_in_glsl || !module->preprocessed))
+            layouts[count++] = (lg_layout)layout;
+    return count;
+}
+
+static void explain_failure(shader *module, const shader_block *block, const lg_layout *layouts,
+                            const obstacle *obstacles, size_t count)
+{
+    for (size_t i = 0; module->is_hlsl && i < count; i++) {
+        if (obstacles[i].reason && strstr(obstacles[i].reason, "HLSL packing")) {
+            shader_say(module, "error", "cannot import '%s': %s", block->name, obstacles[i].reason);
+            return;
+        }
+    }
+    for (size_t i = 0; i < count && obstacles[i].reason; i++)
+        if (i == 0 || strcmp(obstacles[i].reason, obstacles[0].reason) != 0)
+            shader_say_at(module, obstacles[i].culprit, i ? "note" : "error",
+                          "cannot import '%s' as %s: %s", block->name, lg_layout_names[layouts[i]],
+                          obstacles[i].reason);
+}
+
+/* Picks the layout that needs the fewest explicit offsets; ties go to the likelier. Only HLSL is
+ * taken for one of its own layouts where one of GLSL's would do. */
 static bool choose_layout(shader *module, const shader_block *block, plan *best)
 {
-    const bool is_uniform = block->kind == LG_UNIFORM;
-    const lg_layout layouts[] = {is_uniform ? LG_STD140 : LG_STD430,
-                                 is_uniform ? LG_STD430 : LG_STD140, LG_SCALAR_LAYOUT};
-    obstacle obstacles[LG_COUNT(layouts)] = {{0}};
+    lg_layout layouts[LG_LAYOUT_COUNT];
+    obstacle obstacles[LG_LAYOUT_COUNT] = {{0}};
+    const size_t count = list_layouts(module, block, layouts);
     *best = (plan){.offset_count = SIZE_MAX};
-    for (size_t i = 0; i < LG_COUNT(layouts) && best->offset_count; i++) {
-        plan candidate = {.block = block, .layout = layouts[i]};
-        lg_schema *schema = prove(module, &candidate, 1, &obstacles[i]);
+    for (size_t i = 0; i < count && best->offset_count; i++) {
+        if (best->block && !module->is_hlsl && !lg_layouts[layouts[i]].is_in_glsl)
+            break;
+        plan candidate = {
+            .block = block, .layout = layouts[i], .address_alignment = LG_REFERENCE_ALIGNMENT};
+        lg_schema *schema = prove(module, &candidate, 1, false, &obstacles[i]);
         if (schema)
             trim_offsets(&candidate, &module->arena, lg_block_at(schema, 0)->record);
         if (schema && candidate.offset_count < best->offset_count)
             *best = candidate;
         lg_schema_destroy(&schema);
     }
-    for (size_t i = 0; i < LG_COUNT(layouts) && !best->block && obstacles[i].reason; i++)
-        if (i == 0 || strcmp(obstacles[i].reason, obstacles[0].reason) != 0)
-            shader_say_at(module, obstacles[i].culprit, i ? "note" : "error",
-                          "cannot import '%s' as %s: %s", block->name, lg_layout_names[layouts[i]],
-                          obstacles[i].reason);
+    if (!best->block)
+        explain_failure(module, block, layouts, obstacles, count);
     return best->block != NULL;
 }
 
 bool shader_write_schema(lg_text *out, shader *module)
 {
-    if (module->block_count == 0)
-        return shader_say(module, "error",
-                          "there is no buffer, uniform or push-constant block; a struct, or a "
-                          "buffer_reference type, has offsets only inside one, as in "
-                          "'layout(binding = 0) buffer Items { Item items[]; };'");
-    plan *plans = lg_arena_alloc(&module->arena, module->block_count, sizeof *plans);
+    if (module->blocks.count == 0)
+        return shader_say(
+            module, "error",
+            "there is no buffer, uniform or push-constant block; a struct, or an unused "
+            "buffer_reference type, has offsets only inside one, as in "
+            "'layout(binding = 0) buffer Items { Item items[]; };'");
+    plan *plans = lg_arena_alloc(&module->arena, module->blocks.count, sizeof *plans);
     bool ok = plans != NULL;
-    for (size_t i = 0; plans && i < module->block_count; i++)
-        ok &= choose_layout(module, &module->blocks[i], &plans[i]);
+    for (size_t i = 0; plans && i < module->blocks.count; i++)
+        ok &= choose_layout(module, module->blocks.items[i], &plans[i]);
     if (!ok)
         return false;
 
     obstacle clash = {0};
-    lg_schema *whole = prove(module, plans, module->block_count, &clash);
+    lg_schema *whole = prove(module, plans, module->blocks.count, true, &clash);
     if (!whole)
         return clash.reason && shader_say_at(module, clash.culprit, "error",
                                              "the blocks do not fit one schema: %s", clash.reason);
     lg_schema_destroy(&whole);
-    write_plans(out, &module->arena, plans, module->block_count);
+    write_plans(out, &module->arena, plans, module->blocks.count, true);
     if (module->has_guessed_bindings)
         shader_say(module, "warning",
                    "where the shader gives no binding, one is made up; check them");

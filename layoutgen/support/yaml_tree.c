@@ -202,6 +202,7 @@ static bool read_node(reader *r, const lg_yaml_node **result)
     node->text = "";
     node->line = (uint32_t)r->event.start_mark.line + 1;
     node->column = (uint32_t)r->event.start_mark.column + 1;
+    node->file = r->yaml->file;
     *result = node;
 
     const size_t weight_before = r->weight;

@@ -26,6 +26,7 @@ typedef struct lg_yaml_node {
     bool quoted;           /* a scalar in quotes, or after | or > */
     uint32_t line, column; /* from 1; the column counts characters */
     const char *text;      /* never NULL: UTF-8 without NUL, empty for a list or a mapping */
+    const char *file;      /* its document's; NULL for the root of an empty one */
     const lg_yaml_entry *entries;
     size_t count;
 } lg_yaml_node;

@@ -56,6 +56,8 @@ const char *lam_node_path(lam_node *node);
 /* The text of the small file that a node names, such as a shader. The config keeps it and a model
  * file carries it, so a saved model never looks for the file. */
 bool lam_node_file(lam_node *node, const char **text, lam_error *err);
+/* The same for a file that the node's file includes. NULL if it cannot be had. */
+const char *lam_node_included_file(lam_node *node, const char *path);
 /* Replaces what is kept, after the user has edited the file. */
 bool lam_node_replace_file(lam_node *node, const char *text, lam_error *err);
 

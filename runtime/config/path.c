@@ -109,6 +109,15 @@ bool lam_node_file(lam_node *node, const char **text, lam_error *err)
     return true;
 }
 
+const char *lam_node_included_file(lam_node *node, const char *path)
+{
+    lam_error unread;
+    if (!find_file(node->config, path) && !read_file(node, path, &unread))
+        return NULL;
+    const lam_kept_file *file = find_file(node->config, path);
+    return file ? file->text : NULL;
+}
+
 bool lam_node_replace_file(lam_node *node, const char *text, lam_error *err)
 {
     const char *path = lam_node_path(node);

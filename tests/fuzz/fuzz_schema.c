@@ -1,5 +1,5 @@
-/* Any bytes are either refused with a message, or compile to a schema that every output accepts and
- * that survives being written back. Seed it with configs/layouts/. */
+/* Any bytes are either refused with a message, or compile to a schema that every output declares or
+ * refuses with one, and that survives being written back. Seed it with configs/layouts/. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,10 +63,20 @@ static void check_written_back(const lg_schema *schema)
     lg_text_free(text);
 }
 
+static const char *read_include(const char *path, void *user)
+{
+    (void)user;
+    return strcmp(path, "common.yaml") == 0
+               ? "{constants: {N: 2}, structs: {Light: {fields: {a: 'float[N]', m: mat2}}}}"
+               : NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const lg_schema_desc desc = {
-        .size = sizeof desc, .text = size ? (const char *)data : "", .length = size};
+    const lg_schema_desc desc = {.size = sizeof desc,
+                                 .text = size ? (const char *)data : "",
+                                 .length = size,
+                                 .read_include = read_include};
     char *errors = NULL;
     lg_schema *schema = lg_schema_compile(&desc, &errors);
     if (!schema) {
@@ -75,9 +85,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     for (size_t i = 0; i < LG_LANGUAGE_COUNT; i++) {
-        char *text = lg_emit(schema, lg_languages[i].name);
-        require(text != NULL);
+        const lg_emit_desc output = {sizeof output, lg_languages[i].name, size % 16};
+        char *text = lg_emit_with(schema, &output, &errors);
+        require(text || (errors && strstr(errors, "error: ")));
         lg_text_free(text);
+        lg_text_free(errors);
     }
     for (size_t i = 0; i < lg_block_count(schema); i++)
         lg_block_visit(lg_block_at(schema, i), check_view, &(walk){lg_block_at(schema, i), 0});

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,30 +29,36 @@ PREAMBLE = """#version 450
 
 
 class RandomSchema:
-    """One set of declarations, written both as `schema` and as `glsl`."""
+    """One set of declarations, written both as `schema` and as `glsl`.
 
-    def __init__(self, seed: int, structs: int = 8, blocks: int = 16) -> None:
+    With a `tag` before its names, it has no push constants and can be joined with others."""
+
+    def __init__(
+        self, seed: int, structs: int = 8, blocks: int = 16, tag: str = "", without: str = "^$"
+    ) -> None:
+        self.tag = tag
+        self.families = [[t for t in family if not re.search(without, t)] for family in (SCALARS, VECTORS, MATRICES)]
         self.random = random.Random(seed)
         self.schema: Json = {"structs": {}, "blocks": {}}
-        self.glsl = PREAMBLE
+        self.declarations = ""
         self.has_matrix: dict[str, bool] = {}
         for index in range(structs):
-            self.add_struct(f"S{index}")
+            self.add_struct(f"{tag}S{index}")
         for index in range(blocks):
             self.add_block(index)
-        self.glsl += "void main() {}\n"
+        self.glsl = PREAMBLE + self.declarations + "void main() {}\n"
 
     def draw_fields(self, most: int) -> list[tuple[str, str]]:
         """Pairs of type and brackets."""
         fields = []
-        families = [list(SCALARS), VECTORS, MATRICES, list(self.has_matrix) or ["float"]]
+        families = [*self.families, list(self.has_matrix) or ["float"]]
         for _ in range(self.random.randint(1, most)):
             base = self.random.choice(self.random.choice(families))
             rank = self.random.choice([0, 0, 0, 0, 1, 1, 2])
             fields.append((base, "".join(f"[{self.random.randint(1, 3)}]" for _ in range(rank))))
             # Under scalar layout, a narrower field could start inside the array, which is refused.
             if self.holds_struct_array(*fields[-1]):
-                fields.append(("double", ""))
+                fields.append(("double" if "double" in self.families[0] else "uint64_t", ""))
         return fields
 
     def holds_struct_array(self, base: str, brackets: str) -> bool:
@@ -66,27 +73,29 @@ class RandomSchema:
             "fields": {f"f{i}": base + brackets for i, (base, brackets) in enumerate(fields)}
         }
         body = " ".join(f"{base} f{i}{brackets};" for i, (base, brackets) in enumerate(fields))
-        self.glsl += f"struct {name} {{ {body} }};\n"
+        self.declarations += f"struct {name} {{ {body} }};\n"
         self.has_matrix[name] = any(self.holds_matrix(base) for base, _ in fields)
 
     def add_block(self, index: int) -> None:
-        kind = self.random.choice(["buffer", "uniform"]) if index else "push_constant"
+        is_bound = bool(index or self.tag)
+        kind = self.random.choice(["buffer", "uniform"]) if is_bound else "push_constant"
+        name, instance = f"{self.tag}B{index}", f"{self.tag}b{index}"
         layout = self.random.choice(["std430", "std140", "scalar"])
         fields = self.draw_fields(6)
         if kind == "buffer" and self.random.random() < 0.5:
             fields[-1] = (fields[-1][0], "[]" + fields[-1][1])
-        block: Json = {"kind": kind, "layout": layout, "instance": f"b{index}", "fields": {}}
+        block: Json = {"kind": kind, "layout": layout, "instance": instance, "fields": {}}
         body = ""
         for i, (base, brackets) in enumerate(fields):
             by_rows = self.holds_matrix(base) and self.random.random() < 0.4
             block["fields"][f"f{i}"] = {"type": base + brackets, "row_major": by_rows}
             body += f"{'layout(row_major) ' * by_rows}{base} f{i}{brackets}; "
-        if index:
+        if is_bound:
             block["binding"] = index
-        self.schema["blocks"][f"B{index}"] = block
-        place = f"binding = {index}" if index else kind
+        self.schema["blocks"][name] = block
+        place = f"binding = {index}" if is_bound else kind
         storage = "buffer" if kind == "buffer" else "uniform"
-        self.glsl += f"layout({layout}, {place}) {storage} B{index} {{ {body}}} b{index};\n"
+        self.declarations += f"layout({layout}, {place}) {storage} {name} {{ {body}}} {instance};\n"
 
 
 def compile_shader(source: Path, *flags: str) -> Path:

@@ -78,7 +78,7 @@ def test_completion_and_manual_know_every_flag(prefix):
 
     manual = (prefix / "share/man/man1/layoutgen.1").read_text().replace("\\-", "-")
     commands = [word for word in complete("") if not word.startswith("-")]
-    assert commands == ["generate", "explain", "import", "check", "dump"]
+    assert commands == ["generate", "explain", "import", "check", "dump", "schema"]
     assert complete("generate", "--gl") == ["--glsl"]
     for command in commands:
         assert [flag for flag in complete(command, "--") if flag not in manual] == []

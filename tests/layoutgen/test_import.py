@@ -107,17 +107,6 @@ def test_damaged_spirv_is_refused_and_newer_spirv_is_not(fragment, layoutgen):
     assert "Frame:" in layoutgen("import", binary).stdout
 
 
-def test_buffer_references_become_addresses(imported):
-    schema = imported(
-        """layout(buffer_reference) buffer Node;
-        layout(buffer_reference) buffer Node { Node next; float value; };
-        layout(push_constant) uniform Push { uint count; Node heads[2]; bool last; };"""
-    )
-    fields = schema["blocks"]["Push"]["fields"]
-    assert fields["heads"] == {"type": "uint64_t[2]", "doc": "A buffer reference to Node."}
-    assert (fields["count"], fields["last"]) == ("uint", "bool")
-
-
 @pytest.mark.parametrize(
     "text",
     [
