@@ -61,10 +61,11 @@ static void write_getter(lg_output *output, const lg_mirror *mirror, const lg_sl
     lg_text *out = &output->text;
     const lg_basic basic = slot->member->field->basic;
     const bool by_rows = slot->member->row_major;
-    const char *type = type_name(output, basic);
-    lg_text_add(out, "template <typename Vectors> inline %s %s(Vectors m)\n{\n    return %s(", type,
-                lg_new_name(output, lg_format(output, "%s_get_%s", mirror->symbol, slot->name)),
-                type);
+    lg_text_add(out,
+                "template <typename Vectors, typename Matrix = %s>\ninline Matrix %s(Vectors "
+                "m)\n{\n    return Matrix(",
+                type_name(output, basic),
+                lg_new_name(output, lg_format(output, "%s_get_%s", mirror->symbol, slot->name)));
     for (unsigned column = 0; column < basic.columns; column++) {
         lg_text_add(out, "%s\n        %s(", column ? "," : "",
                     type_name(output, (lg_basic){basic.scalar, 1, basic.rows}));

@@ -1,4 +1,4 @@
-/* Slang: HLSL with pointers, scalar layout and static asserts. */
+/* Slang: HLSL with pointers, scalar layout and checks of sizes. */
 #include "compiler/names.h"
 #include "emit/hlsl_family.h"
 
@@ -22,8 +22,9 @@ void lg_write_slang(lg_output *output)
                                           .guard = "SLANG",
                                           .mutating = "[mutating] ",
                                           .has_pointers = true,
-                                          .has_static_assert = true,
+                                          .has_sizeof = true,
                                           .largest_element = LG_SIZE_LIMIT};
     output->is_reserved = is_reserved;
+    lg_write_banner(&output->text, &lg_block_comment, output->schema);
     lg_write_hlsl_family(output, &slang);
 }

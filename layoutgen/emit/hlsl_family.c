@@ -135,9 +135,10 @@ static void write_struct(lg_output *output, const lg_lowered *lowered)
     write_padding(output, mirror->record->structure, end, block ? end : mirror->size, &pads);
     lg_write_hlsl_methods(output, lowered);
     lg_text_add(&output->text, "};\n");
-    if (dialect->has_static_assert && !block)
-        lg_text_add(&output->text,
-                    "static_assert(sizeof(%s) == %" PRIu64 ", \"size differs from GLSL\");\n", name,
+    /* Slang runs a static_assert only in a function that is called. */
+    if (dialect->has_sizeof && !block)
+        lg_text_add(&output->text, "typedef int %s[sizeof(%s) == %" PRIu64 " ? 1 : -1];\n",
+                    lg_new_name(output, lg_format(output, "%s_size_check", mirror->symbol)), name,
                     mirror->size);
 }
 
@@ -220,7 +221,7 @@ static void write_mirror(lg_output *output, const lg_mirror *mirror)
 
 static void write_push_constants(lg_output *output, const lg_block *block)
 {
-    lg_text_add(&output->text, "[[vk::push_constant]] %s %s : register(b0, space%d);\n",
+    lg_text_add(&output->text, "\n[[vk::push_constant]] %s %s : register(b0, space%d);\n",
                 constant_buffer_of(output, block), lg_variable_name(output, block),
                 PUSH_CONSTANT_SPACE);
 }
@@ -257,7 +258,6 @@ void lg_write_hlsl_family(lg_output *output, const lg_hlsl_dialect *dialect)
     output->dialect = dialect;
     if (!lg_lower(output, &dialect->rules))
         return;
-    lg_write_banner(&output->text, &lg_block_comment, schema);
     for (size_t i = 0; i < schema->wrappers.count; i++)
         if (lg_needs_wrapper(&dialect->rules, schema->wrappers.items[i]))
             write_wrapper(output, schema->wrappers.items[i]);

@@ -9,7 +9,7 @@ typedef struct lg_hlsl_dialect {
     lg_shading_rules rules;
     const char *guard;
     const char *mutating; /* goes before a method that sets a field */
-    bool has_pointers, has_static_assert;
+    bool has_pointers, has_sizeof;
     uint64_t largest_element; /* of a structured buffer, in bytes */
 } lg_hlsl_dialect;
 
@@ -17,6 +17,8 @@ typedef struct lg_hlsl_dialect {
 #define LG_HLSL_SCALARS (~(1U << LG_INT8 | 1U << LG_UINT8))
 
 bool lg_is_reserved_in_hlsl(const char *name, bool is_field);
+
+/* Everything after the banner. */
 void lg_write_hlsl_family(lg_output *output, const lg_hlsl_dialect *dialect);
 
 /* hlsl_accessors.c */

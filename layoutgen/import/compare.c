@@ -236,7 +236,8 @@ static void compare_struct(comparison *c, const lg_record *record, const shader_
             if (has_same_type(member->field, &seen) || !is_in_words(c, member, match))
                 compare_member(c, member, &seen);
             lg_table_put(&unmatched, &c->arena, key, NULL);
-        } else if (!match_words(c, member, found, &next, &unmatched) && !is_left_out) {
+        } else if (!match_words(c, member, found, &next, &unmatched) && !is_left_out &&
+                   !is_numbered(name, "_pad")) {
             start_line(c, name);
             lg_text_add(c->out, "at offset %" PRIu64 " in the schema, not in the shader\n",
                         member->offset);

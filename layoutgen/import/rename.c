@@ -9,7 +9,7 @@ typedef struct renamer {
     shader *module;
     lg_arena *arena;
     lg_table taken;      /* global names, each with the last number that was put after it */
-    lg_table signatures; /* of structs, each with its name */
+    lg_table signatures; /* of structs, each with the first that has it */
 } renamer;
 
 static const char *after(const char *name, const char *start)
@@ -82,10 +82,12 @@ static void rename_structs_in(renamer *r, const shader_struct *owner)
             text.failed ? NULL : lg_arena_copy(r->arena, text.data, text.length);
         r->arena->failed |= !signature;
         lg_text_release(&text);
-        const char *known = signature ? lg_table_find(&r->signatures, signature) : "";
-        inner->name = known ? known : claim(r, &r->taken, wanted);
-        if (!known)
-            lg_table_put(&r->signatures, r->arena, signature, (void *)inner->name);
+        shader_struct *first = signature ? lg_table_find(&r->signatures, signature) : inner;
+        inner->name = first ? first->name : claim(r, &r->taken, wanted);
+        if (first)
+            first->has_copies = inner->has_copies = true;
+        else
+            lg_table_put(&r->signatures, r->arena, signature, inner);
     }
 }
 

@@ -31,6 +31,7 @@ static bool validate(shader *module, const lg_text *file)
     bool ok = spvValidateWithOptions(context, options, &binary, &diagnostic) == SPV_SUCCESS;
     const char *reason = diagnostic ? diagnostic->error : "";
     ok = ok || strstr(reason, "Invalid capability") || strstr(reason, "Invalid source language") ||
+         strstr(reason, "expected AliasedPointer") || /* which glslc -O drops */
          shader_say(module, "error", "the SPIR-V is damaged (%.*s); compile it again",
                     (int)strcspn(reason, "\n"), reason);
     spvDiagnosticDestroy(diagnostic);

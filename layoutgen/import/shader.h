@@ -27,7 +27,8 @@ typedef struct shader_struct {
     uint32_t nesting;
     const struct shader_struct *twin; /* if set, the copy in which the bools are marked */
     unsigned orders;                  /* hlsl.c's */
-    bool is_renamed;
+    bool is_renamed, is_padded;
+    bool has_copies; /* under its name */
 } shader_struct;
 
 typedef struct shader_block {
@@ -96,6 +97,9 @@ void shader_restore_member(const shader *module, shader_member *member);
 void shader_unmix_matrices(shader *module);
 
 void shader_rename(shader *module);
+
+/* Fills the holes of the structs inside `owner` with members named _pad0, _pad1 and so on. */
+void shader_pad_structs_in(shader *module, const shader_struct *owner);
 
 /* Appends the type with its lengths: "vec4[10][]". A pointer is a uint64_t, or its referent. */
 void shader_spell_type(lg_text *out, const shader_member *member, bool names_referent);

@@ -217,7 +217,7 @@ static void explain_failure(shader *module, const shader_block *block, const lg_
 
 /* Picks the layout that needs the fewest explicit offsets; ties go to the likelier. Only HLSL is
  * taken for one of its own layouts where one of GLSL's would do. */
-static bool choose_layout(shader *module, const shader_block *block, plan *best)
+static bool choose_layout(shader *module, const shader_block *block, bool is_last_try, plan *best)
 {
     lg_layout layouts[LG_LAYOUT_COUNT];
     obstacle obstacles[LG_LAYOUT_COUNT] = {{0}};
@@ -235,7 +235,7 @@ static bool choose_layout(shader *module, const shader_block *block, plan *best)
             *best = candidate;
         lg_schema_destroy(&schema);
     }
-    if (!best->block)
+    if (!best->block && is_last_try)
         explain_failure(module, block, layouts, obstacles, count);
     return best->block != NULL;
 }
@@ -251,7 +251,12 @@ bool shader_write_schema(lg_text *out, shader *module)
     plan *plans = lg_arena_alloc(&module->arena, module->blocks.count, sizeof *plans);
     bool ok = plans != NULL;
     for (size_t i = 0; plans && i < module->blocks.count; i++)
-        ok &= choose_layout(module, module->blocks.items[i], &plans[i]);
+        if (!choose_layout(module, module->blocks.items[i], !module->is_hlsl, &plans[i]) &&
+            module->is_hlsl)
+            shader_pad_structs_in(module, module->blocks.items[i]->body);
+    for (size_t i = 0; plans && i < module->blocks.count; i++)
+        ok &= plans[i].block ||
+              (module->is_hlsl && choose_layout(module, module->blocks.items[i], true, &plans[i]));
     if (!ok)
         return false;
 

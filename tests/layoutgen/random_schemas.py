@@ -37,7 +37,10 @@ class RandomSchema:
         self, seed: int, structs: int = 8, blocks: int = 16, tag: str = "", without: str = "^$"
     ) -> None:
         self.tag = tag
-        self.families = [[t for t in family if not re.search(without, t)] for family in (SCALARS, VECTORS, MATRICES)]
+        self.families = [
+            [t for t in family if not re.search(without, t)]
+            for family in (SCALARS, VECTORS, MATRICES)
+        ]
         self.random = random.Random(seed)
         self.schema: Json = {"structs": {}, "blocks": {}}
         self.declarations = ""

@@ -1,0 +1,277 @@
+"""Shaders that read and double every field of buffers which a C program has filled through the
+generated header. They use the generated declarations as a person would, and know no offset."""
+
+import functools
+import itertools
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from random_schemas import SCALARS
+from slang import slangc
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "layoutgen" / "example" / "lights"
+C_TYPES = {"bool": "uint32_t", "int": "int32_t", "uint": "uint32_t", "float16_t": "uint16_t"}
+
+
+@dataclass
+class Leaf:
+    """A scalar, vector or matrix, and the way to it: pairs of a field and its indices."""
+
+    block: str
+    steps: list
+    scalar: str
+    columns: int
+    rows: int
+    by_rows: bool
+    is_doubled: bool = False
+
+    def components(self):
+        return list(itertools.product(range(self.columns), range(self.rows)))
+
+    def path(self):
+        return ".".join(field + brackets(indices) for field, indices in self.steps)
+
+
+def brackets(indices):
+    return "".join(f"[{index}]" for index in indices)
+
+
+def call_of(function, *arguments):
+    return f"{function}({', '.join(map(str, arguments))})"
+
+
+def shape_of(base):
+    found = re.fullmatch(r"(\w*?)(vec|mat)(\d)(?:x(\d))?", base)
+    if not found:
+        return base, 1, 1
+    scalar = next(name for name, prefix in SCALARS.items() if prefix == found[1])
+    return (
+        (scalar, int(found[3]), int(found[4])) if found[2] == "mat" else (scalar, 1, int(found[3]))
+    )
+
+
+def list_leaves(schema):
+    """Every field, in the last element of each array; a runtime array has two."""
+
+    def walk(block, owner, steps, by_rows):
+        for name, field in owner["fields"].items():
+            field = field if isinstance(field, dict) else {"type": field}
+            base = field["type"].split("[")[0]
+            indices = [int(length or 2) - 1 for length in re.findall(r"\[(\d*)\]", field["type"])]
+            way, rows_first = [*steps, (name, indices)], by_rows or field.get("row_major", False)
+            if base in schema["structs"]:
+                yield from walk(block, schema["structs"][base], way, rows_first)
+            else:
+                yield Leaf(block, way, *shape_of(base), rows_first)
+
+    return [leaf for name, body in schema["blocks"].items() for leaf in walk(name, body, [], False)]
+
+
+def list_numbers(leaves):
+    """Each component with a small number of its own. A 64-bit integer has it in both words."""
+    places = [(leaf, *place) for leaf in leaves for place in leaf.components()]
+    for count, (leaf, column, row) in enumerate(places):
+        is_negative = leaf.scalar in ("int", "int8_t", "int16_t") and count % 2
+        yield leaf, column, row, (count % 61 + 1) * (-1 if is_negative else 1)
+
+
+def write_host(folder, schema, leaves, runs_shader):
+    """The program prints the buffers after its shader, if any, and then as they should be."""
+    lines = ['#include <stdio.h>\n#include <stdlib.h>\n#include "compute.h"\n#include "out.c"']
+    lines.append("static void fill(compute_buffer *buffers, int factor) {")
+    lines.append("buffers[0] = (compute_buffer){0, false, calloc(1, 16384), 16384};")
+    for binding, (name, block) in enumerate(schema["blocks"].items(), 1):
+        is_open = any("[]" in field["type"] for field in block["fields"].values())
+        size = f"({name}_SIZE{'(2)' * is_open} + 63) / 32 * 32"
+        lines.append(f"{name} *{name}_ = calloc(1, {size});")
+        facts = f"{name}_BINDING, {int(block['kind'] == 'uniform')}, {name}_, {size}"
+        lines.append(f"buffers[{binding}] = (compute_buffer){{{facts}}};")
+    for leaf, column, row, number in list_numbers(leaves):
+        vector, lane = (row, column) if leaf.by_rows and leaf.columns > 1 else (column, row)
+        place = f"&{leaf.block}_->{leaf.path()}" + f"[{vector}]" * (leaf.columns > 1)
+        value = f"{number} * {'factor' if leaf.is_doubled else 1}"
+        value = {"float16_t": f"lg_float_to_half({value})"}.get(leaf.scalar, value)
+        value += " * 0x100000001" * ("64" in leaf.scalar)
+        lines.append(f"(({C_TYPES.get(leaf.scalar, leaf.scalar)} *){place})[{lane}] = {value};")
+    count = len(schema["blocks"]) + 1
+    lines.append(f"""}}
+        int main(void) {{
+            for (int factor = 1; factor <= 2; factor++) {{
+                compute_buffer buffers[{count}];
+                fill(buffers, factor);
+                {f'if (factor == 1) compute_run("use.spv", buffers, {count});' * runs_shader}
+                for (int i = 0; i < {count}; i++, puts(""))
+                    for (size_t j = 0; j < buffers[i].size; j++)
+                        printf("%02x", ((unsigned char *)buffers[i].bytes)[j]);
+            }}
+        }}""")
+    (folder / "host.c").write_text("\n".join(lines))
+    runner = folder / "compute.o"
+    if runs_shader and not runner.exists():
+        subprocess.run(["gcc", "-c", EXAMPLE / "compute.c", "-o", runner], check=True)
+    libraries = [runner, "-lvulkan"] * runs_shader
+    subprocess.run(
+        ["gcc", "-w", "-I", EXAMPLE, "host.c", *libraries, "-o", "host"], cwd=folder, check=True
+    )
+
+
+def run_host(folder):
+    printed = subprocess.run(
+        folder / "host", cwd=folder, check=True, stdout=subprocess.PIPE, text=True
+    )
+    buffers = [bytes.fromhex(line) for line in printed.stdout.split()]
+    return buffers[: len(buffers) // 2], buffers[len(buffers) // 2 :]
+
+
+def compare(leaves, found, expected):
+    read = np.frombuffer(found[0], "<f4")
+    for value, (leaf, *_, number) in zip(read, list_numbers(leaves), strict=False):
+        assert value == number * (2 if "64" in leaf.scalar else 1), (leaf, value, number)
+    for binding in range(1, len(found)):
+        assert found[binding] == expected[binding], f"the writes to binding {binding} differ"
+
+
+class Shader:
+    """Finds the way to each leaf in the generated `text`."""
+
+    def __init__(self, text, schema):
+        self.text, self.schema = text, schema
+        self.bodies = dict(
+            re.findall(r"^struct (\w+) \{\n(.*?)^\}", text, re.MULTILINE | re.DOTALL)
+        )
+
+    def member(self, holder, owner, field, indices):
+        """The expression of a field that needs no accessor, and its type."""
+        kind = self.type_of(owner, field)
+        return f"{holder}.{field}{brackets(indices)}" + ".value" * kind.startswith("lg_"), kind
+
+    def statements(self, leaves):
+        position = itertools.count()
+        for leaf in leaves:
+            value, store = self.access(leaf)
+            leaf.is_doubled = bool(store) and self.schema["blocks"][leaf.block]["kind"] == "buffer"
+            yield f"{{ {self.declare} v = {value};"
+            for column, row in leaf.components():
+                yield f"found[{next(position)}] = {self.as_float(leaf, column, row)};"
+            yield f"{store * leaf.is_doubled} }}"
+
+
+class Wgsl(Shader):
+    declare = "let"
+
+    def type_of(self, owner, field):
+        return re.search(rf"\b{field}: (?:array<)*(\w+)", self.bodies[owner])[1]
+
+    def as_float(self, leaf, column, row):
+        number = "v" + f"[{column}]" * (leaf.columns > 1) + f"[{row}]" * (leaf.rows > 1)
+        return f"f32({number}.x + {number}.y)" if "64" in leaf.scalar else f"f32({number})"
+
+    def access(self, leaf):
+        doubled = "v + v"
+        if "64" in leaf.scalar and leaf.rows > 1:
+            doubled = f"array({', '.join(f'v[{row}] * 2' for row in range(leaf.rows))})"
+        holder, owner = self.schema["blocks"][leaf.block]["instance"], leaf.block
+        for field, indices in leaf.steps:
+            if f"fn {owner}_get_{field}(" in self.text:
+                is_block = owner == leaf.block
+                value = call_of(f"{owner}_get_{field}", *[holder] * (not is_block), *indices)
+                call = call_of(f"{owner}_set_{field}", *["&t"] * (not is_block), *indices, doubled)
+                store = f"{call};" if is_block else f"var t = {holder}; {call}; {holder} = t;"
+                return value, store * (f"fn {owner}_set_{field}(" in self.text)
+            holder, owner = self.member(holder, owner, field, indices)
+        return holder, f"{holder} = {doubled};"
+
+
+class Hlsl(Shader):
+    declare = "var"
+
+    def type_of(self, owner, field):
+        return re.search(rf"(\w+) {field}\b[^(\n]*;", self.bodies[owner])[1]
+
+    def as_float(self, leaf, column, row):
+        number = "v" + f"[{row}]" * (leaf.rows > 1) + f"[{column}]" * (leaf.columns > 1)
+        return (
+            f"float(uint({number}) + uint({number} >> 32))"
+            if "64" in leaf.scalar
+            else f"float({number})"
+        )
+
+    def inside(self, holder, owner, steps):
+        for field, indices in steps:
+            if f" get_{field}(" in self.bodies[owner]:
+                value = f"{holder}.get_{field}({', '.join(map(str, indices))})"
+                store = f"{holder}.set_{field}({', '.join([*map(str, indices), 'v + v'])});"
+                return value, store * (f" set_{field}(" in self.bodies[owner])
+            holder, owner = self.member(holder, owner, field, indices)
+        return holder, f"{holder} = v + v;"
+
+    def access(self, leaf):
+        name, (field, indices), rest = leaf.block, leaf.steps[0], leaf.steps[1:]
+        variable = self.schema["blocks"][name]["instance"]
+        getter = re.search(rf"(\w+) {name}_get_{field}\(", self.text)
+        if getter:
+            whole = f"{name}_get_{field}({', '.join(map(str, indices))})"
+            store = self.inside("t", getter[1], rest)[1]
+            put = f"{name}_set_{field}({', '.join([*map(str, indices), 't'])});"
+            return self.inside(whole, getter[1], rest)[
+                0
+            ], store and f"var t = {whole}; {store} {put}"
+        kind, element = re.search(rf"(\w+)<(\w+)[^>]*> {variable} :", self.text).groups()
+        if element == name:
+            return self.inside(variable + "[0]" * (kind != "ConstantBuffer"), name, leaf.steps)
+        holder = variable + brackets(indices) + ".value" * element.startswith("lg_")
+        return self.inside(holder, element, rest)
+
+
+def judge_wgsl(folder, schema):
+    import wgpu
+
+    leaves = list_leaves(schema)
+    text = (folder / "out.wgsl").read_text()
+    body = "\n".join(Wgsl(text, schema).statements(leaves))
+    text += "@group(0) @binding(0) var<storage, read_write> found: array<f32>;\n"
+    text += f"@compute @workgroup_size(1) fn main() {{\n{body}\n}}"
+    (folder / "use.wgsl").write_text(text)
+    write_host(folder, schema, leaves, runs_shader=False)
+    filled, expected = run_host(folder)
+
+    device = open_webgpu()
+    usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_SRC
+    buffers = [device.create_buffer_with_data(data=content, usage=usage) for content in filled]
+    compute = {"module": device.create_shader_module(code=text), "entry_point": "main"}
+    pipeline = device.create_compute_pipeline(layout="auto", compute=compute)
+    entries = [{"binding": i, "resource": {"buffer": buffer}} for i, buffer in enumerate(buffers)]
+    commands = device.create_command_encoder()
+    work = commands.begin_compute_pass()
+    work.set_pipeline(pipeline)
+    work.set_bind_group(
+        0, device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
+    )
+    work.dispatch_workgroups(1)
+    work.end()
+    device.queue.submit([commands.finish()])
+    compare(leaves, [bytes(device.queue.read_buffer(buffer)) for buffer in buffers], expected)
+
+
+@functools.cache
+def open_webgpu():
+    import wgpu
+
+    return wgpu.gpu.request_adapter_sync().request_device_sync(required_features=["shader-f16"])
+
+
+def judge_with_slang(folder, schema, language):
+    """HLSL must give the same under Direct3D's packing and under Vulkan's."""
+    leaves = list_leaves(schema)
+    body = "\n".join(Hlsl((folder / f"out.{language}").read_text(), schema).statements(leaves))
+    (folder / "use.slang").write_text(
+        f'#include "out.{language}"\n[[vk::binding(0, 0)]] RWStructuredBuffer<float> found;\n'
+        f"[numthreads(1, 1, 1)] void main() {{\n{body}\n}}"
+    )
+    write_host(folder, schema, leaves, runs_shader=True)
+    for flags in [[], ["-fvk-use-dx-layout"]][: 1 + (language == "hlsl")]:
+        (folder / "use.spv").write_bytes(slangc(folder / "use.slang", "-target", "spirv", *flags))
+        compare(leaves, *run_host(folder))

@@ -1,0 +1,262 @@
+"""`import` and `check` on qualifiers, pointers, and what HLSL and Slang compilers write."""
+
+import subprocess
+
+import pytest
+import yaml
+from random_schemas import compile_shader, reflect
+from slang import PACKAGE, slangc
+
+needs_slang = pytest.mark.skipif(not PACKAGE, reason="needs slangpy")
+HEAD = """#version 450
+#extension GL_EXT_buffer_reference2 : require
+#extension GL_EXT_scalar_block_layout : require
+"""
+
+
+@pytest.fixture
+def imported(layoutgen, tmp_path):
+    """The schema of a shader, which then checks against it. It is kept as schema.yaml."""
+
+    def run(shader):
+        (tmp_path / "schema.yaml").write_text(layoutgen("import", shader).stdout)
+        assert layoutgen("check", "schema.yaml", shader).stderr == ""
+        return yaml.safe_load((tmp_path / "schema.yaml").read_text())
+
+    return run
+
+
+@pytest.fixture
+def glsl(tmp_path):
+    def write(declarations, body="", name="shader.comp"):
+        (tmp_path / name).write_text(f"{HEAD}{declarations}\nvoid main() {{ {body} }}\n")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def slang(tmp_path):
+    def compile_source(declarations, value, *flags):
+        (tmp_path / "shader.slang").write_text(
+            f"{declarations}\n[[vk::binding(0, 5)]] RWTexture2D<float> image;\n"
+            f"[numthreads(1, 1, 1)] void main() {{ image[uint2(0)] = {value}; }}"
+        )
+        (tmp_path / "shader.spv").write_bytes(
+            slangc(tmp_path / "shader.slang", "-target", "spirv", *flags)
+        )
+        return "shader.spv"
+
+    return compile_source
+
+
+def decorations(source):
+    text = subprocess.run(
+        ["spirv-dis", compile_shader(source)], capture_output=True, text=True, check=True
+    )
+    return {line.strip() for line in text.stdout.splitlines() if "MemberDecorate" in line}
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_qualifiers_come_back(is_compiled, imported, glsl, layoutgen):
+    source = glsl(
+        """layout(binding = 0) coherent buffer A { uint a; readonly restrict float b[2], c; } x;
+        layout(binding = 1) restrict writeonly buffer B { volatile uint a; uint b; } y;
+        layout(binding = 2) readonly writeonly buffer C { float unread[]; };"""
+    )
+    blocks = imported(compile_shader(source) if is_compiled else source)["blocks"]
+    assert blocks["A"]["qualifiers"] == ["coherent"]
+    assert blocks["A"]["fields"]["c"]["qualifiers"] == ["restrict", "readonly"]
+    again = glsl(layoutgen("generate", "schema.yaml", "--glsl", "-").stdout, name="again.comp")
+    assert decorations(again) == decorations(source)
+    plain = glsl("layout(binding = 0) buffer A { uint a; float b[2], c; };", name="plain.comp")
+    assert (
+        "coherent or volatile only in the schema" in layoutgen("check", "schema.yaml", plain).stderr
+    )
+
+
+def test_source_keeps_its_declared_layouts(imported, glsl):
+    source = glsl(
+        """#define PACKED layout(scalar, binding = 0)
+        PACKED buffer A { vec3 a; };
+        layout(binding = 1) layout(std430) uniform B { vec4 b; };
+        void f() { int scalar; }
+        layout(std140) buffer;
+        layout(binding = 2) buffer C { vec4 c; };
+        layout(binding = 3) uniform D { vec4 d; };
+        layout(push_constant) uniform E { vec4 e; };"""
+    )
+    layouts = [block["layout"] for block in imported(source)["blocks"].values()]
+    assert layouts == ["scalar", "std430", "std140", "std140", "std430"]
+
+
+LIST = """layout(buffer_reference) buffer Node;
+struct Entry { Node next; float value; bool last; };
+layout(buffer_reference, buffer_reference_align = 8, scalar) readonly buffer Node
+{ Entry entry; vec3 more[]; };
+layout(binding = 0) buffer List { Entry heads[2]; Node nodes[2]; float sum; } list;"""
+WALK = "Entry first = list.heads[1]; list.sum = first.next.entry.value + list.nodes[1].more[3].x;"
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_pointers_are_followed_round_a_cycle(is_compiled, imported, glsl, layoutgen):
+    source = glsl(LIST, WALK)
+    schema = imported(compile_shader(source) if is_compiled else source)
+    node = schema["blocks"]["Node"]
+    assert (node["kind"], node["layout"], node["align"], node["access"]) == (
+        "reference",
+        "scalar",
+        8,
+        "readonly",
+    )
+    assert schema["structs"]["Entry"]["fields"]["last"] == ("uint" if is_compiled else "bool")
+    again = glsl(layoutgen("generate", "schema.yaml", "--glsl", "-").stdout, WALK, "again.comp")
+    layoutgen("check", "schema.yaml", compile_shader(again))
+
+    drifted = glsl(
+        LIST.replace("scalar)", "std430)").replace("Node", "Renamed"), WALK, "drifted.comp"
+    )
+    for shader in (drifted, compile_shader(drifted, "-O")):
+        assert (
+            "Node.more: array stride 12 in the schema, 16"
+            in layoutgen("check", "schema.yaml", shader, status=1).stdout
+        )
+
+
+def test_a_long_chain_of_pointers_imports(imported, glsl):
+    links = [f"layout(buffer_reference) buffer P{i} {{ P{i + 1} next; }};" for i in range(60)]
+    end = "layout(buffer_reference) buffer P60 { int a; };"
+    source = glsl(
+        end + "".join(reversed(links)) + "layout(push_constant) uniform Push { P0 first; };"
+    )
+    assert len(imported(source)["blocks"]) == 62
+
+
+def test_a_crash_of_the_compiler_becomes_a_message(glsl, layoutgen):
+    source = glsl(
+        "layout(buffer_reference) buffer P { int a; }; layout(binding = 0) buffer B { P p; };",
+        "p += 1;",
+    )
+    result = subprocess.run(
+        [layoutgen.path, "import", source], capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0 or (result.returncode == 1 and "p = p + 1" in result.stderr)
+
+
+def test_hlsl_from_glslang(imported, tmp_path):
+    (tmp_path / "shader.comp").write_text(
+        """struct Item { float mass; float3 place; };
+        RWStructuredBuffer<Item> items : register(u0);
+        StructuredBuffer<Item> input : register(t1);
+        cbuffer Frame : register(b2) { column_major float3x2 turn; float2 output; };
+        [numthreads(1, 1, 1)]
+        void main() { items[0].mass = input[1].mass * turn[0][0] * output.x; }"""
+    )
+    schema = imported(compile_shader(tmp_path / "shader.comp", "-x", "hlsl"))
+    fields = [block["fields"] for block in schema["blocks"].values()]
+    assert fields == [
+        {"items": "Item[]"},
+        {"input_": "Item[]"},
+        {"turn": "mat2x3", "output_": "vec2"},
+    ]
+    assert list(schema["structs"]["Item"]["fields"])[:2] == ["mass", "place"]
+
+
+DXC = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpSource HLSL 600
+OpName %View "type.ConstantBuffer.View"
+OpMemberName %View 0 "zoom"
+OpMemberName %View 1 "eye"
+OpMemberName %View 2 "gains"
+OpName %near "near"
+OpName %far "far"
+OpDecorate %near Binding 0
+OpDecorate %far Binding 1
+OpDecorate %View Block
+OpMemberDecorate %View 0 Offset 0
+OpMemberDecorate %View 1 Offset 4
+OpMemberDecorate %View 2 Offset 16
+OpDecorate %pair ArrayStride 16
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%two = OpConstant %uint 2
+%float = OpTypeFloat 32
+%float3 = OpTypeVector %float 3
+%pair = OpTypeArray %float %two
+%View = OpTypeStruct %float %float3 %pair
+%pointer = OpTypePointer Uniform %View
+%near = OpVariable %pointer Uniform
+%far = OpVariable %pointer Uniform
+%main = OpFunction %void None %function
+%entry = OpLabel
+OpReturn
+OpFunctionEnd"""
+
+
+def test_names_and_packing_in_the_style_of_dxc(imported, glsl, layoutgen, tmp_path):
+    subprocess.run(
+        ["spirv-as", "-o", "dxc.spv", "-"], input=DXC, text=True, cwd=tmp_path, check=True
+    )
+    blocks = imported("dxc.spv")["blocks"]
+    assert {name: block["instance"] for name, block in blocks.items()} == {
+        "View": "near",
+        "Far": "far",
+    }
+    again = glsl(layoutgen("generate", "schema.yaml", "--glsl", "-").stdout)
+    found = reflect(again)["View"]
+    assert [found[path]["offset"] for path in ("zoom", "eye", "gains[1].value")] == [0, 4, 32]
+    layoutgen("check", "schema.yaml", again)
+
+
+@needs_slang
+def test_slang_names_are_those_of_the_source(imported, slang, layoutgen):
+    declarations = """struct Range<T> { T low; T high; };
+        struct Node { Node *next; column_major float3x2 turn; };
+        struct Frame { Range<float> time; Range<float4> color; float weights[2][3]; Node *head; };
+        ConstantBuffer<Frame> frame;
+        StructuredBuffer<Range<float>> ranges;
+        cbuffer Loose { float gain; };"""
+    value = "frame.head.next.turn[0][0] + frame.weights[1][1] + ranges[0].low * gain"
+    schema = imported(slang(declarations, value))
+    assert schema["blocks"]["Frame"]["fields"] == {
+        "time": "Range",
+        "color": "Range_2",
+        "weights": "float[2][3]",
+        "head": "Node_pointer",
+    }
+    assert schema["blocks"]["Ranges"]["fields"] == {"ranges": "Range[]"}
+    assert schema["structs"]["Node"]["fields"]["turn"] == "mat2x3"
+    assert "instance" not in schema["blocks"]["Loose"]
+    drifted = slang(declarations.replace("float3x2", "float3x3"), value)
+    assert (
+        ".turn: mat2x3 in the schema" in layoutgen("check", "schema.yaml", drifted, status=1).stdout
+    )
+
+
+@needs_slang
+def test_a_field_in_an_arrays_last_row_is_explained(slang, layoutgen):
+    shader = slang("cbuffer B { float taps[3]; float radius; };", "radius", "-fvk-use-dx-layout")
+    assert "HLSL packing starts 'radius' at 36" in layoutgen.refuses("import", shader)
+
+
+@needs_slang
+def test_generated_slang_checks_against_its_schema(slang, layoutgen, tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        """structs:
+          Item: {fields: {age: uint8_t, tint: u8vec2, place: vec3, turn: mat3}}
+        \rblocks:
+          Frame: {kind: uniform, binding: 0, instance: frame, fields: {w: "float[3]", item: Item}}
+          Items: {binding: 1, layout: scalar, fields: {items: "Item[]"}}
+          State: {binding: 2, instance: state, fields: {count: uint, head: Node, tint: u8vec4}}
+          Node: {kind: reference, fields: {next: Node, weight: float, more: "vec3[]"}}
+          Push: {kind: push_constant, instance: push, fields: {a: float, taps: "float[2]"}}"""
+    )
+    layoutgen("generate", "s.yaml", "--slang", "out.slang")
+    value = "frame.w[1].value + items[0].get_age() + state[0].head.next.more[2].value.y"
+    value += " + push.get_taps(1)"
+    result = layoutgen("check", "s.yaml", slang('#include "out.slang"', value))
+    assert "5 of the schema's 5 blocks" in result.stdout
