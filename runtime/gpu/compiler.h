@@ -20,6 +20,8 @@ typedef struct lam_shader {
     const char *host; /* optional: text that is compiled instead, and includes `text` */
     const lam_user_file *includes; /* optional; ends at a NULL path */
     bool from_user;                /* its errors are LAM_E_INPUT */
+    lam_spirv_edit *edit;
+    void *edit_user;
     lam_spirv_target target;
     bool rewrites_matrices; /* see matrix_rewrite.h; the preamble differs too */
 } lam_shader;

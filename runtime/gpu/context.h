@@ -35,6 +35,7 @@ struct lam_kernel {
     uint32_t read_count, write_count, params_bytes;
     uint32_t group_size;
     bool uses_matrices;
+    bool has_run;
     bool runs_in_parts; /* it knows its place only through common/index.glsl */
     double pace;        /* its time when last measured, over the estimate; at first 1 */
     VkDescriptorSetLayout set_layout;

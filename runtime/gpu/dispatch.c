@@ -127,6 +127,22 @@ static void record(lam_gpu *gpu, const lam_kernel *kernel, const lam_command *co
     lam_command_end(gpu, submission);
 }
 
+/* lavapipe compiles a kernel when it first runs, even on no workgroup. That is not to count as the
+ * time of the work. */
+static void compile_in_driver(lam_gpu *gpu, lam_kernel *kernel, const lam_command *command,
+                              const void *params)
+{
+    kernel->has_run = true;
+    lam_ring_drain(&gpu->work);
+    const double start = lam_clock_seconds();
+    const bool profiling = gpu->profiling;
+    gpu->profiling = false;
+    record(gpu, kernel, command, params, (VkRect2D){{0, 0}, {0, 0}});
+    lam_ring_drain(&gpu->work);
+    gpu->profiling = profiling;
+    gpu->compile_seconds += lam_clock_seconds() - start;
+}
+
 /* A software device has no watchdog. */
 static double longest_seconds(const lam_gpu *gpu)
 {
@@ -188,6 +204,8 @@ void lam_dispatch(lam_gpu *gpu, const lam_kernel *kernel, const lam_dispatch_des
     const double invocations = (double)grid.width * grid.height * kernel->group_size;
     command.guessed_flops = desc->guessed_flops + MIN_FLOPS_PER_INVOCATION * invocations;
 
+    if (gpu->adapter.info.software && !kernel->has_run)
+        compile_in_driver(gpu, (lam_kernel *)kernel, &command, desc->params);
     if (!kernel->runs_in_parts || lam_command_seconds(gpu, &command) <= longest_seconds(gpu))
         record(gpu, kernel, &command, desc->params, (VkRect2D){.extent = grid});
     else if (grid.height == 1 || fold_groups(gpu, kernel, desc, MIN_FOLDED_PARTS, &grid))

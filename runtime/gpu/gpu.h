@@ -105,6 +105,9 @@ typedef struct lam_user_file {
     const char *path, *text;
 } lam_user_file;
 
+/* May replace compiled code, which is the caller's to free(), before the driver sees it. */
+typedef bool lam_spirv_edit(uint32_t **words, size_t *bytes, void *user, lam_error *err);
+
 /* A shader is a file with no #version and no block declarations. Before its text come the version,
  * the device's features (LAM_SUBGROUP_SIZE, LAM_SUBGROUP_OPERATIONS, LAM_FLOAT16, LAM_MATRIX_KHR,
  * LAM_MATRIX_NV, LAM_SOFTWARE, with their extensions), the defines, and from the schemas all
@@ -121,6 +124,8 @@ typedef struct lam_kernel_desc {
     const char *writes[LAM_MAX_BINDINGS]; /* blocks that it writes, and may read */
     const char *params;                   /* the push-constant block, if any */
     lg_constant defines[LAM_MAX_DEFINES];
+    lam_spirv_edit *edit; /* optional, with `source`; a text that has its kernel gets no call */
+    void *edit_user;
 } lam_kernel_desc;
 
 /* The device owns the kernel, and gives the same one for the same text. Compiled code is cached on
@@ -130,7 +135,8 @@ typedef struct lam_kernel_desc {
 bool lam_kernel_load(lam_gpu *gpu, const lam_kernel_desc *desc, lam_kernel **kernel,
                      lam_error *err);
 
-/* The time spent in lam_kernel_load() and in those waits so far. */
+/* The time spent so far in lam_kernel_load(), in those waits, and in a software driver's compiler.
+ */
 double lam_gpu_compile_seconds(const lam_gpu *gpu);
 
 /* An embedded file of shaders/, such as "model/feed.yaml"; NULL if there is none. */

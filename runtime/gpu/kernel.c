@@ -159,6 +159,8 @@ static void *build_pipeline(void *argument)
     lam_spirv spirv;
     build->ok =
         lam_compile(&gpu->compiler, &build->shader, &spirv, err) &&
+        (!build->shader.edit ||
+         build->shader.edit(&spirv.words, &spirv.bytes, build->shader.edit_user, err)) &&
         check_bindings(kernel, &spirv, err) && adopt_group_size(gpu, kernel, &spirv, err) &&
         lam_vulkan_check(create_cached_pipeline(gpu, kernel, &spirv), "build a kernel", err);
     kernel->uses_matrices = spirv.uses_matrices;
@@ -248,6 +250,8 @@ bool lam_kernel_load(lam_gpu *gpu, const lam_kernel_desc *desc, lam_kernel **ker
         .host = desc->host,
         .includes = desc->includes,
         .from_user = desc->source != NULL,
+        .edit = desc->edit,
+        .edit_user = desc->edit_user,
         .target = gpu->adapter.target,
         .rewrites_matrices = gpu->adapter.info.rewrites_matrices,
     };

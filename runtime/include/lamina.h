@@ -36,7 +36,8 @@ typedef enum lam_status {
     LAM_E_OUTPUT,   /* a file could not be written */
     LAM_E_DEVICE,   /* there is no usable device, or it was lost */
     LAM_E_DIVERGED, /* the loss stopped being a number */
-    LAM_E_INTERNAL  /* a defect in Lamina */
+    LAM_E_INTERNAL, /* a defect in Lamina */
+    LAM_E_FAULT     /* under `debug`: a user's pass has a bug */
 } lam_status;
 
 enum { LAM_MESSAGE_SIZE = 4096 };
@@ -135,6 +136,10 @@ typedef struct lam_options {
     /* One for each of the rows in memory: as how many equal rows it counts, from 0. It is copied.
      */
     const float *row_weights;
+
+    /* If not 0: checks every index of a custom layer's passes, stops at their first NaN, reports a
+     * result that depends on the order of the items, and tells the listener what they print. */
+    uint64_t debug;
 } lam_options;
 
 /* Reads the data and gets ready for the first step. It copies the config, and writes nothing. */

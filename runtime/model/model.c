@@ -11,6 +11,7 @@ bool lam_model_new(const lam_options *options, lam_model **model, lam_error *err
     if (!made)
         return false;
     made->listener = options->listener;
+    made->is_debugged = options->debug;
     made->metrics = json_object();
     made->history = json_array();
     if (!made->metrics || !made->history)
@@ -47,6 +48,7 @@ void lam_model_destroy(lam_model **model)
         free(old->stages[i]);
     }
     lam_table_destroy(&old->table);
+    lam_pattern_release(&old->pattern);
     lam_gpu_destroy(&old->gpu);
     destroy_run(old->run);
     lam_recipe_destroy(&old->recipe);

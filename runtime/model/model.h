@@ -12,6 +12,7 @@ struct lam_model {
     lam_config *config;
     lam_listener listener; /* silent in all but the first process of a group */
     uint64_t seed;
+    bool is_debugged; /* the user's passes run with checks */
     lam_group *group; /* NULL in a lone process */
     lam_share share;
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "config/stored.h"
 #include "model/run.h"
+#include "views/declared.h"
 
 static void name_layer(lam_model *model, size_t index)
 {
@@ -11,7 +12,7 @@ static void name_layer(lam_model *model, size_t index)
     if (!layer->name[0]) {
         size_t number = 1;
         for (size_t i = 0; i < index; i++)
-            number += model->layers[i]->type == layer->type;
+            number += strcmp(model->layers[i]->type->name, layer->type->name) == 0;
         lg_text name = lg_text_over(layer->name, sizeof layer->name);
         lg_text_add(&name, "%s", layer->type->name);
         if (number > 1)
@@ -46,6 +47,7 @@ static bool create_layers(lam_model *model, lam_error *err)
         model->layers[i]->is_last = i + 1 == count;
         model->layer_count++;
         name_layer(model, i);
+        lam_declared_views_read(model->layers[i]);
     }
     return true;
 }
@@ -158,6 +160,7 @@ bool lam_model_configure(lam_model *model, lam_error *err)
         /* A misspelt key explains a mistake better than the key that it left missing. */
         return !lam_config_check(model->config, err) && lam_config_check_all(model->config, err);
     }
+    model->pattern = lam_pattern_read(data);
     for (size_t i = 0; i < model->stage_count; i++) {
         lam_stage *stage = model->stages[i];
         stage->family->trainer->configure(stage, data, settings_of(stage, train));
@@ -188,6 +191,7 @@ bool lam_model_lay_out(lam_model *model, lam_error *err)
         if (trainer->lay_out && !trainer->lay_out(model->stages[i], err))
             return false;
     }
+    lam_declared_views_check(model);
     return lam_config_check(model->config, err);
 }
 

@@ -10,7 +10,7 @@ const char *lam_version(void)
 }
 
 /* A later member could otherwise lie in the tail padding, which an older caller need not zero. */
-_Static_assert(sizeof(lam_options) == offsetof(lam_options, row_weights) + sizeof(void *) &&
+_Static_assert(sizeof(lam_options) == offsetof(lam_options, debug) + sizeof(uint64_t) &&
                    sizeof(lam_files) == offsetof(lam_files, rows) + sizeof(void *),
                "a struct that may grow must end without padding");
 

@@ -2,7 +2,7 @@
 
 #include "model/run.h"
 #include "views/arrangement.h"
-#include "views/job.h"
+#include "views/declared.h"
 
 void lam_views_add(lam_views *views, lam_view view)
 {
@@ -108,6 +108,7 @@ static void add_layer_views(const lam_model *model, size_t index, lam_views *vie
         .views = views,
         .view = {.group = lg_arena_format(&views->arena, "%s", layer->name), .layer = index},
         .has_scratch = !model->run->path};
+    lam_declared_views_add(model, list.view, views);
     lam_view output = list.view;
     output.label = "Values";
     output.build = lam_build_output;

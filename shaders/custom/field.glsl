@@ -13,3 +13,9 @@ float field_value(uint index)
         return uintBitsToFloat(word);
     return params.is_signed ? float(int(word)) : float(word);
 }
+
+// By its bits, since a driver may assume that isnan() is never true.
+bool is_nan(float value)
+{
+    return (floatBitsToUint(value) & 0x7fffffffu) > 0x7f800000u;
+}

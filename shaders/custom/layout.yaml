@@ -1,4 +1,4 @@
-# The passes that join custom layers and average their metrics.
+# The passes that join custom layers, average their metrics and look for NaN.
 name: custom
 constants:
   MAX_RANK: 8
@@ -25,6 +25,7 @@ blocks:
     instance: sums
     fields:
       metrics: CustomSum[MAX_METRICS]
+      has_nan: {type: uint, doc: Some parameter is NaN.}
   CustomParams:
     kind: push_constant
     instance: params

@@ -3,8 +3,23 @@
 
 layout(local_size_x = 64) in;
 
+#if LAM_DEBUGGING
+#include "custom/debug.glsl"
+#else
+#define lam_begin_item(item)
+#define lam_check_place(row, feature)
+#define lam_print(value)
+#endif
+
+int lam_label(uint row)
+{
+    lam_check_place(row, 0);
+    return row < params.rows ? int(lam_batch.values[LAM_BATCH * LAM_FEATURES + row]) : -1;
+}
+
 float lam_input(uint row, uint feature)
 {
+    lam_check_place(row, feature);
     bool is_inside = row < params.rows && feature < LAM_FEATURES;
     return is_inside ? lam_batch.values[row * LAM_FEATURES + feature] : 0.0;
 }
@@ -34,6 +49,7 @@ void lam_main(uint item);
 void main()
 {
     uint lam_item = lam_item_index();
+    lam_begin_item(lam_item);
     if (lam_item < params.lam_items)
         lam_main(lam_item);
 #if LAM_SOFTWARE

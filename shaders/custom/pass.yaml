@@ -5,7 +5,7 @@ blocks:
     binding: 0
     instance: lam_batch
     fields:
-      values: {type: "float[]", doc: BATCH rows of FEATURES values.}
+      values: {type: "float[]", doc: "BATCH rows of FEATURES values, and then the label of each."}
   lam_custom_status:
     binding: 1
     instance: lam_status

@@ -37,6 +37,7 @@ static uint32_t run_some(lam_custom_stage *self, size_t depth, const lam_batch *
         .progress = 1,
     };
     lam_custom_take(self, batch, first, point.rows);
+    lam_custom_take_labels(self, batch->labels ? batch->labels + first : NULL, NULL, point.rows);
     lam_custom_run_batch(self, depth, LAM_ON_APPLY, &point);
     return point.rows;
 }
@@ -116,6 +117,7 @@ static bool run_table(lam_custom_stage *self, size_t depth, const lam_table *tab
         lam_batch batch;
         ok = lam_feed_fetch(&feed, first, (uint32_t)LAM_MIN(stage->batch, table->rows - first),
                             &batch, err);
+        batch.labels = table->labels.of_row ? table->labels.of_row + first : NULL;
         const uint32_t rows = ok ? run_some(self, depth, &batch, 0) : 0;
         if (ok && result)
             ok = lam_block_gather(output->block, &output->view, values, err) &&

@@ -1,5 +1,8 @@
 /* Runs a stage of custom layers on one batch, and averages their metrics. */
+#include <inttypes.h>
+
 #include "layers/custom/stage.h"
+#include "model/field.h"
 
 /* One workgroup adds up a metric, within a software device's budget of loop turns. */
 enum { MAX_METRIC_VALUES = 128 * LAM_LOOP_BUDGET };
@@ -97,6 +100,8 @@ bool lam_custom_prepare_stage(lam_custom_stage *self, lam_error *err)
         load_kernel(gpu, schema, "custom/gather_field.comp", "CustomValues", &self->gather_field,
                     err) &&
         load_kernel(gpu, schema, "custom/add_field.comp", "CustomSums", &self->add_field, err) &&
+        load_kernel(gpu, schema, "custom/find_nan.comp", "CustomSums", &self->find_nan, err) &&
+        (self->labels || (self->labels = lam_alloc(self->stage.batch, sizeof(float), err))) &&
         lam_buffer_create(gpu, &(lam_buffer_desc){"the metrics", CustomSums_SIZE}, &self->sums,
                           err);
     lg_schema_destroy(&schema);
@@ -108,6 +113,24 @@ void lam_custom_take(lam_custom_stage *self, const lam_batch *batch, uint64_t fi
     const uint64_t bytes = batch->features * sizeof(float);
     lam_copy(self->stage.model->gpu, (lam_slice){.buffer = lam_custom_at(self, 0)->input},
              (lam_slice){batch->buffer, first * bytes, rows * bytes});
+}
+
+void lam_custom_take_labels(lam_custom_stage *self, const uint32_t *labels, const uint32_t *order,
+                            uint32_t rows)
+{
+    for (size_t i = 0; i < self->stage.layer_count; i++) {
+        const lam_custom *custom = lam_custom_at(self, i);
+        if (!custom->reads_labels)
+            continue;
+        for (uint32_t row = 0; row < rows; row++) {
+            const uint32_t label = labels ? labels[order ? order[row] : row] : LAM_NO_CATEGORY;
+            self->labels[row] = label == LAM_NO_CATEGORY ? -1 : (float)label;
+        }
+        const uint64_t values = custom->batch * lam_shape_size(custom->layer.input);
+        lam_upload(custom->layer.gpu,
+                   (lam_slice){custom->input, values * sizeof(float), rows * sizeof(float)},
+                   self->labels);
+    }
 }
 
 /* The part of a field that holds values when a batch has `rows`. */
@@ -226,4 +249,56 @@ bool lam_custom_collect(lam_custom_stage *self, lam_error *err)
         metric->terms = 0;
     }
     return ok;
+}
+
+typedef struct nan_search {
+    lam_custom_stage *owner;
+    bool waits; /* for each field, to learn which it is */
+    lam_error *err;
+} nan_search;
+
+static bool has_found_nan(lam_custom_stage *self, bool *has_nan, lam_error *err)
+{
+    CustomSums sums = {0};
+    lam_download(self->stage.model->gpu, &sums, (lam_slice){.buffer = self->sums});
+    lam_fill(self->stage.model->gpu, (lam_slice){.buffer = self->sums}, 0);
+    const bool ok = lam_gpu_finish(self->stage.model->gpu, err);
+    *has_nan = sums.has_nan != 0;
+    return ok;
+}
+
+static bool search_field(const lam_field *field, void *user)
+{
+    nan_search *search = user;
+    if (field->block->role != LAM_PARAMETER || field->view.scalar != LG_FLOAT32 ||
+        !is_readable(&field->view))
+        return true;
+    const CustomParams params = describe_field(&(lam_named_field){.view = field->view}, 0);
+    lam_dispatch(field->block->gpu, search->owner->find_nan,
+                 &(lam_dispatch_desc){.reads = {lam_block_slice(field->block)},
+                                      .writes = {{.buffer = search->owner->sums}},
+                                      .params = &params,
+                                      .items = params.count,
+                                      .bytes = (double)sizeof(float) * params.count});
+    bool has_nan = false;
+    if (search->waits && !has_found_nan(search->owner, &has_nan, search->err))
+        return false;
+    return !has_nan ||
+           lam_fail_at(search->err, LAM_E_DIVERGED, lam_node_place(field->layer->keys),
+                       "'%s' became NaN in epoch %" PRIu64 "; the option `debug` names the pass "
+                       "and the item that did it",
+                       field->name, search->owner->stage.progress.done + 1);
+}
+
+bool lam_custom_check_parameters(lam_custom_stage *self, lam_error *err)
+{
+    nan_search search = {.owner = self, .err = err};
+    for (size_t i = 0; i < self->stage.layer_count; i++)
+        lam_layer_visit(self->stage.layers[i], search_field, &search);
+    if (!has_found_nan(self, &search.waits, err))
+        return false;
+    for (size_t i = 0; search.waits && i < self->stage.layer_count; i++)
+        if (!lam_layer_visit(self->stage.layers[i], search_field, &search))
+            return false;
+    return true;
 }

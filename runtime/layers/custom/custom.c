@@ -97,11 +97,16 @@ static void read_pass(lam_pass *pass, lam_node *keys)
                               "batch, over: UNITS, writes: [Gas]}");
         return;
     }
-    pass->shader = lam_key_require(keys, "shader", "move.comp");
+    const bool is_ready = lam_key_find(keys, "reduce") != NULL;
+    pass->shader = is_ready ? NULL : lam_key_require(keys, "shader", "move.comp");
     lam_node_path(pass->shader);
     lam_node *when = lam_key_require(keys, "when", "batch");
     for (size_t i = 0; i < lam_node_count(when); i++)
         pass->occasions |= 1U << lam_node_choice(lam_node_at(when, i), occasions);
+    if (is_ready) {
+        lam_reduction_read(&pass->reduction, keys);
+        return;
+    }
     pass->over = lam_key_require(keys, "over", "BATCH");
     lam_node_text(pass->over);
     pass->read_names = read_texts(keys, "reads", LAM_MAX_PASS_BLOCKS);
@@ -150,6 +155,9 @@ static void release(lam_layer *layer)
     lam_buffer_destroy(&custom->input);
     lam_buffer_destroy(&custom->status);
     lg_schema_destroy(&custom->pass_schema);
+    lg_schema_destroy(&custom->debugging.schema);
+    lam_buffer_destroy(&custom->debugging.notes);
+    lam_strings_free(&custom->debugging.names);
     free(custom->refused_edit);
 }
 

@@ -2,6 +2,7 @@
 #ifndef LAM_LAYERS_CUSTOM_CUSTOM_H
 #define LAM_LAYERS_CUSTOM_CUSTOM_H
 
+#include "base/string_list.h"
 #include "layers/layer.h"
 
 enum {
@@ -20,10 +21,26 @@ typedef enum lam_occasion {
     LAM_ON_APPLY
 } lam_occasion;
 
+/* A field that the config names as "Block.path". */
+typedef struct lam_named_field {
+    const char *name; /* a metric's */
+    lam_node *node;   /* NULL if the key is absent */
+    lam_block *block;
+    lg_view view;
+    bool is_per_row; /* its first axis is BATCH long */
+} lam_named_field;
+
+typedef struct lam_reduction_pass {
+    uint32_t operation;
+    uint32_t axes; /* a bit for each of the source's that is reduced */
+    lam_named_field source, result;
+} lam_reduction_pass;
+
 /* A list of blocks ends at NULL. */
 typedef struct lam_pass {
     lam_node *shader, *over, *read_names, *write_names;
-    uint32_t occasions; /* a bit for each */
+    lam_reduction_pass reduction; /* in place of a shader */
+    uint32_t occasions;           /* a bit for each */
     uint32_t repeats, items;
     lam_block *reads[LAM_MAX_PASS_BLOCKS + 1], *writes[LAM_MAX_PASS_BLOCKS + 1];
     lam_kernel *kernel;
@@ -36,14 +53,14 @@ typedef struct lam_parameter {
     uint64_t offset; /* in the push constants */
 } lam_parameter;
 
-/* A field that the config names as "Block.path". */
-typedef struct lam_named_field {
-    const char *name; /* a metric's */
-    lam_node *node;   /* NULL if the key is absent */
-    lam_block *block;
-    lg_view view;
-    bool is_per_row; /* its first axis is BATCH long */
-} lam_named_field;
+/* What is kept while the passes run with their checks. */
+typedef struct lam_debugging {
+    lg_schema *schema; /* NULL unless they do */
+    lam_buffer *notes;
+    lam_strings names; /* of the arrays whose indices are checked */
+    uint32_t print_count;
+    lam_error fault; /* the first; no pass runs after it */
+} lam_debugging;
 
 typedef struct lam_custom {
     lam_layer layer;
@@ -57,8 +74,10 @@ typedef struct lam_custom {
     size_t constant_count, parameter_count, pass_count, metric_count;
 
     lg_schema *pass_schema;
-    lam_buffer *input; /* BATCH x FEATURES floats, for the trainer to fill */
+    lam_buffer *input; /* BATCH x FEATURES floats and BATCH labels, for the trainer to fill */
     lam_buffer *status;
+    bool reads_labels; /* some pass calls lam_label() */
+    lam_debugging debugging;
     char *refused_edit; /* all the sources, as they last failed to compile */
 } lam_custom;
 
@@ -78,7 +97,7 @@ typedef struct lam_schedule_point {
 bool lam_custom_prepare(lam_custom *custom, lam_error *err);
 /* Records the occasion's passes, in the config's order. */
 void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_schedule_point *point);
-/* Waits for the device, and fails if it cut a pass short. */
+/* Waits for the device, and fails if it cut a pass short, or if a check has found a fault. */
 bool lam_custom_finish(lam_custom *custom, lam_error *err);
 
 /* Takes up the shaders that have changed on disk, all or none. See model/reload.h. */

@@ -133,7 +133,7 @@ static bool is_used(const lam_custom *custom, const char *name, const char *layo
 {
     bool used = mentions(layout, name);
     for (size_t i = 0; !used && i < custom->pass_count; i++)
-        used = mentions(lam_node_text(custom->passes[i].over), name);
+        used = custom->passes[i].over && mentions(lam_node_text(custom->passes[i].over), name);
     for (; !used && sources->path; sources++)
         used = mentions(sources->text, name);
     return used;
@@ -173,10 +173,10 @@ bool lam_custom_lay_out(lam_layer *layer, lam_error *err)
     if (!add_blocks(custom, err) || !place_parameters(custom, err))
         return false;
     check_constants(custom, text, sources);
-    lam_custom_resolve_passes(custom);
 
     /* A second size tells an axis of BATCH from another that happens to be as long. */
     lg_schema *wider = compile_layout(custom, text, 2 * (int64_t)custom->batch, NULL);
+    lam_custom_resolve_passes(custom, wider);
     lam_custom_resolve_fields(custom, wider);
     lg_schema_destroy(&wider);
     return lam_node_check(layer->keys, err);

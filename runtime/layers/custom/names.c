@@ -59,16 +59,6 @@ static void resolve_items(const lam_custom *custom, lam_pass *pass)
     lg_text_free(errors);
 }
 
-void lam_custom_resolve_passes(lam_custom *custom)
-{
-    for (size_t i = 0; i < custom->pass_count; i++) {
-        lam_pass *pass = &custom->passes[i];
-        resolve_blocks(custom, pass, pass->write_names, pass->writes);
-        resolve_blocks(custom, pass, pass->read_names, pass->reads);
-        resolve_items(custom, pass);
-    }
-}
-
 bool lam_custom_writes(const lam_custom *custom, lam_occasion occasion, const lam_block *block)
 {
     for (size_t i = 0; i < custom->pass_count; i++) {
@@ -124,6 +114,23 @@ static bool resolve_field(lam_custom *custom, lam_named_field *field, const lg_s
     field->is_per_row = field->view.rank > 0 && field->view.shape[0] == custom->batch &&
                         (!is_compared || other.shape[0] != custom->batch);
     return true;
+}
+
+void lam_custom_resolve_passes(lam_custom *custom, const lg_schema *wider)
+{
+    for (size_t i = 0; i < custom->pass_count; i++) {
+        lam_pass *pass = &custom->passes[i];
+        lam_reduction_pass *reduction = &pass->reduction;
+        if (pass->shader) {
+            resolve_blocks(custom, pass, pass->write_names, pass->writes);
+            resolve_blocks(custom, pass, pass->read_names, pass->reads);
+            resolve_items(custom, pass);
+        } else if (resolve_field(custom, &reduction->source, wider) &&
+                   resolve_field(custom, &reduction->result, wider)) {
+            pass->writes[0] = reduction->result.block;
+            lam_reduction_check(reduction);
+        }
+    }
 }
 
 /* Two axes are a picture's, and a third its channels. */

@@ -6,15 +6,17 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "layers/custom/instrument.h"
 #include "layers/custom/internal.h"
+#include "model/model.h"
 #include "shaders/custom/pass.h"
 #include "support/text.h"
 
 lam_node *lam_custom_source_node(lam_custom *custom, size_t index)
 {
-    if (index < custom->pass_count)
-        return custom->passes[index].shader;
-    index -= custom->pass_count;
+    for (size_t i = 0; i < custom->pass_count; i++)
+        if (custom->passes[i].shader && index-- == 0)
+            return custom->passes[i].shader;
     return index < lam_node_count(custom->includes) ? lam_node_at(custom->includes, index) : NULL;
 }
 
@@ -55,26 +57,55 @@ static void add_plain_names(lg_text *out, const lg_schema *schema, const lam_ker
     }
 }
 
-static bool compile_pass(const lam_custom *custom, size_t index, const lam_user_file *sources,
-                         lam_kernel **kernel, lam_error *err)
+/* Each layer gets kernels of its own, since they refer to its list of names. */
+static bool add_checks(lam_custom *custom, lam_kernel_desc *desc, lam_instrumentation *checks,
+                       lam_error *err)
 {
     const lam_layer *layer = &custom->layer;
-    const lam_pass *pass = &custom->passes[index];
+    uint32_t reads = 0, writes = 0, index = 0;
+    while (reads < LAM_MAX_BINDINGS && desc->reads[reads])
+        reads++;
+    while (writes < LAM_MAX_BINDINGS && desc->writes[writes])
+        writes++;
+    while (layer->stage->model->layers[index] != layer)
+        index++;
+    if (writes == LAM_MAX_BINDINGS)
+        return lam_fail_in(err, LAM_E_LIMIT, desc->shader,
+                           "a pass that is debugged writes at most %d blocks; join two of them",
+                           LAM_MAX_PASS_BLOCKS - 1);
+    *checks = (lam_instrumentation){layer->name, reads + 1, &custom->debugging.names};
+    desc->writes[writes] = "lam_debug_notes";
+    desc->schemas[2] = custom->debugging.schema;
+    desc->defines[0].value = index + 1;
+    desc->edit = lam_instrument;
+    desc->edit_user = checks;
+    return true;
+}
+
+static bool compile_pass(lam_custom *custom, const lam_pass *pass, const lam_user_file *source,
+                         const lam_user_file *includes, lam_kernel **kernel, lam_error *err)
+{
+    const lam_layer *layer = &custom->layer;
     lam_kernel_desc desc = {
-        .shader = sources[index].path,
-        .source = sources[index].text,
+        .shader = source->path,
+        .source = source->text,
         .library = "common/random.glsl", /* before a field can hide a function that it calls */
-        .includes = sources + custom->pass_count,
+        .includes = includes,
         .schemas = {custom->pass_schema, layer->schema},
         .reads = {"lam_custom_input"},
         .writes = {"lam_custom_status"},
         .params = "lam_custom_params",
-        .defines = {{"LAM_FEATURES", (int64_t)lam_shape_size(layer->input)}},
+        .defines = {{"LAM_DEBUGGING", 0},
+                    {"LAM_FEATURES", (int64_t)lam_shape_size(layer->input)},
+                    {"LAM_BATCH", custom->batch}},
     };
     for (size_t i = 0; pass->reads[i]; i++)
         desc.reads[i + 1] = lg_block_name(pass->reads[i]->layout);
     for (size_t i = 0; pass->writes[i]; i++)
         desc.writes[i + 1] = lg_block_name(pass->writes[i]->layout);
+    lam_instrumentation checks;
+    if (custom->debugging.schema && !add_checks(custom, &desc, &checks, err))
+        return false;
     lg_text host = {0};
     add_plain_names(&host, layer->schema, &desc);
     lg_text_add(&host, "%s", lam_shader_text("custom/pass.glsl"));
@@ -88,9 +119,17 @@ static bool compile_pass(const lam_custom *custom, size_t index, const lam_user_
 bool lam_custom_compile(lam_custom *custom, const lam_user_file *sources, lam_error *err)
 {
     lam_kernel *kernels[LAM_MAX_PASSES] = {0};
+    const lam_user_file *includes = sources;
+    for (const lam_user_file *file = sources; file->path; file++)
+        custom->reads_labels |= strstr(file->text, "lam_label") != NULL;
     for (size_t i = 0; i < custom->pass_count; i++)
-        if (!compile_pass(custom, i, sources, &kernels[i], err))
+        includes += custom->passes[i].shader != NULL;
+    for (size_t i = 0; i < custom->pass_count; i++) {
+        const lam_pass *pass = &custom->passes[i];
+        if (!(pass->shader ? compile_pass(custom, pass, sources++, includes, &kernels[i], err)
+                           : lam_reduction_load(custom->layer.gpu, &kernels[i], err)))
             return false;
+    }
     for (size_t i = 0; i < custom->pass_count; i++)
         custom->passes[i].kernel = kernels[i];
     return true;
@@ -116,9 +155,13 @@ bool lam_custom_prepare(lam_custom *custom, lam_error *err)
                             err))
             return false;
     const lam_buffer_desc input = {
-        "a batch", lam_custom_input_SIZE(custom->batch * lam_shape_size(layer->input))};
+        "a batch", lam_custom_input_SIZE(custom->batch * (lam_shape_size(layer->input) + 1))};
     const lam_buffer_desc status = {"a layer's status", lam_custom_status_SIZE};
     lam_user_file sources[LAM_MAX_SOURCES + 1];
+    if (layer->stage->model->is_debugged && !custom->debugging.schema &&
+        !(lam_custom_prepare_debugging(custom, err) &&
+          lam_schema_load("custom/debug.yaml", NULL, &custom->debugging.schema, err)))
+        return false;
     return check_bindable(layer, input.label, input.bytes, err) &&
            lam_custom_sources(custom, sources, err) && lam_custom_compile(custom, sources, err) &&
            (custom->input || lam_buffer_create(layer->gpu, &input, &custom->input, err)) &&
@@ -173,6 +216,10 @@ void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_schedul
         const lam_pass *pass = &custom->passes[i];
         if (!(pass->occasions >> occasion & 1))
             continue;
+        if (!pass->shader) {
+            lam_reduction_run(&pass->reduction, pass->kernel, point->rows);
+            continue;
+        }
         const lam_dispatch_desc work = describe_work(custom, pass, &params);
         lam_random seeds =
             lam_random_stream(point->seed, custom->layer.name, occasion * LAM_MAX_PASSES + i);
@@ -181,7 +228,10 @@ void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_schedul
         for (uint32_t round = 0; round < pass->repeats; round++) {
             params.fixed.lam_round = round;
             params.fixed.lam_seed = (uint32_t)lam_random_bits(&seeds);
-            lam_dispatch(custom->layer.gpu, pass->kernel, &work);
+            if (custom->debugging.schema)
+                lam_custom_debug(custom, pass, &work, point);
+            else
+                lam_dispatch(custom->layer.gpu, pass->kernel, &work);
         }
     }
 }
@@ -194,6 +244,12 @@ bool lam_custom_finish(lam_custom *custom, lam_error *err)
     lam_fill(gpu, (lam_slice){.buffer = custom->status}, 0);
     if (!lam_gpu_finish(gpu, err))
         return false;
+    custom->debugging.print_count = 0;
+    if (custom->debugging.fault.code != LAM_OK) {
+        *err = custom->debugging.fault;
+        custom->debugging.fault.code = LAM_OK;
+        return false;
+    }
     if (status.cut_pass == 0 || status.cut_pass > custom->pass_count)
         return true;
     return lam_fail_in(err, LAM_E_LIMIT, lam_node_path(custom->passes[status.cut_pass - 1].shader),

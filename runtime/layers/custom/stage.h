@@ -26,7 +26,8 @@ typedef struct lam_custom_stage {
 
     lam_metric metrics[CUSTOM_MAX_METRICS];
     size_t metric_count;
-    lam_kernel *gather_field, *add_field;
+    lam_kernel *gather_field, *add_field, *find_nan;
+    float *labels; /* of one batch */
     lam_buffer *sums;
 } lam_custom_stage;
 
@@ -44,9 +45,12 @@ bool lam_custom_check_applicable(const lam_custom *custom, bool needs_output, la
 /* Takes a device and compiles, unless that is done. */
 bool lam_custom_prepare_stage(lam_custom_stage *self, lam_error *err);
 
-/* These three record work. The first copies a batch's samples, from number `first` on, into the
- * first layer's input. */
+/* These record work. The first copies a batch's samples, from number `first` on, into the first
+ * layer's input. */
 void lam_custom_take(lam_custom_stage *self, const lam_batch *batch, uint64_t first, uint32_t rows);
+/* Row i gets labels[order[i]]. Either may be NULL: for no labels, and for their own order. */
+void lam_custom_take_labels(lam_custom_stage *self, const uint32_t *labels, const uint32_t *order,
+                            uint32_t rows);
 /* The occasion's passes in the first `depth` layers. A frozen one runs those for `apply`. */
 void lam_custom_run_batch(lam_custom_stage *self, size_t depth, lam_occasion occasion,
                           const lam_schedule_point *point);
@@ -57,6 +61,9 @@ bool lam_custom_hand_on(lam_custom_stage *self, const lam_custom *from, uint32_t
                         lam_buffer *target, lam_error *err);
 /* Waits, sets each metric's mean, and starts the sums afresh. */
 bool lam_custom_collect(lam_custom_stage *self, lam_error *err);
+
+/* Waits, and fails if a parameter is NaN. */
+bool lam_custom_check_parameters(lam_custom_stage *self, lam_error *err);
 
 /* trainer.c */
 

@@ -107,8 +107,12 @@ static bool feed(lam_custom_stage *self, uint64_t index, lam_schedule_point *poi
         .epoch = (uint32_t)stage->progress.done,
         .progress = last_step ? (double)step / (double)last_step : 0,
     };
-    if (!self->order)
+    if (!self->order) {
+        lam_custom_take_labels(self, NULL, NULL, point->rows);
         return true;
+    }
+    lam_custom_take_labels(self, stage->model->table->labels.of_row, self->order + first,
+                           point->rows);
     lam_batch batch;
     if (!lam_feed_fetch(&self->feed, first, point->rows, &batch, err))
         return false;
@@ -154,6 +158,9 @@ static bool record_metrics(lam_custom_stage *self, lam_error *err)
                 self->feed.samples.has_missing
                     ? "the data has missing values, so test lam_input() with isnan()"
                     : "lower the rate, or look for a division by zero in the passes");
+    /* A missing value is a NaN, which a rule may well keep. */
+    if (!self->feed.samples.has_missing && !lam_custom_check_parameters(self, err))
+        return false;
     for (size_t i = 0; i < self->metric_count; i++) {
         const lam_metric *metric = &self->metrics[i];
         if (metric->is_known) {
@@ -198,6 +205,7 @@ static void release(lam_stage *stage)
     lam_custom_stage *self = (lam_custom_stage *)stage;
     lam_feed_close(&self->feed);
     lam_buffer_destroy(&self->sums);
+    free(self->labels);
     free(self->order);
 }
 
