@@ -89,7 +89,7 @@ def test_every_method_finds_uneven_groups_on_a_map_that_is_pooled(lamina):
     sizes = [3000, 900, 250, 40, 10]
     centres = np.repeat(90 * np.eye(5), sizes, 0)
     points = (centres + np.random.default_rng(1).normal(size=centres.shape)).astype(np.float32)
-    map_of_points(lamina, points.reshape(60, 70, 5), 1)
+    map_of_points(lamina, points.reshape(60, 70, 5), 1, clusters=2)
     for method in METHODS:
         report = lamina.json("cluster", "run", "--clusters", "auto", "--clustering", method)
         assert (report["method"], [each["rows"] for each in report["clusters"]]) == (method, sizes)

@@ -9,20 +9,56 @@
 #include "layers/som/clusters/profiles.h"
 #include "model/kept.h"
 
+/* Of fewer merges, Ward's tree is quicker to find again than worth keeping. */
+enum { MIN_KEPT_WARD = 4096 };
+
+static bool keep_tree(lam_stage *stage, const char *name, const lam_merge *merges, uint32_t count,
+                      lam_error *err)
+{
+    double *values = lam_stage_keep(stage, name, (lam_kept_shape){LG_FLOAT64, count, 3}, err);
+    for (size_t i = 0; values && i < count; i++)
+        memcpy(values + 3 * i, (double[]){merges[i].first, merges[i].second, merges[i].height},
+               3 * sizeof *values);
+    return values != NULL;
+}
+
+/* Returns its count of merges, or 0 if it is absent or names other than two units in any. */
+static uint32_t find_tree(const lam_map *map, const char *name, const double (**merges)[3])
+{
+    const uint32_t units = lam_grid_units(&map->som->grid);
+    lam_kept_shape shape = {LG_FLOAT64, LAM_ANY_ROWS, 3};
+    *merges = (const double(*)[3])lam_stage_kept(&map->stage, name, &shape);
+    bool is_sound = shape.rows < units;
+    for (uint64_t i = 0; i < shape.rows; i++) {
+        const double first = (*merges)[i][0], second = (*merges)[i][1];
+        is_sound &= first >= 0 && first < units && second >= 0 && second < units &&
+                    floor(first) != floor(second) && (*merges)[i][2] >= 0;
+    }
+    return is_sound ? (uint32_t)shape.rows : 0;
+}
+
 bool lam_map_partition(const lam_map *map, const double *hits, lam_partition *partition,
                        lam_error *err)
 {
     const lam_som *som = map->som;
     float *weights = lam_som_weights(som, err);
+    const double(*kept)[3] = NULL;
+    const uint32_t ward_count = find_tree(map, "ward", &kept);
+    lam_merge *ward = lam_alloc(ward_count, sizeof *ward, err);
+    for (uint32_t i = 0; ward && i < ward_count; i++)
+        ward[i] = (lam_merge){(uint32_t)kept[i][0], (uint32_t)kept[i][1], kept[i][2]};
     const lam_partition_desc desc = {.grid = som->grid,
                                      .codebook = lam_map_codebook(map, weights),
                                      .hits = hits,
                                      .distance = som->distance,
                                      .method = som->clustering,
                                      .clusters = som->clusters,
-                                     .seed = map->stage.model->seed};
+                                     .seed = map->stage.model->seed,
+                                     .ward = ward,
+                                     .ward_count = ward_count};
     *partition = (lam_partition){0};
-    const bool ok = weights && lam_partition_units(&desc, partition, err);
+    const bool ok = weights && ward && lam_partition_units(&desc, partition, err);
+    free(ward);
     free(weights);
     return ok;
 }
@@ -35,18 +71,12 @@ bool lam_map_recall_winners(lam_map *map, lam_error *err)
 static bool keep_partition(lam_map *map, const lam_partition *found, lam_error *err)
 {
     lam_stage *stage = &map->stage;
-    double *merges =
-        lam_stage_keep(stage, "merges", (lam_kept_shape){LG_FLOAT64, found->merge_count, 3}, err);
     double *scores =
         lam_stage_keep(stage, "scores", (lam_kept_shape){LG_FLOAT64, found->score_count, 1}, err);
-    if (!merges || !scores)
+    if (!scores || !keep_tree(stage, "merges", found->merges, found->merge_count, err) ||
+        (found->ward_count >= MIN_KEPT_WARD &&
+         !keep_tree(stage, "ward", found->ward, found->ward_count, err)))
         return false;
-    for (const lam_merge *merge = found->merges; merge < found->merges + found->merge_count;
-         merge++) {
-        *merges++ = merge->first;
-        *merges++ = merge->second;
-        *merges++ = merge->height;
-    }
     memcpy(scores, found->scores, found->score_count * sizeof *scores);
     lam_model_put(stage->model, stage->metrics, "clusters", json_integer(found->count));
     return lam_block_put(map->som->neurons, "neurons.cluster", found->of_unit, err);
@@ -71,15 +101,7 @@ bool lam_map_find_clusters(lam_map *map, const double *hits, lam_error *err)
 
 uint32_t lam_map_merges(const lam_map *map, const double (**merges)[3])
 {
-    const uint32_t units = lam_grid_units(&map->som->grid);
-    lam_kept_shape shape = {LG_FLOAT64, LAM_ANY_ROWS, 3};
-    const double *values = lam_stage_kept(&map->stage, "merges", &shape);
-    bool is_sound = shape.rows < units;
-    for (uint64_t i = 0; i < 3 * shape.rows; i++)
-        is_sound &= values[i] >= 0 && (i % 3 == 2 || values[i] < units) &&
-                    (i % 3 != 1 || floor(values[i]) != floor(values[i - 1]));
-    *merges = (const double(*)[3])values;
-    return is_sound ? (uint32_t)shape.rows : 0;
+    return find_tree(map, "merges", merges);
 }
 
 uint32_t lam_map_scores(const lam_map *map, const double **scores)

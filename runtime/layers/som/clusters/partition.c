@@ -64,6 +64,20 @@ static bool gather_leaves(job *work, lam_error *err)
     return work->pool_of && work->cluster_of && work->ward;
 }
 
+/* A tree from a file must be one, over just these leaves. */
+static bool link_leaves(job *work, lam_error *err)
+{
+    const lam_partition_desc *desc = work->desc;
+    uint32_t *has_gone = work->pool_of;
+    bool is_known = desc->ward && desc->ward_count + 1 == work->leaves.count;
+    for (uint32_t i = 0; is_known && i < desc->ward_count; i++) {
+        const lam_merge merge = work->ward[i] = desc->ward[i];
+        is_known = merge.first < merge.second && merge.second < work->leaves.count &&
+                   !has_gone[merge.first] && !has_gone[merge.second]++;
+    }
+    return is_known || lam_link_ward(&work->leaves, work->ward, err);
+}
+
 static bool make_pools(job *work, lam_error *err)
 {
     const lam_partition_desc *desc = work->desc;
@@ -225,15 +239,17 @@ static bool number_by_size(job *work, lam_partition *partition, lam_error *err)
     return ok;
 }
 
-/* Ward's tree becomes the partition's. The merges within a pool get no height. */
-static void name_merges(job *work, lam_partition *partition)
+/* The merges within a pool get no height. */
+static bool name_merges(job *work, lam_partition *partition, lam_error *err)
 {
     const uint32_t within = work->leaves.count - work->pools.count;
-    partition->merges = work->ward;
+    partition->merges = lam_alloc(work->leaves.count, sizeof(lam_merge), err);
+    partition->ward = work->ward;
+    partition->ward_count = work->leaves.count - 1;
     partition->merge_count = work->desc->method == LAM_KMEANS ? 0 : work->leaves.count - 1;
     work->ward = NULL;
-    for (uint32_t i = 0; i < partition->merge_count; i++) {
-        lam_merge merge = {partition->merges[i].first, partition->merges[i].second, 0};
+    for (uint32_t i = 0; partition->merges && i < partition->merge_count; i++) {
+        lam_merge merge = {partition->ward[i].first, partition->ward[i].second, 0};
         if (i >= within) {
             const lam_merge of_pools = work->tree[i - within];
             merge = (lam_merge){work->first_leaf[of_pools.first], work->first_leaf[of_pools.second],
@@ -242,6 +258,7 @@ static void name_merges(job *work, lam_partition *partition)
         partition->merges[i] =
             (lam_merge){work->unit_of[merge.first], work->unit_of[merge.second], merge.height};
     }
+    return partition->merges != NULL;
 }
 
 static void release_job(job *work)
@@ -263,15 +280,13 @@ bool lam_partition_units(const lam_partition_desc *desc, lam_partition *partitio
 {
     job work = {.desc = desc};
     *partition = (lam_partition){0};
-    bool ok = gather_leaves(&work, err) && lam_link_ward(&work.leaves, work.ward, err) &&
-              make_pools(&work, err) && prepare_method(&work, err) &&
-              score_counts(&work, partition, err);
+    bool ok = gather_leaves(&work, err) && link_leaves(&work, err) && make_pools(&work, err) &&
+              prepare_method(&work, err) && score_counts(&work, partition, err);
     partition->count = choose_count(&work, partition);
     ok = ok && group_leaves(&work, partition->count, err) &&
          number_by_size(&work, partition, err) &&
-         lam_adopt_nearest(desc->codebook, desc->distance, partition->of_unit, err);
-    if (ok)
-        name_merges(&work, partition);
+         lam_adopt_nearest(desc->codebook, desc->distance, partition->of_unit, err) &&
+         name_merges(&work, partition, err);
     release_job(&work);
     return ok;
 }
@@ -280,5 +295,6 @@ void lam_partition_release(lam_partition *partition)
 {
     free(partition->of_unit);
     free(partition->merges);
+    free(partition->ward);
     *partition = (lam_partition){0};
 }

@@ -15,6 +15,10 @@ typedef struct lam_partition_desc {
     lam_clustering method;
     uint32_t clusters; /* or LAM_AUTO_CLUSTERS */
     uint64_t seed;
+    /* Optional: the `ward` of an earlier partition of the same units, which saves most of the time.
+     */
+    const lam_merge *ward;
+    uint32_t ward_count;
 } lam_partition_desc;
 
 typedef struct lam_partition {
@@ -22,6 +26,8 @@ typedef struct lam_partition {
     int32_t *of_unit;  /* numbered by falling hits; a unit without any follows its nearest */
     lam_merge *merges; /* of the units with hits, by their numbers; none for k-means */
     uint32_t merge_count;
+    lam_merge *ward; /* Ward's tree, whatever the method, in a numbering of its own */
+    uint32_t ward_count;
     /* For 2 clusters, 3 and so on: the scatter that the last of them removes, over the most that a
      * further one would. `auto` takes the highest. */
     double scores[LAM_MAX_AUTO_CLUSTERS - 1];
