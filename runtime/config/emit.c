@@ -28,13 +28,32 @@ static void add_scalar(lg_text *out, const char *text, bool is_quoted)
         lg_text_quote(out, text);
 }
 
+/* How paths are written. */
+typedef struct path_form {
+    bool is_portable;
+    const char *home;
+} path_form;
+
+static void add_path(lg_text *out, const lam_node *node, const char *home)
+{
+    lg_text path = {0};
+    lam_config_add_portable_path(&path, node->config, node->text, home);
+    add_scalar(out, path.data ? path.data : "", true);
+    out->failed |= path.failed;
+    lg_text_release(&path);
+}
+
 static bool is_left_out(const lam_node *node)
 {
     return node->key && lam_node_is_null(node);
 }
 
-static void add_inline(lg_text *out, const lam_node *node)
+static void add_inline(lg_text *out, const lam_node *node, path_form paths)
 {
+    if (node->is_path && paths.is_portable) {
+        add_path(out, node, paths.home);
+        return;
+    }
     if (node->kind == LAM_SCALAR) {
         add_scalar(out, node->text, node->is_quoted);
         return;
@@ -50,7 +69,7 @@ static void add_inline(lg_text *out, const lam_node *node)
             add_scalar(out, item->key, false);
             lg_text_add(out, ": ");
         }
-        add_inline(out, item);
+        add_inline(out, item, paths);
         separator = ", ";
     }
     lg_text_add(out, "%c", node->kind == LAM_LIST ? ']' : '}');
@@ -67,7 +86,7 @@ static bool takes_lines(const lam_node *node)
 }
 
 /* The first line is already indented. */
-static void add_lines(lg_text *out, const lam_node *node, int indent)
+static void add_lines(lg_text *out, const lam_node *node, int indent, path_form paths)
 {
     int margin = 0;
     for (size_t i = 0; i < node->count; i++) {
@@ -83,23 +102,33 @@ static void add_lines(lg_text *out, const lam_node *node, int indent)
         else
             lg_text_add(out, "%c ", item->key ? ':' : '-');
         if (takes_lines(item)) {
-            add_lines(out, item, indent + 2);
+            add_lines(out, item, indent + 2, paths);
         } else {
-            add_inline(out, item);
+            add_inline(out, item, paths);
             lg_text_add(out, "\n");
         }
     }
 }
 
-char *lam_config_emit(const lam_config *config, lam_error *err)
+static char *emit(const lam_config *config, path_form paths, lam_error *err)
 {
     lg_text out = {0};
-    add_lines(&out, config->root, 0);
+    add_lines(&out, config->root, 0, paths);
     char *text = lg_text_take(&out);
     if (!text)
         lam_error_set(err, LAM_E_MEMORY, (lam_place){0},
                       "out of memory while writing the config; free some");
     return text;
+}
+
+char *lam_config_emit(const lam_config *config, lam_error *err)
+{
+    return emit(config, (path_form){0}, err);
+}
+
+char *lam_config_emit_portable(const lam_config *config, const char *home, lam_error *err)
+{
+    return emit(config, (path_form){true, home}, err);
 }
 
 char *lam_node_summarize(const lam_node *map, const char *exempt)
@@ -110,7 +139,7 @@ char *lam_node_summarize(const lam_node *map, const char *exempt)
         if (is_left_out(item) || strcmp(item->key, exempt) == 0)
             continue;
         lg_text_add(&out, "%s%s: ", out.length ? ", " : "", item->key);
-        add_inline(&out, item);
+        add_inline(&out, item, (path_form){0});
     }
     return lg_text_take(&out);
 }

@@ -11,7 +11,7 @@ static bool is_same_scalar(lam_node *node, const lam_node *saved)
 {
     if (strcmp(node->text, saved->text) == 0)
         return true;
-    return saved->text[0] == '/' &&
+    return (node->is_path || saved->text[0] == '/') && node->kind == LAM_SCALAR &&
            strcmp(lam_path_name(lam_node_path(node)), lam_path_name(saved->text)) == 0;
 }
 

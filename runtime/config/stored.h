@@ -3,6 +3,7 @@
 #define LAM_CONFIG_STORED_H
 
 #include "config/config.h"
+#include "support/text.h"
 
 typedef struct lam_config_origin {
     const char *text;
@@ -26,6 +27,17 @@ typedef struct lam_kept_file {
 /* What lam_node_file() has read, in order. */
 const lam_kept_file *lam_config_files(const lam_config *config, size_t *count);
 bool lam_config_keep_file(lam_config *config, lam_kept_file file, lam_error *err);
+
+/* Appends one of the config's paths as a model file has it: from `home`, the real path of that
+ * file's folder, if they share a folder; or else only its last part, as always where `home` is
+ * NULL. */
+void lam_config_add_portable_path(lg_text *out, const lam_config *config, const char *path,
+                                  const char *home);
+/* Like lam_config_emit(), with such paths. */
+char *lam_config_emit_portable(const lam_config *config, const char *home, lam_error *err);
+/* Where a path is only a last part, takes the whole of it from `other`. Call it before any is read.
+ */
+void lam_config_adopt_paths(lam_config *config, const lam_config *other);
 
 /* A key's text without asking for it; NULL unless it is there and a scalar. */
 const char *lam_key_peek(const lam_node *map, const char *key);

@@ -159,7 +159,7 @@ static bool resume(lam_model *model, const lam_options *options, lam_error *err)
 /* What would make the first checkpoint fail should not cost a minute of training first. */
 static bool check_storable(lam_model *model, lam_error *err)
 {
-    json_t *metadata = model->run->folder.path ? lam_store_describe(model, err) : json_null();
+    json_t *metadata = model->run->folder.path ? lam_store_describe(model, NULL, err) : json_null();
     json_decref(metadata);
     return metadata != NULL;
 }

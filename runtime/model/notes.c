@@ -2,8 +2,21 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "data/io/json.h"
 #include "model/run.h"
+
+/* The last slash of a path's folders. It may hold blanks, so the folders are looked for. */
+static const char *end_of_folders(const char *path)
+{
+    char folder[LAM_MESSAGE_SIZE];
+    const char *end = memrchr(path, '/', strcspn(path, " "));
+    for (const char *slash = strchr(end + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        end = lam_is_folder(folder) ? slash : end;
+    }
+    return end;
+}
 
 /* Model files and reports are passed on, so a path keeps only its last part. */
 static void copy_without_folders(const char *text, char copy[LAM_NOTE_SIZE])
@@ -11,7 +24,7 @@ static void copy_without_folders(const char *text, char copy[LAM_NOTE_SIZE])
     size_t length = 0;
     for (const char *at = text; *at && length + 1 < LAM_NOTE_SIZE; at++) {
         if (*at == '/' && (at == text || strchr(" '\"(", at[-1])) && at[1] && at[1] != ' ')
-            at = memrchr(at, '/', strcspn(at, " "));
+            at = end_of_folders(at);
         else
             copy[length++] = *at;
     }

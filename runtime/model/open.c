@@ -9,10 +9,11 @@ static bool open_file(lam_model *model, const char *path, lam_error *err)
     lam_tensor_file file;
     const bool ok =
         lam_store_open(path, &file, err) && lam_store_read_config(&file, &model->config, err) &&
-        lam_model_configure(model, err) && lam_store_read_data(&file, model, err) &&
-        lam_store_read_fingerprint(&file, model, err) && lam_store_read_run(&file, model, err) &&
-        lam_model_lay_out(model, err) && lam_store_check_tensors(&file, model, err) &&
-        lam_model_allocate(model, err) && lam_store_read_tensors(&file, model, err);
+        lam_store_find_paths(model->config, err) && lam_model_configure(model, err) &&
+        lam_store_read_data(&file, model, err) && lam_store_read_fingerprint(&file, model, err) &&
+        lam_store_read_run(&file, model, err) && lam_model_lay_out(model, err) &&
+        lam_store_check_tensors(&file, model, err) && lam_model_allocate(model, err) &&
+        lam_store_read_tensors(&file, model, err);
     lam_tensor_file_close(&file);
     return ok;
 }

@@ -8,6 +8,7 @@ import subprocess
 
 import numpy as np
 import yaml
+from conftest import ROOT
 
 TRAIN = ("train", "map.yaml", "--device", "cpu")
 LARGER = ("--set", "layers.0.size=[60,50]", "--set", "train.epochs=1")
@@ -114,3 +115,25 @@ def test_text_stays_text(lamina, tmp_path):
     assert "finished already" in lamina(*TRAIN, "-o", "run", "--resume").stderr
     for shown in (lamina("data", name), lamina("inspect", "run")):
         assert not {"\x1b", "\x9b", "\x96"} & set(shown.stdout + shown.stderr)
+
+
+def test_a_model_tells_nothing_of_its_folders(lamina, blobs, tmp_path):
+    project = tmp_path / "secret project"
+    shutil.copytree(ROOT / "configs/gas", project / "gas")
+    shutil.copy(ROOT / "configs/gas.yaml", project)
+    for name in ("blobs.csv", "map.yaml"):
+        (tmp_path / name).rename(project / name)
+    (project / "empty.csv").write_text("x,y,z,kind\n")
+    files = ("--set", f"data.train=['{project}/blobs.csv', '{project}/empty.csv']")
+    assert "secret" in lamina("train", project / "map.yaml", "-o", "map", *files).stderr
+    lamina("train", project / "gas.yaml", "-o", "gas", *files, "--set", "train.epochs=1")
+    for name in ("map/model.safetensors", "gas/model.safetensors", "map/report.html"):
+        assert b"secret" not in (tmp_path / name).read_bytes()
+        assert tmp_path.name.encode() not in (tmp_path / name).read_bytes()
+
+    lamina("export", "map", "--format", "esom", "-o", "esom")
+    assert (tmp_path / "esom/som.bm").exists()
+    assert "finished already" in lamina("train", "gas", "--resume").stderr
+    shutil.copy(tmp_path / "gas/model.safetensors", tmp_path / "alone.safetensors")
+    shutil.rmtree(project / "gas")
+    lamina("apply", "alone.safetensors", project / "blobs.csv", "-o", "out.csv")

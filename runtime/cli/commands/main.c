@@ -1,5 +1,4 @@
 /* lamina: finds the command and runs it. */
-#include <signal.h>
 #include <string.h>
 
 #include "cli/commands/commands.h"
@@ -95,8 +94,7 @@ static int dispatch(cli_arguments *arguments)
 
 int main(int argc, char **argv)
 {
-    /* A file past the size limit is then an error like a full disk, and its draft is removed. */
-    (void)signal(SIGXFSZ, SIG_IGN);
+    cli_expect_failing_files();
     cli_arguments arguments;
     lam_error err = {0};
     const int status =

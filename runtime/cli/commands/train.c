@@ -62,7 +62,6 @@ static bool train(const cli_arguments *arguments, lam_model *model, bool speaks,
 static int run(const cli_arguments *arguments)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    cli_expect_failing_files();
     lam_error err = {0};
     lam_options options = cli_options(arguments);
     lam_model *model = NULL;

@@ -61,13 +61,19 @@ int32_t *lam_map_clusters(const lam_map *map, uint32_t *count, lam_error *err)
     return clusters;
 }
 
-int32_t *lam_map_predictions(const lam_map *map, const float *weights, lam_error *err)
+int32_t *lam_map_predictions(const lam_map *map, const lam_matched *data, const float *weights,
+                             lam_error *err)
 {
     lam_batch codebook = lam_map_codebook(map, weights);
     int32_t *labels = lam_alloc(codebook.count, sizeof *labels, err);
     bool ok = labels && lam_block_get(map->som->neurons, "neurons.label", labels, err);
     for (size_t unit = 0; ok && unit < codebook.count; unit++) {
         if ((size_t)labels[unit] >= lam_map_labels(map)->count)
+            labels[unit] = LAM_NOT_WANTED;
+    }
+    for (uint64_t row = 0; ok && row < data->rows.count; row++) {
+        const uint32_t unit = data->winners[row].unit;
+        if (unit != LAM_NO_UNIT && labels[unit] == LAM_NOT_WANTED)
             labels[unit] = -1;
     }
     if (ok && lam_adopt_nearest(codebook, map->som->distance, labels, err))

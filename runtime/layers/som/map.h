@@ -86,8 +86,10 @@ bool lam_map_open_table(const lam_map *map, const char *folder, const char *name
 
 /* Each unit's cluster, to free(); -1 without clusters. Sets their number. */
 int32_t *lam_map_clusters(const lam_map *map, uint32_t *count, lam_error *err);
-/* The label that each unit predicts, to free(): its own, or that of the nearest unit with one. */
-int32_t *lam_map_predictions(const lam_map *map, const float *weights, lam_error *err);
+/* The label that each unit predicts, to free(): its own, or that of the nearest unit with one. The
+ * latter is looked for only where the unit wins some of `data`. */
+int32_t *lam_map_predictions(const lam_map *map, const lam_matched *data, const float *weights,
+                             lam_error *err);
 
 /* The data and the map on the plane of the data's first two principal axes. */
 typedef struct lam_map_mesh {

@@ -28,7 +28,7 @@ static bool write_history(const lam_model *model, lam_error *err)
     const lam_progress *progress = &model->progress;
     return lam_csv_write_records(model->history,
                                  progress->stage_count > 1 ? "stage" : progress->unit,
-                                 model->run->folder.path, "history.csv", err);
+                                 model->run->folder.drafts, LAM_HISTORY_FILE, err);
 }
 
 static bool write_records(lam_model *model, lam_error *err)
@@ -68,7 +68,8 @@ static bool commit(lam_model *model, lam_error *err)
     const lam_strings *inputs = model->table ? &model->table->files : &no_files;
     char *path = lam_path_join(folder->drafts, LAM_MODEL_FILE, err);
     const bool ok = path && lam_drafts_settle_names(folder, inputs, &model->listener, err) &&
-                    lam_model_save(model, path, err) && lam_drafts_commit(folder, inputs, err);
+                    lam_store_save(model, path, true, err) &&
+                    lam_drafts_commit(folder, inputs, err);
     free(path);
     return ok;
 }

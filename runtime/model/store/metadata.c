@@ -1,6 +1,7 @@
 /* What a model file says beside its tensors. */
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -30,9 +31,9 @@ static bool fail_text(const char *path, const char *problem, lam_error *err)
                            : lam_fail_in(err, LAM_E_INPUT, path, "%s", problem);
 }
 
-static bool add_config(json_t *metadata, const lam_config *config, lam_error *err)
+static bool add_config(json_t *metadata, const lam_config *config, const char *home, lam_error *err)
 {
-    char *text = lam_config_emit(config, err);
+    char *text = lam_config_emit_portable(config, home, err);
     if (!text)
         return false;
     const bool is_set = json_object_set_new(metadata, "config", json_string(text)) == 0;
@@ -44,7 +45,10 @@ static bool add_config(json_t *metadata, const lam_config *config, lam_error *er
     const lam_kept_file *files = lam_config_files(config, &count);
     json_t *sources = json_object();
     for (size_t i = 0; i < count; i++) {
-        if (json_object_set_new(sources, files[i].path, json_string(files[i].text)) != 0) {
+        char name[PATH_MAX];
+        lg_text path = lg_text_over(name, sizeof name);
+        lam_config_add_portable_path(&path, config, files[i].path, home);
+        if (json_object_set_new(sources, name, json_string(files[i].text)) != 0) {
             json_decref(sources);
             return fail_text(files[i].path, "this file is not UTF-8; save it as UTF-8", err);
         }
@@ -114,13 +118,22 @@ static bool add_recipe(json_t *metadata, const lam_recipe *recipe, lam_error *er
            (json_object_set_new(metadata, "data", as_text(json)) == 0 || lam_fail_memory(err));
 }
 
-json_t *lam_store_describe(lam_model *model, lam_error *err)
+static const char *find_folder(const char *path, char folder[PATH_MAX])
 {
+    char given[PATH_MAX];
+    (void)snprintf(given, sizeof given, "%.*s.", (int)(lam_path_name(path) - path), path);
+    return realpath(given, folder);
+}
+
+json_t *lam_store_describe(lam_model *model, const char *path, lam_error *err)
+{
+    char folder[PATH_MAX];
+    const char *home = path ? find_folder(path, folder) : NULL;
     /* json_pack() leaves out an optional value for which memory runs out, and succeeds. */
     errno = 0;
     json_t *metadata =
         json_pack("{s:s, s:s}", "format_version", FORMAT_VERSION, "lamina_version", lam_version());
-    if ((metadata || lam_fail_memory(err)) && add_config(metadata, model->config, err) &&
+    if ((metadata || lam_fail_memory(err)) && add_config(metadata, model->config, home, err) &&
         add_run(metadata, model, err) &&
         (!model->recipe || add_recipe(metadata, model->recipe, err)) &&
         (errno != ENOMEM || lam_fail_memory(err)))
@@ -183,21 +196,38 @@ bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam
     const char *text = lam_tensor_file_text(file, "config");
     if (!text)
         return lam_fail_damaged(err, file, "it holds no config");
+    char folder[PATH_MAX];
+    const char *home = find_folder(file->path, folder) ? folder : "/";
     const lam_config_origin origin = {.text = text,
                                       .length = strlen(text),
                                       .name = file->path,
-                                      .folder = "/",
+                                      .folder = home,
                                       .is_generated = true,
                                       .is_sealed = true};
     json_t *sources = lam_store_json(file, "sources", JSON_OBJECT);
     bool ok = lam_config_create(&origin, config, err);
     for (void *at = json_object_iter(sources); ok && at; at = json_object_iter_next(sources, at)) {
-        const lam_kept_file kept = {json_object_iter_key(at),
-                                    json_string_value(json_object_iter_value(at))};
-        ok = kept.text ? lam_config_keep_file(*config, kept, err)
-                       : lam_fail_damaged(err, file, "a source file in it is not text");
+        const char *name = json_object_iter_key(at);
+        char *path = name[0] == '/' ? lam_format(err, "%s", name) : lam_path_join(home, name, err);
+        const lam_kept_file kept = {path, json_string_value(json_object_iter_value(at))};
+        ok = path && (kept.text ? lam_config_keep_file(*config, kept, err)
+                                : lam_fail_damaged(err, file, "a source file in it is not text"));
+        free(path);
     }
     json_decref(sources);
+    return ok;
+}
+
+bool lam_store_find_paths(lam_config *config, lam_error *err)
+{
+    char *path = lam_path_join(lam_config_origin_of(config)->folder, LAM_CONFIG_FILE, err);
+    lam_config *of_run = NULL;
+    lam_error damage = {0};
+    if (path && lam_is_run_config(path) && lam_config_load(path, &of_run, &damage))
+        lam_config_adopt_paths(config, of_run);
+    lam_config_destroy(&of_run);
+    const bool ok = path && (damage.code != LAM_E_MEMORY || lam_fail_memory(err));
+    free(path);
     return ok;
 }
 

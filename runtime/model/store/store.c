@@ -79,6 +79,11 @@ static bool write_field(const lam_field *field, void *user)
 
 bool lam_model_save(lam_model *model, const char *path, lam_error *err)
 {
+    return lam_store_save(model, path, false, err);
+}
+
+bool lam_store_save(lam_model *model, const char *path, bool is_in_run, lam_error *err)
+{
     if (model->run->is_broken)
         return lam_fail(err, LAM_E_INPUT,
                         "a step failed, so this model cannot be saved; open its last checkpoint");
@@ -87,7 +92,7 @@ bool lam_model_save(lam_model *model, const char *path, lam_error *err)
         return false;
     lam_tensor_writer writer = {0};
     transfer job = {.writer = &writer, .err = err};
-    json_t *metadata = lam_store_describe(model, err);
+    json_t *metadata = lam_store_describe(model, is_in_run ? NULL : path, err);
     bool ok = metadata && lam_tensor_writer_init(&writer, metadata, err) &&
               visit_layers(model, declare_field, &job) && lam_kept_declare(model, &writer, err) &&
               lam_tensor_writer_begin(&writer, path, err) && visit_layers(model, write_field, &job);

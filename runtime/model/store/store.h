@@ -14,12 +14,15 @@ char *lam_store_path(const char *path, lam_error *err);
  * whether or not this succeeds. */
 bool lam_store_open(const char *path, lam_tensor_file *file, lam_error *err);
 
-/* Everything but the tensors, as an object of strings. */
-json_t *lam_store_describe(lam_model *model, lam_error *err);
+/* Everything but the tensors, as an object of strings. Paths lead from the folder of the model's
+ * file `path`. Without that they are only names, which a run's config.yaml completes. */
+json_t *lam_store_describe(lam_model *model, const char *path, lam_error *err);
 
 /* The JSON under a metadata key, as a new reference; NULL if it is absent or not of this type. */
 json_t *lam_store_json(const lam_tensor_file *file, const char *key, json_type type);
 bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam_error *err);
+/* Completes that config's paths, if its model lies in a run's folder. */
+bool lam_store_find_paths(lam_config *config, lam_error *err);
 /* *recipe stays NULL in a model that has none. */
 bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam_error *err);
 /* The model's `input` and its recipe. */
@@ -31,6 +34,9 @@ bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error
 bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name);
 
 /* store.c */
+
+/* lam_model_save(), or the same for a run's own folder. */
+bool lam_store_save(lam_model *model, const char *path, bool is_in_run, lam_error *err);
 
 /* Whether the file has every tensor of a model that is laid out. Since the file then holds as many
  * bytes as the blocks will, a header cannot make Lamina allocate more than it brings. */

@@ -93,7 +93,7 @@ static bool add_predictions(const findings *found, lam_answers *answers, lam_err
         return lam_targets_answer(found->map, found->data.winners, answers, err);
     if (names->count == 0)
         return true;
-    int32_t *labels = lam_map_predictions(found->map, found->weights, err);
+    int32_t *labels = lam_map_predictions(found->map, &found->data, found->weights, err);
     const bool ok = labels && add_codes_of_units(found, "predicted", labels, names, answers, err);
     free(labels);
     return ok;

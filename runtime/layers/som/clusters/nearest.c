@@ -231,7 +231,7 @@ bool lam_adopt_nearest(lam_batch codebook, lam_distance distance, int32_t *value
 #pragma omp parallel for schedule(dynamic, 16) num_threads(                                        \
     lam_threads_for((double)(units - donors.count) * donors.count * codebook.features))
     for (uint32_t unit = 0; unit < units; unit++) {
-        if (values[unit] >= 0 || donors.count == 0)
+        if (values[unit] != -1 || donors.count == 0)
             continue;
         const lam_offer any = {INFINITY, donors.members[0]};
         values[unit] = values[lam_finder_search(&donors, unit, any, 1).point];

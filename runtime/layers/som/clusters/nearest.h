@@ -40,7 +40,9 @@ lam_offer lam_finder_search(const lam_finder *finder, uint32_t from, lam_offer k
 /* Takes note that `kept` has moved and gained weight, and that `gone` is a member no longer. */
 void lam_finder_merge(lam_finder *finder, uint32_t kept, uint32_t gone);
 
-/* Gives each unit whose value is negative that of the nearest unit whose value is not. */
+enum { LAM_NOT_WANTED = -2 };
+
+/* Gives each unit whose value is -1 that of the nearest unit whose value is not negative. */
 bool lam_adopt_nearest(lam_batch codebook, lam_distance distance, int32_t *values, lam_error *err);
 
 #endif

@@ -111,7 +111,7 @@ static bool add_accuracy(const lam_map *map, const lam_matched *data, const asse
         return lam_targets_score(map, data, metrics, err);
     if (found->labels.voters == 0 || lam_map_labels(map)->count == 0)
         return true;
-    int32_t *predictions = lam_map_predictions(map, found->weights, err);
+    int32_t *predictions = lam_map_predictions(map, data, found->weights, err);
     if (!predictions)
         return false;
     double right = 0;

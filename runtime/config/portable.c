@@ -1,0 +1,79 @@
+/* The paths of a config in a model file. People pass models on, so these name no more of their
+ * folders than it takes to find the files again. */
+#include <string.h>
+
+#include "base/file.h"
+#include "config/node.h"
+
+/* The last part, with any slashes after it. */
+static const char *last_part(const char *path)
+{
+    const char *part = path + strlen(path);
+    while (part > path && part[-1] == '/')
+        part--;
+    while (part > path && part[-1] != '/')
+        part--;
+    return part;
+}
+
+/* The length of the folder that both start with, and its slash. `folder` may lack that. */
+static size_t shared_length(const char *path, const char *folder)
+{
+    size_t length = 0;
+    for (size_t i = 0; path[i]; i++) {
+        if (path[i] == '/' && (folder[i] == '/' || !folder[i]))
+            length = i + 1;
+        if (path[i] != folder[i])
+            break;
+    }
+    return length;
+}
+
+static bool is_kept(const lam_config *config, const char *path)
+{
+    for (size_t i = 0; i < config->file_count; i++)
+        if (strcmp(config->files[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+void lam_config_add_portable_path(lg_text *out, const lam_config *config, const char *path,
+                                  const char *home)
+{
+    size_t shared = (size_t)(last_part(path) - path);
+    if (is_kept(config, path)) {
+        /* They need only be told apart. */
+        for (size_t i = 0; i < config->file_count; i++) {
+            const size_t length = shared_length(path, config->files[i].path);
+            shared = length < shared ? length : shared;
+        }
+    } else if (home && shared_length(path, home) > 1) {
+        shared = shared_length(path, home);
+        for (const char *at = home + shared - 1; *at; at++)
+            lg_text_add(out, "%s", *at == '/' ? "../" : "");
+    }
+    lg_text_add(out, "%s", path + shared);
+}
+
+static void adopt_paths(lam_node *node, const lam_node *other)
+{
+    lam_config *config = node->config;
+    if (!other || node->kind != other->kind)
+        return;
+    for (size_t i = 0; i < node->count; i++) {
+        lam_node *item = node->items[i];
+        adopt_paths(item, item->key          ? lam_node_entry(other, item->key)
+                          : i < other->count ? other->items[i]
+                                             : NULL);
+    }
+    if (other->text[0] != '/' || strcmp(last_part(other->text), node->text) != 0)
+        return;
+    const char *as_kept = lg_arena_format(&config->arena, "%s/%s", node->folder, node->text);
+    if (as_kept && !is_kept(config, as_kept))
+        lam_node_set_text(node, other->text, true);
+}
+
+void lam_config_adopt_paths(lam_config *config, const lam_config *other)
+{
+    adopt_paths(config->root, other->root);
+}
