@@ -30,9 +30,11 @@ static bool check_trainable(const lam_model *model, lam_error *err)
     return true;
 }
 
-/* Of a config that was suggested for the data. A trainer speaks of its own choices. */
-static void note_data_keys(const lam_model *model)
+/* A trainer speaks of its own choices. */
+void lam_model_suggest_keys(lam_model *model, const lam_options *options)
 {
+    if (!lam_config_origin_of(model->config)->is_generated)
+        return;
     lam_node *data = lam_key_section(lam_config_root(model->config), "data");
     char *keys = lam_node_summarize(data, "train");
     if (keys && keys[0])
@@ -40,6 +42,9 @@ static void note_data_keys(const lam_model *model)
                    "with no config, the data is read with %s; set data.KEY=VALUE to change that",
                    keys);
     free(keys);
+    /* Only FCS files are compensated. */
+    if (lam_key_peek(data, "compensate") && !options->from)
+        lam_suggest_keys(model->config, LAM_FOR_CELLS, &model->listener);
 }
 
 static bool load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
@@ -203,6 +208,14 @@ static bool check_targets_used(const lam_model *model, lam_error *err)
                     lam_stage_namesake(model->main_stage)->name);
 }
 
+bool lam_model_prepare(lam_model *model, const lam_options *options, lam_error *err)
+{
+    model->has_targets = options->targets != NULL;
+    return check_rows(options, err) && lam_model_configure(model, err) &&
+           check_trainable(model, err) && check_targets_used(model, err) &&
+           lam_folder_claim(&model->run->folder, options, err) && prepare(model, options, err);
+}
+
 bool lam_model_create(const lam_config *config, const lam_options *options, lam_model **model,
                       lam_error *err)
 {
@@ -212,19 +225,16 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
         return false;
     if (lam_group_rank(own.group) > 0)
         own.listener = (lam_listener){0};
-    bool ok = check_rows(&own, err) && lam_model_new(&own, model, err);
+    bool ok = lam_model_new(&own, model, err);
     if (ok) {
         lam_model *made = *model;
         lam_model_keep_notes(made);
         made->group = own.group;
         made->share = lam_group_share(own.group);
-        made->has_targets = own.targets != NULL;
         ok = lam_config_copy(config, &made->config, err);
-        if (ok && lam_config_origin_of(config)->is_generated)
-            note_data_keys(made);
-        ok = ok && lam_model_configure(made, err) && check_trainable(made, err) &&
-             check_targets_used(made, err) && lam_folder_claim(&made->run->folder, &own, err) &&
-             prepare(made, &own, err);
+        if (ok)
+            lam_model_suggest_keys(made, &own);
+        ok = ok && lam_model_prepare(made, &own, err);
     }
     if (!ok)
         lam_model_destroy(model);
