@@ -88,6 +88,8 @@ def test_keys_choose_the_categories(read, fields):
     assert names(columns="[wet, depth]") == "wet=False wet=True depth"
     assert names(ignore="wet", color_by="soil") == "depth"
     assert read("k\na b\na\u00a0b\nc\n", categories="k", header="true").names == ["k=a b", "k=c"]
+    same = read("x,label,k\n1,a,same\n5,b,same\n")
+    assert same.ignored == ["k"] and "for having only one value: 'k'" in same.notes
     codes = read("x,zone\n.5,10\n.7,9\n.2,9.0\n", categories="[auto, zone]")
     assert codes.holds([[0.5, 0, 1], [0.7, 1, 0], [0.2, 1, 0]]).names == ["x", "zone=9", "zone=10"]
 

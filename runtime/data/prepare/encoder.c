@@ -124,7 +124,7 @@ static bool read_category(lam_encoded_column *column, const lam_row_cells *row, 
             if (column->unseen++ == 0)
                 keep_example(column->first_unseen, text);
         } else if (column->is_optional && count == LAM_MAX_AUTO_CATEGORIES) {
-            column->left_out = "as text of too many values";
+            column->left_out = LAM_HAS_MANY_VALUES;
             lam_category_builder_free(&column->values);
             return true;
         } else if (count == LAM_MAX_CATEGORIES) {

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/pages.h"
 #include "base/threads.h"
+#include "data/table/selection.h"
 
 /* What the column itself shows comes before what training showed. */
 static lam_date_order order_of(const lam_encoded_column *column)
@@ -28,18 +29,36 @@ static uint32_t width_of(const lam_encoded_column *column)
 
 /* Settling the recipe. */
 
-static bool check_filled(const lam_encoder *encoder, lam_encoded_column *column, lam_table *table,
-                         const lam_listener *listener, lam_error *err)
+static bool leave_out_unfit(const lam_encoder *encoder, lam_table *table,
+                            const lam_listener *listener, lam_error *err)
+{
+    static const char *const reasons[] = {[LAM_HAS_NO_VALUE] = "for having no values",
+                                          [LAM_HAS_ONE_VALUE] = "for having only one value",
+                                          [LAM_HAS_MANY_VALUES] = "as text of too many values"};
+    for (lam_unfitness why = LAM_HAS_NO_VALUE; why <= LAM_HAS_MANY_VALUES; why++) {
+        lam_name_list list = {0};
+        for (size_t i = 0; i < encoder->count; i++) {
+            const char *name = lam_encoded_name(encoder, &encoder->encoded[i]);
+            if (encoder->encoded[i].left_out != why)
+                continue;
+            lam_name_list_add(&list, name, "");
+            if (!lam_table_leave_out(table, name, reasons[why], err))
+                return false;
+        }
+        if (list.count > 0)
+            lam_notify(listener, LAM_NOTE, "left out of training %s: %s", reasons[why], list.text);
+    }
+    return true;
+}
+
+static bool check_filled(const lam_encoder *encoder, lam_encoded_column *column,
+                         const lam_table *table, lam_error *err)
 {
     const char *name = lam_encoded_name(encoder, column);
     const size_t values = column->values.names.words.count;
     if (column->is_optional && !column->left_out && values < 2)
-        column->left_out = values == 0 ? "for having no values" : "for having only one value";
-    if (column->left_out) {
-        lam_notify(listener, LAM_NOTE, "left out of training %s: '%.60s'", column->left_out, name);
-        return lam_table_leave_out(table, name, column->left_out, err);
-    }
-    return column->known || values > 0 || isfinite(column->earliest[0]) ||
+        column->left_out = values == 0 ? LAM_HAS_NO_VALUE : LAM_HAS_ONE_VALUE;
+    return column->left_out || column->known || values > 0 || isfinite(column->earliest[0]) ||
            lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&table->files, 0),
                        "the column '%.200s' has no values; take it out of data.%s", name,
                        lam_is_category(column) ? "categories" : "dates");
@@ -95,10 +114,12 @@ bool lam_encoder_settle(lam_encoder *encoder, lam_table *table, const lam_listen
     }
     uint64_t features = encoder->columns->features - encoder->count;
     for (size_t i = 0; i < encoder->count; i++) {
-        if (!check_filled(encoder, &encoder->encoded[i], table, listener, err))
+        if (!check_filled(encoder, &encoder->encoded[i], table, err))
             return false;
         features += width_of(&encoder->encoded[i]);
     }
+    if (!leave_out_unfit(encoder, table, listener, err))
+        return false;
     const char *path = lam_strings_at(&table->files, 0);
     if (features == 0)
         return lam_fail_in(err, LAM_E_INPUT, path,
