@@ -72,6 +72,13 @@ def test_new_data_may_lack_a_category(lamina, fields, read_model):
         assert "lacks the columns 'soil', 'wet'" in notes
         assert [row["soil"] for row in rows_of(lamina, "out.csv")] == ["sand", "clay"]
 
+    (lamina.folder / "unnamed.csv").write_text("sand,20,False\nloam,10,False\n")
+    lamina("apply", "run", "unnamed.csv", "--impute", "-o", "out.csv", CPU)
+    assert [(row["soil"], row["depth"]) for row in rows_of(lamina, "out.csv")] == [
+        ("sand", "20"),
+        ("loam", "10"),
+    ]
+
     # Training goes on with the model's values, whichever of them the new rows have.
     write(lamina, "more.csv", **{name: cells[::3] for name, cells in fields.items()})
     lamina("train", "more.csv", "--from=run", "-o", "next", CPU)

@@ -31,11 +31,9 @@ static bool add_column(lam_encoder *encoder, lam_encoded_column added, lam_error
 }
 
 bool lam_encoder_add(lam_encoder *encoder, uint32_t feature, unsigned kinds, bool is_optional,
-                     const lam_recipe *earlier, lam_error *err)
+                     const lam_variable *known, lam_error *err)
 {
     lam_encoded_column column = {.feature = feature, .kinds = kinds};
-    const lam_variable *known =
-        earlier ? lam_variable_of_column(earlier, lam_encoded_name(encoder, &column)) : NULL;
     if (known && (known->kind == LAM_VARIABLE_CATEGORY) == lam_is_category(&column))
         column.known = known;
     column.is_optional = is_optional && !column.known;

@@ -53,10 +53,10 @@ typedef struct lam_encoder {
     size_t date_capacity;
 } lam_encoder;
 
-/* Makes a feature of `columns` a category, or dates. Its features will be those that it has in
- * `earlier`, if that is not NULL and has it. `earlier` must outlive the encoder. */
+/* Makes a feature of `columns` a category, or dates. Where `known` is of the same kind, it settles
+ * the values or the origin. It may be NULL, and must outlive the encoder. */
 bool lam_encoder_add(lam_encoder *encoder, uint32_t feature, unsigned kinds, bool is_optional,
-                     const lam_recipe *earlier, lam_error *err);
+                     const lam_variable *known, lam_error *err);
 /* For new data. It leaves `columns` NULL where the recipe has only numbers. */
 bool lam_encoder_follow(lam_encoder *encoder, const lam_recipe *recipe, lam_error *err);
 void lam_encoder_free(lam_encoder *encoder);

@@ -49,14 +49,6 @@ lam_variable lam_variable_of_feature(const lam_recipe *recipe, uint32_t feature)
     return find_variable(recipe, feature, true);
 }
 
-const lam_variable *lam_variable_of_column(const lam_recipe *recipe, const char *column)
-{
-    for (uint32_t i = 0; i < recipe->encoded_count; i++)
-        if (strcmp(recipe->encoded[i].column, column) == 0)
-            return &recipe->encoded[i];
-    return NULL;
-}
-
 bool lam_feature_starts_column(const lam_recipe *recipe, uint32_t feature)
 {
     const lam_variable own = lam_variable_of_feature(recipe, feature);

@@ -51,8 +51,6 @@ typedef struct lam_variable {
 uint32_t lam_variable_count(const lam_recipe *recipe);
 lam_variable lam_variable_at(const lam_recipe *recipe, uint32_t index);
 lam_variable lam_variable_of_feature(const lam_recipe *recipe, uint32_t feature);
-/* The first that a column of categories or dates gives; NULL for any other name. */
-const lam_variable *lam_variable_of_column(const lam_recipe *recipe, const char *column);
 /* Whether it is the first of the features that its column gives. */
 bool lam_feature_starts_column(const lam_recipe *recipe, uint32_t feature);
 

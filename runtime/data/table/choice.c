@@ -13,6 +13,8 @@ typedef struct column_use {
     bool is_optional; /* a category by `auto` */
     bool has_role;    /* as the label, the names, the weights or a colour */
     bool is_barred;   /* it is a feature already, or cannot become one */
+    bool was_number;  /* in the earlier recipe */
+    const lam_variable *known; /* its first variable there, if it was no number */
 } column_use;
 
 typedef struct column_choice {
@@ -22,7 +24,6 @@ typedef struct column_choice {
     uint32_t label, row_name, row_weight, target;
     bool has_class_target; /* which is the label */
     bool finds_categories;
-    lam_dictionary earlier_names; /* of the earlier recipe's features */
 } column_choice;
 
 static bool find_column(const column_choice *choice, lam_node *node, uint32_t *column,
@@ -37,6 +38,21 @@ static bool is_keyword(const column_choice *choice, lam_node *list, size_t index
     return strcmp(lam_node_text(lam_node_at(list, index)), word) == 0 &&
            (lam_node_kind_of(list) == LAM_SCALAR ||
             lam_columns_find(choice->desc.columns, word) == LAM_NOT_FOUND);
+}
+
+static void recall_earlier(column_choice *choice)
+{
+    const lam_recipe *earlier = choice->desc.earlier;
+    const lam_variable *known = earlier->encoded;
+    for (uint32_t i = 0; i < lam_variable_count(earlier); i++) {
+        const lam_variable variable = lam_variable_at(earlier, i);
+        const uint32_t column = lam_columns_find(choice->desc.columns, variable.column);
+        if (column != LAM_NOT_FOUND && variable.kind == LAM_VARIABLE_NUMBER)
+            choice->uses[column].was_number = true;
+        else if (column != LAM_NOT_FOUND && !choice->uses[column].known)
+            choice->uses[column].known = known;
+        known += variable.kind != LAM_VARIABLE_NUMBER;
+    }
 }
 
 static bool read_encodings(column_choice *choice, lam_error *err)
@@ -167,8 +183,7 @@ static bool is_found_category(const column_choice *choice, uint32_t column)
     if (!choice->finds_categories || choice->uses[column].kinds)
         return false;
     if (desc->earlier) {
-        const lam_variable *known =
-            lam_variable_of_column(desc->earlier, lam_columns_name(desc->columns, column));
+        const lam_variable *known = choice->uses[column].known;
         return known && known->kind == LAM_VARIABLE_CATEGORY;
     }
     const lam_purpose purpose = lam_purpose_of(desc->columns, column);
@@ -191,8 +206,7 @@ static bool is_measurement(const column_choice *choice, uint32_t column)
     const lam_purpose purpose = lam_purpose_of(desc->columns, column);
     return !desc->source->only_measurements || purpose == LAM_PURPOSE_MEASUREMENT ||
            (purpose == LAM_PURPOSE_EMPTY && desc->has_more_files) ||
-           lam_dictionary_find(&choice->earlier_names, lam_columns_name(desc->columns, column)) !=
-               LAM_NOT_FOUND;
+           choice->uses[column].was_number;
 }
 
 static bool add_listed(column_choice *choice, lam_node *list, lam_error *err)
@@ -290,7 +304,7 @@ static bool fill_recipe(const column_choice *choice, lam_encoder *encoder, lam_e
         const column_use use = choice->uses[column];
         if (!lam_strings_add(&recipe->feature_names, lam_columns_name(columns, column), err) ||
             (use.kinds &&
-             !lam_encoder_add(encoder, feature, use.kinds, use.is_optional, desc->earlier, err)))
+             !lam_encoder_add(encoder, feature, use.kinds, use.is_optional, use.known, err)))
             return false;
     }
     recipe->options = lam_read_options_to_json(&desc->source->options);
@@ -312,14 +326,11 @@ bool lam_columns_choose(const lam_choice_desc *desc, lam_encoder *encoder, lam_e
                             .row_weight = LAM_NOT_FOUND,
                             .target = LAM_NOT_FOUND};
     bool ok = choice.uses && choice.features;
-    const lam_recipe *earlier = desc->source->only_measurements ? desc->earlier : NULL;
-    for (uint32_t i = 0; ok && earlier && i < earlier->features; i++)
-        ok = lam_dictionary_add(&choice.earlier_names, lam_strings_at(&earlier->feature_names, i),
-                                &(uint32_t){0}, err);
+    if (ok && desc->earlier)
+        recall_earlier(&choice);
     ok = ok && read_encodings(&choice, err) && read_roles(&choice, err) &&
          choose_features(&choice, err) && choose_label(&choice, err) &&
          fill_recipe(&choice, encoder, err);
-    lam_dictionary_free(&choice.earlier_names);
     free(choice.uses);
     free(choice.features);
     return ok;

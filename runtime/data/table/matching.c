@@ -55,12 +55,17 @@ static bool match_encoded(const lam_recipe *recipe, const lam_columns *columns, 
                            "the file has %u columns, but the first file of training had %u; give "
                            "it the same, or name them",
                            columns->count, recipe->column_count);
-    /* The features are not in the order of the file. */
-    for (uint32_t feature = 0; feature < recipe->features; feature++) {
-        selection->features[feature] = 0;
-        for (uint32_t other = 0; other < recipe->features; other++)
-            selection->features[feature] += recipe->positions[other] < recipe->positions[feature];
-    }
+    /* The file keeps the order of training's, in which the features need not be. */
+    uint32_t *before = lam_alloc((uint64_t)recipe->column_count + 1, sizeof *before, err);
+    if (!before)
+        return false;
+    for (uint32_t feature = 0; feature < recipe->features; feature++)
+        before[recipe->positions[feature] + 1] = 1;
+    for (uint32_t column = 1; column < recipe->column_count; column++)
+        before[column] += before[column - 1];
+    for (uint32_t feature = 0; feature < recipe->features; feature++)
+        selection->features[feature] = before[recipe->positions[feature]];
+    free(before);
     return true;
 }
 
