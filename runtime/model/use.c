@@ -297,9 +297,13 @@ bool lam_model_plot_as(lam_model *model, const char *folder, const char *format,
     return close_folder(folder, existed, ok);
 }
 
+/* Its callers may have freed their rows, which the report would read. */
 bool lam_model_plot(lam_model *model, const char *folder, lam_error *err)
 {
-    return lam_model_plot_as(model, folder, NULL, err);
+    bool existed = false;
+    const bool ok = open_folder(model, folder, &existed, err) &&
+                    lam_plots_write_alone(model, folder, LAM_PNG, err);
+    return close_folder(folder, existed, ok);
 }
 
 bool lam_model_export(lam_model *model, const char *format, const char *folder, lam_error *err)

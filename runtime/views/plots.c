@@ -143,9 +143,15 @@ char *lam_plots_report(lam_model *model, const char *folder, lam_error *err)
     return page;
 }
 
+bool lam_plots_write_alone(lam_model *model, const char *folder, lam_plot_format format,
+                           lam_error *err)
+{
+    return draw_plots((plotter){model, format, .folder = folder}, err);
+}
+
 bool lam_plots_write(lam_model *model, const char *folder, lam_plot_format format, lam_error *err)
 {
-    if (format != LAM_PNG && !draw_plots((plotter){model, format, .folder = folder}, err))
+    if (format != LAM_PNG && !lam_plots_write_alone(model, folder, format, err))
         return false;
     char *page = lam_plots_report(model, format == LAM_PNG ? folder : NULL, err);
     char *path = page ? lam_path_join(folder, "report.html", err) : NULL;

@@ -16,6 +16,9 @@ bool lam_plot_format_of(const char *path, lam_plot_format *format);
 bool lam_view_is_plot(const lam_model *model, const lam_view *view);
 /* Writes the plots of a run and report.html into `folder`, which exists. */
 bool lam_plots_write(lam_model *model, const char *folder, lam_plot_format format, lam_error *err);
+/* The same without the report. */
+bool lam_plots_write_alone(lam_model *model, const char *folder, lam_plot_format format,
+                           lam_error *err);
 /* The text of report.html, to free(). With a folder, the plots also go there, as PNG. */
 char *lam_plots_report(lam_model *model, const char *folder, lam_error *err);
 

@@ -2,11 +2,14 @@
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/io/encoding.h"
 #include "support/check.h"
+#include "support/folder.h"
 #include "views/views.h"
 
 enum { ROWS = 200, FEATURES = 3, WIDTH = 7, HEIGHT = 4, UNITS = WIDTH * HEIGHT };
@@ -175,10 +178,41 @@ static void every_listed_view_is_drawn_by_its_name(void **state)
     assert_null(drawing);
 }
 
+static void a_report_takes_any_bytes_and_plots_need_no_rows(void **state)
+{
+    (void)state;
+    float *values = malloc(6 * sizeof *values);
+    memcpy(values, (float[]){1, 2, 3, 4, 5, 7}, 6 * sizeof *values);
+    lam_config *config = NULL;
+    lam_model *model = NULL;
+    const lam_options options = {.size = sizeof options,
+                                 .device = "cpu",
+                                 .rows = &(lam_rows){values, 3, 2},
+                                 .feature_names = (const char *[]){"caf\xe9", "</script>"}};
+    assert_ok(lam_config_parse("layers: [{type: som, size: [2, 1]}]", &config, &err));
+    assert_ok(lam_model_create(config, &options, &model, &err));
+    assert_ok(lam_model_train(model, NULL, NULL, &err));
+    char *page = NULL;
+    assert_ok((page = lam_model_report(model, &err)) != NULL);
+    assert_true(lam_is_utf8(page, strlen(page)));
+    assert_non_null(strstr(page, "\"caf"));
+    assert_non_null(strstr(page, "\"\\u003c/script>\""));
+    lam_free(page);
+
+    free(values); /* the sanitizer sees any later use */
+    assert_ok(lam_model_plot(model, "plots", &err));
+    assert_int_equal(access("plots/hits.png", F_OK), 0);
+    assert_int_not_equal(access("plots/report.html", F_OK), 0);
+    lam_model_destroy(&model);
+    lam_config_destroy(&config);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_listed_view_is_drawn_by_its_name),
+        cmocka_unit_test_setup_teardown(a_report_takes_any_bytes_and_plots_need_no_rows,
+                                        enter_scratch_folder, leave_scratch_folder),
         cmocka_unit_test(the_u_matrix_is_the_mean_distance_to_neighbors),
         cmocka_unit_test(hits_add_up_and_planes_are_in_the_units_of_the_data),
         cmocka_unit_test(a_neuron_knows_its_neighbors),

@@ -137,7 +137,7 @@ static bool recall_data(lam_html_report *report, lam_error *err)
         model->listener = listener;
         if (is_back || err->code == LAM_E_MEMORY)
             return is_back;
-        reason = "its training data has moved or changed";
+        reason = "its training data is gone or has changed";
     }
     report->no_data = reason;
     return true;

@@ -184,7 +184,9 @@ bool lam_map_add_to_report(lam_stage *stage, lam_html_report *report, json_t **p
     static const char *const redrawn[] = {"umatrix",  "hits",       "labels",
                                           "clusters", "components", "column-*"};
     lam_map *map = (lam_map *)stage;
-    if ((size_t)lam_grid_units(&map->som->grid) * UNIT_SIZE > lam_html_room(report) / 2)
+    const size_t units = lam_grid_units(&map->som->grid);
+    const size_t label_size = LAM_MIN(lam_map_labels(map)->text_size, units * LAM_MAX_HTML_TEXT);
+    if (units * UNIT_SIZE + label_size > lam_html_room(report) / 2)
         return true; /* its plots must do */
     for (size_t i = 0; i < LAM_COUNT(redrawn); i++)
         lam_html_omit_plots(report, stage, redrawn[i]);

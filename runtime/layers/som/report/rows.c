@@ -92,6 +92,13 @@ static void add_numbers(sample *rows, const char *name, const float *numbers)
     add_column(rows, (lam_variable){.name = name}, rows->values, true);
 }
 
+static void add_distances(sample *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        rows->values[i] = rows->map->data.winners[rows->picks[i].row].distance;
+    add_column(rows, (lam_variable){.name = "distance to unit"}, rows->values, false);
+}
+
 /* A row's number is its place in its own file. */
 static void put_places(sample *rows)
 {
@@ -245,14 +252,22 @@ static bool fill_sample(sample *rows, const lam_ranking *ranking, lam_error *err
         size = are_pictures ? LAM_MIN((size_t)table->features * 4 / 3, spare)
                             : (size_t)2 * LAM_MAX_HTML_TEXT;
     keep_picks(rows, LAM_MIN(room / (others + size), MAX_ROWS));
-    add_other_columns(rows);
-    const bool ok = are_pictures    ? put_pictures(rows, err)
-                    : lists_largest ? add_largest_values(rows, err)
-                                    : add_variables(rows, ranking, columns, err);
-    for (size_t i = 0; i < rows->count; i++)
-        rows->values[i] = rows->map->data.winners[rows->picks[i].row].distance;
-    add_column(rows, (lam_variable){.name = "distance to unit"}, rows->values, false);
-    return ok;
+
+    /* The size of text is only guessed. Where that was too low, try again with half the rows. */
+    lam_html_report *report = rows->report;
+    const size_t arrays = report->arrays.length, text = report->text_length;
+    for (;; rows->count /= 2) {
+        add_other_columns(rows);
+        const bool ok = are_pictures    ? put_pictures(rows, err)
+                        : lists_largest ? add_largest_values(rows, err)
+                                        : add_variables(rows, ranking, columns, err);
+        add_distances(rows);
+        if (!ok || rows->count == 0 || lam_html_size(report) <= report->end + room / 8)
+            return ok;
+        json_array_clear(rows->columns);
+        lg_text_cut(&report->arrays, arrays);
+        report->text_length = text;
+    }
 }
 
 bool lam_map_report_rows(const lam_map *map, lam_html_report *report, const lam_ranking *ranking,
