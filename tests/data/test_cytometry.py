@@ -152,3 +152,6 @@ def test_without_a_config_the_markers_are_the_features(read):
     stains = {f"$P{i}S": stain for i, stain in enumerate(channels.values(), 1)}
     content = fcs(np.tile(EVENTS, 2), list(channels), stains)
     assert read(content, "a.fcs").names == ["142Nd_CD19", "170Er_CD3"]
+    detectors = ["FSC-A", "FSC-H", "FL1-A", "FL1-H", "FL2-A", "FL2-H"]
+    content = fcs(np.tile(EVENTS, 2), detectors, {"$P3S": "CD4", "$P4S": "CD4 H", "$P6S": "CD8"})
+    assert read(content, "a.fcs").names == ["FSC-A", "CD4", "CD8"]

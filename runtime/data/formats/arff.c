@@ -27,7 +27,8 @@ static bool recognize(const lam_input *input)
     while (*line == '%')
         line = lam_head_line(input, line);
     return starts_with(line, "@relation") ||
-           (!*line && lam_path_has_ending(input->path, lam_arff_format.endings));
+           ((!*line || strcasestr(input->head, "@attribute")) &&
+            lam_path_has_ending(input->path, lam_arff_format.endings));
 }
 
 /* The line is cut up in a copy, since messages show it. *at is NULL after the last. */

@@ -111,8 +111,8 @@ static bool is_mass_cytometer(const lam_reader *reader)
     return has_metals || matches(lam_keyword(&fcs->keywords, "$CYT"), "*@(cytof|helios)*");
 }
 
-/* The height and the width of a pulse say little that its area does not. */
-static bool repeats_an_area(const lam_columns *columns, const char *detector)
+/* The height and the width of a pulse say little that its area does not, if that is a feature. */
+static bool repeats_an_area(lam_columns *columns, const char *detector)
 {
     char area[256];
     const size_t length = strlen(detector);
@@ -120,7 +120,9 @@ static bool repeats_an_area(const lam_columns *columns, const char *detector)
         return false;
     memcpy(area, detector, length + 1);
     area[length - 1] = 'A';
-    return lam_dictionary_find(&columns->detectors, area) != LAM_NOT_FOUND;
+    const uint32_t column = lam_dictionary_find(&columns->detectors, area);
+    return column != LAM_NOT_FOUND &&
+           (is_scatter(area) || strcmp(lam_columns_name(columns, column), area) != 0);
 }
 
 /* A mass cytometer calls an unused channel by its isotope alone, and some serve only to gate. */
