@@ -7,6 +7,7 @@
 #include "data/io/paths.h"
 #include "model/apply/answers.h"
 #include "model/apply/apply.h"
+#include "model/apply/join.h"
 #include "model/field.h"
 #include "model/pipeline.h"
 #include "model/reload.h"
@@ -217,18 +218,19 @@ bool lam_model_apply_files(lam_model *model, const lam_files *files, const char 
             model,
             "fill missing values, as one plain map on the data does; drop the option `impute`",
             err);
-    lam_apply_job job = {model,
-                         {.patterns = own.paths,
-                          .pattern_count = own.count,
-                          .frame = own.frame,
-                          .is_only_answered = true},
-                         output,
-                         1,
-                         own.layer != NULL,
-                         own.impute};
+    lam_apply_job job = {.model = model,
+                         .inputs = {.patterns = own.paths,
+                                    .pattern_count = own.count,
+                                    .frame = own.frame,
+                                    .is_only_answered = true},
+                         .output = output,
+                         .depth = 1,
+                         .names_layer = own.layer != NULL,
+                         .impute = own.impute};
     while (model->layers[job.depth - 1] != stop_at)
         job.depth++;
     return check_output(model, &own, output, err) && get_ready(model, &own, NULL, err) &&
+           lam_join_check(&job, err) &&
            lam_stage_require_begun(model->layers[job.depth - 1]->stage, err) &&
            (trainer->apply ? trainer->apply(last, &job, err) : lam_apply_files(&job, err));
 }

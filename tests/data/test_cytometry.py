@@ -1,5 +1,6 @@
 """FCS files as instruments and other programs write them, and as Lamina writes them back."""
 
+import csv
 import re
 import struct
 
@@ -155,3 +156,67 @@ def test_without_a_config_the_markers_are_the_features(read):
     detectors = ["FSC-A", "FSC-H", "FL1-A", "FL1-H", "FL2-A", "FL2-H"]
     content = fcs(np.tile(EVENTS, 2), detectors, {"$P3S": "CD4", "$P4S": "CD4 H", "$P6S": "CD8"})
     assert read(content, "a.fcs").names == ["FSC-A", "CD4", "CD8"]
+
+
+def rows_of(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def parse(content):
+    """Keywords and events, by the standard."""
+    text_first, text_last, first, last = (int(content[at : at + 8]) for at in range(10, 42, 8))
+    words = content[text_first + 1 : text_last].decode().split(chr(content[text_first]))
+    keywords = dict(zip(words[::2], words[1::2], strict=True))
+    assert len(keywords) == len(words) / 2
+    assert all(words)
+    assert (int(keywords["$BEGINDATA"]), int(keywords["$ENDDATA"])) == (first, last)
+    events = np.frombuffer(
+        content[first : last + 1], {"F": "<f4", "D": "<f8"}[keywords["$DATATYPE"]]
+    )
+    return keywords, events.reshape(int(keywords["$TOT"]), int(keywords["$PAR"]))
+
+
+@pytest.fixture
+def clustered(read, lamina):
+    """Applies a map to a folder, and gives the CSV output beside the folder of FCS files."""
+    keywords = PANEL | {"SPILL": "2,FITC-A,PE-A,1,.25,.125,1", "$SRC": "a/b"}
+    read.write("set/a.fcs", fcs(EVENTS, NAMES, keywords))
+    integers = (EVENTS.astype(int) + [1 << 30, 0, 0]).astype(">u4")
+    read.write("set/day/b.fcs", fcs(integers, NAMES, {"$P1R": 1 << 31, "$P2E": "4,0"}))
+    lamina("train", "set", "-o", "run", *SMALL, "--set=layers.0.clusters=2")
+    lamina("apply", "run", "set", "-o", "out/", "--device=cpu")
+    lamina("apply", "run", "set", "-o", "all.csv", "--device=cpu")
+    return rows_of(lamina.folder / "all.csv"), lamina.folder / "out"
+
+
+def test_results_become_channels(lamina, clustered):
+    rows, folder = clustered
+    keywords, events = parse((folder / "a.fcs").read_bytes())
+    names = [keywords[f"$P{i + 1}N"] for i in range(events.shape[1])]
+    assert names[:4] == [*NAMES, "unit"]
+    assert (keywords["$P2S"], keywords["$SRC"], keywords["SPILL"][:8]) == ("CD4", "a/b", "2,FITC-A")
+    np.testing.assert_array_equal(events[:, :3], EVENTS)
+    keywords, later = parse((folder / "day" / "b.fcs").read_bytes())
+    np.testing.assert_array_equal(later[:, 0], EVENTS[:, 0].astype(int) + (1 << 30))
+    np.testing.assert_allclose(later[:, 1], 10 ** (4 * EVENTS[:, 1].astype(float) / 1024))
+    assert (keywords["$P2E"], keywords["$P2R"]) == ("0,0", "10000")
+    for name in ("unit", "cluster", "distance"):
+        written = np.concatenate([events, later])[:, names.index(name)]
+        np.testing.assert_array_equal(written, np.float32([row[name] for row in rows]))
+
+    lamina("apply", "run", "out/a.fcs", "-o", "again.fcs", "--device=cpu")
+    keywords, again = parse((lamina.folder / "again.fcs").read_bytes())
+    assert keywords[f"$P{len(names) + 1}N"] == "unit_2"
+    np.testing.assert_array_equal(again[:, len(names) :], events[:, 3:])
+    assert "name a folder" in lamina.refuses("apply", "run", "set", "-o", "one.fcs", "--device=cpu")
+    assert "replace" in lamina.refuses("apply", "run", "set/a.fcs", "-o", "set/", "--device=cpu")
+
+
+def test_flowio_reads_the_output(request):
+    flowio = pytest.importorskip("flowio")
+    rows, folder = request.getfixturevalue("clustered")
+    for name, wanted in (("a.fcs", rows[:20]), ("day/b.fcs", rows[20:])):
+        data = flowio.FlowData(str(folder / name))
+        clusters = data.as_array(preprocess=False)[:, data.pnn_labels.index("cluster")]
+        assert clusters.tolist() == [int(row["cluster"]) for row in wanted]

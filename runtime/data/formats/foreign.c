@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "data/formats/pictures/picture.h"
 #include "data/io/paths.h"
 
 #define PIPED(command) "pipe it in as text: `" command " | lamina train -`"
@@ -80,6 +82,22 @@ static bool fits(const struct foreign_kind *kind, const lam_input *input)
     if (kind->ending && !lam_path_has_ending(input->path, (const char *[]){kind->ending, NULL}))
         return false;
     return (kind->magic && kind->ending) || is_binary(input);
+}
+
+const char *lam_foreign_output_ending(const char *path)
+{
+    static const char *const others[] = {
+        ".parquet", ".feather",     ".arrow",  ".avro",   ".h5",   ".hdf5", ".mat",
+        ".xls",     ".db",          ".sqlite", ".duckdb", ".sav",  ".pkl",  ".pickle",
+        ".npz",     ".safetensors", ".zip",    ".tar",    ".7z",   ".gz",   ".xz",
+        ".bz2",     ".zst",         ".lz4",    ".tsv",    ".arff", ".mtx",  ".json",
+        ".xml",     ".yaml",        ".yml",    ".html",   ".pdf",  ".svg"};
+    bool is_foreign = lam_is_picture_path(path);
+    for (size_t i = 0; i < LAM_COUNT(kinds); i++)
+        is_foreign |= kinds[i].ending && lam_path_ends_with(path, kinds[i].ending);
+    for (size_t i = 0; i < LAM_COUNT(others); i++)
+        is_foreign |= lam_path_ends_with(path, others[i]);
+    return is_foreign ? strrchr(path, '.') : NULL;
 }
 
 bool lam_check_not_foreign(const lam_input *input, lam_error *err)

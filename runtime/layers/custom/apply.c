@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "layers/custom/stage.h"
+#include "model/apply/join.h"
 
 static bool check_takes_data(const lam_stage *stage, lam_error *err)
 {
@@ -151,7 +152,8 @@ static bool write_outputs(lam_custom_stage *self, const lam_apply_job *job, cons
 
 bool lam_custom_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err)
 {
-    if (!lam_path_ends_with(job->output, ".csv") && !lam_path_ends_with(job->output, ".npy"))
+    if (!lam_join_is_wanted(job) && !lam_path_ends_with(job->output, ".csv") &&
+        !lam_path_ends_with(job->output, ".npy"))
         return lam_fail_in(err, LAM_E_INPUT, job->output,
                            "the ending does not say how to write the output; use .csv or .npy");
     lam_table *table = NULL;

@@ -6,6 +6,7 @@
 #include "data/formats/arrays/npy.h"
 #include "data/formats/pictures/levels.h"
 #include "model/apply/destinations.h"
+#include "model/apply/join.h"
 #include "model/apply/tiler.h"
 
 /* Samples of one shape, end to end, and where they came from. */
@@ -220,6 +221,7 @@ bool lam_apply_open(const lam_apply_job *job, const lam_table *table, lam_result
     result->samples = table->rows;
     result->shape = job->model->layers[job->depth - 1]->output;
     result->table = table;
+    result->joined_job = lam_join_is_wanted(job) ? job : NULL;
     return lam_result_open(result, err);
 }
 
@@ -236,7 +238,7 @@ bool lam_apply_table(const lam_apply_job *job, const lam_table *table, lam_resul
 static bool slides_over(const lam_apply_job *job)
 {
     lam_model *model = job->model;
-    return job->inputs.pattern_count == 1 && !lam_recipe_scales(model->recipe) &&
+    return !job->join && job->inputs.pattern_count == 1 && !lam_recipe_scales(model->recipe) &&
            lam_shape_is_picture(model->layers[model->layer_count - 1]->output) &&
            !lam_tiler_is_fixed(&(lam_tiler){.model = model, .depth = model->layer_count});
 }

@@ -11,7 +11,7 @@ struct lam_apply_job {
     const char *output;
     size_t depth;     /* the layers to run */
     bool names_layer; /* the caller asked for the last of them, and gets its raw values */
-    bool impute;
+    bool impute, join;
 };
 
 /* A model with a recipe reads all the inputs into one table. Any other takes pictures and arrays of

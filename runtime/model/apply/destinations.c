@@ -1,11 +1,14 @@
 #include "model/apply/destinations.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
+#include "data/formats/reader.h"
 #include "data/io/paths.h"
+#include "data/io/pipes.h"
 
 static bool is_input_path(const char *path)
 {
@@ -16,7 +19,8 @@ static bool is_input_path(const char *path)
 static const char *name_within(const char *pattern, const char *input)
 {
     size_t length = strlen(pattern);
-    if (!lam_is_folder(pattern) || strncmp(pattern, input, length) != 0)
+    if (length == 0 || strncmp(pattern, input, length) != 0 ||
+        (pattern[length - 1] != '/' && input[length] != '/'))
         return lam_path_name(input);
     return input + length + strspn(input + length, "/");
 }
@@ -64,6 +68,25 @@ static bool create_parent(const char *path, lam_error *err)
     return ok;
 }
 
+static bool check_apart(const char *input, const char *output, lam_error *err)
+{
+    return !lam_is_same_file(input, output) ||
+           lam_fail_in(err, LAM_E_INPUT, input,
+                       "the output would replace this input; write it somewhere else");
+}
+
+static bool prepare_outputs(const lam_strings *inputs, const lam_strings *outputs, bool is_folder,
+                            lam_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < inputs->count; i++)
+        ok = check_apart(lam_strings_at(inputs, i), lam_strings_at(outputs, i), err);
+    ok = ok && check_distinct(outputs, err);
+    for (size_t i = 0; ok && is_folder && i < outputs->count; i++)
+        ok = create_parent(lam_strings_at(outputs, i), err);
+    return ok;
+}
+
 static bool list_files(const lam_apply_job *job, lam_strings *inputs, lam_strings *outputs,
                        lam_error *err)
 {
@@ -96,12 +119,44 @@ bool lam_destinations_plan(const lam_apply_job *job, lam_strings *inputs, lam_st
         if (!lam_strings_add(outputs, job->output, err))
             return false;
     }
-    for (size_t i = 0; i < inputs->count; i++)
-        if (lam_is_same_file(lam_strings_at(inputs, i), lam_strings_at(outputs, i)))
-            return lam_fail_in(err, LAM_E_INPUT, lam_strings_at(inputs, i),
-                               "the output would replace this input; write it somewhere else");
-    bool ok = check_distinct(outputs, err);
-    for (size_t i = 0; ok && is_folder && i < outputs->count; i++)
-        ok = create_parent(lam_strings_at(outputs, i), err);
+    return prepare_outputs(inputs, outputs, is_folder, err);
+}
+
+static bool add_table_output(const lam_apply_job *job, const char *input, lam_strings *outputs,
+                             lam_error *err)
+{
+    const char *name = lam_path_name(input);
+    for (size_t i = 0; i < job->inputs.pattern_count && name == lam_path_name(input); i++)
+        name = name_within(job->inputs.patterns[i], input);
+    if (lam_is_piped_path(input) || strcmp(input, LAM_FRAME_PATH) == 0)
+        name = strcmp(input, "-") == 0 ? "stdin" : *input == '/' ? lam_path_name(input) : "frame";
+    const size_t length = strlen(name) - (lam_path_ends_with(name, ".gz") ? strlen(".gz") : 0);
+    const char *dot = memrchr(name, '.', length);
+    const int stem = (int)(dot && dot > lam_path_name(name) ? (size_t)(dot - name) : length);
+    char *path = lam_format(err, "%s/%.*s%s", job->output, stem, name,
+                            lam_path_has_ending(input, lam_fcs_format.endings) ? ".fcs" : ".csv");
+    const bool ok = path && lam_strings_add(outputs, path, err);
+    free(path);
+    return ok;
+}
+
+bool lam_destinations_of_tables(const lam_apply_job *job, const lam_strings *inputs,
+                                lam_strings *outputs, lam_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < inputs->count; i++)
+        ok = add_table_output(job, lam_strings_at(inputs, i), outputs, err);
+    /* An output may be another input, as a.csv is where a.tsv lies beside it. */
+    for (size_t i = 0; ok && i < outputs->count; i++)
+        ok = access(lam_strings_at(outputs, i), F_OK) != 0 ||
+             lam_destinations_check(inputs, lam_strings_at(outputs, i), err);
+    return ok && prepare_outputs(inputs, outputs, true, err);
+}
+
+bool lam_destinations_check(const lam_strings *inputs, const char *output, lam_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < inputs->count; i++)
+        ok = check_apart(lam_strings_at(inputs, i), output, err);
     return ok;
 }

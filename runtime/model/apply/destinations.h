@@ -11,4 +11,11 @@
 bool lam_destinations_plan(const lam_apply_job *job, lam_strings *inputs, lam_strings *outputs,
                            lam_error *err);
 
+/* Lists a file in the job's folder for each of its tables, in the same way: FCS for FCS, and
+ * otherwise CSV. */
+bool lam_destinations_of_tables(const lam_apply_job *job, const lam_strings *inputs,
+                                lam_strings *outputs, lam_error *err);
+/* Refuses an output that is one of the inputs. */
+bool lam_destinations_check(const lam_strings *inputs, const char *output, lam_error *err);
+
 #endif

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "data/formats/arrays/npy.h"
 #include "data/formats/pictures/resize.h"
+#include "model/apply/answers.h"
+#include "model/apply/join.h"
 #include "model/field.h"
 
 static lg_scalar scalar_of(const lam_result *result)
@@ -40,17 +42,39 @@ static bool names_rows(const lam_result *result)
     return result->headings == LAM_HEADINGS_NAMES && result->table->row_names.count > 0;
 }
 
-static void add_heading(lam_result *result, uint64_t column)
+typedef struct heading_room {
+    char text[LG_MAX_PATH + LAM_MAX_DIGITS + 2];
+} heading_room;
+
+static const char *heading_of(const lam_result *result, uint64_t column, heading_room *room)
 {
-    char numbered[LG_MAX_PATH + LAM_MAX_DIGITS + 2];
-    if (result->classes) {
-        lam_csv_text(&result->csv, lam_strings_at(result->classes, column));
-    } else if (result->headings == LAM_HEADINGS_NAMES) {
-        (void)snprintf(numbered, sizeof numbered, "%s_%" PRIu64, result->name, column);
-        lam_csv_text(&result->csv, lam_shape_size(result->shape) == 1 ? result->name : numbered);
-    } else {
-        lam_csv_integer(&result->csv, (int64_t)column);
-    }
+    const bool is_named = result->headings == LAM_HEADINGS_NAMES;
+    if (result->classes)
+        return lam_strings_at(result->classes, column);
+    if (is_named && lam_shape_size(result->shape) == 1)
+        return result->name;
+    (void)snprintf(room->text, sizeof room->text, "%s%s%" PRIu64, is_named ? result->name : "",
+                   is_named ? "_" : "", column);
+    return room->text;
+}
+
+static bool open_answers(lam_result *result, lam_error *err)
+{
+    const uint64_t count = lam_shape_size(result->shape);
+    heading_room room;
+    bool ok = (result->answers = lam_answers_create(result->samples, err)) &&
+              (result->columns = (float **)lam_alloc(count, sizeof(float *), err)) &&
+              (!result->classes || (result->predicted = lam_answers_add_codes(
+                                        result->answers, "predicted", result->classes, err)));
+    for (uint64_t i = 0; ok && i < count; i++)
+        ok = (result->columns[i] =
+                  lam_answers_add_numbers(result->answers, heading_of(result, i, &room), err));
+    if (!ok || result->table->files.count <= 1)
+        return ok;
+    int32_t *files = lam_answers_add_codes(result->answers, "file", &result->table->files, err);
+    for (uint64_t row = 0; files && row < result->samples; row++)
+        files[row] = (int32_t)lam_table_file_of(result->table, row);
+    return files != NULL;
 }
 
 static bool open_csv(lam_result *result, lam_error *err)
@@ -65,11 +89,12 @@ static bool open_csv(lam_result *result, lam_error *err)
         return false;
     if (result->headings == LAM_HEADINGS_NONE)
         return true;
+    heading_room room;
     lam_csv_text(csv, "index");
     if (result->classes)
         lam_csv_text(csv, "predicted");
     for (uint64_t i = 0; i < lam_shape_size(result->shape); i++)
-        add_heading(result, i);
+        lam_csv_text(csv, heading_of(result, i, &room));
     if (names_files(result))
         lam_csv_text(csv, "file");
     if (names_rows(result))
@@ -111,6 +136,8 @@ static bool open_picture(lam_result *result, lam_error *err)
 bool lam_result_open(lam_result *result, lam_error *err)
 {
     const char *path = result->path;
+    if (result->joined_job)
+        return open_answers(result, err);
     if (lam_path_ends_with(path, ".npy"))
         return open_array(result, err);
     if (lam_path_ends_with(path, ".csv") || result->headings == LAM_HEADINGS_NONE)
@@ -123,6 +150,26 @@ bool lam_result_open(lam_result *result, lam_error *err)
                        "or in / for a folder");
 }
 
+/* -1 where the shares are NaN. */
+static int32_t likeliest_class(const float *shares, uint64_t count)
+{
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < count; i++)
+        best = shares[i] > shares[best] ? i : best;
+    return isnan(shares[best]) ? -1 : (int32_t)best;
+}
+
+static void add_answers(lam_result *result, const void *values, uint64_t index)
+{
+    const lg_scalar scalar = scalar_of(result);
+    const uint64_t count = lam_shape_size(result->shape);
+    if (result->predicted)
+        result->predicted[index] = likeliest_class(values, count);
+    for (uint64_t i = 0; i < count; i++)
+        result->columns[i][index] =
+            (float)lg_scalar_load(scalar, (const char *)values + i * lg_scalar_size(scalar));
+}
+
 static void add_csv_row(lam_result *result, const void *values, uint64_t index)
 {
     lam_csv_writer *csv = &result->csv;
@@ -132,11 +179,8 @@ static void add_csv_row(lam_result *result, const void *values, uint64_t index)
     if (result->headings != LAM_HEADINGS_NONE)
         lam_csv_integer(csv, (int64_t)index);
     if (result->classes) {
-        const float *shares = values;
-        uint32_t best = 0;
-        for (uint32_t i = 1; i < count; i++)
-            best = shares[i] > shares[best] ? i : best;
-        lam_csv_text(csv, isnan(shares[best]) ? NULL : lam_strings_at(result->classes, best));
+        const int32_t best = likeliest_class(values, count);
+        lam_csv_text(csv, best < 0 ? NULL : lam_strings_at(result->classes, (size_t)best));
     }
     for (uint64_t i = 0; i < count; i++)
         lam_scalar_to_csv(
@@ -179,16 +223,18 @@ bool lam_result_add(lam_result *result, const void *rows, uint64_t count, lam_er
         return false;
     if (result->array.stream)
         (void)fwrite(rows, bytes, count, result->array.stream);
-    for (uint64_t i = 0; result->csv.stream && i < count; i += shape.height)
-        add_csv_row(result, (const char *)rows + i * bytes,
-                    (result->rows_taken + i) / shape.height);
+    for (uint64_t i = 0; (result->csv.stream || result->answers) && i < count; i += shape.height)
+        (result->answers ? add_answers : add_csv_row)(result, (const char *)rows + i * bytes,
+                                                      (result->rows_taken + i) / shape.height);
     result->rows_taken += count;
     return true;
 }
 
 bool lam_result_close(lam_result *result, bool ok, lam_error *err)
 {
-    if (ok && result->picture)
+    if (ok && result->answers)
+        ok = lam_join_write(result->joined_job, result->table, result->answers, err);
+    else if (ok && result->picture)
         ok = lam_picture_writer_commit(result->picture, err);
     else if (ok && result->array.stream)
         ok = lam_output_commit(&result->array, err);
@@ -197,5 +243,8 @@ bool lam_result_close(lam_result *result, bool ok, lam_error *err)
     lam_picture_writer_destroy(&result->picture);
     lam_output_discard(&result->array);
     lam_csv_discard(&result->csv);
+    lam_answers_destroy(&result->answers);
+    free((void *)result->columns);
+    result->columns = NULL;
     return ok;
 }

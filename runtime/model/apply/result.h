@@ -28,11 +28,15 @@ typedef struct lam_result {
     const lam_picture *source; /* gives a picture its alpha */
     lam_headings headings;
     const char *name;
-    const lam_strings *classes; /* names the channels in CSV, and adds `predicted` */
+    const lam_strings *classes;             /* names the channels in CSV, and adds `predicted` */
+    const struct lam_apply_job *joined_job; /* the rows are gathered, for lam_join_write() */
 
     lam_output array;
     lam_csv_writer csv;
     lam_picture_writer *picture;
+    lam_answers *answers;
+    int32_t *predicted; /* in `answers`, as are */
+    float **columns;
     uint64_t rows_taken;
 } lam_result;
 

@@ -2,11 +2,13 @@
 #include "model/apply/apply.h"
 
 #include "base/memory.h"
+#include "data/formats/foreign.h"
 #include "layers/som/answers/impute.h"
 #include "layers/som/answers/novelty.h"
 #include "layers/som/supervised/targets.h"
 #include "layers/som/training/advice.h"
 #include "model/apply/answers.h"
+#include "model/apply/join.h"
 
 typedef struct findings {
     const lam_map *map;
@@ -144,11 +146,13 @@ bool lam_map_answer(lam_stage *stage, lam_table *table, bool imputes, lam_answer
     return ok;
 }
 
-static bool write_csv(lam_stage *stage, lam_table *table, const lam_apply_job *job, lam_error *err)
+static bool write_answers(lam_stage *stage, lam_table *table, const lam_apply_job *job,
+                          lam_error *err)
 {
     lam_answers *answers = lam_answers_create(table->rows, err);
     const bool ok = answers && lam_map_answer(stage, table, job->impute, answers, err) &&
-                    lam_answers_write_csv(answers, job->output, err);
+                    (lam_join_is_wanted(job) ? lam_join_write(job, table, answers, err)
+                                             : lam_answers_write_csv(answers, job->output, err));
     lam_answers_destroy(&answers);
     return ok;
 }
@@ -185,15 +189,11 @@ static bool write_array(const lam_map *map, lam_table *table, const lam_apply_jo
 /* Any name may hold CSV, but for those that promise another format. */
 static bool check_ending(const char *path, lam_error *err)
 {
-    static const char *const others[] = {".png", ".jpg", ".jpeg", ".gz",   ".zip",    ".npz",
-                                         ".tsv", ".xls", ".xlsx", ".json", ".parquet"};
-    for (size_t i = 0; i < LAM_COUNT(others); i++) {
-        if (lam_path_ends_with(path, others[i]))
-            return lam_fail_in(err, LAM_E_INPUT, path,
-                               "a map's output cannot be a %s file; end its name in .csv or .npy",
-                               others[i]);
-    }
-    return true;
+    const char *ending = lam_is_folder(path) ? NULL : lam_foreign_output_ending(path);
+    return !ending ||
+           lam_fail_in(err, LAM_E_INPUT, path,
+                       "a map's output cannot be a %s file; end its name in .csv, .npy or .fcs",
+                       ending);
 }
 
 bool lam_map_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err)
@@ -220,7 +220,7 @@ bool lam_map_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err)
     else if (ok && lam_path_ends_with(job->output, ".npy"))
         ok = write_array(map, table, job, err);
     else if (ok)
-        ok = write_csv(stage, table, job, err);
+        ok = write_answers(stage, table, job, err);
     lam_table_destroy(&table);
     return ok;
 }
