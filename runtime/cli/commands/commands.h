@@ -13,8 +13,8 @@ typedef struct cli_command {
     bool (*use)(const cli_arguments *arguments, lam_model *model, lam_error *err);
 } cli_command;
 
-extern const cli_command cli_train, cli_apply, cli_eval, cli_cluster, cli_data, cli_inspect,
-    cli_plot, cli_export, cli_devices;
+extern const cli_command cli_train, cli_apply, cli_eval, cli_cluster, cli_sweep, cli_data,
+    cli_inspect, cli_plot, cli_export, cli_devices;
 
 /* Says that the path of -o has been written. */
 bool cli_show_output(const cli_arguments *arguments, lam_error *err);

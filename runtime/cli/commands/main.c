@@ -5,9 +5,9 @@
 #include "cli/console.h"
 #include "support/suggest.h"
 
-static const cli_command *const commands[] = {&cli_train,   &cli_apply,  &cli_eval,
-                                              &cli_cluster, &cli_data,   &cli_inspect,
-                                              &cli_plot,    &cli_export, &cli_devices};
+static const cli_command *const commands[] = {&cli_train,  &cli_apply,  &cli_eval,    &cli_cluster,
+                                              &cli_sweep,  &cli_data,   &cli_inspect, &cli_plot,
+                                              &cli_export, &cli_devices};
 
 static const char *word_of(const cli_command *command)
 {
