@@ -89,6 +89,14 @@ static bool put_charts(lam_html_report *report, const lam_stage *stage, json_t *
     return true;
 }
 
+/* A model file without a list of stages has only the model's. */
+static json_t *metrics_of(const lam_stage *stage)
+{
+    const lam_model *model = stage->model;
+    const bool is_lone = lam_model_is_opened(model) && model->stage_count == 1;
+    return is_lone && json_object_size(stage->metrics) == 0 ? model->metrics : stage->metrics;
+}
+
 static bool has_part(const lam_stage *stage)
 {
     return stage->family->views->report && lam_stage_has_begun(stage);
@@ -106,7 +114,7 @@ static bool put_stages(lam_html_report *report, lam_error *err)
     for (size_t i = 0; ok && i < model->stage_count; i++) {
         lam_stage *stage = model->stages[i];
         json_t *json = json_pack("{s:s, s:o, s:O}", "name", lam_stage_namesake(stage)->name,
-                                 "layers", lam_stage_layer_names(stage), "metrics", stage->metrics);
+                                 "layers", lam_stage_layer_names(stage), "metrics", metrics_of(stage));
         ok = put_charts(report, stage, json, err);
         if (ok && has_part(stage)) {
             json_t *part = NULL;

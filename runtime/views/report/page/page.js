@@ -23,7 +23,7 @@ function drawFigure(value, name, meaning) {
 }
 
 function drawMetrics(report, stage) {
-    const figures = Object.entries(stage.metrics).filter(([, value]) => typeof value === "number");
+    const figures = Object.entries(stage.metrics).filter(([key, value]) => typeof value === "number" && !key.endsWith("_seconds"));
     return figures.length > 0 && section(report.stages.length > 1 ? `Results of ${stage.name}` : "Results", null,
         html("div.figures", null, figures.map(([key, value]) => drawFigure(
             /accuracy$/.test(key) ? formatShare(value) : formatNumber(value), key.replaceAll("_", " ")))));

@@ -16,7 +16,7 @@ function drawProfileLine({name, value, overall, difference}) {
 }
 
 function drawProfile(lines, heading) {
-    const headings = ["", heading, "overall", "less · more"].map(text => html("span.faint", null, text));
+    const headings = ["", heading, "overall", "− · +"].map(text => html("span.faint", null, text));
     return lines.length > 0 && paged(html("div.profile", null, html("div.profile-line", null, headings)),
         lines, PROFILE_LINES, drawProfileLine);
 }
