@@ -141,6 +141,17 @@ def test_the_files_of_a_panel_match(read):
     assert re.findall(r"(\d)\.fcs: '(.*?)' is taken for 'CD4'", table.notes) == [("4", "CD4 FITC")]
 
 
+def test_a_model_that_knows_only_detectors(read, lamina):
+    read.write("bare.fcs", fcs(EVENTS, NAMES))
+    read.write("stained.fcs", fcs(EVENTS, NAMES, PANEL))
+    lamina("train", "bare.fcs", "-o", "old", *SMALL)
+    scores = [
+        lamina.json("eval", "old", name, "--device=cpu") for name in ("bare.fcs", "stained.fcs")
+    ]
+    assert scores[0]["quantization_error"] == scores[1]["quantization_error"]
+    lamina("train", "stained.fcs", "--from=old", *SMALL)
+
+
 def test_without_a_config_the_markers_are_the_features(read):
     channels = {
         "Event_length": "Event_length",
