@@ -18,6 +18,7 @@ typedef struct lam_export {
 typedef struct lam_workload {
     uint64_t samples;
     lam_shape shape; /* of each */
+    double entries;  /* in a sample, where they are sparse; otherwise 0 */
     bool trains;     /* otherwise the samples only pass through */
     uint32_t cores;
 } lam_workload;

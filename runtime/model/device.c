@@ -77,10 +77,12 @@ static bool is_settled(const lam_model *model)
     return choice->is_chosen && !(choice->is_spared && is_idle && model->share.count <= 1);
 }
 
-static bool is_quicker_on_host(const lam_model *model, uint64_t rows, lam_shape shape)
+static bool is_quicker_on_host(const lam_model *model, uint64_t rows, lam_shape shape,
+                               double entries)
 {
     lam_workload work = {.samples = lam_divide_up(rows, LAM_MAX(model->share.count, 1)),
                          .shape = shape,
+                         .entries = entries,
                          .trains = !lam_model_is_opened(model) && !model->run->device.is_chosen,
                          .cores = (uint32_t)omp_get_max_threads()};
     double host = 0, gpu = gpu_opening_seconds;
@@ -119,7 +121,7 @@ bool lam_device_open_early(lam_model *model, lam_error *err)
 
 void lam_device_forecast(uint64_t rows, lam_shape shape, void *model)
 {
-    if (!is_settled(model) && !(goes_by_work(model) && is_quicker_on_host(model, rows, shape)))
+    if (!is_settled(model) && !(goes_by_work(model) && is_quicker_on_host(model, rows, shape, 0)))
         start_opening(&((lam_model *)model)->run->device);
 }
 
@@ -130,7 +132,10 @@ void lam_device_expect(lam_model *model, const lam_table *table)
         return;
     const lam_shape shape = model->run->is_built ? model->input : table->shape;
     choice->is_weighed = true;
-    choice->prefers_host = is_quicker_on_host(model, table->total_rows, shape);
+    const double entries = table->sparse.starts ? 1 + (double)table->total_entries /
+                                                          (double)LAM_MAX(table->total_rows, 1)
+                                                : 0;
+    choice->prefers_host = is_quicker_on_host(model, table->total_rows, shape, entries);
 }
 
 static bool holds_in_all_shares(const lam_model *model, bool holds)

@@ -1,6 +1,8 @@
 #include "plot/cells.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "plot/brush.h"
@@ -283,6 +285,51 @@ static void print_values(const lam_cells *cells, lam_canvas *canvas, const lam_r
     lam_canvas_unclip(canvas);
 }
 
+/* As many of its lines as fit, the first in bold if there is room. A long one shrinks a little
+ * before it is cut. */
+static void print_caption(lam_canvas *canvas, lam_pen pen, lam_point center, double height,
+                          const char *text)
+{
+    const double size = pen.size, spacing = 1.25 * size;
+    int lines = 1;
+    for (const char *at = text; (at = strchr(at, '\n')) && lines + 1 <= height / spacing; at++)
+        lines++;
+    for (int i = 0; i < lines; i++, text += strcspn(text, "\n") + 1) {
+        char line[128];
+        (void)snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "\n"), text);
+        const double fitting = floor(
+            size * pen.room / (lam_canvas_measure(canvas, (lam_pen){.size = size}, line) + 1));
+        pen.size = fmin(size, fmax(fitting, size - 3));
+        pen.is_bold = i == 0 && fitting >= 1.2 * size;
+        lam_canvas_text(canvas, pen, center.x, center.y + (i - (lines - 1) / 2.0) * spacing, line);
+    }
+}
+
+/* Where cells are too small for words, the middle one of each block of them takes all its room. */
+static void print_captions(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp)
+{
+    const lam_panel *panel = cells->panel;
+    const lam_grid *grid = &panel->grid;
+    const uint32_t block = (uint32_t)ceil(0.8 * LAM_CAPTION_WIDTH / cells->pitch.x);
+    const double width = block * cells->pitch.x;
+    lam_pen pen = {.size = fmin(round(width / 6.5), 15), .align = LAM_CENTER, .room = width - 4};
+    lam_canvas_clip(canvas, cells->frame);
+    for (uint32_t row = LAM_MIN(block, grid->height) / 2; row < grid->height; row += block) {
+        for (uint32_t column = LAM_MIN(block, grid->width) / 2; column < grid->width;
+             column += block) {
+            const uint32_t cell = row * grid->width + column;
+            const lam_point center = lam_cells_center(cells, cell);
+            if (cell >= panel->count || !panel->captions[cell] || !shows(cells, center))
+                continue;
+            pen.color = lam_color_contrast(lam_cell_color(panel, ramp, canvas->theme, cell));
+            print_caption(canvas, pen, center,
+                          block * cells->pitch.y * (cells->are_hexagons ? 0.8 : 0.92),
+                          panel->captions[cell]);
+        }
+    }
+    lam_canvas_unclip(canvas);
+}
+
 static void draw_shapes(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *ramp)
 {
     const lam_panel *panel = cells->panel;
@@ -311,7 +358,9 @@ void lam_cells_draw(const lam_cells *cells, lam_canvas *canvas, const lam_ramp *
     if (canvas->omits != LAM_OMIT_SHAPES)
         draw_shapes(cells, canvas, ramp);
     double least_size = panel->color.names ? 44 : 24;
-    if (panel->kind == LAM_CELLS && lam_shape_size(panel->tile) == 1 && !panel->draws_angles &&
-        cells->pitch.x >= (panel->prints_values ? least_size : 110))
+    if (panel->kind == LAM_CELLS && panel->captions)
+        print_captions(cells, canvas, ramp);
+    else if (panel->kind == LAM_CELLS && lam_shape_size(panel->tile) == 1 && !panel->draws_angles &&
+             cells->pitch.x >= (panel->prints_values ? least_size : 110))
         print_values(cells, canvas, ramp);
 }

@@ -44,4 +44,7 @@ static inline lam_color lam_cell_color(const lam_panel *panel, const lam_ramp *r
     return lam_color_mix(theme->surface, color, (uint32_t)(256 * panel->strengths[cell]));
 }
 
+/* The width of a cell at which its caption is easy to read. */
+enum { LAM_CAPTION_WIDTH = 72 };
+
 #endif

@@ -169,6 +169,8 @@ void lam_layout_dot(const lam_layout *layout, lam_canvas *canvas, size_t panel, 
     stroke_mark(canvas, slot, 2.6, color);
 }
 
+enum { MAX_CAPTIONS_ACROSS = 40 };
+
 /* The most room that the figure can use. */
 static lam_box largest_page(const lam_figure *figure, double max_mosaic)
 {
@@ -178,6 +180,10 @@ static lam_box largest_page(const lam_figure *figure, double max_mosaic)
         double values = fmax((double)first->grid.width * (first->tile.width + 1),
                              (double)first->grid.height * (first->tile.height + 1));
         side = fmax(side, fmin(values, max_mosaic) + 140);
+    }
+    if (figure->panel_count == 1 && first->kind == LAM_CELLS && first->captions) {
+        const double cells = LAM_MAX(first->grid.width, first->grid.height);
+        side = fmax(side, fmin(cells, MAX_CAPTIONS_ACROSS) * LAM_CAPTION_WIDTH + 240);
     }
     if (figure->panel_count == 1 && first->rays)
         return (lam_box){PAGE_MARGIN, PAGE_MARGIN, 1400, 1000};

@@ -76,7 +76,7 @@ typedef struct lam_panel {
     /* Of a graph's nodes, and all optional. `dot_values` colours them or, without radii, the links
      * from them. */
     const float *radii;          /* in the units of both axes, which then keep one scale */
-    const char *const *captions; /* each may be NULL */
+    const char *const *captions; /* each may be NULL; cells take them too, with several lines */
     const float *rays;           /* count x ray_count, in 0..1: a star chart in each node */
     const char *const *ray_names;
     uint32_t ray_count;

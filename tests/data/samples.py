@@ -12,8 +12,15 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy import sparse
 
 IDX_CODES = {"u1": 0x08, "i1": 0x09, "i2": 0x0B, "i4": 0x0C, "f4": 0x0D, "f8": 0x0E}
+
+
+def npz(rows, kind):
+    stream = io.BytesIO()
+    sparse.save_npz(stream, sparse.csr_matrix(rows).asformat(kind), compressed=kind == "csc")
+    return stream.getvalue()
 
 
 def npy(array: Any) -> bytes:
@@ -111,12 +118,18 @@ def seeds() -> dict[str, list[bytes]]:
         ],
         "sompak": ["2\n#n a b\n#l kind\n1 x\n3 4 good weight=2\n", "2 hexa 1 2 bubble\n1 2\n3 4\n"],
         "libsvm": ["+1 1:0.5 3:2 # note\n-1 qid:3 2:1\n", "0:1 2:3\n1:1e3\n"],
+        "mtx": [
+            "%%MatrixMarket matrix coordinate real general\n% a\n3 4 3\n3 1 2\n1 4 -1\n3 1 .5\n",
+            "%%MatrixMarket matrix coordinate pattern symmetric\n5 5 2\n2 1\n3 3\n",
+            "%%MatrixMarket matrix array integer skew-symmetric\n3 3\n1\n0\n2\n",
+        ],
     }
     return {
         **{target: [text.encode() for text in examples] for target, examples in texts.items()},
         "npy": [
             npy(numbers.astype(kind, order)) for kind in ("<f4", ">i2", "f2", "?") for order in "CF"
         ],
+        "npz": [npz(np.eye(4, 5), kind) for kind in ("csr", "csc", "coo")],
         "idx": [idx(numbers.astype(kind)) for kind in IDX_CODES],
         "fcs": [
             fcs(events.astype(kind), ["A", "B", "Time"], spill) for kind in ("<f4", ">u2", ">f8")

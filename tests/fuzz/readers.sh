@@ -4,7 +4,7 @@
 set -eu
 build=$1 seconds=${2:-600}
 targets=("${@:3}")
-((${#targets[@]})) || targets=(csv date npy idx fcs spillover esom arff sompak libsvm picture)
+((${#targets[@]})) || targets=(csv date npy idx fcs spillover esom arff sompak libsvm mtx npz picture)
 
 /usr/bin/python3 "$(dirname "$0")/../data/samples.py" "$build/corpus"
 # A valid sparse file or picture can be small and yet need much memory: that must fail cleanly.

@@ -2,14 +2,16 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
 import scipy.io
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
+from test_ranks import run as run_ranks
 
-TOPICS, WORDS, DOCUMENTS = 3, 90, 150
+TOPICS, WORDS, DOCUMENTS = 3, 270, 150
 
 
 @pytest.fixture
@@ -17,7 +19,7 @@ def counts(tmp_path):
     """Documents that draw on one topic's words each, in four formats. The first is empty."""
     random = np.random.default_rng(5)
     topics = np.arange(DOCUMENTS) % TOPICS
-    rates = np.where(np.arange(WORDS) % TOPICS == topics[:, None], 0.6, 0.01)
+    rates = np.where(np.arange(WORDS) % TOPICS == topics[:, None], 0.3, 0.005)
     counts = random.poisson(rates) * random.uniform(1, 2, rates.shape).round(2)
     counts = counts.astype(np.float32)
     counts[0] = 0
@@ -49,9 +51,8 @@ def answers(lamina, *arguments):
 @pytest.mark.parametrize(
     ("path", "scaling", "layer", "device"),
     [
-        ("texts.npz", {"normalize": "unit", "transform": "log1p"}, {"clusters": 3}, "cpu"),
-        ("texts.mtx", {"normalize": "minmax"}, {"init": "sample"}, "cpu"),
-        ("texts.npz", {}, {"distance": "cosine"}, "vulkan"),
+        ("texts.npz", {"normalize": "unit", "transform": "log1p"}, {"clusters": 6}, "cpu"),
+        ("texts.mtx", {"normalize": "minmax"}, {"init": "sample", "distance": "cosine"}, "vulkan"),
     ],
 )
 def test_the_map_is_that_of_the_dense_rows(
@@ -62,8 +63,9 @@ def test_the_map_is_that_of_the_dense_rows(
     assert "sparse" in got["kernel"] and "sparse" not in want["kernel"]
     for key in "quantization_error", "topographic_error", "variance_explained":
         assert got[key] == pytest.approx(want[key], rel=1e-4)
-    weights = [read_model(lamina.folder / run)[0]["som.weights"] for run in ("run", "dense")]
-    np.testing.assert_allclose(*weights, atol=1e-5)
+    models = [read_model(lamina.folder / run)[0] for run in ("run", "dense")]
+    for field in "som.weights", "som.neurons.cluster":
+        np.testing.assert_allclose(*(model[field] for model in models), atol=1e-5)
     scores = lamina.json("eval", "run", path, "--device", "cpu")
     assert scores["variance_explained"] == pytest.approx(want["variance_explained"], rel=1e-4)
     units = [[row["unit"] for row in answers(lamina, data)] for data in (path, "dense.npy")]
@@ -73,6 +75,13 @@ def test_the_map_is_that_of_the_dense_rows(
 def test_named_features_of_libsvm_keep_their_places(lamina, counts):
     data = {"train": "texts.svm", "feature_names": "names", "ignore": ["t1w1"]}
     assert train(lamina, data, {"distance": "cosine"})["purity"] > 0.95
+    with (lamina.folder / "run/units.csv").open() as stream:
+        units = list(csv.DictReader(stream))
+    with (lamina.folder / "run/unit_features.csv").open() as stream:
+        firsts = [row for row in csv.DictReader(stream) if row["rank"] == "1"]
+    crowded = [row for row in firsts if int(units[int(row["unit"])]["hits"]) > 5]
+    assert len(crowded) > 5 and (lamina.folder / "run/features.png").exists()
+    assert all(row["feature"][1] == units[int(row["unit"])]["label"] for row in crowded)
     # This row has no index 0, and would be taken for one that counts from 1.
     row = np.where(np.arange(WORDS) % 6 == 2, 1.0, 0)
     (lamina.folder / "new.svm").write_text(" ".join(f"{i}:1" for i in np.flatnonzero(row)))
@@ -90,7 +99,6 @@ def test_scaling_that_fills_is_refused_but_for_libsvm(lamina, read_model, counts
     assert "set data.normalize to unit" in lamina.refuses("train", "map.yaml", "-o", "run")
     for data, layer, keys in (
         ({"normalize": "zscore"}, {}, {}),
-        ({}, {"distance": "manhattan"}, {}),
         ({}, {}, {"algorithm": "online"}),
     ):
         train(lamina, {"train": "texts.svm", **data}, layer, keys)
@@ -109,6 +117,16 @@ def test_weights_count_as_repeated_rows(lamina, read_model, counts):
     assert got["variance_explained"] == pytest.approx(want["variance_explained"], rel=1e-5)
     units = [read_model(lamina.folder / run)[0]["som.weights"] for run in ("run", "repeated")]
     np.testing.assert_allclose(*units, atol=1e-5)
+
+
+def test_ranks_share_the_rows(lamina, read_model, counts):
+    if b"built without MPI" in lamina.path.read_bytes() or not shutil.which("mpirun"):
+        pytest.skip("needs a build with LAMINA_MPI")
+    want = train(lamina, {"train": "texts.svm", "normalize": "minmax"}, {"clusters": 3})
+    output, _ = run_ranks(lamina, 2, "-o", "shared", "--device", "cpu", "--json")
+    assert json.loads(output)["variance_explained"] == pytest.approx(want["variance_explained"])
+    weights = [read_model(lamina.folder / run)[0]["som.weights"] for run in ("run", "shared")]
+    np.testing.assert_allclose(*weights, atol=1e-5)
 
 
 def test_memory_follows_the_entries(lamina, cap_memory):

@@ -10,6 +10,7 @@
 /* Per second, or in seconds. A term is one feature of one row against one unit. */
 typedef struct rates {
     double terms, exact_terms; /* in an epoch, and in a search for the true winners */
+    double sparse_terms;       /* of an entry, in either */
     double values;             /* of the rows, read and summed */
     double smoothed_values;
     double epoch_seconds; /* what an epoch takes with no rows */
@@ -19,6 +20,7 @@ typedef struct rates {
 static const rates core = {
     .terms = 1.3e11,
     .exact_terms = 5e10,
+    .sparse_terms = 2e10,
     .values = 2e8,
     .smoothed_values = 3e9,
     .online_terms = 8e9,
@@ -27,6 +29,7 @@ static const rates core = {
 static const rates gpu = {
     .terms = 4e13,
     .exact_terms = 5e12,
+    .sparse_terms = 5e11, /* from its memory's bandwidth; not measured */
     .values = 1e11,
     .smoothed_values = 1e12,
     .epoch_seconds = 2e-4,
@@ -42,6 +45,7 @@ enum { ONLINE_WEIGHTS_PER_CORE = 1 << 17 };
 
 typedef struct sizes {
     double rows, features, units;
+    double entries; /* of a sparse row, or 0 */
     double epochs, online_epochs;
     double effort; /* of a term: more where the distance is no product */
 } sizes;
@@ -51,6 +55,10 @@ static double batch_seconds(const sizes *job, const rates *rate)
 {
     const double terms = job->effort * job->rows * job->units * (job->features + UNIT_OVERHEAD);
     const double smoothed = job->units * 2 * sqrt(job->units) * job->features;
+    if (job->entries > 0)
+        return (job->epochs + 1) *
+               (job->rows * job->units * (job->entries + UNIT_OVERHEAD) / rate->sparse_terms +
+                smoothed / rate->smoothed_values + rate->epoch_seconds);
     const double pass = job->rows * (job->features + ROW_OVERHEAD) / rate->values;
     const double epoch =
         terms / rate->terms + smoothed / rate->smoothed_values + pass + rate->epoch_seconds;
@@ -87,6 +95,7 @@ lam_cost lam_map_cost(const lam_stage *stage, const lam_workload *work)
     sizes job = {
         .rows = (double)work->samples * (double)lam_som_rows_in(som, work->shape),
         .features = side ? side * side * work->shape.channels : (double)lam_shape_size(work->shape),
+        .entries = work->entries,
         .epochs = map->algorithm == LAM_BATCH ? epochs : 0,
         .online_epochs = map->algorithm == LAM_ONLINE ? epochs : 0,
         .effort = som->distance == LAM_MANHATTAN || som->distance == LAM_CHEBYSHEV ? 2 : 1,
@@ -97,7 +106,9 @@ lam_cost lam_map_cost(const lam_stage *stage, const lam_workload *work)
             batch_seconds(&job, &core) / work->cores + online_seconds(&job, &core, work->cores),
         .gpu_seconds =
             batch_seconds(&job, &gpu) + online_seconds(&job, &gpu, 1) +
-            (double)work->samples * (double)lam_shape_size(work->shape) / uploaded_values,
+            (double)work->samples *
+                (job.entries > 0 ? 2 * job.entries : (double)lam_shape_size(work->shape)) /
+                uploaded_values,
         .output = output_shape(som, work->shape, (uint32_t)job.units),
     };
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/clusters/clusters.h"
+#include "layers/som/sparse/strongest.h"
 #include "layers/som/umatrix.h"
 #include "model/field.h"
 
@@ -73,5 +74,6 @@ bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err)
     lam_map *map = (lam_map *)stage;
     return lam_map_write_clusters(map, folder, err) &&
            (stage->model->share.rank > 0 ||
-            (write_units(map, folder, err) && write_umatrix(map, folder, err)));
+            (write_units(map, folder, err) && write_umatrix(map, folder, err) &&
+             lam_map_write_strongest(map, folder, err)));
 }

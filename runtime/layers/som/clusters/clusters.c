@@ -7,6 +7,7 @@
 #include "data/io/json.h"
 #include "layers/som/answers/statistics.h"
 #include "layers/som/clusters/profiles.h"
+#include "layers/som/sparse/span.h"
 #include "model/kept.h"
 
 /* Of fewer merges, Ward's tree is quicker to find again than worth keeping. */
@@ -41,14 +42,15 @@ bool lam_map_partition(const lam_map *map, const double *hits, lam_partition *pa
                        lam_error *err)
 {
     const lam_som *som = map->som;
-    float *weights = lam_som_weights(som, err);
+    lam_batch units;
+    const bool has_units = lam_map_span(map, &units, err);
     const double(*kept)[3] = NULL;
     const uint32_t ward_count = find_tree(map, "ward", &kept);
     lam_merge *ward = lam_alloc(ward_count, sizeof *ward, err);
     for (uint32_t i = 0; ward && i < ward_count; i++)
         ward[i] = (lam_merge){(uint32_t)kept[i][0], (uint32_t)kept[i][1], kept[i][2]};
     const lam_partition_desc desc = {.grid = som->grid,
-                                     .codebook = lam_map_codebook(map, weights),
+                                     .codebook = units,
                                      .hits = hits,
                                      .distance = som->distance,
                                      .method = som->clustering,
@@ -57,9 +59,9 @@ bool lam_map_partition(const lam_map *map, const double *hits, lam_partition *pa
                                      .ward = ward,
                                      .ward_count = ward_count};
     *partition = (lam_partition){0};
-    const bool ok = weights && ward && lam_partition_units(&desc, partition, err);
+    const bool ok = has_units && ward && lam_partition_units(&desc, partition, err);
     free(ward);
-    free(weights);
+    free((void *)units.values);
     return ok;
 }
 

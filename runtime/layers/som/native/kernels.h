@@ -92,8 +92,10 @@ typedef struct lam_cpu_kernels {
     lam_score *score_sketches;
     /* By lam_distance: like `measure` up to rounding; for cosine, less 1, with rows of length 1. */
     lam_score *score_directly[4];
-    /* bias - row.unit for a panel. Returns the sum of the row's magnitudes times their steps. */
-    float (*score_sparse)(lam_sparse_row row, const lam_unit_panel *panel, float *scores);
+    /* bias - row.unit for a panel. Returns the sum of the row's magnitudes times their steps.
+     * Meanwhile it fetches what the row `next` will need. */
+    float (*score_sparse)(lam_sparse_row row, lam_sparse_row next, const lam_unit_panel *panel,
+                          float *scores);
     /* These two read whole patches. */
     float (*lowest)(const float *scores, uint32_t count);
     void (*rank)(const float *scores, uint32_t count, lam_ranking *ranking);

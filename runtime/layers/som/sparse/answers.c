@@ -60,6 +60,13 @@ bool lam_sparse_distances(lam_batch rows, lam_batch codebook, lam_distance dista
     return true;
 }
 
+uint64_t lam_sparse_counted_rows(const lam_table *table)
+{
+    enum { MAX_CHOSEN_WEIGHTS = 1 << 27, UNITS_PER_ROOT = 5 };
+    const uint64_t root = MAX_CHOSEN_WEIGHTS / table->features / UNITS_PER_ROOT;
+    return table->sparse.starts ? root * root : UINT64_MAX;
+}
+
 const char *lam_map_needs_dense(const lam_stage *stage)
 {
     const lam_map *map = (const lam_map *)stage;

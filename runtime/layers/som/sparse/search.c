@@ -137,13 +137,13 @@ bool lam_sparse_search_prepare(lam_sparse_search *search, lam_error *err)
 /* Searching */
 
 /* Returns the scores' margin: half a step for each entry, and the rounding of the sums. */
-static float score_panel(const lam_sparse_search *search, lam_sparse_row row, size_t index,
-                         float scores[LAM_PANEL_UNITS])
+static float score_panel(const lam_sparse_search *search, lam_sparse_row row, lam_sparse_row next,
+                         size_t index, float scores[LAM_PANEL_UNITS])
 {
     const size_t run = index * search->units.codebook.features;
     const lam_unit_panel panel = {search->words + run * LAM_PANEL_WORDS, search->steps + run,
                                   search->biases + index * LAM_PANEL_UNITS};
-    const float steps = search->kernels->score_sparse(row, &panel, scores);
+    const float steps = search->kernels->score_sparse(row, next, &panel, scores);
     const float bias = search->largest_biases[index], count = (float)row.count;
     if (!(steps * MOST_STEPS + bias < most_safe))
         return INFINITY;
@@ -152,10 +152,10 @@ static float score_panel(const lam_sparse_search *search, lam_sparse_row row, si
 }
 
 static lam_panel_ranking rank_panel(const lam_sparse_search *search, lam_sparse_row row,
-                                    size_t panel)
+                                    lam_sparse_row next, size_t panel)
 {
     _Alignas(64) float scores[LAM_PANEL_UNITS];
-    lam_panel_ranking found = {.margin = score_panel(search, row, panel, scores)};
+    lam_panel_ranking found = {.margin = score_panel(search, row, next, panel, scores)};
     if (isfinite(found.margin))
         search->kernels->rank(scores, LAM_PANEL_UNITS, &found.ranking);
     return found;
@@ -197,7 +197,7 @@ static uint32_t list_candidates(const lam_sparse_search *search, lam_sparse_row 
     if (found.ranking.next > limit)
         return found.ranking.lowest <= limit;
     _Alignas(64) float scores[LAM_PANEL_UNITS];
-    score_panel(search, row, panel, scores);
+    score_panel(search, row, (lam_sparse_row){0}, panel, scores);
     const uint64_t units = search->units.codebook.count - panel * LAM_PANEL_UNITS;
     return search->kernels->collect(scores, (uint32_t)LAM_MIN(units, LAM_PANEL_UNITS),
                                     nextafterf((float)limit, INFINITY), places);
@@ -229,6 +229,11 @@ static lam_winner settle(const lam_sparse_search *search, lam_sparse_row row,
                         lam_sparse_distance(search->units.distance, best.values[0])};
 }
 
+static lam_sparse_row row_at(lam_csr rows, const uint64_t *picks, uint64_t place)
+{
+    return lam_csr_row(rows, picks ? picks[place] : place);
+}
+
 /* All the threads work on one panel at a time, which thus stays in the cache that they share. */
 void lam_sparse_search_run(const lam_sparse_search *search, lam_csr rows, const uint64_t *picks,
                            uint64_t count, bool whole, lam_winner *winners)
@@ -240,12 +245,13 @@ void lam_sparse_search_run(const lam_sparse_search *search, lam_csr rows, const 
 #pragma omp for schedule(dynamic, ROWS_AT_ONCE) nowait
             for (uint64_t i = first; i < end; i++)
                 search->rankings[panel * search->chunk_rows + i - first] =
-                    rank_panel(search, lam_csr_row(rows, picks ? picks[i] : i), panel);
+                    rank_panel(search, row_at(rows, picks, i),
+                               row_at(rows, picks, LAM_MIN(i + 1, end - 1)), panel);
         }
 #pragma omp barrier
 #pragma omp for schedule(dynamic, ROWS_AT_ONCE)
         for (uint64_t i = first; i < end; i++)
-            winners[i] = settle(search, lam_csr_row(rows, picks ? picks[i] : i),
-                                search->rankings + (i - first), whole);
+            winners[i] =
+                settle(search, row_at(rows, picks, i), search->rankings + (i - first), whole);
     }
 }

@@ -18,7 +18,7 @@ void lam_advise_on_data(const lam_map *map)
     const lam_table *table = map->stage.model->table;
     const lam_recipe *recipe = map->stage.model->recipe;
     const lam_summary *columns = table->summaries;
-    if (lam_shape_is_picture(table->shape) || !recipe ||
+    if (lam_shape_is_picture(table->shape) || table->sparse.starts || !recipe ||
         recipe->normalize == LAM_NORMALIZE_ZSCORE || recipe->normalize == LAM_NORMALIZE_MINMAX ||
         map->stage.first > 0 || map->som->whitens)
         return;

@@ -6,6 +6,7 @@
 #include "layers/som/neurons.h"
 #include "layers/som/principal.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/sparse/strongest.h"
 #include "layers/som/supervised/targets.h"
 #include "layers/som/training/trainer.h"
 
@@ -169,6 +170,7 @@ bool lam_map_seed(lam_stage *stage, lam_error *err)
         (is_given || som->init == LAM_INIT_FILE || write_weights(map, drawn.rows, &principal, err));
     lam_matched_release(&drawn);
     lam_principal_release(&principal);
+    ok = ok && lam_map_note_sparse(map, err);
     return ok && (!som->is_supervised || lam_targets_seed(map, err)) &&
            (stage->learns || lam_map_finish(stage, err));
 }

@@ -7,6 +7,7 @@
 #include "data/table/draw.h"
 #include "layers/som/clusters/clusters.h"
 #include "layers/som/rows/rows.h"
+#include "layers/som/sparse/answers.h"
 #include "layers/som/supervised/targets.h"
 #include "layers/som/training/advice.h"
 
@@ -58,7 +59,8 @@ static bool settle_size(lam_map *map, uint64_t rows, lam_error *err)
     if (som->grid.width)
         return true;
     /* Even one picture has many windows. */
-    if (!lam_som_choose_size(som, lam_map_has_window(map) ? LAM_MAX_ROWS : rows, err))
+    const uint64_t counted = lam_map_has_window(map) ? LAM_MAX_ROWS : rows;
+    if (!lam_som_choose_size(som, LAM_MIN(counted, lam_sparse_counted_rows(model->table)), err))
         return false;
     if (som->init != LAM_INIT_FILE)
         lam_notify(&model->listener, LAM_NOTE,

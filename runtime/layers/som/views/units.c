@@ -6,8 +6,10 @@
 
 #include "layers/som/clusters/clusters.h"
 #include "layers/som/report/report.h"
+#include "layers/som/sparse/strongest.h"
 #include "layers/som/views/clusters.h"
 #include "layers/som/views/preview.h"
+#include "layers/som/views/strongest.h"
 
 static bool build_detail(lam_view_job *job, lam_error *err);
 
@@ -238,7 +240,9 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
         {true, "Full U-matrix", "umatrix_full", lam_build_full_umatrix, 0},
         {true, "Hits", "hits", build_detail, LAM_UNIT_HITS},
         {true, "Errors", NULL, build_detail, LAM_UNIT_ERROR},
-        {!has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
+        {lam_map_is_sparse(map), "Strongest features", "features", lam_build_strongest, 0},
+        {!has_pictures && !lam_map_has_vocabulary(map), "Codebook", "codebook", lam_build_codebook,
+         0},
         {true, "Component planes", "components", lam_build_components, 0},
         {lam_map_labels(map)->count > 0, "Labels", "labels", build_detail, LAM_UNIT_LABEL},
         {som->clusters != 0, "Clusters", "clusters", build_detail, LAM_UNIT_CLUSTER},

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "layers/som/rows/rows.h"
+#include "layers/som/sparse/strongest.h"
 #include "layers/som/views/units.h"
 #include "views/variable.h"
 
@@ -38,6 +39,19 @@ static bool add_plane(lam_view_job *job, const lam_map *map, const float *weight
     return true;
 }
 
+static bool add_telling_planes(lam_view_job *job, const lam_map *map, const float *weights,
+                               lam_error *err)
+{
+    uint32_t features[PLANES_PER_PAGE], count = PLANES_PER_PAGE;
+    bool ok = lam_map_telling_features(map, weights, features, &count, err);
+    job->figure->subtitle = lam_figure_text(
+        job->figure, "Of all %u features, those that are strongest over most of the map.",
+        map->som->features);
+    for (uint32_t i = 0; ok && i < count; i++)
+        ok = add_plane(job, map, weights, features[i], err);
+    return ok;
+}
+
 bool lam_build_components(lam_view_job *job, lam_error *err)
 {
     lam_map *map = NULL;
@@ -47,6 +61,11 @@ bool lam_build_components(lam_view_job *job, lam_error *err)
     if (!lam_map_feature_name(map, 0))
         job->figure->subtitle = "Each feature of the map's input, across the map.";
     float *weights = lam_som_weights(map->som, err);
+    if (weights && lam_map_has_vocabulary(map)) {
+        const bool is_added = add_telling_planes(job, map, weights, err);
+        free(weights);
+        return is_added;
+    }
     const lam_recipe *recipe = lam_map_feature_name(map, 0) ? map->stage.model->recipe : NULL;
     lam_page page = lam_view_page(job, recipe ? lam_variable_count(recipe) : map->som->features,
                                   PLANES_PER_PAGE);
