@@ -113,8 +113,9 @@ static bool put_stages(lam_html_report *report, lam_error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < model->stage_count; i++) {
         lam_stage *stage = model->stages[i];
-        json_t *json = json_pack("{s:s, s:o, s:O}", "name", lam_stage_namesake(stage)->name,
-                                 "layers", lam_stage_layer_names(stage), "metrics", metrics_of(stage));
+        json_t *json =
+            json_pack("{s:s, s:o, s:O}", "name", lam_stage_namesake(stage)->name, "layers",
+                      lam_stage_layer_names(stage), "metrics", metrics_of(stage));
         ok = put_charts(report, stage, json, err);
         if (ok && has_part(stage)) {
             json_t *part = NULL;

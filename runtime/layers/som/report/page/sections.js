@@ -11,7 +11,7 @@ function drawVerdict({part: {verdict, noun}, metrics}) {
         return html("p.banner.warning", null, html("b", null, "The map is not sound. "), sentence(verdict));
     return html("p.banner", null, html("b", null, "The map has not been judged. "),
         metrics.topographic_error === undefined ? "That is done when its training ends."
-            : "It is too small for that, or an earlier release trained it. See the figures below.");
+            : "It is too small for that, or an earlier release trained it. The overview has its figures.");
 }
 
 function drawQuality(map) {
