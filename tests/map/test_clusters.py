@@ -150,6 +150,40 @@ def test_a_saved_map_is_clustered_as_training_would_without_its_data(lamina, sur
             assert medians == pytest.approx(np.nanmedian(values[inside & own], 0), abs=1e-3)
 
 
+def test_profiles_count_weights_and_speak_of_categories_and_dates(lamina):
+    groups, weights = np.arange(40) % 2, np.arange(40) % 5 + 1
+    size = 50.0 * groups + np.arange(40) % 7
+    kind = np.where(np.arange(40) % 4 == 1, "oak", "elm")
+    day = np.datetime64("2024-01-01") + 7 * np.arange(40) + 3 * groups  # Mondays and Thursdays
+    write_csv(lamina.folder / "t.csv", size=size, kind=kind, day=day, n=weights)
+    data = {
+        "train": "t.csv",
+        "categories": ["kind"],
+        "dates": {"day": ["week"]},
+        "row_weights": "n",
+    }
+    train(lamina, data, clusters=2)
+    report = lamina.json("cluster", "run", "--clusters", 2)
+    medians = read_csv(lamina.folder / "run/cluster_medians.csv")
+    index = medians["day.week"].index("Thursday")
+    traits = {
+        (each["column"], each["value"]): each for each in report["clusters"][index]["profile"]
+    }
+    assert set(traits) == {
+        ("size", None),
+        ("kind", "oak"),
+        ("kind", "elm"),
+        ("day.week", "Thursday"),
+    }
+    inside = np.repeat(groups, weights) == 1
+    for trait, column in [(("size", None), size), (("kind", "oak"), kind == "oak")]:
+        values = np.repeat(column, weights)
+        wanted = values[inside].mean(), (values[inside].mean() - values.mean()) / values.std()
+        assert (traits[trait]["mean"], traits[trait]["difference"]) == pytest.approx(wanted, 1e-4)
+    assert float(medians["size"][index]) == np.median(np.repeat(size, weights)[inside])
+    assert medians["kind"][1 - index] == "elm"
+
+
 def test_a_model_of_the_first_release_gets_clusters_and_estimated_profiles(lamina, read_model):
     shutil.copy(FIRST_RELEASE / "map.safetensors", lamina.folder)
     result = lamina("cluster", "map.safetensors", "--clusters", 4, "-o", "four", "--json")

@@ -123,7 +123,7 @@ bool lam_map_row_clusters(lam_stage *stage, int16_t **clusters, lam_error *err)
     int32_t *of_unit = lam_map_clusters(map, &count, err);
     if (of_unit && lam_map_recall_winners(map, err))
         *clusters = lam_alloc(table->rows, sizeof **clusters, err);
-    for (uint64_t row = 0; *clusters && row < table->rows; row++) {
+    for (uint64_t row = 0; of_unit && *clusters && row < table->rows; row++) {
         const uint32_t unit = map->data.winners[row].unit;
         (*clusters)[row] = (int16_t)(unit == LAM_NO_UNIT ? -1 : of_unit[unit]);
     }

@@ -265,7 +265,7 @@ static bool write_all_medians(const tables *work, lam_error *err)
         return true;
     }
     /* Nearly all would be zero. */
-    const lam_batch rows = lam_table_rows(model->table);
+    const lam_batch rows = lam_table_rows(work->map->data.table);
     return lam_batch_is_sparse(&rows) ||
            (write_medians(work, false, err) && write_medians(work, true, err));
 }
