@@ -13,9 +13,7 @@ double lam_map_bend(const lam_map *map, uint32_t feature)
     if (!lam_map_feature_name(map, feature))
         return 0;
     const lam_scaling *scaling = &map->stage.model->recipe->scalings[feature];
-    if (scaling->transform == LAM_TRANSFORM_NONE)
-        return 0;
-    return scaling->transform == LAM_TRANSFORM_ASINH ? scaling->cofactor : 1;
+    return scaling->transform == LAM_TRANSFORM_NONE ? 0 : scaling->cofactor;
 }
 
 static bool add_plane(lam_view_job *job, const lam_map *map, const float *weights, uint32_t feature,
