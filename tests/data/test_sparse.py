@@ -109,7 +109,7 @@ def test_a_folder_from_10x_genomics(read):
 
 
 def test_files_of_names(read):
-    read.write("news.terms", "a\t7\nb\t3\n\nd\t2\ne\t1\n\n")
+    read.write("news.terms", "a\t7\n b \t3\n\nd\t2\ne\t1\n\n")
     assert read(npz(CSR), "news.npz").names == ["a", "b", "3", "d", "e"]
     read.write("news.terms", "a\nb\n")
     table = read(None, "news.npz").holds(ROWS)

@@ -94,6 +94,13 @@ def test_named_features_of_libsvm_keep_their_places(lamina, counts):
     assert answers(lamina, "new.npz")[0]["predicted"] == "1"
 
 
+def test_a_word_is_no_label(lamina, counts):
+    (lamina.folder / "texts.vocab").write_text("\n".join(["kind", *map(str, range(1, WORDS))]))
+    (lamina.folder / "kinds.csv").write_text("kind\n" + "a\nb\nc\n" * (DOCUMENTS // TOPICS))
+    train(lamina, {"train": "texts.npz", "labels": "kinds.csv", "label": "kind"})
+    assert "purity" not in lamina.json("eval", "run", "texts.npz", "--device", "cpu")
+
+
 def test_scaling_that_fills_is_refused_but_for_libsvm(lamina, read_model, counts):
     configure(lamina, {"train": "texts.npz", "normalize": "zscore"})
     assert "set data.normalize to unit" in lamina.refuses("train", "map.yaml", "-o", "run")

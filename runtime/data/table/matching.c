@@ -149,9 +149,12 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
                              name, text);
         }
     }
+    /* A word may happen to be called as the labels are. */
+    const uint32_t label =
+        recipe->label_name ? lam_columns_find(columns, recipe->label_name) : LAM_NOT_FOUND;
+    if (ok && label != LAM_NOT_FOUND && !(columns->is_vocabulary && is_taken[label]))
+        selection->label = label;
     free(is_taken);
-    if (recipe->label_name && lam_columns_find(columns, recipe->label_name) != LAM_NOT_FOUND)
-        selection->label = lam_columns_find(columns, recipe->label_name);
     if (recipe->weights_column)
         selection->row_weight = lam_columns_find(columns, recipe->weights_column);
     if (recipe->target_column)

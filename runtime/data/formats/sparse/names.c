@@ -36,7 +36,11 @@ static bool add_name(lam_strings *names, const char *line, bool may_list_genes, 
     const char *second = strchr(line, '\t');
     if (may_list_genes && second && second[1 + strspn(second + 1, "0123456789.")] > '\t')
         line = second + 1;
-    return lam_strings_add_span(names, line, strcspn(line, "\t"), err);
+    line += strspn(line, " ");
+    size_t length = strcspn(line, "\t");
+    while (length > 0 && line[length - 1] == ' ')
+        length--;
+    return lam_strings_add_span(names, line, length, err);
 }
 
 bool lam_names_read(const char *path, const lam_read_options *options, lam_strings *names,
