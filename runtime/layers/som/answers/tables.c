@@ -75,5 +75,6 @@ bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err)
     return lam_map_write_clusters(map, folder, err) &&
            (stage->model->share.rank > 0 ||
             (write_units(map, folder, err) && write_umatrix(map, folder, err) &&
+             lam_map_write_codebook(map, folder, err) &&
              lam_map_write_strongest(map, folder, err)));
 }

@@ -100,8 +100,9 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
     const lam_som *som = map->som;
     const lam_grid *grid = &som->grid;
     const char *start = som->init == LAM_INIT_PCA ? "" : "use `init: pca`, ";
-    /* Such a map gives up its order on purpose, to keep rare groups apart. */
-    if (som->clustering == LAM_CONSENSUS && som->sigma[1] < 0.5)
+    /* Such maps give up some order in the features on purpose: for the target, or for rare groups.
+     */
+    if (map->target_weight > 0 || (som->clustering == LAM_CONSENSUS && som->sigma[1] < 0.5))
         return true;
     if (tally->apart > most_topographic_error * tally->rows) {
         find_fault(
