@@ -113,6 +113,7 @@ static bool read_channel(lam_reader *reader, uint32_t column, lam_error *err)
         reader->columns.roles[column] = LAM_COLUMN_SPARE;
     else if (reader->desc.options->linearize)
         read_amplification(fcs, column);
+    fcs->holds_floats = channel->type == 'F' && (column == 0 || fcs->holds_floats);
     return true;
 }
 
@@ -192,32 +193,25 @@ static bool open_fcs(lam_reader *reader, lam_error *err)
     return true;
 }
 
-/* Loops over bytes would take most of the time of reading. */
-static uint64_t load_bits(const uint8_t *bytes, size_t size, bool is_big_endian)
+static void decode_channels(const lam_fcs *fcs, uint32_t count, float *values)
 {
-    uint32_t word = 0;
-    if (size != sizeof word)
-        return lam_unsigned_read(bytes, size, is_big_endian);
-    memcpy(&word, bytes, sizeof word);
-    return is_big_endian ? __builtin_bswap32(word) : word;
+    for (uint32_t column = 0; column < count; column++) {
+        const double stored = lam_fcs_stored(fcs, column);
+        /* Doubles are rounded first, as they were for the models of release 0.1.0. */
+        values[column] = (float)lam_fcs_linearize(
+            &fcs->channels[column], fcs->channels[column].type == 'D' ? (float)stored : stored);
+    }
 }
 
-double lam_fcs_stored(const lam_fcs *fcs, uint32_t column)
+static void decode_floats(const lam_fcs *fcs, uint32_t count, float *values)
 {
-    const lam_fcs_channel *channel = &fcs->channels[column];
-    const union {
-        uint64_t bits;
-        float single;
-        double wide;
-    } value = {load_bits(fcs->event + channel->start, channel->size, fcs->is_big_endian)};
-    return channel->type == 'I'   ? (double)(value.bits & channel->mask)
-           : channel->type == 'F' ? value.single
-                                  : value.wide;
-}
-
-double lam_fcs_linearize(const lam_fcs_channel *channel, double stored)
-{
-    return channel->factor * (channel->decades > 0 ? exp10(channel->decades * stored) : stored);
+    for (size_t column = 0; column < count; column++) {
+        const uint32_t bits = (uint32_t)lam_fcs_bits(fcs->event + column * sizeof bits, sizeof bits,
+                                                     fcs->is_big_endian);
+        float stored = 0;
+        memcpy(&stored, &bits, sizeof stored);
+        values[column] = (float)(fcs->channels[column].factor * stored);
+    }
 }
 
 static bool next_event(lam_reader *reader, lam_error *err)
@@ -229,12 +223,8 @@ static bool next_event(lam_reader *reader, lam_error *err)
         return lam_input_finish(reader->input, &surplus, err);
     if (!lam_input_read(reader->input, fcs->event, fcs->event_size, err))
         return false;
-    for (uint32_t column = 0; column < reader->columns.count; column++) {
-        const double stored = lam_fcs_stored(fcs, column);
-        /* Doubles are rounded first, as they were for the models of release 0.1.0. */
-        reader->numbers[column] = (float)lam_fcs_linearize(
-            &fcs->channels[column], fcs->channels[column].type == 'D' ? (float)stored : stored);
-    }
+    (fcs->holds_floats ? decode_floats : decode_channels)(fcs, reader->columns.count,
+                                                          reader->numbers);
     lam_compensation_apply(&fcs->compensation, reader->numbers);
     return true;
 }
