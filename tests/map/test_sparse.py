@@ -63,7 +63,8 @@ def test_the_map_is_that_of_the_dense_rows(
     assert "sparse" in got["kernel"] and "sparse" not in want["kernel"]
     for key in "quantization_error", "topographic_error", "variance_explained":
         assert got[key] == pytest.approx(want[key], rel=1e-4)
-    models = [read_model(lamina.folder / run)[0] for run in ("run", "dense")]
+    models, facts = zip(*(read_model(lamina.folder / run) for run in ("run", "dense")), strict=True)
+    assert facts[0]["data_fingerprint"] == facts[1]["data_fingerprint"]
     for field in "som.weights", "som.neurons.cluster":
         np.testing.assert_allclose(*(model[field] for model in models), atol=1e-5)
     scores = lamina.json("eval", "run", path, "--device", "cpu")

@@ -89,13 +89,14 @@ bool lam_table_borrow_sparse(lam_table *table, const lam_sparse_rows *rows, lam_
     bool is_sorted = true;
     if (!check_given(rows, &is_sorted, err))
         return false;
+    const bool has_arrays = rows->indices && rows->values; /* which empty rows may lack */
     table->sparse = (lam_csr){rows->starts, rows->indices, rows->values};
-    if (is_sorted && rows->indices && rows->values)
+    if (is_sorted && has_arrays)
         return true;
     lam_csr_store *store = &table->owned_sparse;
     bool ok = lam_csr_store_reserve(store, rows->starts[rows->count] - rows->starts[0], err);
     for (uint64_t row = 0; ok && row < rows->count; row++) {
-        for (uint64_t i = rows->starts[row]; i < rows->starts[row + 1]; i++)
+        for (uint64_t i = rows->starts[row]; has_arrays && i < rows->starts[row + 1]; i++)
             lam_csr_store_put(store, rows->indices[i], rows->values[i]);
         ok = lam_csr_store_end_row(store, LAM_REPEATS_ADD, err);
     }

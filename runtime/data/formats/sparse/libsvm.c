@@ -110,11 +110,11 @@ static bool read_words(lam_reader *reader, float *label, lam_error *err)
 
 /* Widens the extent by the current line's indices. False if it is other than plain, and may have a
  * mistake. Values are left for the second reading, which is most of the work. */
-static bool skim_line(lam_reader *reader, bool *has_label)
+static bool skim_line(lam_reader *reader, bool has_label)
 {
     lam_extent *extent = reader->desc.extent;
     const char *at = reader->lines.text + strspn(reader->lines.text, " \t");
-    if (!*has_label && at[strcspn(at, ": \t")] != ':')
+    if (!has_label && at[strcspn(at, ": \t")] != ':')
         return false;
     for (; *at; at++) {
         if (*at == '#' || *at == '"')
@@ -141,7 +141,7 @@ static bool scan_line(lam_reader *reader, bool *has_label, lam_error *err)
     lam_csr_store *row = &reader->entries;
     const uint64_t counted = reader->entry_count;
     float label = NAN;
-    if (skim_line(reader, has_label))
+    if (skim_line(reader, *has_label))
         return true;
     if (!lam_splitter_read(&reader->splitter, &reader->lines, err) ||
         !lam_csr_store_reserve(row, reader->splitter.count, err) ||

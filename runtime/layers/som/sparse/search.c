@@ -208,7 +208,8 @@ static lam_winner settle(const lam_sparse_search *search, lam_sparse_row row,
 {
     const double limit = find_limit(search, rankings, whole);
     leaders best = {.units = {LAM_NO_UNIT, LAM_NO_UNIT}};
-    uint32_t places[LAM_PANEL_UNITS], first = LAM_NO_UNIT; /* is measured once it has a rival */
+    uint32_t places[LAM_PANEL_UNITS] = {0};
+    uint32_t first = LAM_NO_UNIT; /* is measured once it has a rival */
     for (size_t panel = 0; panel < search->panel_count; panel++) {
         const uint32_t count = list_candidates(search, row, panel,
                                                rankings[panel * search->chunk_rows], limit, places);
