@@ -237,7 +237,6 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
     } offers[] = {
         {has_pictures, "Codebook", "codebook", lam_build_codebook, 0},
         {true, "U-matrix", "umatrix", build_detail, LAM_UNIT_HEIGHT},
-        {true, "Full U-matrix", "umatrix_full", lam_build_full_umatrix, 0},
         {true, "Hits", "hits", build_detail, LAM_UNIT_HITS},
         {true, "Errors", NULL, build_detail, LAM_UNIT_ERROR},
         {lam_map_is_sparse(map), "Strongest features", "features", lam_build_strongest, 0},
@@ -246,12 +245,13 @@ static bool list_stage(lam_stage *stage, lam_views *views, lam_error *err)
         {true, "Component planes", "components", lam_build_components, 0},
         {lam_map_labels(map)->count > 0, "Labels", "labels", build_detail, LAM_UNIT_LABEL},
         {som->clusters != 0, "Clusters", "clusters", build_detail, LAM_UNIT_CLUSTER},
+        {true, "Mesh", "mesh", lam_build_mesh, 0},
+        {true, "Full U-matrix", "umatrix_full", lam_build_full_umatrix, 0},
         {has_profiles, "Cluster profiles", "cluster_profiles", lam_build_profiles, 0},
         {lam_map_merges(map, &merges) > 0, "Dendrogram", "dendrogram", lam_build_dendrogram, 0},
         {lam_map_scores(map, &scores) > 1, "How many clusters", "cluster_scores",
          lam_build_cluster_scores, 0},
         {true, "Spanning tree", "spanning_tree", lam_build_spanning_tree, 0},
-        {true, "Mesh", "mesh", lam_build_mesh, 0},
     };
     for (size_t i = 0; i < LAM_COUNT(offers); i++)
         if (offers[i].exists)
