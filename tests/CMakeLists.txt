@@ -93,6 +93,14 @@ foreach(name malloc calloc realloc reallocarray aligned_alloc vasprintf
     target_link_options(lamina_faulty PRIVATE LINKER:--wrap=${name})
 endforeach()
 
+# Prints what the parsers ask of a config, for its JSON Schema.
+add_executable(lamina_questions config/asking/questions.c)
+target_link_libraries(lamina_questions PRIVATE lamina_core)
+foreach(name key_find key_require key_section key_bool key_text key_choice key_int key_number
+        key_int_pair key_number_pair node_int node_number node_choice node_key_at)
+    target_link_options(lamina_questions PRIVATE LINKER:--wrap=lam_${name})
+endforeach()
+
 add_executable(promised_program release/promised/program.c)
 target_link_libraries(promised_program PRIVATE lamina_core)
 add_executable(promised_layout_program release/promised/layout_program.c)
