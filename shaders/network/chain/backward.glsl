@@ -6,7 +6,7 @@
 // that input. Clamps it, and clears the spare lanes whatever they held.
 void store_input_error(uint index, vec4 error)
 {
-    if (OP_INPUT_ACTIVATION != NO_ACTIVATION) {
+    if (OP_INPUT_ACTIVATION != Activation_none) {
         float alpha = uintBitsToFloat(uint(OP_INPUT_ALPHA_BITS));
         error *= activation_slope(OP_INPUT_ACTIVATION, alpha, load_input(index));
     }

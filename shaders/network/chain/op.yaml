@@ -1,5 +1,9 @@
 # What every kernel of an op knows when it is compiled. The op gives the constants their values.
 name: op
+enums:
+  Activation:
+    doc: A lattice stores these numbers in its block, so their order is fixed.
+    values: [none, relu, leaky_relu, prelu, elu, sigmoid, tanh]
 constants:
   IN_HEIGHT: 1
   IN_WIDTH: 1

@@ -7,5 +7,6 @@ void main()
 {
     uint index = lam_item_index();
     if (index < pass.samples * OUT_SAMPLE_PACKS)
-        store_output(index, activate(LEAKY_RELU, slope.words[PRELU_SLOPE_AT], load_input(index)));
+        store_output(index,
+                     activate(Activation_leaky_relu, slope.words[PRELU_SLOPE_AT], load_input(index)));
 }

@@ -7,7 +7,7 @@ layout(local_size_x = 128) in;
 
 vec4 share_of(uint window, uint y, uint x, uvec2 within)
 {
-    if (POOL_REDUCTION == AVERAGE)
+    if (POOL_REDUCTION == Reduction_average)
         return vec4(window_share(y, x));
     uvec2 cells = winners.cells[window];
     return vec4(equal(uvec4(cells & 0xffffu, cells >> 16), uvec4(within.y * WINDOW + within.x)));

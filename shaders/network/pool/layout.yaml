@@ -1,7 +1,9 @@
 # Pooling, erosion and dilation.
 name: pool
+enums:
+  Reduction: {values: [maximum, average, minimum]}
 constants:
-  REDUCTION: 0
+  REDUCTION: 0 # a Reduction
   LANES: 32
   STRIPS: 4
   STRIP_ROWS: 4

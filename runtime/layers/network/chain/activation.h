@@ -3,16 +3,16 @@
 #define LAM_LAYERS_NETWORK_CHAIN_ACTIVATION_H
 
 #include "config/config.h"
+#include "shaders/network/chain/op.h"
 
-/* A lattice stores these numbers in its block, so their order is fixed. */
 typedef enum lam_activation_function {
-    LAM_ACTIVATION_NONE,
-    LAM_ACTIVATION_RELU,
-    LAM_ACTIVATION_LEAKY_RELU,
-    LAM_ACTIVATION_PRELU,
-    LAM_ACTIVATION_ELU,
-    LAM_ACTIVATION_SIGMOID,
-    LAM_ACTIVATION_TANH
+    LAM_ACTIVATION_NONE = Activation_none,
+    LAM_ACTIVATION_RELU = Activation_relu,
+    LAM_ACTIVATION_LEAKY_RELU = Activation_leaky_relu,
+    LAM_ACTIVATION_PRELU = Activation_prelu,
+    LAM_ACTIVATION_ELU = Activation_elu,
+    LAM_ACTIVATION_SIGMOID = Activation_sigmoid,
+    LAM_ACTIVATION_TANH = Activation_tanh
 } lam_activation_function;
 
 typedef struct lam_activation {

@@ -2,11 +2,9 @@
  * pooling too: a minimum or maximum, with stride 1 and `same` padding. */
 #include "layers/network/chain/op.h"
 #include "shaders/network/chain/op.h"
+#include "shaders/network/pool/layout.h"
 
 extern const lam_network_type lam_erode_type;
-
-/* As in network/pool/reduce.glsl. */
-typedef enum reduction { MAXIMUM, AVERAGE, MINIMUM } reduction;
 
 /* A window's cells must fit in the loop budget, and their numbers in 16 bits. */
 enum { MAX_SIZE = 128 };
@@ -16,7 +14,7 @@ enum { LANES = 32, STRIPS = 4, MAX_STRIP_ROWS = 2, MAX_TILED_SIZE = 31 };
 
 typedef struct pool_layer {
     lam_network_layer base;
-    reduction reduction;
+    Reduction reduction;
 } pool_layer;
 
 typedef struct pool_op {
@@ -30,7 +28,7 @@ static void configure_pool(lam_layer *layer, lam_node *keys)
 {
     static const char *const names[] = {"max", "average", NULL};
     pool_layer *pool = (pool_layer *)layer;
-    pool->reduction = (reduction)lam_key_choice(keys, "op", names, MAXIMUM);
+    pool->reduction = (Reduction)lam_key_choice(keys, "op", names, Reduction_maximum);
     uint32_t size = (uint32_t)lam_key_int(keys, "size", 2, 1, MAX_SIZE);
     uint32_t stride = (uint32_t)lam_key_int(keys, "stride", 0, 0, MAX_SIZE);
     int padding = lam_key_choice(keys, "padding", lam_padding_names, LAM_PADDING_VALID);
@@ -40,7 +38,7 @@ static void configure_pool(lam_layer *layer, lam_node *keys)
 static void configure_morphology(lam_layer *layer, lam_node *keys)
 {
     pool_layer *pool = (pool_layer *)layer;
-    pool->reduction = layer->type == &lam_erode_type.layer ? MINIMUM : MAXIMUM;
+    pool->reduction = layer->type == &lam_erode_type.layer ? Reduction_minimum : Reduction_maximum;
     uint32_t size = (uint32_t)lam_key_int(keys, "size", 3, 1, MAX_SIZE - 1);
     if (size % 2 == 0)
         lam_node_reject(lam_key_find(keys, "size"),
@@ -79,7 +77,7 @@ static tile_plan choose_tiling(const lam_op *op)
 static bool prepare_backward(pool_op *pool, lam_error *err)
 {
     lam_op *op = &pool->op;
-    bool has_winners = ((pool_layer *)op->layer)->reduction != AVERAGE;
+    bool has_winners = ((pool_layer *)op->layer)->reduction != Reduction_average;
     uint64_t packs = has_winners ? op->capacity * lam_shape_packs(op->output.shape) : 1;
     uint64_t bytes = lg_block_size(lg_block_find(op->own_schema, "Winners"), packs);
     lam_kernel_desc find = {.shader = "network/pool/winners.comp",
