@@ -1,5 +1,7 @@
 """The two example layers learn what their tutorials say."""
 
+import shutil
+
 import numpy as np
 from conftest import ROOT
 
@@ -46,6 +48,17 @@ def test_neural_gas_comes_near_k_means(lamina, read_model, tmp_path):
     assert np.isclose(lamina.json("eval", "runs/gas", "rows.npy")["error"], error, rtol=1e-5)
     lamina("apply", "runs/gas", "rows.npy", "-o", "winners.npy")
     assert np.array_equal(np.load(tmp_path / "winners.npy"), found.argmin(1))
+
+
+def test_a_model_carries_what_its_layout_includes(lamina, tmp_path):
+    shutil.copytree(GAS.with_suffix(""), tmp_path / "gas")
+    (tmp_path / "gas/layout.yaml").rename(tmp_path / "gas/blocks.yaml")
+    (tmp_path / "gas/layout.yaml").write_text("include: [blocks.yaml]")
+    np.save(tmp_path / "rows.npy", clustered_rows(np.random.default_rng(3), 100))
+    settings = ["--set", "data.train=rows.npy", "--set", "train.epochs=1"]
+    lamina("train", shutil.copy(GAS, tmp_path), *settings)
+    shutil.rmtree(tmp_path / "gas")
+    assert lamina.json("eval", "runs/gas", "rows.npy")["error"] > 0
 
 
 def test_neural_gas_takes_missing_values(lamina, read_model, tmp_path):

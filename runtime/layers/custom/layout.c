@@ -7,6 +7,12 @@
 #include "support/suggest.h"
 #include "support/text.h"
 
+/* Through the config, so that the model file carries what the layout includes. */
+static const char *read_include(const char *path, void *layout)
+{
+    return lam_node_included_file(layout, path);
+}
+
 static lg_schema *compile_layout(lam_custom *custom, const char *text, int64_t batch, char **errors)
 {
     lg_constant *own = &custom->constants[custom->constant_count];
@@ -20,6 +26,8 @@ static lg_schema *compile_layout(lam_custom *custom, const char *text, int64_t b
         .predefined = custom->constants,
         .predefined_count = custom->constant_count + 2,
         .assign_bindings = true,
+        .read_include = read_include,
+        .user = custom->layout,
     };
     return lg_schema_compile(&desc, errors);
 }
@@ -140,11 +148,16 @@ static bool is_used(const lam_custom *custom, const char *name, const char *layo
 }
 
 /* A layout need not declare the config's constants, so only disuse betrays a misspelt one. */
-static void check_constants(lam_custom *custom, const char *layout, const lam_user_file *sources)
+static void check_constants(lam_custom *custom, const lam_user_file *sources)
 {
     for (size_t i = 0; i < custom->constant_count; i++) {
         lg_suggestion nearest = {.wanted = custom->constants[i].name};
-        if (is_used(custom, nearest.wanted, layout, sources))
+        bool is_needed = false;
+        const char *path = NULL;
+        for (size_t j = 0; !is_needed && (path = lg_file_at(custom->layer.schema, j)); j++)
+            is_needed =
+                is_used(custom, nearest.wanted, read_include(path, custom->layout), sources);
+        if (is_needed)
             continue;
         lg_constant other;
         for (size_t j = 0; (other = lg_constant_at(custom->layer.schema, j)).name; j++)
@@ -172,7 +185,7 @@ bool lam_custom_lay_out(lam_layer *layer, lam_error *err)
         return fail_with(errors, err);
     if (!add_blocks(custom, err) || !place_parameters(custom, err))
         return false;
-    check_constants(custom, text, sources);
+    check_constants(custom, sources);
 
     /* A second size tells an axis of BATCH from another that happens to be as long. */
     lg_schema *wider = compile_layout(custom, text, 2 * (int64_t)custom->batch, NULL);
