@@ -7,6 +7,7 @@ typedef struct writer {
     lg_output *output;
     lg_accessor a;
     const lg_hlsl_buffer *buffer; /* NULL for a method */
+    const char *variable;         /* the buffer's */
     const char *indent;
     bool is_untyped;
 } writer;
@@ -36,7 +37,7 @@ static lg_bits find_bits(const writer *w, uint32_t column, uint32_t row)
     if (!w->is_untyped)
         return lg_find_bits(w->output, &w->a, column, row);
     const char *address = address_of(w, column, row);
-    return (lg_bits){.word = lg_format(w->output, "%s.Load(%s & ~3u)", w->buffer->name, address),
+    return (lg_bits){.word = lg_format(w->output, "%s.Load(%s & ~3u)", w->variable, address),
                      .shift = lg_format(w->output, "(%s %% 4 * 8)", address)};
 }
 
@@ -54,7 +55,7 @@ static const char *load_number(const writer *w, uint32_t column, uint32_t row)
 {
     lg_output *output = w->output;
     if (is_typed_load(w))
-        return lg_format(output, "%s.Load<%s>(%s)", w->buffer->name, scalar_type(w),
+        return lg_format(output, "%s.Load<%s>(%s)", w->variable, scalar_type(w),
                          address_of(w, column, row));
     const lg_scalar scalar = stored_scalar(w);
     const lg_bits bits = find_bits(w, column, row);
@@ -89,15 +90,15 @@ static const char *store_number(const writer *w, uint32_t column, uint32_t row)
     lg_output *output = w->output;
     const char *value = lg_value_component(output, &w->a, column, row, true);
     if (is_typed_load(w))
-        return lg_format(output, "%s.Store<%s>(%s, %s)", w->buffer->name, scalar_type(w),
+        return lg_format(output, "%s.Store<%s>(%s, %s)", w->variable, scalar_type(w),
                          address_of(w, column, row), value);
     if (!w->is_untyped && w->a.piece->form == LG_RESHAPED)
         return lg_format(output, "%s[%u][%u] = %s", lg_stored_matrix(output, &w->a), (unsigned)row,
                          (unsigned)column, value);
     const lg_bits bits = find_bits(w, column, row);
     if (w->is_untyped)
-        return lg_format(output, "%s.Store(%s & ~3u, %s)", w->buffer->name,
-                         address_of(w, column, row), merge_bits(w, bits, value));
+        return lg_format(output, "%s.Store(%s & ~3u, %s)", w->variable, address_of(w, column, row),
+                         merge_bits(w, bits, value));
     if (stored_scalar(w) == LG_FLOAT64)
         return lg_format(output, "asuint(%s, %s, %s)", value, bits.word, bits.next_word);
     if (bits.next_word)
@@ -125,7 +126,7 @@ static void write_getter_body(const writer *w)
     const lg_basic type = w->a.type;
     lg_text_add(out, "%s    return ", w->indent);
     if (moves_at_once(w)) {
-        lg_text_add(out, "%s.Load<%s>(%s)", w->buffer->name, value_type(w), w->a.at);
+        lg_text_add(out, "%s.Load<%s>(%s)", w->variable, value_type(w), w->a.at);
     } else if (!w->is_untyped && w->a.piece->form == LG_RESHAPED) {
         lg_text_add(out, "(%s)%s", value_type(w), lg_stored_matrix(w->output, &w->a));
     } else if (type.rows == 1) {
@@ -145,7 +146,7 @@ static void write_setter_body(const writer *w)
     lg_text *out = &w->output->text;
     const lg_basic type = w->a.type;
     if (moves_at_once(w))
-        lg_text_add(out, "    %s.Store<%s>(%s, %s);\n", w->buffer->name, value_type(w), w->a.at,
+        lg_text_add(out, "    %s.Store<%s>(%s, %s);\n", w->variable, value_type(w), w->a.at,
                     w->a.value);
     for (uint32_t i = 0; !moves_at_once(w) && i < type.columns * type.rows; i++)
         lg_text_add(out, "%s    %s;\n", w->indent, store_number(w, i / type.rows, i % type.rows));
@@ -208,8 +209,7 @@ static void write_accessors(writer *w, const lg_lowered *lowered, const lg_piece
 {
     lg_output *output = w->output;
     const lg_block *block = lowered->mirror->record->block;
-    w->a =
-        lg_accessor_for(output, lowered, piece, slot, "this.", w->buffer ? w->buffer->name : NULL);
+    w->a = lg_accessor_for(output, lowered, piece, slot, "this.", w->variable);
     if (w->is_untyped) {
         w->a.at = lg_local_name(output, "at");
         w->a.start = lg_write_hlsl_offset(output, &w->a);
@@ -244,8 +244,10 @@ void lg_write_hlsl_methods(lg_output *output, const lg_lowered *lowered)
 
 void lg_write_hlsl_functions(lg_output *output, const lg_hlsl_buffer *buffer)
 {
-    write_all(
-        &(writer){
-            .output = output, .buffer = buffer, .indent = "", .is_untyped = buffer->is_untyped},
-        buffer->lowered);
+    write_all(&(writer){.output = output,
+                        .buffer = buffer,
+                        .variable = buffer->name,
+                        .indent = "",
+                        .is_untyped = buffer->is_untyped},
+              buffer->lowered);
 }

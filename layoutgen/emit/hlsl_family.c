@@ -65,6 +65,34 @@ static void write_wrapper(lg_output *output, const lg_wrapper *wrapper)
     lg_text_add(&output->text, "};\n#endif\n");
 }
 
+/* With its order, or as the name of a typedef: Slang drops the order that stands before an array.
+ */
+static const char *matrix_type(lg_output *output, const lg_piece *piece, bool as_typedef)
+{
+    const bool by_rows = piece->first->member->row_major;
+    const lg_basic stored = piece->basic;
+    const char *type = lg_hlsl_type(
+        output, by_rows ? (lg_basic){stored.scalar, stored.rows, stored.columns} : stored);
+    const char *order = by_rows ? "row_major" : "column_major";
+    return as_typedef ? lg_format(output, "lg_%s_%s", order, type)
+                      : lg_format(output, "%s %s", order, type);
+}
+
+static void write_matrix_typedefs(lg_output *output, const lg_lowered *lowered, lg_table *written)
+{
+    for (const lg_piece *piece = lowered->pieces; piece < lowered->pieces + lowered->count;
+         piece++) {
+        if (piece->basic.columns < 2 || !piece->first->member->field->rank)
+            continue;
+        const char *name = matrix_type(output, piece, true);
+        if (!lg_table_find(written, name))
+            lg_text_add(&output->text,
+                        "\n#ifndef LAYOUTGEN_%s\n#define LAYOUTGEN_%s\ntypedef %s %s;\n#endif\n",
+                        name, name, matrix_type(output, piece, false), name);
+        lg_table_put(written, &output->arena, name, output);
+    }
+}
+
 static const char *element_type(lg_output *output, const lg_piece *piece)
 {
     const lg_hlsl_dialect *dialect = output->dialect;
@@ -79,11 +107,7 @@ static const char *element_type(lg_output *output, const lg_piece *piece)
         return lg_format(output, "%s*", lg_global_name(output, referent->body.symbol));
     if (stored.columns == 1)
         return lg_hlsl_type(output, stored);
-    if (slot->member->row_major)
-        return lg_format(
-            output, "row_major %s",
-            lg_hlsl_type(output, (lg_basic){stored.scalar, stored.rows, stored.columns}));
-    return lg_format(output, "column_major %s", lg_hlsl_type(output, stored));
+    return matrix_type(output, piece, slot->member->field->rank > 0);
 }
 
 static void write_piece(lg_output *output, const lg_lowered *owner, const lg_piece *piece)
@@ -92,10 +116,7 @@ static void write_piece(lg_output *output, const lg_lowered *owner, const lg_pie
     const lg_field *field = piece->first->member->field;
     if (piece->first == piece->last)
         lg_write_comment(out, &lg_block_comment, 4, field->doc);
-    lg_text_add(out, "    ");
-    if (piece->is_misaligned)
-        lg_text_add(out, "[[vk::offset(%" PRIu64 ")]] ", piece->offset);
-    lg_text_add(out, "%s %s", element_type(output, piece), piece->is_split ? "" : piece->name);
+    lg_text_add(out, "    %s %s", element_type(output, piece), piece->is_split ? "" : piece->name);
     for (uint64_t i = 0; piece->is_split && i < piece->size / LG_WORD_BYTES; i++)
         lg_text_add(out, "%s%s", i ? ", " : "", lg_word_name(output, owner, piece, i));
     for (uint32_t i = 0; piece->form != LG_IN_WORDS && i < field->rank; i++)
@@ -261,6 +282,9 @@ void lg_write_hlsl_family(lg_output *output, const lg_hlsl_dialect *dialect)
     for (size_t i = 0; i < schema->wrappers.count; i++)
         if (lg_needs_wrapper(&dialect->rules, schema->wrappers.items[i]))
             write_wrapper(output, schema->wrappers.items[i]);
+    lg_table typedefs = {0};
+    for (size_t i = 0; i < schema->mirrors.count; i++)
+        write_matrix_typedefs(output, lg_lowered_of(output, schema->mirrors.items[i]), &typedefs);
     lg_write_sections(output, &(lg_declarations){.comment = &lg_block_comment,
                                                  .guard = dialect->guard,
                                                  .constant = write_constant,

@@ -76,12 +76,8 @@ static lg_form choose_form(const lowerer *l, lg_piece *piece)
         (l->in_rows && field->rank && room.alignment % LG_ROW_BYTES))
         return LG_IN_WORDS;
     piece->alignment = is_natural ? lg_scalar_size(stored.scalar) : vector_alignment(stored);
-    if (room.alignment % piece->alignment) {
-        piece->is_misaligned = l->in_rows && l->rules->is_hlsl && !is_repeated &&
-                               lg_sure_alignment(mirror) % LG_ROW_BYTES == 0 &&
-                               slot->offset % LG_ROW_BYTES + slot->size <= LG_ROW_BYTES;
-        return piece->is_misaligned ? LG_NATIVE : LG_IN_WORDS;
-    }
+    if (room.alignment % piece->alignment)
+        return LG_IN_WORDS;
     if (lg_is_matrix(field))
         return choose_matrix_form(l, piece, room);
     return slot->wrapper && lg_needs_wrapper(l->rules, slot->wrapper) ? LG_WRAPPED : LG_NATIVE;
@@ -129,7 +125,6 @@ static void gather_words(lowerer *l, lg_piece *piece)
     piece->form = LG_IN_WORDS;
     piece->size = end - piece->offset;
     piece->alignment = LG_WORD_BYTES;
-    piece->is_misaligned = false;
 }
 
 /* Chooses between an array of words, an array of rows and a field for each word. `limit` is where
@@ -225,8 +220,8 @@ static bool is_declared_alike(const lg_lowered *a, const lg_lowered *b)
     bool is_same = a->count == b->count;
     for (size_t i = 0; is_same && i < a->count; i++) {
         const lg_piece *x = &a->pieces[i], *y = &b->pieces[i];
-        is_same = x->form == y->form && x->basic.rows == y->basic.rows &&
-                  x->is_split == y->is_split && x->is_misaligned == y->is_misaligned;
+        is_same =
+            x->form == y->form && x->basic.rows == y->basic.rows && x->is_split == y->is_split;
     }
     return is_same;
 }

@@ -15,7 +15,7 @@ typedef struct lg_shading_rules {
     const char *language;
     uint32_t scalars;       /* a bit for each lg_scalar that a buffer can hold */
     bool pads_vec3;         /* to four components, in every array and matrix */
-    bool is_hlsl;           /* has row_major and vk::offset; matrices and push constants use rows */
+    bool is_hlsl;           /* has row_major; matrices and push constants keep to rows */
     bool has_scalar_layout; /* for storage buffers */
 } lg_shading_rules;
 
@@ -32,10 +32,9 @@ typedef struct lg_piece {
     const char *name;
     const lg_slot *first, *last; /* the members in it, and any padding between them */
     uint64_t offset, size, alignment;
-    lg_basic basic;     /* as lg_stored_basic(); for words, one or a row of them */
-    bool is_open;       /* it ends in the runtime array */
-    bool is_split;      /* each word is a field */
-    bool is_misaligned; /* a vector that needs its offset spelt out for Vulkan */
+    lg_basic basic; /* as lg_stored_basic(); for words, one or a row of them */
+    bool is_open;   /* it ends in the runtime array */
+    bool is_split;  /* each word is a field */
 } lg_piece;
 
 typedef struct lg_lowered {

@@ -143,6 +143,15 @@ static bool is_word_of(const comparison *c, const lg_member *member, const shade
            (member->offset < found->offset + size_of_numbers(found) || !size_of_numbers(found));
 }
 
+/* Slang points to a struct of nothing but an open array as to a uint. */
+static bool is_erased(const comparison *c, const lg_block *block, const shader_block *found)
+{
+    const shader_member *items = found->body->members;
+    return c->module->is_slang && lg_is_runtime_array(block->body.fields) &&
+           shader_is_bare_array(found) && items->basic.scalar == LG_UINT32 &&
+           items->basic.rows == 1;
+}
+
 /* Each pair is compared once, where it is first met. */
 static bool is_new_pair(comparison *c, const void *own, const void *found)
 {
@@ -184,7 +193,8 @@ static void compare_member(comparison *c, const lg_member *member, const shader_
     } else if (member->matrix_stride && found->matrix_stride) {
         compare_number(c, name, "matrix stride", member->matrix_stride, found->matrix_stride);
     }
-    if (c->follows_pointers && field->referent && found->referent)
+    if (c->follows_pointers && field->referent && found->referent &&
+        !is_erased(c, field->referent, found->referent))
         add_pending(c, field->referent, found->referent);
     if (member->record && found->structure) {
         const size_t path_length = c->path.length;

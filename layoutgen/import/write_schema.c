@@ -16,6 +16,7 @@ typedef struct plan {
     bool *has_offset; /* for each member; NULL: all */
     size_t offset_count;
     uint64_t address_alignment;
+    bool overlaps; /* by HLSL packing, which no padding cures */
 } plan;
 
 /* Why no schema has a shader's offsets. */
@@ -113,7 +114,9 @@ static const char *for_the_shader(char *reason)
         if (remedy)
             memmove(phrase, remedy, strlen(remedy) + 1);
     }
-    char *offset = reason && strstr(reason, "start") ? strstr(reason, "; use ") : NULL;
+    char *offset = reason && (strstr(reason, "start") || strstr(reason, "ends at"))
+                       ? strstr(reason, "; use ")
+                       : NULL;
     if (offset) /* advice on a schema that the user never wrote */
         *offset = '\0';
     return reason;
@@ -199,14 +202,21 @@ static size_t list_layouts(const shader *module, const shader_block *block,
     return count;
 }
 
+static const char *find_overlap(const shader *module, const obstacle *obstacles, size_t count)
+{
+    for (size_t i = 0; module->is_hlsl && i < count; i++)
+        if (obstacles[i].reason && strstr(obstacles[i].reason, "HLSL packing"))
+            return obstacles[i].reason;
+    return NULL;
+}
+
 static void explain_failure(shader *module, const shader_block *block, const lg_layout *layouts,
                             const obstacle *obstacles, size_t count)
 {
-    for (size_t i = 0; module->is_hlsl && i < count; i++) {
-        if (obstacles[i].reason && strstr(obstacles[i].reason, "HLSL packing")) {
-            shader_say(module, "error", "cannot import '%s': %s", block->name, obstacles[i].reason);
-            return;
-        }
+    const char *overlap = find_overlap(module, obstacles, count);
+    if (overlap) {
+        shader_say(module, "error", "cannot import '%s': %s", block->name, overlap);
+        return;
     }
     for (size_t i = 0; i < count && obstacles[i].reason; i++)
         if (i == 0 || strcmp(obstacles[i].reason, obstacles[0].reason) != 0)
@@ -235,9 +245,25 @@ static bool choose_layout(shader *module, const shader_block *block, bool is_las
             *best = candidate;
         lg_schema_destroy(&schema);
     }
+    best->overlaps = find_overlap(module, obstacles, count) != NULL;
     if (!best->block && is_last_try)
         explain_failure(module, block, layouts, obstacles, count);
     return best->block != NULL;
+}
+
+/* HLSL gets a second try, with padding fields in its structs. */
+static bool plan_blocks(shader *module, plan *plans)
+{
+    shader_block *const *blocks = module->blocks.items;
+    bool ok = true;
+    for (size_t i = 0; module->is_hlsl && i < module->blocks.count; i++)
+        choose_layout(module, blocks[i], false, &plans[i]);
+    for (size_t i = 0; module->is_hlsl && i < module->blocks.count; i++)
+        if (!plans[i].block && !plans[i].overlaps)
+            shader_pad_structs_in(module, blocks[i]->body);
+    for (size_t i = 0; i < module->blocks.count; i++)
+        ok &= plans[i].block || choose_layout(module, blocks[i], true, &plans[i]);
+    return ok;
 }
 
 bool shader_write_schema(lg_text *out, shader *module)
@@ -249,15 +275,7 @@ bool shader_write_schema(lg_text *out, shader *module)
             "buffer_reference type, has offsets only inside one, as in "
             "'layout(binding = 0) buffer Items { Item items[]; };'");
     plan *plans = lg_arena_alloc(&module->arena, module->blocks.count, sizeof *plans);
-    bool ok = plans != NULL;
-    for (size_t i = 0; plans && i < module->blocks.count; i++)
-        if (!choose_layout(module, module->blocks.items[i], !module->is_hlsl, &plans[i]) &&
-            module->is_hlsl)
-            shader_pad_structs_in(module, module->blocks.items[i]->body);
-    for (size_t i = 0; plans && i < module->blocks.count; i++)
-        ok &= plans[i].block ||
-              (module->is_hlsl && choose_layout(module, module->blocks.items[i], true, &plans[i]));
-    if (!ok)
+    if (!plans || !plan_blocks(module, plans))
         return false;
 
     obstacle clash = {0};

@@ -146,7 +146,7 @@ class Shader:
     def member(self, holder, owner, field, indices):
         """The expression of a field that needs no accessor, and its type."""
         kind = self.type_of(owner, field)
-        return f"{holder}.{field}{brackets(indices)}" + ".value" * kind.startswith("lg_"), kind
+        return f"{holder}.{field}{brackets(indices)}" + ".value" * ("_stride" in kind), kind
 
     def statements(self, leaves):
         position = itertools.count()
@@ -222,7 +222,7 @@ class Hlsl(Shader):
         kind, element = re.search(rf"(\w+)<(\w+)[^>]*> {variable} :", self.text).groups()
         if element == name:
             return self.inside(variable + "[0]" * (kind != "ConstantBuffer"), name, leaf.steps)
-        holder = variable + brackets(indices) + ".value" * element.startswith("lg_")
+        holder = variable + brackets(indices) + ".value" * ("_stride" in element)
         return self.inside(holder, element, rest)
 
 
@@ -272,6 +272,7 @@ def judge_with_slang(folder, schema, language):
         f"[numthreads(1, 1, 1)] void main() {{\n{body}\n}}"
     )
     write_host(folder, schema, leaves, runs_shader=True)
-    for flags in [[], ["-fvk-use-dx-layout"]][: 1 + (language == "hlsl")]:
+    for packing in [[], ["-fvk-use-dx-layout"]][: 1 + (language == "hlsl")]:
+        flags = [*packing, "-profile", "spirv_1_3"]  # Debian 12's lavapipe fails on later copies
         (folder / "use.spv").write_bytes(slangc(folder / "use.slang", "-target", "spirv", *flags))
         compare(leaves, *run_host(folder))

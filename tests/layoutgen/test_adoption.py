@@ -57,6 +57,43 @@ def test_the_package_regenerates_when_the_schema_changes(prefix, example):
     assert "4816 bytes" in run(example / "build" / "fixed")
 
 
+@pytest.fixture
+def lights(prefix, example):
+    """The example's folder, with its Vulkan half built."""
+    build(example / "lights", example / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    return example / "lights"
+
+
+# By hand: the probes lie at (0, 1, 0), (0, 5, 0) and (0, 9, 0). The sun gives 1.5, the point light
+# 8 / (4, 20, 68), and the spot 12 / (20, 4, 20), each times its colour.
+PROBES = """probe 0: 3.50 2.30 1.35, most from kind 1
+probe 1: 1.90 3.10 3.75, most from kind 2
+probe 2: 1.62 1.83 1.35, most from kind 0
+"""
+
+
+def test_the_vulkan_example_follows_an_included_file(lights):
+    folder = lights.parent / "build"
+    assert run(folder / "vulkan", folder / "shade.spv") == PROBES
+    common = lights / "common.yaml"
+    common.write_text(common.read_text().replace("[sun, point, spot]", "[spot, point, sun]"))
+    run("cmake", "--build", folder)
+    assert "#define LightKind_sun 2u" in (folder / "scene.h").read_text()
+    assert run(folder / "vulkan", folder / "shade.spv").endswith("kind 2\n")
+
+
+@pytest.mark.skipif(not shutil.which("deno"), reason="needs Deno")
+def test_the_webgpu_example_prints_the_same(layoutgen, example):
+    folder = example / "lights"
+    layoutgen(
+        "generate", "scene.yaml", "--typescript", "scene.ts", "--wgsl", "scene.wgsl", cwd=folder
+    )
+    assert (
+        run("deno", "run", "--check", "--unstable-webgpu", "--allow-read", "webgpu.ts", cwd=folder)
+        == PROBES
+    )
+
+
 def test_the_shared_library_exports_its_header_and_no_more(prefix, example):
     declared = re.findall(r"LG_API [^(#]*?(lg_\w+)\(", (prefix / "include/layoutgen.h").read_text())
     exported = run("nm", "-Dj", "--defined-only", prefix / "lib" / "liblayoutgen.so.0").split()

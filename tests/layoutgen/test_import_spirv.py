@@ -1,10 +1,12 @@
 """`import` and `check` on qualifiers, pointers, and what HLSL and Slang compilers write."""
 
+import os
 import subprocess
 
 import pytest
 import yaml
-from random_schemas import compile_shader, reflect
+from random_schemas import RandomSchema, compile_shader, reflect
+from shader_judges import shape_of
 from slang import PACKAGE, slangc
 
 needs_slang = pytest.mark.skipif(not PACKAGE, reason="needs slangpy")
@@ -250,6 +252,7 @@ def test_generated_slang_checks_against_its_schema(slang, layoutgen, tmp_path):
           Item: {fields: {age: uint8_t, tint: u8vec2, place: vec3, turn: mat3}}
         \rblocks:
           Frame: {kind: uniform, binding: 0, instance: frame, fields: {w: "float[3]", item: Item}}
+          Fog: {kind: uniform, layout: cbuffer, binding: 3, instance: f, fields: {a: int, c: vec3}}
           Items: {binding: 1, layout: scalar, fields: {items: "Item[]"}}
           State: {binding: 2, instance: state, fields: {count: uint, head: Node, tint: u8vec4}}
           Node: {kind: reference, fields: {next: Node, weight: float, more: "vec3[]"}}
@@ -257,6 +260,54 @@ def test_generated_slang_checks_against_its_schema(slang, layoutgen, tmp_path):
     )
     layoutgen("generate", "s.yaml", "--slang", "out.slang")
     value = "frame.w[1].value + items[0].get_age() + state[0].head.next.more[2].value.y"
-    value += " + push.get_taps(1)"
+    value += " + push.get_taps(1) + f.get_c().x"
     result = layoutgen("check", "s.yaml", slang('#include "out.slang"', value))
-    assert "5 of the schema's 5 blocks" in result.stdout
+    assert "6 of the schema's 6 blocks" in result.stdout
+
+
+def as_slang(drawn):
+    """A random schema's structs and blocks, and a value that uses each block."""
+
+    def declare(name, body):
+        text = ""
+        for field, kind in body["fields"].items():
+            base, _, lengths = (kind if isinstance(kind, str) else kind["type"]).partition("[")
+            scalar, columns, rows = shape_of(base)
+            base = scalar + f"{rows}" * (rows > 1) + f"x{columns}" * (columns > 1)
+            order = "column_major " * (columns > 1 and field != "f1")
+            text += (
+                f"{order}{base} {field}{('[' + lengths).replace('[]', '[2]') if lengths else ''}; "
+            )
+        return f"struct {name} {{ {text}float used; }};\n"
+
+    text = "".join(declare(*item) for key in ("structs", "blocks") for item in drawn[key].items())
+    uses = []
+    for name, block in drawn["blocks"].items():
+        is_uniform = block["kind"] == "uniform"
+        text += f"{'Constant' if is_uniform else 'Structured'}Buffer<{name}> {block['instance']};\n"
+        uses.append(f"{block['instance']}{'' if is_uniform else '[0]'}.used")
+    return text, " + ".join(uses)
+
+
+@needs_slang
+@pytest.mark.parametrize("flags", [[], ["-fvk-use-dx-layout"], ["-fvk-use-scalar-layout"]])
+def test_random_slang_imports_with_its_offsets(flags, slang, glsl, layoutgen, tmp_path):
+    imported = 0
+    for seed in range(int(os.environ.get("LAYOUTGEN_SEEDS", "4"))):
+        drawn = RandomSchema(seed, structs=2, blocks=2, tag="T", without="8|16")
+        shader = slang(*as_slang(drawn.schema), *flags)
+        result = subprocess.run(
+            [layoutgen.path, "import", shader],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode == 0 or "inside the last" in result.stderr, (seed, result.stderr)
+        if result.returncode == 0:
+            imported += 1
+            (tmp_path / "schema.yaml").write_text(result.stdout)
+            layoutgen("check", "schema.yaml", shader)
+            again = glsl(layoutgen("generate", "schema.yaml", "--glsl", "-").stdout)
+            layoutgen("check", "schema.yaml", again)
+    assert imported

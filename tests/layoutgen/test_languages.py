@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import re
-import shutil
 import struct
 import subprocess
 
@@ -14,6 +13,7 @@ from judges import JUDGES, STAND_IN, judge_batch, run
 from random_schemas import RandomSchema
 from shader_judges import open_webgpu
 from slang import slangc
+from test_outputs import needs_rust
 
 SANITIZED = bool(os.environ.get("LAMINA_SANITIZED"))
 
@@ -184,17 +184,16 @@ def test_glm_types_take_glm_values(layoutgen, tmp_path):
     run(tmp_path, "g++", "-std=c++17", "-fsyntax-only", "-Wall", "-Werror", "use.cpp")
 
 
-@pytest.mark.skipif(not shutil.which("cargo") or SANITIZED, reason="needs cargo")
-def test_glam_types_are_plain_old_data(layoutgen, tmp_path):
-    (tmp_path / "Cargo.toml").write_text(
-        '[package]\nname = "use_layouts"\nversion = "0.0.0"\nedition = "2021"\n'
-        '[lib]\npath = "use.rs"\n[dependencies]\nglam = "0.30"\nbytemuck = "1"\n'
-    )
-    fetched = subprocess.run(
-        ["cargo", "fetch", "--offline"], cwd=tmp_path, capture_output=True, check=False
-    )
-    if fetched.returncode:
-        pytest.skip("needs glam and bytemuck in cargo's cache")
+def list_padding_asserts(module):
+    """Pod asks that a struct's fields fill it."""
+    yield "use core::mem::size_of; use drawn::*;"
+    for name, body in re.findall(r"pub struct (\w+) \{(.*?)\n\}", module, re.DOTALL):
+        sizes = " + ".join(f"size_of::<{kind}>()" for kind in re.findall(r"pub \w+: (.*?),", body))
+        yield f"const _: () = assert!(size_of::<{name}>() == {sizes});"
+
+
+@needs_rust
+def test_glam_types_leave_no_hidden_padding(layoutgen, tmp_path):
     (tmp_path / "s.yaml").write_text(SCENE)
     (tmp_path / "drawn.yaml").write_text(json.dumps(RandomSchema(0, 20, 60).schema))
     layoutgen("generate", "s.yaml", "--types", "glam", "--rust", "scene.rs")
@@ -204,10 +203,13 @@ def test_glam_types_are_plain_old_data(layoutgen, tmp_path):
         pub mod drawn; // asserts its own offsets and sizes
         pub mod scene;
         use glam::*;
-        pub fn bytes() -> Vec<u8> {
-            let data = scene::Data { view: Mat4::IDENTITY, normal: Mat3A::IDENTITY, eye: Vec3::X,
-                corners: [Vec3A::Y; 2], size: UVec2::ONE, ..Default::default() };
-            bytemuck::bytes_of(&data).to_vec()
+        pub fn fill() -> impl bytemuck::Pod {
+            scene::Data { view: Mat4::ZERO, normal: Mat3A::ZERO, eye: Vec3::ZERO,
+                corners: [Vec3A::ZERO; 2], size: UVec2::ZERO, ..Default::default() }
         }"""
+        + "".join(list_padding_asserts((tmp_path / "drawn.rs").read_text()))
     )
-    run(tmp_path, "cargo", "check", "--offline")
+    rustc = ["rustc", "--edition=2021", "--crate-type=lib", "--emit=metadata"]
+    for crate in ("glam", "bytemuck"):
+        run(tmp_path, *rustc, STAND_IN / f"{crate}.rs")
+    run(tmp_path, *rustc, "-L.", "--extern=glam", "--extern=bytemuck", "use.rs")

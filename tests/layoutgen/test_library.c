@@ -178,6 +178,49 @@ static void a_fixed_buffer_cuts_a_message(void **state)
     assert_true(text.failed);
 }
 
+static const char *read_common(const char *path, void *text)
+{
+    return strcmp(path, "layers/common.yaml") == 0 ? text : NULL;
+}
+
+static void includes_enums_and_references_reach_the_caller(void **state)
+{
+    (void)state;
+    static char common[] = "enums: {Mask: {flags: true, values: [lit, fog]}}\n"
+                           "blocks: {Node: {kind: reference, fields: {mask: Mask, next: Node}}}";
+    static const char text[] = "include: common.yaml\n"
+                               "blocks: {List: {binding: 0, fields: {heads: 'Node[2]'}}}";
+    lg_schema_desc desc = {.size = sizeof desc, .text = text, .length = strlen(text)};
+    assert_null(lg_schema_compile(&desc, NULL));
+    desc.path = "layers/list.yaml";
+    desc.read_include = read_common;
+    desc.user = common;
+    lg_schema *schema = lg_schema_compile(&desc, NULL);
+    assert_string_equal(lg_file_at(schema, 0), "layers/common.yaml");
+    assert_null(lg_file_at(schema, 2));
+
+    const lg_block *node = lg_field_referent(lg_block_find(schema, "List"), "heads[1]");
+    const lg_enum *mask = lg_field_enum(node, "mask");
+    assert_int_equal(lg_block_kind_of(node), LG_REFERENCE);
+    assert_ptr_equal(lg_field_referent(node, "next"), node);
+    assert_true(mask == lg_enum_at(schema, 0) && lg_enum_is_flags(mask));
+    assert_int_equal(lg_enum_value_at(mask, 1).value, 2);
+    assert_null(lg_enum_value_at(mask, 2).name);
+
+    char *errors = NULL;
+    assert_null(lg_emit_with(schema, &(lg_emit_desc){sizeof(lg_emit_desc), "wgsl", 0}, &errors));
+    assert_non_null(strstr(errors, "layers/common.yaml:2:"));
+    lg_text_free(errors);
+
+    char *alone = lg_emit_schema(schema);
+    lg_schema_destroy(&schema);
+    desc = (lg_schema_desc){.size = sizeof desc, .text = alone, .length = strlen(alone)};
+    schema = lg_schema_compile(&desc, NULL);
+    assert_string_equal(lg_enum_name(lg_field_enum(lg_block_at(schema, 0), "mask")), "Mask");
+    lg_schema_destroy(&schema);
+    lg_text_free(alone);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +231,7 @@ int main(void)
         cmocka_unit_test(one_shader_gets_only_its_blocks),
         cmocka_unit_test(a_written_schema_stands_alone),
         cmocka_unit_test(descriptions_of_other_releases_are_understood),
+        cmocka_unit_test(includes_enums_and_references_reach_the_caller),
         cmocka_unit_test(scalars_load_from_any_address),
         cmocka_unit_test(a_fixed_buffer_cuts_a_message),
     };

@@ -1,4 +1,4 @@
-# The Vulkan half of the example. package.json builds the WebGPU half from the same schema.
+# The Vulkan half of the example. webgpu.ts says how to run the other, from the same schema.
 cmake_minimum_required(VERSION 3.21)
 project(lights LANGUAGES C)
 

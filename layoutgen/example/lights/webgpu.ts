@@ -1,9 +1,10 @@
-// Fills the buffers through the generated classes, and prints the probes. In a browser, `gpu` is
-// navigator.gpu.
-import { readFileSync } from "node:fs";
-import { create, globals } from "webgpu";
-
-import * as layout from "./scene.js";
+// Fills the buffers through the generated classes, and prints the probes. In this folder:
+//
+//     layoutgen generate scene.yaml --typescript scene.ts --wgsl scene.wgsl
+//     deno run --unstable-webgpu --allow-read webgpu.ts
+//
+// In a browser, fetch() the two WGSL files instead.
+import * as layout from "./scene.ts";
 
 const PROBE_COUNT = 3;
 
@@ -20,9 +21,7 @@ const probes = layout.Probes.create(PROBE_COUNT);
 probes.count = PROBE_COUNT;
 for (let i = 0; i < PROBE_COUNT; i++) probes.items.at(i).position[0] = 1 + 4 * i;
 
-Object.assign(globalThis, globals);
-const gpu = create([]);
-const adapter = await gpu.requestAdapter();
+const adapter = await navigator.gpu.requestAdapter();
 if (!adapter) throw new Error("WebGPU finds no device");
 const device = await adapter.requestDevice();
 
@@ -35,7 +34,7 @@ function upload(bytes: ArrayBuffer, usage: number): GPUBuffer {
 const uniform = upload(scene.buffer, GPUBufferUsage.UNIFORM);
 const storage = upload(probes.buffer, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
 const result = upload(probes.buffer, GPUBufferUsage.MAP_READ);
-const code = readFileSync("scene.wgsl", "utf8") + readFileSync("shade.wgsl", "utf8");
+const code = Deno.readTextFileSync("scene.wgsl") + Deno.readTextFileSync("shade.wgsl");
 const pipeline = await device.createComputePipelineAsync({
     layout: "auto",
     compute: { module: device.createShaderModule({ code }) },
@@ -59,5 +58,3 @@ Array.from(new layout.Probes(result.getMappedRange()).items).forEach((probe, i) 
     const color = Array.from(probe.received, (value) => value.toFixed(2)).join(" ");
     console.log(`probe ${i}: ${color}, most from kind ${probe.brightest}`);
 });
-device.destroy();
-process.exit(0); // the device would keep Node running
