@@ -81,7 +81,7 @@ void viewer_choose_view(viewer *self, size_t view)
     if (view >= self->views.count || view == self->wishes.focus.view)
         return;
     self->wishes.focus.view = view;
-    self->wishes.focus.page = 0;
+    self->wishes.focus.page = lam_view_is_timeline(&self->views.items[view]) ? LATEST_PAGE : 0;
     self->chosen_at = seconds_now();
     self->camera = LAM_WHOLE_VIEW;
     self->reveals_view = self->figure_is_stale = true;
@@ -92,7 +92,7 @@ static void turn_page(viewer *self, bool is_forward)
 {
     uint32_t count = self->shot.figure->page_count;
     uint32_t *page = &self->wishes.focus.page;
-    *page = (*page + (is_forward ? 1 : count - 1)) % count;
+    *page = (SDL_min(*page, count - 1) + (is_forward ? 1 : count - 1)) % count;
 }
 
 /* Several moves may come between two frames, so each is laid out before the next. */
@@ -127,10 +127,54 @@ bool viewer_can(const viewer *self, command action)
     case PREVIOUS_PAGE:
     case NEXT_PAGE:
         return self->shot.figure && self->shot.figure->page_count > 1;
+    case GO_BACK:
+        return now == TRAINING || now == PAUSED || now == FAILED;
+    case SAVE_FRAMES:
+        return viewer_shows_timeline(self) && self->views.items[self->shot.focus.view].field;
+    case SILENCE:
+    case TOGGLE_ROWS:
     case COPY_NEURON:
         return self->shot.neuron && self->wishes.focus.has_pin;
     default:
         return true;
+    }
+}
+
+/* A disc around the pinned neuron, a fifth of its layer across. */
+static void silence(viewer *self)
+{
+    const lam_neuron_address pin = self->shot.neuron->address;
+    viewer_request(self, "silence %s %u %u %u", self->shot.neuron->title, pin.index / pin.width,
+                   pin.index % pin.width, (pin.width + 5) / 10);
+}
+
+static void steer(viewer *self, command action)
+{
+    switch (action) {
+    case OPEN_PROMPT:
+        prompt_open(self, "");
+        break;
+    case TOGGLE_PARAMETERS:
+        self->shows_parameters = !self->shows_parameters;
+        break;
+    case SILENCE:
+        silence(self);
+        break;
+    case GO_BACK:
+        viewer_request(self, "back");
+        break;
+    case TOGGLE_ROWS:
+        self->wishes.focus.lists_rows = !self->wishes.focus.lists_rows;
+        break;
+    case SLIDE:
+        self->is_sliding = true;
+        viewer_slide(self);
+        break;
+    case SAVE_FRAMES:
+        viewer_request(self, "frames %s", self->views.items[self->shot.focus.view].field);
+        break;
+    default:
+        break;
     }
 }
 
@@ -190,6 +234,7 @@ void viewer_do(viewer *self, command action)
         wanted->wants_to_stop = true;
         break;
     default:
+        steer(self, action);
         break;
     }
     self->frame_is_stale = true;

@@ -12,22 +12,31 @@ static const struct {
     command command;
     bool repeats;
 } keys[] = {
-    {SDLK_SPACE, TOGGLE_PAUSE, false}, {SDLK_n, STEP, false},
-    {SDLK_r, RESTART, false},          {SDLK_COMMA, SLOW_DOWN, false},
-    {SDLK_PERIOD, SPEED_UP, false},    {SDLK_s, SAVE_MODEL, false},
-    {SDLK_p, SAVE_SCREENSHOT, false},  {SDLK_UP, PREVIOUS_VIEW, true},
-    {SDLK_DOWN, NEXT_VIEW, true},      {SDLK_LEFT, PREVIOUS_PAGE, true},
-    {SDLK_RIGHT, NEXT_PAGE, true},     {SDLK_PLUS, ZOOM_IN, true},
-    {SDLK_EQUALS, ZOOM_IN, true},      {SDLK_KP_PLUS, ZOOM_IN, true},
-    {SDLK_MINUS, ZOOM_OUT, true},      {SDLK_KP_MINUS, ZOOM_OUT, true},
-    {SDLK_0, SHOW_ALL, false},         {SDLK_KP_0, SHOW_ALL, false},
-    {SDLK_c, COPY_NEURON, false},      {SDLK_ESCAPE, UNPIN, false},
-    {SDLK_h, TOGGLE_HELP, false},      {SDLK_F1, TOGGLE_HELP, false},
-    {SDLK_SLASH, TOGGLE_HELP, false},  {SDLK_q, QUIT, false},
+    {SDLK_SPACE, TOGGLE_PAUSE, false},  {SDLK_n, STEP, false},
+    {SDLK_r, RESTART, false},           {SDLK_COMMA, SLOW_DOWN, false},
+    {SDLK_PERIOD, SPEED_UP, false},     {SDLK_s, SAVE_MODEL, false},
+    {SDLK_p, SAVE_SCREENSHOT, false},   {SDLK_UP, PREVIOUS_VIEW, true},
+    {SDLK_DOWN, NEXT_VIEW, true},       {SDLK_LEFT, PREVIOUS_PAGE, true},
+    {SDLK_RIGHT, NEXT_PAGE, true},      {SDLK_PLUS, ZOOM_IN, true},
+    {SDLK_EQUALS, ZOOM_IN, true},       {SDLK_KP_PLUS, ZOOM_IN, true},
+    {SDLK_MINUS, ZOOM_OUT, true},       {SDLK_KP_MINUS, ZOOM_OUT, true},
+    {SDLK_0, SHOW_ALL, false},          {SDLK_KP_0, SHOW_ALL, false},
+    {SDLK_c, COPY_NEURON, false},       {SDLK_ESCAPE, UNPIN, false},
+    {SDLK_h, TOGGLE_HELP, false},       {SDLK_F1, TOGGLE_HELP, false},
+    {SDLK_SLASH, TOGGLE_HELP, false},   {SDLK_q, QUIT, false},
+    {SDLK_RETURN, OPEN_PROMPT, false},  {SDLK_KP_ENTER, OPEN_PROMPT, false},
+    {SDLK_t, TOGGLE_PARAMETERS, false}, {SDLK_x, SILENCE, false},
+    {SDLK_b, GO_BACK, false},           {SDLK_l, TOGGLE_ROWS, false},
+    {SDLK_f, SAVE_FRAMES, false},
 };
 
 static void press_key(viewer *self, const SDL_KeyboardEvent *event)
 {
+    if (self->is_prompting) {
+        if (!event->repeat || event->keysym.sym == SDLK_BACKSPACE)
+            prompt_press(self, event->keysym.sym);
+        return;
+    }
     if (self->shows_help && event->keysym.sym == SDLK_ESCAPE) {
         viewer_do(self, TOGGLE_HELP);
         return;
@@ -48,7 +57,9 @@ static void press_button(viewer *self)
         if (!lam_box_holds(pressed->box, self->pointer))
             continue;
         if (pressed->command == CHOOSE_VIEW)
-            viewer_choose_view(self, pressed->view);
+            viewer_choose_view(self, pressed->item);
+        else if (pressed->command >= LOWER_PARAMETER && pressed->command <= RAISE_PARAMETER)
+            viewer_turn_parameter(self, pressed->item, pressed->command);
         else
             viewer_do(self, pressed->command);
         return;
@@ -70,6 +81,8 @@ static void move_pointer(viewer *self, lam_point to)
 {
     lam_point step = {to.x - self->pointer.x, to.y - self->pointer.y};
     self->pointer = to;
+    if (self->is_sliding)
+        viewer_slide(self);
     if (!self->is_pressed)
         return;
     self->dragged += hypot(step.x, step.y);
@@ -81,6 +94,8 @@ static void turn_wheel(viewer *self, double notches)
 {
     if (lam_box_holds(self->list.box, self->pointer))
         self->list.offset -= SCROLL_STEP * notches;
+    else if (lam_box_holds(self->parameter_list.box, self->pointer))
+        self->parameter_list.offset -= SCROLL_STEP * notches;
     else if (lam_box_holds(self->card.box, self->pointer))
         self->card.offset -= SCROLL_STEP * notches;
     else if (lam_box_holds(self->figure_box, self->pointer))
@@ -96,6 +111,9 @@ void viewer_handle(viewer *self, const SDL_Event *event)
     case SDL_KEYDOWN:
         press_key(self, &event->key);
         break;
+    case SDL_TEXTINPUT:
+        prompt_type(self, event->text.text);
+        break;
     case SDL_MOUSEMOTION:
         move_pointer(self, window_point(&self->window, event->motion.x, event->motion.y));
         break;
@@ -109,7 +127,7 @@ void viewer_handle(viewer *self, const SDL_Event *event)
             break;
         if (self->is_pressed && self->dragged < CLICK_SLACK)
             pin_under_pointer(self);
-        self->is_pressed = false;
+        self->is_pressed = self->is_sliding = false;
         break;
     case SDL_MOUSEWHEEL:
         turn_wheel(self, event->wheel.preciseY);

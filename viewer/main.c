@@ -105,11 +105,16 @@ static bool run(cli_arguments *arguments, lam_error *err)
     if (!cli_check(trains ? &training_syntax : &browsing_syntax, arguments, err))
         return false;
     cli_path folder = trains ? cli_run_folder(arguments) : (cli_path){"."};
+    char followed[PATH_ROOM];
+    if (!trains)
+        (void)snprintf(followed, sizeof followed, "%s%s", arguments->operands[0],
+                       lam_is_folder(arguments->operands[0]) ? "/model.safetensors" : "");
     viewer_desc desc = {.session = {.open = trains ? create_model : open_saved_model,
                                     .user = arguments,
                                     .listener = cli_options(arguments).listener,
                                     .trains = trains,
-                                    .folder = folder.text},
+                                    .folder = folder.text,
+                                    .followed = trains ? NULL : followed},
                         .name = trains ? folder.text : arguments->operands[0],
                         .width = DEFAULT_WIDTH,
                         .height = DEFAULT_HEIGHT,

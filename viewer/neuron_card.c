@@ -99,6 +99,33 @@ static double draw_fields(lam_canvas *canvas, const lam_neuron *neuron, lam_box 
     return words.at.y;
 }
 
+/* Returns where they end. */
+static double draw_rows(lam_canvas *canvas, const json_t *report, lam_box box, double top)
+{
+    const json_t *rows = json_object_get(report, "rows");
+    flow words = {
+        canvas, box.x + PADDING, box.x + box.width - PADDING, {box.x + PADDING, top + 12}};
+    char text[96];
+    (void)snprintf(text, sizeof text, "It wins %lld rows. The nearest:",
+                   (long long)json_integer_value(json_object_get(report, "count")));
+    put_word(&words, faint_pen(11), text, 0);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *const extras[] = {json_string_value(json_object_get(row, "name")),
+                                      json_string_value(json_object_get(row, "label"))};
+        new_line(&words, 0);
+        (void)snprintf(text, sizeof text, "row %lld",
+                       (long long)json_integer_value(json_object_get(row, "row")));
+        put_word(&words, plain_pen(11), text, 0);
+        put_word(&words, faint_pen(11),
+                 lam_number_format(json_number_value(json_object_get(row, "distance")), 3).text, 0);
+        for (size_t j = 0; j < SDL_arraysize(extras); j++)
+            if (extras[j])
+                put_word(&words, plain_pen(11), extras[j], 0);
+    }
+    return words.at.y + LINE_HEIGHT;
+}
+
 /* Returns the height that it used. */
 static double draw_weights(lam_canvas *canvas, const lam_figure *weights, lam_box box)
 {
@@ -138,6 +165,8 @@ void draw_neuron(viewer *self, lam_box box)
         lam_canvas_text(canvas, pen, line.x + line.width, line.y + 44, place);
     lam_box rest = {box.x, line.y + 60, box.width, fmax(box.height - 66, 1)};
     double top = begin_scrolling(canvas, &self->card, rest);
+    if (self->shot.rows)
+        top = draw_rows(canvas, self->shot.rows, rest, top);
     top += draw_weights(canvas, neuron->weights, (lam_box){line.x, top, line.width, 0});
     double bottom = draw_fields(canvas, neuron, rest, top);
     if (neuron->field_count == 0)

@@ -43,6 +43,8 @@ void draw_messages(viewer *self)
 {
     double bottom = self->figure_box.y + self->figure_box.height - PADDING;
     draw_page_buttons(self);
+    if (self->is_prompting)
+        bottom = draw_prompt(self, bottom);
     if (self->status.problem[0]) {
         lam_pen pen = {.size = 11, .color = PROBLEM_COLOR, .is_monospaced = true};
         bottom = draw_message(self, pen, PROBLEM_COLOR, self->status.problem, bottom);
@@ -87,6 +89,11 @@ void draw_help(viewer *self)
         {"P", "Save a screenshot"},
         {"C", "Copy the pinned neuron"},
         {"Q", "Save a checkpoint and quit"},
+        {"F", "Save the frames of a film"},
+        {NULL, "Steering"},
+        {"Enter", "Type a request"},
+        {"T", "Show the parameters"},
+        {"B", "Go back to before the last change"},
     };
     static const help_line looking[] = {
         {NULL, "Looking"},
@@ -98,6 +105,8 @@ void draw_help(viewer *self)
         {"Hover", "Read a neuron's values"},
         {"Click", "Pin a neuron"},
         {"Esc", "Unpin it"},
+        {"L", "List the rows that it wins"},
+        {"X", "Silence the neurons around it"},
         {"H", "Show or hide this help"},
     };
     lam_canvas *canvas = &self->window.canvas;

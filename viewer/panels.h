@@ -13,9 +13,13 @@ bool draw_screen(viewer *self, lam_error *err);
 void draw_toolbar(viewer *self, lam_box box);
 void draw_status_bar(viewer *self, lam_box box);
 void draw_view_list(viewer *self, lam_box box);
-/* Returns the height that it used. */
+/* These two return the height that they used. */
+double draw_parameters(viewer *self, lam_box box);
 double draw_metrics(viewer *self, lam_box box, double row_height);
 void draw_neuron(viewer *self, lam_box box);
+void draw_slider(viewer *self, lam_box box);
+/* Its card ends at `bottom`. Returns where it begins. */
+double draw_prompt(viewer *self, double bottom);
 void draw_hover(viewer *self);
 void draw_messages(viewer *self);
 void draw_help(viewer *self);
@@ -38,6 +42,7 @@ static inline lam_pen faint_pen(double size)
 bool add_button(viewer *self, button added);
 /* Draws a button's face and its label, which may be NULL. Returns the colour for an icon. */
 lam_color draw_button(viewer *self, lam_box box, command action, const char *label);
+lam_color draw_item_button(viewer *self, button drawn, const char *label);
 void draw_card(lam_canvas *canvas, lam_box box, lam_color edge);
 void draw_heading(lam_canvas *canvas, lam_box line, const char *text);
 

@@ -5,7 +5,7 @@
 
 /* A shorter wait for a view goes unremarked. */
 #define PATIENT_SECONDS 0.2
-enum { TOOLBAR_HEIGHT = 50, STATUS_HEIGHT = 28, NARROW_WINDOW = 1000 };
+enum { TOOLBAR_HEIGHT = 50, STATUS_HEIGHT = 28, SLIDER_HEIGHT = 40, NARROW_WINDOW = 1000 };
 
 static bool fit_figure(viewer *self, lam_box box, lam_error *err)
 {
@@ -102,7 +102,12 @@ static void draw_side(viewer *self, lam_box box)
     lam_canvas *canvas = &self->window.canvas;
     lam_canvas_fill(canvas, box, CHROME_COLOR);
     lam_canvas_fill(canvas, (lam_box){box.x, box.y, 1, box.height}, canvas->theme->rule);
-    self->card.box = (lam_box){0};
+    self->card.box = self->parameter_list.box = (lam_box){0};
+    if (self->shows_parameters) {
+        double used = draw_parameters(self, (lam_box){box.x, box.y, box.width, box.height * 0.55});
+        box.y += used;
+        box.height -= used;
+    }
     if (self->wishes.focus.has_pin && self->shot.neuron) {
         double used = draw_metrics(self, (lam_box){box.x, box.y, box.width, box.height / 5}, 20);
         draw_neuron(self, (lam_box){box.x, box.y + used, box.width, box.height - used});
@@ -114,7 +119,7 @@ static void draw_side(viewer *self, lam_box box)
     lam_canvas_paragraph(
         canvas, faint_pen(11),
         (lam_box){box.x + PADDING, box.y + box.height + 12, box.width - 2 * PADDING, hint_height},
-        "Click a neuron to pin it and see all its fields.");
+        "Click a neuron to see its fields. Enter steers.");
 }
 
 bool draw_screen(viewer *self, lam_error *err)
@@ -125,10 +130,14 @@ bool draw_screen(viewer *self, lam_error *err)
     double right = is_narrow ? 196 : 276;
     lam_box middle = {left, TOOLBAR_HEIGHT, fmax(whole.width - left - right, 1),
                       fmax(whole.height - TOOLBAR_HEIGHT - STATUS_HEIGHT, 1)};
-    if (!fit_figure(self, middle, err))
+    lam_box figure = middle;
+    figure.height = fmax(figure.height - (viewer_shows_timeline(self) ? SLIDER_HEIGHT : 0), 1);
+    if (!fit_figure(self, figure, err))
         return false;
     self->button_count = 0;
     draw_stage(self);
+    if (viewer_shows_timeline(self))
+        draw_slider(self, (lam_box){left, figure.y + figure.height, figure.width, SLIDER_HEIGHT});
     draw_view_list(self, (lam_box){0, middle.y, left, middle.height});
     draw_side(self, (lam_box){middle.x + middle.width, middle.y, right, middle.height});
     draw_toolbar(self, (lam_box){0, 0, whole.width, TOOLBAR_HEIGHT});

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "cli/console.h"
@@ -33,8 +34,12 @@ struct session {
     wishes granted;
     lam_model *model;
     lam_views views;
-    lam_error failure; /* that ended the training */
-    bool is_stale;     /* the model has changed since the last snapshot */
+    lam_error failure;  /* that ended the training */
+    bool is_stale;      /* the model has changed since the last snapshot */
+    bool is_steered;    /* the user has changed it, so it has a mark */
+    bool has_recovered; /* the problem that is shown has been undone */
+    uint64_t halts;
+    struct stat followed;
     double next_step, next_snapshot, next_reload;
     struct {
         double time;
@@ -47,12 +52,14 @@ void snapshot_release(snapshot *shot)
     lam_figure_destroy(&shot->figure);
     lam_figure_destroy(&shot->history);
     lam_neuron_destroy(&shot->neuron);
+    json_decref(shot->rows);
+    shot->rows = NULL;
 }
 
 static bool same_focus(focus first, focus second)
 {
     return first.view == second.view && first.page == second.page &&
-           first.has_pin == second.has_pin &&
+           first.has_pin == second.has_pin && first.lists_rows == second.lists_rows &&
            memcmp(&first.pin, &second.pin, sizeof first.pin) == 0;
 }
 
@@ -91,6 +98,11 @@ static bool can_step(const session *self)
            !lam_model_progress(self->model)->finished;
 }
 
+static bool is_paused(const session *self)
+{
+    return self->granted.is_paused || self->granted.halts != self->halts;
+}
+
 static phase phase_of(const session *self)
 {
     if (self->failure.code != LAM_OK)
@@ -99,7 +111,7 @@ static phase phase_of(const session *self)
         return BROWSING;
     if (!can_step(self))
         return FINISHED;
-    return self->granted.is_paused ? PAUSED : TRAINING;
+    return is_paused(self) ? PAUSED : TRAINING;
 }
 
 static void publish(session *self, phase now)
@@ -108,6 +120,7 @@ static void publish(session *self, phase now)
     pthread_mutex_lock(&self->lock);
     status *published = &self->published;
     published->phase = now;
+    published->halts = self->halts;
     published->progress = self->model ? *lam_model_progress(self->model) : (lam_progress){0};
     published->is_settled = !self->model || (!self->is_stale && !self->has_new_wishes);
     uint64_t done = published->progress.done;
@@ -141,6 +154,24 @@ static bool publish_device(session *self, lam_error *err)
     return true;
 }
 
+static bool publish_parameters(session *self, lam_error *err)
+{
+    lam_tunables list;
+    const bool ok = lam_model_list_tunables(self->model, &list, err);
+    pthread_mutex_lock(&self->lock);
+    status *published = &self->published;
+    published->parameter_count = SDL_min(list.count, MAX_PARAMETERS);
+    for (size_t i = 0; i < published->parameter_count; i++) {
+        const lam_tunable *item = &list.items[i];
+        parameter *shown = &published->parameters[i];
+        *shown = (parameter){.value = item->values[0], .last = item->values[item->count - 1]};
+        memcpy(shown->name, item->name, sizeof shown->name);
+    }
+    pthread_mutex_unlock(&self->lock);
+    free(list.items);
+    return ok;
+}
+
 /* Lists the views twice, so that each thread has its own. */
 static bool publish_views(session *self, lam_error *err)
 {
@@ -166,6 +197,9 @@ static bool open_model(session *self, bool is_restart)
     self->failure.code = LAM_OK;
     show_problem(self, "");
     publish(self, OPENING);
+    self->is_steered = false;
+    if (self->desc.followed)
+        (void)stat(self->desc.followed, &self->followed);
     if (!self->desc.open(self->desc.user, (lam_listener){hear, self}, is_restart, &self->model,
                          &err) ||
         !publish_views(self, &err) || !publish_device(self, &err)) {
@@ -179,6 +213,41 @@ static bool open_model(session *self, bool is_restart)
     return self->model != NULL;
 }
 
+/* A run that trains elsewhere replaces its model file at each checkpoint. */
+static void follow(session *self)
+{
+    struct stat now;
+    self->next_reload = seconds_now() + RELOAD_SECONDS;
+    if (stat(self->desc.followed, &now) != 0 ||
+        (now.st_ino == self->followed.st_ino &&
+         memcmp(&now.st_mtim, &self->followed.st_mtim, sizeof now.st_mtim) == 0))
+        return;
+    self->followed = now;
+    lam_model *newer = NULL;
+    lam_error err;
+    bool ok = self->desc.open(self->desc.user, (lam_listener){hear, self}, false, &newer, &err);
+    if (ok) {
+        lam_model_destroy(&self->model);
+        self->model = newer;
+        self->is_stale = true;
+    }
+    if (!ok || !publish_views(self, &err))
+        show_note(self, true, "%s", err.message);
+}
+
+/* A neuron that wins no rows, as in a network, is shown all the same. */
+static void list_rows(session *self, snapshot *shot)
+{
+    lam_error err;
+    char *text = lam_model_unit_rows(self->model, shot->neuron->title, shot->focus.pin.index,
+                                     MAX_LISTED_ROWS, &err);
+    if (text)
+        shot->rows = lam_json_parse(text, strlen(text), 0);
+    else
+        show_note(self, true, "%s", err.message);
+    lam_free(text);
+}
+
 static void take_snapshot(session *self)
 {
     double start = seconds_now();
@@ -186,9 +255,12 @@ static void take_snapshot(session *self)
     const lam_view *view = &self->views.items[SDL_min(shot.focus.view, self->views.count - 1)];
     lam_error err;
     bool ok =
+        publish_parameters(self, &err) &&
         lam_view_build(self->model, view, shot.focus.page, &shot.figure, &err) &&
         lam_view_build(self->model, &lam_history_view, 0, &shot.history, &err) &&
         (!shot.focus.has_pin || lam_neuron_read(self->model, shot.focus.pin, &shot.neuron, &err));
+    if (ok && shot.neuron && shot.focus.lists_rows)
+        list_rows(self, &shot);
     if (ok) {
         pthread_mutex_lock(&self->lock);
         snapshot unseen = self->shot;
@@ -204,6 +276,22 @@ static void take_snapshot(session *self)
     self->next_snapshot = end + fmax(FRAME_SECONDS, TRAINING_PER_SNAPSHOT * (end - start));
 }
 
+/* A change that ruins the model costs only the steps since. */
+static bool recover(session *self, const lam_error *failure)
+{
+    lam_error err;
+    if (!self->is_steered || (failure->code != LAM_E_DIVERGED && failure->code != LAM_E_FAULT) ||
+        !lam_model_rewind(self->model, &err))
+        return false;
+    const lam_progress *progress = lam_model_progress(self->model);
+    self->halts++;
+    self->has_recovered = true;
+    hear(LAM_NOTE, failure->message, self);
+    show_note(self, true, "Went back to %s %" PRIu64 ", before the last change.", progress->unit,
+              progress->done);
+    return true;
+}
+
 static void step(session *self)
 {
     double limit = self->granted.speed_limit;
@@ -211,9 +299,43 @@ static void step(session *self)
     self->is_stale = true;
     lam_error err = {0};
     if (!lam_model_step(self->model, &err) || (!can_step(self) && !publish_views(self, &err))) {
-        self->failure = err;
+        if (!recover(self, &err))
+            self->failure = err;
         show_problem(self, err.message);
     }
+}
+
+static void take_effect(session *self, const reply *answer)
+{
+    lam_error err;
+    self->is_steered |= answer->effect == CHANGES_MODEL;
+    self->halts += answer->effect == GOES_BACK || answer->effect == SHOWS_STIMULUS;
+    self->is_stale = true;
+    self->next_snapshot = 0;
+    if (answer->effect == GOES_BACK)
+        self->failure.code = LAM_OK;
+    if (answer->effect != SHOWS_STIMULUS && self->failure.code == LAM_OK)
+        show_problem(self, "");
+    if (answer->text[0])
+        show_note(self, false, "%s", answer->text);
+    if (answer->effect == SHOWS_STIMULUS && !publish_views(self, &err))
+        show_note(self, true, "%s", err.message);
+}
+
+static void answer_request(session *self, const char *line)
+{
+    reply answer = {0};
+    lam_error err;
+    const bool ok = self->model ? request_run(self->model, line, self->desc.folder, &answer, &err)
+                                : lam_fail(&err, LAM_E_INPUT, "no model is open; restart");
+    if (ok)
+        take_effect(self, &answer);
+    else
+        show_note(self, true, "%s", cli_with_flags(err.message).text);
+    pthread_mutex_lock(&self->lock);
+    self->published.answered++;
+    self->published.stimuli += ok && answer.effect == SHOWS_STIMULUS;
+    pthread_mutex_unlock(&self->lock);
 }
 
 /* Under a name of its own, which later checkpoints leave alone. */
@@ -241,6 +363,8 @@ static void reload_shaders(session *self)
         show_problem(self, err.message);
         lam_notify(&self->desc.listener, LAM_WARNING, "the old shaders go on:\n%s", err.message);
     } else if (has_changed) {
+        self->is_steered |= lam_model_begin_change(self->model, &err) &&
+                            lam_model_end_change(self->model, "reload", "shaders", "", &err);
         show_problem(self, "");
         lam_notify(&self->desc.listener, LAM_NOTE, "reloaded the shaders");
         show_note(self, false, "Reloaded the shaders.");
@@ -273,8 +397,12 @@ static double take_turn(session *self, wishes wanted)
     self->granted = wanted;
     if (wanted.restarts != before.restarts)
         open_model(self, true);
+    for (uint64_t i = before.request_count; i < wanted.request_count; i++)
+        answer_request(self, wanted.requests[i % MAX_REQUESTS]);
     if (!self->model)
         return RELOAD_SECONDS;
+    if (self->desc.followed && seconds_now() >= self->next_reload)
+        follow(self);
     if (wanted.saves != before.saves)
         save_model(self);
     if (wanted.speed_limit != before.speed_limit)
@@ -284,7 +412,7 @@ static double take_turn(session *self, wishes wanted)
 
     bool has_new_focus = !same_focus(wanted.focus, before.focus);
     bool is_asked = wanted.steps != before.steps && can_step(self);
-    bool is_running = can_step(self) && !wanted.is_paused;
+    bool is_running = can_step(self) && !is_paused(self);
     double now = seconds_now();
     bool is_due = is_asked || (is_running && now >= self->next_step);
     if (has_new_focus || (self->is_stale && (!is_due || now >= self->next_snapshot)))
@@ -292,6 +420,9 @@ static double take_turn(session *self, wishes wanted)
     if (is_asked)
         self->granted.steps = before.steps + 1;
     if (is_due) {
+        if (self->has_recovered)
+            show_problem(self, "");
+        self->has_recovered = false;
         publish(self, phase_of(self));
         step(self);
         return 0;

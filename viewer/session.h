@@ -5,7 +5,7 @@
 
 #include <SDL.h>
 
-#include "views/views.h"
+#include "requests.h"
 
 static inline double seconds_now(void)
 {
@@ -24,6 +24,7 @@ typedef struct session_desc {
     lam_listener listener; /* hears all that the model says */
     bool trains;           /* otherwise it browses */
     const char *folder;    /* takes saved models and screenshots */
+    const char *followed;  /* optional: a model file that is opened again whenever it changes */
 } session_desc;
 
 /* What the window shows. Snapshots hold only this. */
@@ -32,7 +33,11 @@ typedef struct focus {
     uint32_t page;
     bool has_pin;
     lam_neuron_address pin;
+    bool lists_rows; /* those that the pinned unit wins */
 } focus;
+
+#define LATEST_PAGE UINT32_MAX /* of a view whose pages are steps in time */
+enum { MAX_REQUESTS = 8, MAX_PARAMETERS = 64, MAX_LISTED_ROWS = 100 };
 
 typedef struct wishes {
     focus focus;
@@ -40,10 +45,17 @@ typedef struct wishes {
     double speed_limit; /* steps a second; 0 for none */
     bool wants_to_stop;
     /* These count up, so that no request is missed. */
-    uint64_t steps, restarts, saves;
+    uint64_t steps, restarts, saves, request_count;
+    char requests[MAX_REQUESTS][REQUEST_SIZE]; /* a ring */
+    uint64_t halts;                            /* those of the status that the window has seen */
 } wishes;
 
 typedef enum phase { OPENING, TRAINING, PAUSED, FINISHED, BROWSING, FAILED, STOPPED } phase;
+
+typedef struct parameter {
+    char name[3 * LAM_NAME_SIZE];
+    double value, last;
+} parameter;
 
 typedef struct status {
     phase phase;
@@ -55,12 +67,19 @@ typedef struct status {
     char note[512];
     bool note_is_warning;
     char problem[LAM_MESSAGE_SIZE]; /* empty while all is well */
+
+    uint64_t answered; /* requests */
+    uint64_t halts;    /* the session has paused itself, to go back or to show a stimulus */
+    uint64_t stimuli;  /* it has shown one */
+    parameter parameters[MAX_PARAMETERS];
+    size_t parameter_count;
 } status;
 
 typedef struct snapshot {
     focus focus;
     lam_figure *figure, *history;
     lam_neuron *neuron; /* NULL without a pin */
+    json_t *rows;       /* as lam_model_unit_rows() reports them, if the focus asks for that */
 } snapshot;
 
 void snapshot_release(snapshot *shot);

@@ -51,8 +51,20 @@ void viewer_toast(viewer *self, bool is_warning, const char *format, ...)
 static bool differ(const status *first, const status *second)
 {
     return first->phase != second->phase || first->progress.done != second->progress.done ||
-           first->progress.stage != second->progress.stage ||
+           first->progress.stage != second->progress.stage || first->answered != second->answered ||
            first->is_settled != second->is_settled || strcmp(first->problem, second->problem) != 0;
+}
+
+static void follow_session(viewer *self, const status *now)
+{
+    for (size_t i = 0; now->stimuli != self->status.stimuli && i < self->views.count; i++)
+        if (self->views.items[i].build == lam_build_response)
+            viewer_choose_view(self, i);
+    if (now->halts != self->wishes.halts) {
+        self->wishes.halts = now->halts;
+        self->wishes.is_paused = true;
+        session_wish(self->session, &self->wishes);
+    }
 }
 
 static void collect_news(viewer *self)
@@ -68,6 +80,7 @@ static void collect_news(viewer *self)
             self->wishes.focus.view + (was_in_layers ? self->views.count - view_count : 0);
         viewer_choose_view(self, view < self->views.count ? view : 0);
     }
+    follow_session(self, &now);
     if (now.note_count != self->status.note_count)
         viewer_toast(self, now.note_is_warning, "%s", now.note);
     bool has_just_finished = now.phase == FINISHED && self->status.phase != FINISHED;

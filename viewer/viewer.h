@@ -35,6 +35,16 @@ typedef enum command {
     COPY_NEURON,
     UNPIN,
     TOGGLE_HELP,
+    OPEN_PROMPT,
+    TOGGLE_PARAMETERS,
+    LOWER_PARAMETER,
+    EDIT_PARAMETER,
+    RAISE_PARAMETER,
+    SILENCE,
+    GO_BACK,
+    TOGGLE_ROWS,
+    SLIDE,
+    SAVE_FRAMES,
     QUIT
 } command;
 
@@ -42,7 +52,7 @@ typedef enum command {
 typedef struct button {
     lam_box box;
     command command;
-    size_t view;
+    size_t item; /* which view or parameter */
 } button;
 
 /* A list that may be taller than its box. */
@@ -73,7 +83,7 @@ typedef struct viewer {
     double last_frame;
     uint64_t frame_count;
 
-    scroller list, card;
+    scroller list, card, parameter_list;
     double chosen_at;  /* when the view was */
     bool reveals_view; /* the next frame scrolls the list to the chosen view */
     button buttons[MAX_BUTTONS];
@@ -84,6 +94,10 @@ typedef struct viewer {
     double dragged;  /* how far since then */
     bool shows_help;
     double restart_deadline; /* a second request before then confirms it */
+
+    bool shows_parameters, is_prompting, is_sliding;
+    char prompt[REQUEST_SIZE], last_prompt[REQUEST_SIZE];
+    lam_box slider;
 
     char toast[512];
     bool toast_is_warning;
@@ -108,5 +122,16 @@ void viewer_do(viewer *self, command action);
 void viewer_choose_view(viewer *self, size_t view);
 void viewer_aim(viewer *self, lam_camera camera);
 void viewer_toast(viewer *self, bool is_warning, const char *format, ...) LAM_PRINTF(3, 4);
+
+/* steering.c */
+
+/* Leaves a line of requests.h for the session. */
+void viewer_request(viewer *self, const char *format, ...) LAM_PRINTF(2, 3);
+void prompt_open(viewer *self, const char *start);
+void prompt_type(viewer *self, const char *text);
+void prompt_press(viewer *self, SDL_Keycode key);
+void viewer_turn_parameter(viewer *self, size_t index, command action);
+bool viewer_shows_timeline(const viewer *self);
+void viewer_slide(viewer *self); /* to the pointer */
 
 #endif

@@ -11,9 +11,15 @@ bool add_button(viewer *self, button added)
 
 lam_color draw_button(viewer *self, lam_box box, command action, const char *label)
 {
+    return draw_item_button(self, (button){.box = box, .command = action}, label);
+}
+
+lam_color draw_item_button(viewer *self, button drawn, const char *label)
+{
     lam_canvas *canvas = &self->window.canvas;
-    bool is_enabled = viewer_can(self, action);
-    bool is_hovered = add_button(self, (button){.box = box, .command = action}) && is_enabled;
+    const lam_box box = drawn.box;
+    bool is_enabled = viewer_can(self, drawn.command);
+    bool is_hovered = add_button(self, drawn) && is_enabled;
     lam_canvas_round(canvas, box, 6, lam_color_mix(RAISED_COLOR, 0xffffff, is_hovered ? 24 : 0));
     lam_pen pen = plain_pen(12);
     pen.align = LAM_CENTER;

@@ -34,6 +34,7 @@ static const struct {
     [CLI_DEVICE] = {"device", "DEVICE", "auto (default), vulkan, cpu, a number or a name", 0},
     [CLI_MEMORY] = {"memory", "LIMIT", "the most device memory to use, such as 512M or 2G", 0},
     [CLI_PROFILE] = {"profile", NULL, "time each pass, against what the device can do", 0},
+    [CLI_DEBUG] = {"debug", NULL, "check the passes of custom layers, and show their prints", 0},
     [CLI_SCREENSHOT] = {"screenshot", "F.png", "save the window when training ends, and quit", 0},
     [CLI_PAUSED] = {"paused", NULL, "open the window before the first step, and wait", 0},
     [CLI_SPEED] = {"speed", "N", "take at most this many steps a second", 0},
@@ -197,6 +198,7 @@ lam_options cli_options(const cli_arguments *arguments)
 {
     return (lam_options){.size = sizeof(lam_options),
                          .listener = cli_listener(arguments->values[CLI_QUIET] != NULL),
+                         .debug = arguments->values[CLI_DEBUG] != NULL,
                          .device = arguments->values[CLI_DEVICE],
                          .memory_limit = arguments->memory_limit};
 }

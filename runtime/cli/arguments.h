@@ -22,6 +22,7 @@ typedef enum cli_flag {
     CLI_DEVICE,
     CLI_MEMORY,
     CLI_PROFILE,
+    CLI_DEBUG,
     CLI_SCREENSHOT,
     CLI_PAUSED,
     CLI_SPEED,
@@ -35,7 +36,7 @@ typedef enum cli_flag {
 } cli_flag;
 
 #define CLI_BIT(flag) (1U << (flag))
-#define CLI_DEVICE_FLAGS (CLI_BIT(CLI_DEVICE) | CLI_BIT(CLI_MEMORY))
+#define CLI_DEVICE_FLAGS (CLI_BIT(CLI_DEVICE) | CLI_BIT(CLI_MEMORY) | CLI_BIT(CLI_DEBUG))
 #define CLI_TRAIN_FLAGS                                                                            \
     (CLI_BIT(CLI_OUT) | CLI_BIT(CLI_SET) | CLI_BIT(CLI_RESUME) | CLI_BIT(CLI_FROM) |               \
      CLI_BIT(CLI_FORCE) | CLI_BIT(CLI_PROFILE) | CLI_DEVICE_FLAGS)

@@ -317,6 +317,52 @@ bool lam_model_draw(lam_model *model, const char *name, uint32_t page, const cha
                     lam_drawing **drawing, lam_error *err);
 void lam_drawing_destroy(lam_drawing **drawing);
 
+/* Steering, between steps. Each change is kept in the model file and in changes.csv. */
+
+/* A report of the parameters that can change now, such as "som.sigma" or "v1.inhibition.rate". */
+char *lam_model_parameters(lam_model *model, lam_error *err);
+/* One that followed a schedule keeps this value from now on. */
+bool lam_model_tune(lam_model *model, const char *name, double value, lam_error *err);
+
+/* The neurons of a layer that lie at most `radius` rows and columns from a place. */
+typedef struct lam_region {
+    double row, column, radius;
+} lam_region;
+
+/* Writes a field, or with a `region` its part there. The values repeat until they fill the field.
+ */
+bool lam_model_write(lam_model *model, const char *name, const double *values, uint64_t count,
+                     const lam_region *region, lam_error *err);
+/* Makes a lesion, or ends one. NULL stands for the whole layer. */
+bool lam_model_silence(lam_model *model, const char *layer, const lam_region *region,
+                       bool is_silent, lam_error *err);
+char *lam_model_changes(const lam_model *model, lam_error *err);
+
+/* Keeps the state of the run in memory. So does the first change after a step, before it acts. */
+bool lam_model_mark(lam_model *model, lam_error *err);
+/* Goes back to the last mark, with the parameters as they were, also after a step that failed. */
+bool lam_model_rewind(lam_model *model, lam_error *err);
+
+/* The first of its three forms that is set counts. */
+typedef struct lam_stimulus {
+    size_t size;
+    const char *pattern; /* keys as in data.pattern: "{type: grating, angle: 45}" */
+    const float *values; /* one row, in the units of the training data */
+    uint64_t row;        /* of the training data, from 0 */
+} lam_stimulus;
+
+/* Chooses the stimulus for lam_model_response(). Nothing learns from it. */
+bool lam_model_show(lam_model *model, const lam_stimulus *stimulus, lam_error *err);
+/* A layer's output by the present weights, as float32 of the shape (height, width, channels). A
+ * layer that settles stops after so many `steps`, unless they are 0. */
+bool lam_model_response(lam_model *model, const char *layer, uint32_t steps, lam_tensor **response,
+                        lam_error *err);
+/* A report of the training rows that a map's unit wins: their count, and the nearest `most`. */
+char *lam_model_unit_rows(lam_model *model, const char *layer, uint32_t unit, uint64_t most,
+                          lam_error *err);
+/* Draws each frame of a field of `train.record`, as FOLDER/FIELD-00000.png and so on. */
+bool lam_model_write_frames(lam_model *model, const char *name, const char *folder, lam_error *err);
+
 /* Reports that need no model */
 
 /* What a config's `data` section reads. Of the options it uses the listener and the frame. */

@@ -134,18 +134,21 @@ bool lam_block_get(const lam_block *block, const char *path, void *values, lam_e
 bool lam_block_put(lam_block *block, const char *path, const void *values, lam_error *err)
 {
     lg_view view;
-    if (!find_field(block, path, &view, err))
-        return false;
-    const runs all = find_runs(&view);
+    return find_field(block, path, &view, err) && lam_block_scatter(block, &view, values, err);
+}
+
+bool lam_block_scatter(lam_block *block, const lg_view *view, const void *values, lam_error *err)
+{
+    const runs all = find_runs(view);
     if (all.count <= 1)
-        return view_span(&view) == 0 || lam_block_write(block, view.offset, all.bytes, values, err);
+        return view_span(view) == 0 || lam_block_write(block, view->offset, all.bytes, values, err);
     char *copy = NULL;
-    char *span = open_span(block, &view, &copy, err);
+    char *span = open_span(block, view, &copy, err);
     bool ok = span != NULL;
     for (uint64_t i = 0; ok && i < all.count; i++)
         memcpy(span + run_offset(&all, i), (const char *)values + i * all.bytes, all.bytes);
     if (ok && copy)
-        ok = lam_block_write(block, view.offset, view_span(&view), copy, err);
+        ok = lam_block_write(block, view->offset, view_span(view), copy, err);
     free(copy);
     return ok;
 }

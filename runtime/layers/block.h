@@ -40,9 +40,10 @@ uint64_t lam_scalar_count(const lg_view *view);
  * own scalar type. Only the bytes that the field spans are moved. */
 bool lam_block_get(const lam_block *block, const char *path, void *values, lam_error *err);
 bool lam_block_put(lam_block *block, const char *path, const void *values, lam_error *err);
-/* Like lam_block_get(), for a view that the caller may have narrowed. */
+/* Like those, for a view that the caller may have narrowed. */
+bool lam_block_scatter(lam_block *block, const lg_view *view, const void *values, lam_error *err);
 bool lam_block_gather(const lam_block *block, const lg_view *view, void *values, lam_error *err);
-/* The same as floats, whatever the type. */
+/* Gathers it as floats, whatever the type. */
 bool lam_block_read_floats(const lam_block *block, const lg_view *view, float *values,
                            lam_error *err);
 

@@ -6,7 +6,8 @@
 #include "layers/forward.h"
 #include "layers/trainer.h"
 
-typedef struct lam_family_views lam_family_views; /* views/job.h */
+typedef struct lam_family_views lam_family_views;       /* views/job.h */
+typedef struct lam_family_steering lam_family_steering; /* model/steer/steer.h */
 
 /* A format of other programs, for lam_model_export(). */
 typedef struct lam_export {
@@ -51,6 +52,7 @@ struct lam_family {
     const lam_forward_type *forward;
     const lam_trainer *trainer;
     const lam_family_views *views;
+    const lam_family_steering *steering;
     lam_export export; /* optional */
 };
 

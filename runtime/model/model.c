@@ -49,6 +49,7 @@ void lam_model_destroy(lam_model **model)
     }
     lam_table_destroy(&old->table);
     lam_pattern_release(&old->pattern);
+    lam_experiment_release(&old->experiment);
     lam_gpu_destroy(&old->gpu);
     destroy_run(old->run);
     lam_recipe_destroy(&old->recipe);

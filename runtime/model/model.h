@@ -5,6 +5,7 @@
 #include "data/table/load.h"
 #include "layers/family.h"
 #include "model/pattern/pattern.h"
+#include "model/steer/steer.h"
 
 enum { LAM_MAX_LAYERS = 256 };
 
@@ -39,6 +40,7 @@ struct lam_model {
     json_t *metrics;    /* metrics.json: the stages' figures, the device and the times */
     json_t *history;    /* history.csv: an array of objects of numbers, one per entry */
 
+    lam_experiment experiment;
     struct lam_run *run; /* the model's own: its device choice, folder and clocks */
 };
 
@@ -94,7 +96,7 @@ void lam_stage_rewind(lam_stage *stage, uint64_t done);
 void lam_model_put(lam_model *model, json_t *object, const char *key, json_t *value);
 void lam_model_put_number(lam_model *model, json_t *object, const char *key, double value);
 
-/* The next multiple of `train.checkpoint_every`; UINT64_MAX where checkpoints go by the clock. */
+/* The next step at which a checkpoint or a recorded frame is due by count; or UINT64_MAX. */
 uint64_t lam_stage_next_checkpoint(const lam_stage *stage);
 
 #endif

@@ -175,6 +175,7 @@ bool lam_model_configure(lam_model *model, lam_error *err)
     model->seed = (uint64_t)lam_key_int(train, "seed", 1, 0, INT64_MAX);
     model->run->checkpoint_every =
         (uint64_t)lam_key_int(train, "checkpoint_every", 0, 1, INT64_MAX);
+    lam_recording_read(model, train);
     return lam_config_check_all(model->config, err);
 }
 
@@ -192,6 +193,7 @@ bool lam_model_lay_out(lam_model *model, lam_error *err)
             return false;
     }
     lam_declared_views_check(model);
+    lam_recording_check(model);
     return lam_config_check(model->config, err);
 }
 
@@ -201,7 +203,7 @@ bool lam_model_allocate(lam_model *model, lam_error *err)
         if (!lam_layer_allocate(model->layers[i], model->gpu, err))
             return false;
     model->run->is_built = true;
-    return true;
+    return lam_model_retune(model, err);
 }
 
 bool lam_model_build(lam_model *model, lam_shape input, lam_error *err)

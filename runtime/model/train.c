@@ -1,5 +1,6 @@
 /* The training loop that the command, the viewer and embedding programs share. */
 #include "base/clock.h"
+#include "base/memory.h"
 #include "model/profile.h"
 #include "model/run.h"
 #include "model/soundness.h"
@@ -14,7 +15,8 @@ const lam_progress *lam_model_progress(const lam_model *model)
 uint64_t lam_stage_next_checkpoint(const lam_stage *stage)
 {
     const uint64_t every = stage->model->run->checkpoint_every;
-    return every ? (stage->progress.done / every + 1) * every : UINT64_MAX;
+    const uint64_t frame = lam_recording_next(stage);
+    return every ? LAM_MIN((stage->progress.done / every + 1) * every, frame) : frame;
 }
 
 static bool is_checkpoint_due(const lam_model *model)
@@ -146,6 +148,10 @@ bool lam_model_step(lam_model *model, lam_error *err)
     if (!run->is_training)
         return lam_fail(err, LAM_E_INPUT,
                         "this model is not training; create one with `resume` or `from`");
+    /* A checkpoint makes the folder this run's, before the first frame goes there. */
+    if (progress->done == 0 && model->experiment.recorded &&
+        !(write_checkpoint(model, err) && lam_recording_add(stage, err)))
+        return false;
     run->is_stale = true;
     lam_lap_start(model);
     if (progress->done < progress->total && !take_step(stage, err)) {
@@ -156,7 +162,7 @@ bool lam_model_step(lam_model *model, lam_error *err)
     lam_lap_end(model, LAM_PHASE_STEPS);
     lam_model_follow_stage(model);
     if (((progress->finished || progress->done >= progress->total) && !finish_stage(model, err)) ||
-        !lam_model_stamp(model, err))
+        !lam_model_stamp(model, err) || !lam_recording_add(stage, err))
         return false;
     if (model->progress.finished)
         return lam_folder_write_results(model, err);

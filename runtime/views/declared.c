@@ -250,7 +250,7 @@ static bool add_cells(lam_view_job *job, const contents *all, lam_error *err)
 /* A curve runs along the last axis. It ends where `x` stops rising. */
 static bool add_lines(lam_view_job *job, const contents *all, lam_error *err)
 {
-    const size_t length = all->field.width, curves = all->field.count / length;
+    const size_t length = LAM_MAX(all->field.width, 1), curves = all->field.count / length;
     const lam_page page = lam_view_page(job, curves, LAM_MAX_CURVES);
     lam_panel *panel = lam_figure_add(job->figure, LAM_CURVES);
     panel->title = all->field.name;

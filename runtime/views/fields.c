@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "views/arrangement.h"
-#include "views/job.h"
+#include "views/experiment.h"
 
 enum { MAX_VALUES = 1 << 23, PANELS_PER_PAGE = 32, MOSAICS_PER_PAGE = 1 };
 
@@ -130,7 +130,7 @@ static bool are_neurons(const lam_field *field, const lam_arrangement *arrangeme
                                        : arrangement->cell_axes == 1 && step == 1;
 }
 
-static bool add_field(lam_view_job *job, const lam_field *field, lam_error *err)
+bool lam_view_add_field(lam_view_job *job, const lam_field *field, lam_error *err)
 {
     lam_figure *figure = job->figure;
     lam_arrangement arrangement = lam_field_arrangement(field);
@@ -176,7 +176,7 @@ static bool add_field(lam_view_job *job, const lam_field *field, lam_error *err)
 bool lam_build_field(lam_view_job *job, lam_error *err)
 {
     lam_field field;
-    return find_field(job, &field, err) && add_field(job, &field, err);
+    return find_field(job, &field, err) && lam_view_add_field(job, &field, err);
 }
 
 bool lam_build_weight_grids(lam_view_job *job, lam_error *err)

@@ -3,6 +3,7 @@
 #include "model/run.h"
 #include "views/arrangement.h"
 #include "views/declared.h"
+#include "views/experiment.h"
 
 void lam_views_add(lam_views *views, lam_view view)
 {
@@ -125,6 +126,7 @@ static void add_curves(const lam_model *model, lam_views *views)
     for (size_t i = 0; i < model->stage_count; i++)
         if (model->stages[i]->learns || model->stages[i] == model->main_stage)
             lam_views_add_of_stage(views, model->stages[i], curves);
+    lam_experiment_views_add(model, views);
 }
 
 bool lam_views_list(lam_model *model, lam_views *views, lam_error *err)

@@ -71,7 +71,7 @@ static void read_parameters(lam_custom *custom, lam_node *keys)
         double pair[2] = {0, 0};
         if (lam_key_require(map, name, "0.1"))
             lam_key_number_pair(map, name, pair, -FLT_MAX, FLT_MAX);
-        custom->parameters[i] = (lam_parameter){name, lam_node_at(map, i), pair[0], pair[1], 0};
+        custom->parameters[i] = (lam_parameter){name, lam_node_at(map, i), {pair[0], pair[1]}, 0};
     }
 }
 

@@ -49,7 +49,7 @@ typedef struct lam_pass {
 typedef struct lam_parameter {
     const char *name;
     lam_node *node;
-    double first, last;
+    double ends[2];  /* at the first batch and at the last */
     uint64_t offset; /* in the push constants */
 } lam_parameter;
 

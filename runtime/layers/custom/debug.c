@@ -96,7 +96,7 @@ static bool find_indices(const lg_view *view, uint64_t offset, uint64_t *indices
 static bool try_field(const lam_field *field, void *user)
 {
     locator *search = user;
-    uint64_t indices[LG_MAX_RANK];
+    uint64_t indices[LG_MAX_RANK] = {0};
     if (field->block != search->block || !find_indices(&field->view, search->offset, indices))
         return true;
     lg_text text = lg_text_over(search->name, sizeof search->name);

@@ -171,8 +171,8 @@ bool lam_custom_prepare(lam_custom *custom, lam_error *err)
 /* By a constant factor where the two ends allow that, and else by a constant step. */
 static float value_at(const lam_parameter *parameter, double progress)
 {
-    const double first = parameter->first;
-    const double last = parameter->last;
+    const double first = parameter->ends[0];
+    const double last = parameter->ends[1];
     return (float)(first * last > 0 ? first * pow(last / first, progress)
                                     : first + (last - first) * progress);
 }

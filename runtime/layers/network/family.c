@@ -55,5 +55,6 @@ const lam_family lam_network_family = {
     .takes_any_shape = true,
     .forward = &forward_type,
     .trainer = &lam_network_trainer,
+    .steering = &lam_network_steering,
     .views = &lam_network_views,
 };

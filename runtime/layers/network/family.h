@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 
+extern const lam_family_steering lam_network_steering;
 extern const lam_trainer lam_network_trainer;
 extern const lam_family_views lam_network_views;
 

@@ -6,5 +6,6 @@ const lam_family lam_sheet_family = {
     .types = (const lam_layer_type *const[]){&lam_sheet_type, NULL},
     .forward = &lam_sheet_forward_type,
     .trainer = &lam_sheet_trainer,
+    .steering = &lam_sheet_steering,
     .views = &lam_sheet_views,
 };

@@ -17,8 +17,13 @@ static bool run(lam_forward *forward, const lam_batch *input, lam_error *err)
     (void)err;
     const lam_sheet_passes *passes = &((sheet_forward *)forward)->passes;
     const lam_sheet_samples samples = {input->buffer, 0, (uint32_t)input->count};
-    for (size_t i = 0; i < passes->count; i++)
-        lam_sheet_respond(passes, i, samples, passes->works[i].sheet->settle_steps);
+    const lam_experiment *experiment = &forward->layers[0]->stage->model->experiment;
+    for (size_t i = 0; i < passes->count; i++) {
+        const uint32_t steps = passes->works[i].sheet->settle_steps;
+        const bool is_cut = forward->layers[i] == experiment->settling;
+        lam_sheet_respond(passes, i, samples,
+                          is_cut ? LAM_MIN(experiment->settle_steps, steps) : steps);
+    }
     const uint64_t bytes = input->count * lam_shape_size(forward->output) * sizeof(float);
     lam_copy(forward->gpu, (lam_slice){forward->buffer, 0, bytes},
              (lam_slice){.buffer = passes->works[passes->count - 1].activities});

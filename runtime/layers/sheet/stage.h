@@ -23,6 +23,8 @@ typedef struct lam_sheet_stage {
 /* trainer.c */
 
 extern const lam_trainer lam_sheet_trainer;
+/* Whether each step gets a new stimulus. With `rows`, a pattern is a table like any other. */
+bool lam_sheets_draw_afresh(const lam_stage *stage);
 
 /* measure.c */
 
@@ -38,6 +40,10 @@ lam_angle_map lam_sheet_middle(const lam_sheet *sheet, const float *map);
 extern const lam_forward_type lam_sheet_forward_type;
 bool lam_sheet_evaluate(lam_stage *stage, const lam_new_data *files, json_t *metrics,
                         lam_error *err);
+
+/* steering.c */
+
+extern const lam_family_steering lam_sheet_steering;
 
 /* views.c */
 

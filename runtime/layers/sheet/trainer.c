@@ -23,8 +23,7 @@ static void configure(lam_stage *stage, lam_node *data, lam_node *train)
         lam_sheet_at(stage, i)->past_maps = lam_sheet_count_past_maps(self);
 }
 
-/* With `rows`, the pattern is a table like any other. */
-static bool draws_afresh(const lam_stage *stage)
+bool lam_sheets_draw_afresh(const lam_stage *stage)
 {
     const lam_pattern *pattern = &stage->model->pattern;
     return stage->first == 0 && pattern->node && !pattern->rows;
@@ -34,7 +33,7 @@ static bool load(lam_stage *stage, lam_error *err)
 {
     const lam_model *model = stage->model;
     stage->progress.total = stage->learns ? ((lam_sheet_stage *)stage)->steps : 0;
-    return !(draws_afresh(stage) && model->recipe && lam_recipe_scales(model->recipe)) ||
+    return !(lam_sheets_draw_afresh(stage) && model->recipe && lam_recipe_scales(model->recipe)) ||
            lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->pattern.node),
                        "sheets get a new stimulus at each step, which is not scaled; set its "
                        "`contrast` instead, or fix the number of stimuli with `rows`");
@@ -84,7 +83,7 @@ static bool start(lam_stage *stage, lam_error *err)
         return false;
     if (self->painter.gpu || self->order)
         return true;
-    if (draws_afresh(stage))
+    if (lam_sheets_draw_afresh(stage))
         return lam_painter_open(&self->painter, model->gpu, &model->pattern, self->passes.capacity,
                                 err);
     const lam_feed_desc desc = {.model = model,

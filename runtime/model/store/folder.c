@@ -35,7 +35,7 @@ static bool write_records(lam_model *model, lam_error *err)
 {
     return write_text(&model->run->folder, LAM_CONFIG_FILE, LAM_CONFIG_HEADING,
                       lam_config_emit(model->config, err), "", err) &&
-           write_history(model, err);
+           write_history(model, err) && lam_changes_write(model, model->run->folder.drafts, err);
 }
 
 static bool write_tables(lam_model *model, lam_error *err)

@@ -288,3 +288,22 @@ bool lam_network_finish(lam_stage *stage, lam_error *err)
         lam_model_put(model, stage->metrics, "best_step", json_integer(network->tracker.best_step));
     return true;
 }
+
+static void list_tunables(lam_stage *stage, lam_tunables *list)
+{
+    lam_network *network = (lam_network *)stage;
+    lam_tunables_add(list, "train", "rate",
+                     (lam_tunable){.values = &network->settings.rate, .count = 1, .most = 1e6});
+}
+
+/* The gradients that wait for the next step are of other weights. */
+static void take_up_change(lam_stage *stage, bool went_back)
+{
+    lam_network *network = (lam_network *)stage;
+    network->is_primed = false;
+    if (went_back)
+        restore_tracker(network);
+}
+
+const lam_family_steering lam_network_steering = {.list_tunables = list_tunables,
+                                                  .take_up_change = take_up_change};
