@@ -153,6 +153,13 @@ def test_numbers_beside_a_word_name_the_columns(read, names):
     assert "header" not in read(body).holds(rows).notes
 
 
+@pytest.mark.parametrize("header", ["dose,0.1,1,10", "site,30,12,5"])
+def test_numbers_like_those_below_are_doubted_beside_an_odd_word(read, header):
+    rows = np.random.default_rng(1).integers(0, 40, size=(12, 3))
+    body = "".join(f"s{i},{a},{b},{c}\n" for i, (a, b, c) in enumerate(rows))
+    assert "data.header" in read(f"{header}\n{body}").notes
+
+
 def test_spectra_are_named_by_their_wavenumbers(read):
     rows = np.random.default_rng(1).random((6, 10)).round(3)
     lines = [" ".join(map(str, row)) for row in [np.linspace(4000, 3982.9, 10).round(1), *rows]]

@@ -31,6 +31,7 @@ NO_MEASUREMENTS = {
         "hour": [f"{8 + i % 3}:30" for i in STEP],
         "Date": 45292 + STEP // 2 * 7,
         "SampleDateTime": 45292 + RANDOM.random(COUNT).round(3) * 90,
+        "last_update": 45292 + STEP % 5,
         "visit_date": 20240101 + STEP % 5,
     },
     "for only numbering the rows": {
@@ -38,12 +39,17 @@ NO_MEASUREMENTS = {
         "from_zero": STEP,
         "down": 500 - STEP,
         "long": 10**12 + STEP,
+        "filtered": 1 + STEP + STEP // 10 * 3,
+        "Sample No": STEP * 5 % COUNT,
+        "row_number": STEP**2,
         "PatientID": RANDOM.permutation(COUNT) * 7,
     },
     "as a clock": {"time_s": (STEP // 2) * 0.25},
     "for holding limits": {
         "lead": ["<0.5", "<0.2", "<0.5", "<0.5", "<0.5", "1.4"] * 4,
         "germs": [">200"] * (COUNT - 1) + ["35"],
+        "copper": ["<0.5", ">200"] * (COUNT // 2),
+        "tin": [f"<{1 + i}" for i in STEP],
         "zinc": ["< 3", "ND"] * (COUNT // 2),
     },
     "for having no values": {"snow": [""] * COUNT},
@@ -67,6 +73,11 @@ def test_measurements_that_look_like_them_stay(read):
         "time": RANDOM.random(COUNT).round(3),
         "income": 45292 + STEP // 2 * 7,
         "candidates": 45292 + STEP % 5,
+        "update": 45292 + STEP % 5,
+        "sales_to_date": 45292 + STEP % 5,
+        "year": 1990 + STEP,
+        "cell_number": STEP * 5 % COUNT * 911,
+        "height": 100 + STEP * 3 + STEP % 2,
         "days_to_date": STEP % 5,
         "num_cells": RANDOM.permutation(COUNT),
         "body mass index": RANDOM.permutation(COUNT),
@@ -96,6 +107,11 @@ def test_what_apply_wrote_is_not_trained_on(read, lamina):
     reading = read(None, "out.csv").holds(MEASURED)
     assert reading.label is None and "own output: 'index', 'unit'" in reading.notes
     assert {"cluster", "predicted", "novelty"} < set(reading.ignored)
+
+
+def test_a_label_beside_what_apply_wrote_is_the_users(read):
+    answers = dict.fromkeys(["unit", "row", "col", "distance"], STEP % 5)
+    assert read(table(**answers, label=STEP % 2)).label == "label"
 
 
 def test_clocks_of_cytometers_are_left_out(read):

@@ -7,8 +7,12 @@ enum { WORD_SIZE = 32 };
 /* Each list has a space on both sides of every word. */
 static const char key_words[] =
     " id idx index key no nr num number # row rowid serial seq unnamed ";
+static const char identifier_words[] = " id rowid serial unnamed ";
 static const char count_words[] = " of per ";
 static const char date_words[] = " datum fecha day time timestamp datetime ";
+static const char false_date_words[] =
+    " update updates mandate mandates mandated sedate sedated caudate exudate accommodates ";
+static const char year_words[] = " year yr jahr ";
 static const char clock_words[] = " time timestamp clock elapsed hdr ";
 static const char clock_part_words[] = " lsw msw ";
 static const char clock_side_words[] =
@@ -16,7 +20,7 @@ static const char clock_side_words[] =
     "t ce se v ";
 static const char event_words[] = " event # no nr num number count id index ";
 static const char output_names[] =
-    " index unit row col distance cluster label predicted confidence novelty file name ";
+    " index unit row col distance cluster predicted confidence novelty file name ";
 
 static bool is_upper(char c)
 {
@@ -58,6 +62,15 @@ static bool take_word(const char **name, char word[WORD_SIZE])
     return length > 0;
 }
 
+/* "last update" is a date, but "update", "candidate" and "sales to date" are none. */
+static bool is_date_word(const char *word, const char *before, size_t words_before)
+{
+    if (words_before > 1 && strcmp(before, "to") == 0)
+        return false;
+    return strstr(word, "date") && !strstr(word, "idate") &&
+           (!is_listed(word, false_date_words) || strcmp(before, "last") == 0);
+}
+
 lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
 {
     lam_heading heading = {0};
@@ -67,21 +80,23 @@ lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
     heading.names_output = is_listed(name, output_names);
     bool is_all_clock = true, is_all_event = true, has_event = false, is_count = false;
     size_t words = 0;
-    for (char word[WORD_SIZE]; take_word(&name, word); words++) {
+    for (char word[WORD_SIZE], before[WORD_SIZE] = ""; take_word(&name, word); words++) {
         const bool is_part = is_listed(word, clock_part_words);
         const bool is_clock = is_listed(word, clock_words);
         /* "Sample number" is a key, but "num_cells" and "body mass index" are measurements. */
         heading.names_key = strcmp(word, "id") == 0 ||
                             (is_listed(word, key_words) && (words < 2 || word[0] != 'i'));
         is_count |= is_listed(word, count_words);
-        /* The words that end in -idate, such as "candidate", are none. */
-        heading.names_date |= (strstr(word, "date") && !strstr(word, "idate")) ||
+        heading.names_identifier = is_listed(word, identifier_words);
+        heading.names_year |= is_listed(word, year_words);
+        heading.names_date |= is_date_word(word, before, words) ||
                               (words == 0 && *name == '\0' && is_listed(word, date_words));
         heading.names_clock |= is_clock;
         heading.names_clock_part |= is_part;
         is_all_clock &= is_clock || is_part || is_listed(word, clock_side_words);
         is_all_event &= is_listed(word, event_words);
         has_event |= strcmp(word, "event") == 0;
+        memcpy(before, word, strlen(word) + 1);
     }
     heading.names_key &= !is_count;
     heading.names_clock = (heading.names_clock && is_all_clock) || (has_event && is_all_event);

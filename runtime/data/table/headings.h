@@ -6,6 +6,8 @@
 
 typedef struct lam_heading {
     bool names_key;        /* sample_id, RowNumber, Event # */
+    bool names_identifier; /* sample_id, but not cell_number, which may be a count */
+    bool names_year;       /* Year, birth_yr */
     bool names_date;       /* Date, sampledate, timestamp */
     bool names_clock;      /* Time, time_s, HDR-T; but not reaction_time */
     bool names_clock_part; /* TIME_LSW, which wraps around, or TIME_MSW, which hardly moves */

@@ -19,7 +19,7 @@ enum { MIN_NAMED_ROWS = 3, MIN_COUNTED_ROWS = 8, MIN_RISING_EVENTS = 20 };
 
 /* What a column of numbers may still be. Most lose all of these within a few rows. */
 enum {
-    COUNTS_UP = 1 << 0,
+    COUNTS_UP = 1 << 0, /* whole numbers that rise, perhaps with gaps */
     COUNTS_DOWN = 1 << 1,
     IDENTIFIES = 1 << 2, /* whole numbers that all differ */
     NEVER_FALLS = 1 << 3,
@@ -28,10 +28,10 @@ enum {
 };
 
 typedef struct column_evidence {
-    uint32_t filled;
+    uint32_t filled, gaps;
     uint32_t numbers, dates, truths, lower_limits, upper_limits; /* among cells of text */
     uint8_t open;                                                /* the bits above */
-    double first, last;
+    double first, last, least, most;                             /* of the numbers, or the limits */
     lam_dictionary distinct;
 } column_evidence;
 
@@ -85,16 +85,24 @@ static double read_number(lam_reader *reader, uint32_t column)
     return text && lam_cell_read_count(text, &whole) ? (double)whole : value;
 }
 
+static void widen_range(column_evidence *seen, double value, bool is_first)
+{
+    seen->least = is_first ? value : fmin(seen->least, value);
+    seen->most = is_first ? value : fmax(seen->most, value);
+}
+
 static bool weigh_number(column_evidence *seen, double value, lam_error *err)
 {
     unsigned refuted = isnan(value) ? COUNTS_UP | COUNTS_DOWN : HAS_NO_VALUE;
     if (!isnan(value)) {
         const bool is_first = seen->filled++ == 0;
         refuted |= value != floor(value) ? COUNTS_UP | COUNTS_DOWN | IDENTIFIES : 0;
-        refuted |= !is_first && value - seen->last != 1 ? COUNTS_UP : 0;
+        refuted |= !is_first && value <= seen->last ? COUNTS_UP : 0;
         refuted |= !is_first && value - seen->last != -1 ? COUNTS_DOWN : 0;
         refuted |= !is_first && value < seen->last ? NEVER_FALLS : 0;
         refuted |= may_be_date(value) ? 0 : HOLDS_DATES;
+        seen->gaps += !is_first && value - seen->last > 1;
+        widen_range(seen, value, is_first);
         seen->first = is_first ? value : seen->first;
         seen->last = value;
     }
@@ -114,6 +122,10 @@ static bool weigh_text(const lam_reader *reader, column_evidence *seen, const ch
     lam_date date;
     const int limit = lam_cell_limit_side(text);
     const bool is_number = lam_form_is_number(lam_cell_form_of(text, NULL));
+    const char *bound = limit ? strpbrk(text, "0123456789") : NULL;
+    if (limit)
+        widen_range(seen, bound ? lam_number_parse(bound, &(char *){NULL}) : 0,
+                    seen->lower_limits + seen->upper_limits == 0);
     seen->filled++;
     seen->numbers += is_number;
     seen->truths += lam_cell_is_truth(text);
@@ -189,6 +201,20 @@ static uint8_t open_questions(const file_evidence *file, lam_heading heading)
            (heading.names_date ? HOLDS_DATES : 0);
 }
 
+/* Row numbers have gaps where rows were removed, and any order where they were sorted. */
+static bool numbers_rows(const column_evidence *seen, lam_heading heading)
+{
+    enum { FIRST_YEAR = 1000, ROWS_PER_GAP = 5 };
+    if (heading.names_year && seen->least >= FIRST_YEAR)
+        return false;
+    if (seen->open & (COUNTS_UP | COUNTS_DOWN) && seen->filled >= MIN_COUNTED_ROWS &&
+        seen->gaps * ROWS_PER_GAP < seen->filled)
+        return true;
+    const bool fills_range = seen->most - seen->least < 2.0 * seen->filled;
+    return seen->open & IDENTIFIES && seen->filled >= MIN_NAMED_ROWS &&
+           (heading.names_identifier || seen->open & COUNTS_UP || fills_range);
+}
+
 static lam_purpose judge_numbers(const file_evidence *file, const column_evidence *seen,
                                  lam_heading heading)
 {
@@ -201,10 +227,7 @@ static lam_purpose judge_numbers(const file_evidence *file, const column_evidenc
     if (seen->open & NEVER_FALLS && seen->last > seen->first &&
         seen->filled >= (heading.names_clock ? MIN_NAMED_ROWS : MIN_RISING_EVENTS))
         return LAM_PURPOSE_CLOCK;
-    if ((seen->open & (COUNTS_UP | COUNTS_DOWN) && seen->filled >= MIN_COUNTED_ROWS) ||
-        (seen->open & IDENTIFIES && seen->filled >= MIN_NAMED_ROWS))
-        return LAM_PURPOSE_COUNTER;
-    return LAM_PURPOSE_MEASUREMENT;
+    return numbers_rows(seen, heading) ? LAM_PURPOSE_COUNTER : LAM_PURPOSE_MEASUREMENT;
 }
 
 /* A few cells such as "unknown" do not change what a column is. */
@@ -217,8 +240,9 @@ static lam_purpose judge_text(const file_evidence *file, const column_evidence *
 {
     const uint32_t limits = seen->lower_limits + seen->upper_limits;
     const size_t distinct = seen->distinct.words.count;
-    /* Limits on both sides, with no number between them, are classes such as <=50 and >50. */
-    const bool are_classes = seen->numbers == 0 && seen->lower_limits && seen->upper_limits;
+    /* The two sides of one limit are classes, such as <=50 and >50. */
+    const bool are_classes =
+        seen->numbers == 0 && seen->lower_limits && seen->upper_limits && seen->least == seen->most;
     if (is_most(seen->dates, seen))
         return LAM_PURPOSE_DATE;
     if (limits > 0 && is_most(limits + seen->numbers, seen) && !are_classes)
@@ -246,7 +270,8 @@ static void judge_columns(lam_columns *columns, const file_evidence *file)
                               : role == LAM_COLUMN_ROW_NAME ? LAM_PURPOSE_NAME
                                                             : LAM_PURPOSE_SPARE;
         if (role == LAM_COLUMN_TEXT && !has_names && seen->distinct.words.count == seen->filled &&
-            seen->filled * 2 > file->rows && seen->truths < seen->filled) {
+            seen->filled * 2 > file->rows && seen->truths < seen->filled &&
+            purpose != LAM_PURPOSE_CENSORED) {
             has_names = true;
             columns->roles[column] = LAM_COLUMN_ROW_NAME;
             purpose = purpose == LAM_PURPOSE_DATE ? purpose : LAM_PURPOSE_NAME;

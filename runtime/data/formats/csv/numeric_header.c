@@ -77,6 +77,27 @@ static bool has_word(const lam_sample *sample, const lam_sample_row *top)
     return has_any;
 }
 
+/* Tells "site" from "North" and from "s12". */
+static int spelling_of(const char *word)
+{
+    return (*word >= 'a' && *word <= 'z') + 2 * (strpbrk(word, "0123456789") != NULL);
+}
+
+/* Whether a word of the row is spelled as none below it is. */
+static bool has_odd_word(const lam_sample *sample, const lam_sample_row *top)
+{
+    bool is_odd = false;
+    for (size_t column = 0; !is_odd && column < top->count; column++) {
+        const int spelling = spelling_of(lam_sample_text(sample, top, column));
+        is_odd = lam_sample_form(sample, top, column) == LAM_FORM_TEXT;
+        for (const lam_sample_row *row = top + 1; is_odd && row < sample->rows + sample->row_count;
+             row++)
+            is_odd = !lam_sample_is_usual(sample, row) ||
+                     spelling_of(lam_sample_text(sample, row, column)) != spelling;
+    }
+    return is_odd;
+}
+
 /* How many of the rows below share each trait with the first. */
 typedef struct rows_below {
     size_t count, ordered, even, whole, years;
@@ -129,7 +150,8 @@ lam_numeric_header lam_numeric_header_judge(const lam_sample *sample, size_t ind
         return LAM_NUMBERS_ARE_NAMES;
     const bool is_only_order =
         run.count >= MIN_RUN && below.count >= MANY_ROWS && below.ordered == 0;
-    return is_apart || is_even || is_dated || is_long || is_above_fractions || is_only_order
+    return is_apart || is_even || is_dated || is_long || is_above_fractions || is_only_order ||
+                   has_odd_word(sample, top)
                ? LAM_NUMBERS_MAY_BE_NAMES
                : LAM_NUMBERS_ARE_DATA;
 }
