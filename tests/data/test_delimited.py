@@ -177,6 +177,12 @@ def test_a_comment_names_the_columns_by_its_own_delimiter(read, comment, delimit
     assert read(f"# made today\n{comment}\n{body}").holds(ROWS).names == ["a", "b c", "d"]
 
 
+@pytest.mark.parametrize("header", ["a,b c,d", "a, b c, d", "# a,b c,d\n# "])
+def test_other_headers_that_numpy_writes_name_the_columns(read, header):
+    body = "".join(" ".join(map(str, row)) + "\n" for row in ROWS)
+    assert read(f"{header}\n{body}").holds(ROWS).names == ["a", "b c", "d"]
+
+
 def test_a_sentence_names_no_columns(read):
     assert read("# source: our lab\n1,2,3\n").names == ["1", "2", "3"]
     assert read("# a b c\nx,y,z\n1,2,3\n").names == ["x", "y", "z"]

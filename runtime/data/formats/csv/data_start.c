@@ -232,7 +232,7 @@ static void note_title(const header_finder *finder, const lam_data_start *start)
     const lam_sample_row *top = start->header ? start->header : &sample->rows[start->first_row];
     if (start->header && top->has_own_delimiter)
         lam_notify(finder->listener, LAM_NOTE,
-                   "%s:%" PRIu64 ": this comment has a word for each column, so it is read as the "
+                   "%s:%" PRIu64 ": this line has a word for each column, so it is read as the "
                    "header; if it is none, set data.header to false",
                    finder->path, top->line);
     for (const lam_sample_row *row = sample->rows; row < top; row++) {

@@ -181,36 +181,56 @@ static bool find_delimiter(const top_lines *top, const lam_read_options *options
     return true;
 }
 
-/* numpy.savetxt() writes its header as it is given, so the comment above the rows may part its
- * names by another delimiter. Blanks do not part what has the marks of a sentence. */
-static bool cut_comment_again(const top_lines *top, const lam_read_options *options,
-                              lam_sample *sample, lam_error *err)
+static const char *top_line(const top_lines *top, uint64_t number)
+{
+    return lam_strings_at(&top->texts, number - top->first_number);
+}
+
+/* The last of the comments above the rows, or else a first line of words above numbers
+ * between blanks. NULL if there is none. */
+static lam_sample_row *find_names_line(const top_lines *top, lam_sample *sample)
 {
     size_t below = 0;
     while (top->texts.count > 0 && below < sample->row_count &&
-           *lam_strings_at(&top->texts, sample->rows[below].line - top->first_number) == '#')
+           *top_line(top, sample->rows[below].line) == '#')
         below++;
-    if (below == 0 || below == sample->row_count || sample->width < 2)
+    if (below == 0 && sample->delimiter == LAM_BLANKS && sample->row_count > 1 &&
+        sample->rows[0].numbers == 0 && sample->rows[1].numbers == sample->width)
+        return sample->rows;
+    return below > 0 && below < sample->row_count ? &sample->rows[below - 1] : NULL;
+}
+
+/* numpy.savetxt() writes its header as it is given, so the line above the rows may part its names
+ * by another delimiter. Blanks do not part a title, or what has the marks of a sentence. */
+static bool cut_names_again(const top_lines *top, const lam_read_options *options,
+                            lam_sample *sample, lam_error *err)
+{
+    lam_sample_row *names = sample->width > 1 ? find_names_line(top, sample) : NULL;
+    if (!names)
         return true;
-    const lam_sample_row old = sample->rows[below - 1];
-    if (old.count == sample->width && sample->delimiter != LAM_BLANKS)
+    /* A header that ends in a line end leaves a bare # below it. */
+    if (names->last_line + 2 == names[1].line && *top_line(top, names->last_line + 1) == '#')
+        names->last_line++;
+    if (names->count == sample->width && sample->delimiter != LAM_BLANKS)
         return true;
-    const char *line = lam_strings_at(&top->texts, old.line - top->first_number);
+    const size_t index = (size_t)(names - sample->rows);
+    const char *line = top_line(top, names->line);
+    const lam_sample_row row = {.line = names->line,
+                                .last_line = names->last_line,
+                                .is_comment = *line == '#',
+                                .has_own_delimiter = names->count != sample->width};
     line += strspn(line, "# ");
-    const bool is_prose = strpbrk(line, ":=,;") || (*line && line[strlen(line) - 1] == '.');
+    const bool is_prose =
+        !row.is_comment || strpbrk(line, ":=,;") || (*line && line[strlen(line) - 1] == '.');
     bool ok = true, fits = false;
     for (const char *mark = is_prose ? ",;|\t" : ",;|\t "; ok && !fits && *mark; mark++) {
         lam_splitter splitter = {.delimiter = *mark};
         const lam_split split = lam_splitter_feed(&splitter, line, strlen(line), err);
-        const lam_sample_row row = {.line = old.line,
-                                    .last_line = old.last_line,
-                                    .is_comment = true,
-                                    .has_own_delimiter = old.count != sample->width};
         fits = *mark != sample->delimiter && split == LAM_SPLIT_DONE &&
                splitter.count == sample->width;
         ok = split != LAM_SPLIT_FAILED && (!fits || add_row(sample, &splitter, row, options, err));
         if (ok && fits)
-            sample->rows[below - 1] = sample->rows[--sample->row_count];
+            sample->rows[index] = sample->rows[--sample->row_count];
         lam_splitter_free(&splitter);
     }
     return ok;
@@ -228,7 +248,7 @@ bool lam_sample_take(lam_lines *lines, const lam_read_options *options, bool exp
         ok = top.texts.count == 0 || find_delimiter(&top, options, expects_text, &delimiter, err);
     }
     ok = ok && cut(&top, delimiter, options, sample, err) &&
-         cut_comment_again(&top, options, sample, err);
+         cut_names_again(&top, options, sample, err);
     lam_strings_free(&top.texts);
     return ok;
 }

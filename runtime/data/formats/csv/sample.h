@@ -13,7 +13,7 @@ typedef struct lam_sample_row {
     size_t first_cell, count;
     size_t filled, numbers; /* cells that are not empty, and that are numbers */
     bool is_comment;
-    bool has_own_delimiter; /* a comment whose names are parted otherwise than the rows */
+    bool has_own_delimiter; /* a line whose names are parted otherwise than the rows */
 } lam_sample_row;
 
 typedef struct lam_sample {
