@@ -95,6 +95,53 @@ def test_with_no_weight_the_map_is_the_unsupervised_one(lamina, read_model):
     assert metrics["r2"] > 0.2
 
 
+def test_a_frozen_map_gains_predictions_and_stays_as_it_is(lamina, read_model):
+    write_csv(lamina.folder / "t.csv", **as_columns(VALUES), y=KINDS)
+    train(lamina, {"train": "t.csv", "label": "y"}, size=[6, 5])
+    (lamina.folder / "run").rename(lamina.folder / "plain")
+    data, keys = {"train": "t.csv", "target": "y"}, {"from": "plain", "frozen": True}
+    config = {"data": data, "layers": [{"type": "som", "size": [6, 5], **keys}]}
+    (lamina.folder / "c.yaml").write_text(json.dumps(config))
+    assert "not learned its target" in lamina.refuses("apply", "c.yaml", "t.csv", "-o", "out.csv")
+
+    metrics, _ = train(lamina, data, size=[6, 5], **keys)
+    weights = [read_model(lamina.folder / run)[0]["som.weights"] for run in ("plain", "run")]
+    assert np.array_equal(*weights)
+    lamina("apply", "run", "t.csv", "-o", "out.csv")
+    right = np.array(read_csv(lamina.folder / "out.csv")["predicted"]) == KINDS
+    assert metrics["accuracy"] == pytest.approx(right.mean())
+    assert right.mean() > 0.6
+
+
+@pytest.mark.parametrize(
+    "data", [{"train": "t.svm"}, {"train": "t.npy", "labels": "y.txt"}], ids=["libsvm", "file"]
+)
+def test_labels_with_fractions_are_learned_as_numbers(lamina, data):
+    rows = (f"{y} 1:{a} 2:{b} 3:{c}\n" for y, (a, b, c) in zip(AMOUNTS, VALUES, strict=True))
+    (lamina.folder / "t.svm").write_text("".join(rows))
+    np.save(lamina.folder / "t.npy", VALUES)
+    np.savetxt(lamina.folder / "y.txt", AMOUNTS, "%.2f")
+    metrics, _ = train(lamina, {**data, "target": "label"}, size=[8, 6])
+    lamina("apply", "run", data["train"], "-o", "out.csv")
+    predicted = numbers(read_csv(lamina.folder / "out.csv")["predicted"])
+    r2 = 1 - ((predicted - AMOUNTS) ** 2).mean() / AMOUNTS.var()
+    labels = ["--labels", "y.txt"] if "labels" in data else []
+    scores = lamina.json("eval", "run", data["train"], *labels)
+    assert [metrics["r2"], scores["r2"]] == pytest.approx([r2, r2], 1e-4)
+    assert r2 > 0.6
+
+
+def test_a_column_of_labels_with_fractions_can_still_be_classes(lamina):
+    write_csv(lamina.folder / "t.csv", **as_columns(VALUES), label=(VALUES[:, 1] > 0) / 2)
+    metrics, _ = train(lamina, {"train": "t.csv", "target": "label", "categories": ["label"]})
+    assert metrics["accuracy"] > 0.8
+
+
+def test_a_target_that_rounding_flattens_gets_a_warning(lamina):
+    write_csv(lamina.folder / "t.csv", **as_columns(VALUES), y=VALUES[:, 1] + 1.7e9)
+    assert "within the target" in train(lamina, {"train": "t.csv", "target": "y"})[1]
+
+
 @pytest.mark.parametrize(
     ("data", "layers", "words"),
     [

@@ -142,6 +142,10 @@ void lam_note_variables(const lam_recipe *recipe, const lam_source *source, cons
                    "used as a target of numbers: '%.60s'; if they are classes, name it in "
                    "data.categories too",
                    recipe->target_column);
+    else if (recipe->target_count > 0)
+        lam_notify(listener, LAM_NOTE,
+                   "used as a target of numbers, since some have a fraction: '%.60s'",
+                   recipe->label_name);
     else if (source->target && table->label_name)
         lam_notify(listener, LAM_NOTE, "used as a target of classes, and as the label: '%.60s'",
                    table->label_name);

@@ -82,8 +82,9 @@ static json_t *describe_other_columns(const lam_table *table, const lam_recipe *
     }
     if (table->label_name)
         lam_json_append(&list, describe_use(table->label_name, "label", ""));
-    if (recipe->target_column)
-        lam_json_append(&list, describe_use(recipe->target_column, "target", ""));
+    const char *target = recipe->target_column ? recipe->target_column : recipe->label_name;
+    if (recipe->target_count > 0 && target)
+        lam_json_append(&list, describe_use(target, "target", ""));
     if (recipe->weights_column)
         lam_json_append(&list, describe_use(recipe->weights_column, "weights", ""));
     for (size_t i = 0; i < table->ignored.count; i++)

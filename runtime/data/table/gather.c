@@ -1,10 +1,13 @@
 #include "data/table/gather.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/formats/sparse/names.h"
 #include "data/table/collector.h"
 #include "data/table/forecast.h"
+#include "data/table/label_targets.h"
 #include "data/table/labels.h"
 #include "data/table/purposes.h"
 
@@ -312,14 +315,43 @@ static bool read_files(gather_state *state, lam_error *err)
            (!table->label_name || lam_categories_finish(labels, known->count, &table->labels, err));
 }
 
+static bool names_the_labels(lam_node *columns)
+{
+    for (size_t i = 0; i < lam_node_count(columns); i++)
+        if (strcmp(lam_node_text(lam_node_at(columns, i)), "label") == 0)
+            return true;
+    return false;
+}
+
+/* `target: label` learns the labels as classes, unless they are plainly amounts. */
+static bool choose_label_targets(const lam_source *source, lam_table *table, lam_recipe *recipe,
+                                 lam_error *err)
+{
+    if (!names_the_labels(source->target) || names_the_labels(source->categories) ||
+        recipe->target_column || !lam_labels_are_amounts(table))
+        return true;
+    recipe->target_count = 1;
+    return (recipe->label_name ||
+            (recipe->label_name = lam_format(err, "%s", table->label_name))) &&
+           lam_labels_become_targets(table, err);
+}
+
+static bool follow_label_targets(const lam_gather_desc *desc, lam_table *table, lam_error *err)
+{
+    return desc->recipe->target_count != 1 || desc->recipe->target_column || !table->label_name ||
+           desc->is_only_answered || lam_labels_become_targets(table, err);
+}
+
 static bool encode(gather_state *state, lam_recipe **chosen, lam_error *err)
 {
     const lam_gather_desc *desc = state->desc;
     const lam_listener *listener = desc->load->listener;
     if (!desc->source)
-        return lam_encoder_widen(&state->encoder, desc->recipe, state->table, listener, err);
+        return lam_encoder_widen(&state->encoder, desc->recipe, state->table, listener, err) &&
+               follow_label_targets(desc, state->table, err);
     if (!lam_encoder_settle(&state->encoder, state->table, listener, chosen, err) ||
-        !lam_encoder_widen(&state->encoder, *chosen, state->table, listener, err))
+        !lam_encoder_widen(&state->encoder, *chosen, state->table, listener, err) ||
+        !choose_label_targets(desc->source, state->table, *chosen, err))
         return false;
     lam_note_variables(*chosen, desc->source, state->table, listener);
     free(state->table->dates);

@@ -92,9 +92,38 @@ static found_columns find_columns(const lam_table *table, const lam_recipe *reci
     return found;
 }
 
+/* By this share's rows, which is enough for a warning. */
+static void note_narrow_target(const lam_table *table, const lam_listener *listener)
+{
+    const lam_rows *targets = &table->targets;
+    lam_summary target = {.least = INFINITY, .most = -INFINITY};
+    double count = 0, squares = 0;
+    for (uint64_t row = 0; targets->values && row < targets->count; row++) {
+        const double value = targets->values[row * targets->features], gap = value - target.mean;
+        if (isnan(value))
+            continue;
+        target.mean += gap / ++count;
+        squares += gap * (value - target.mean);
+        target.least = fmin(target.least, value);
+        target.most = fmax(target.most, value);
+    }
+    if (count < 2)
+        return;
+    target.deviation = sqrt(squares / count);
+    if (is_imprecise(&target))
+        lam_notify(listener, LAM_WARNING,
+                   "float32 cannot hold the differences within the target: near %s it rounds to "
+                   "steps of %s, so the predictions and their scores mean little; subtract a "
+                   "common offset "
+                   "before saving the data",
+                   lam_number_format(target.mean, 7).text,
+                   lam_number_format(step_at(target.mean), 3).text);
+}
+
 void lam_note_narrow_columns(const lam_table *table, const lam_recipe *recipe,
                              const lam_listener *listener)
 {
+    note_narrow_target(table, listener);
     if (table->total_rows < 2 || lam_shape_is_picture(table->shape))
         return;
     found_columns imprecise = find_columns(table, recipe, is_imprecise);

@@ -8,8 +8,8 @@
  */
 void lam_note_missing(lam_table *table, const lam_recipe *recipe, const lam_listener *listener);
 
-/* Columns that are constant, or whose spread float32 cannot resolve. The table is not yet scaled.
- */
+/* Columns that are constant, and columns or targets whose spread float32 cannot resolve. The table
+ * is not yet scaled. */
 void lam_note_narrow_columns(const lam_table *table, const lam_recipe *recipe,
                              const lam_listener *listener);
 

@@ -84,7 +84,8 @@ static void list_columns(listing *list)
     const lam_recipe *recipe = list->report->model->recipe;
     const lam_table *table = list->report->model->table;
     const lam_node *keys = list->report->model->source.section;
-    const bool is_target = keys && lam_key_peek(keys, "target") && recipe->target_count == 0;
+    const bool is_target = keys && lam_key_peek(keys, "target") && !recipe->target_column &&
+                           (recipe->target_count == 0 || recipe->label_names.count == 0);
     if (recipe->label_name)
         put_categories(list->report,
                        add_column(list, recipe->label_name, is_target ? "target" : "label"),

@@ -4,9 +4,15 @@
 #include "base/memory.h"
 #include "model/apply/answers.h"
 
-/* Each unit's likeliest class, to free(). */
+/* Each unit's likeliest class, to free(). A config that serves as a model has no shares, unless its
+ * weights are from a map that learned them. */
 static uint32_t *choose_classes(const lam_som *som, const float *targets, lam_error *err)
 {
+    if (targets[lam_likeliest_class(targets, som->target_count)] <= 0) {
+        (void)lam_fail_at(err, LAM_E_INPUT, lam_node_place(som->layer.keys),
+                          "this map has not learned its target yet; train it first");
+        return NULL;
+    }
     uint32_t *classes = lam_alloc(lam_grid_units(&som->grid), sizeof *classes, err);
     for (size_t unit = 0; classes && unit < lam_grid_units(&som->grid); unit++)
         classes[unit] = lam_likeliest_class(targets + unit * som->target_count, som->target_count);
@@ -104,9 +110,11 @@ static bool answer_classes(const lam_map *map, const lam_winner *winners, const 
                            lam_answers *answers, lam_error *err)
 {
     uint32_t *classes = choose_classes(map->som, targets, err);
+    if (!classes)
+        return false;
     int32_t *predicted = lam_answers_add_codes(answers, "predicted", lam_map_labels(map), err);
     float *confidence = lam_answers_add_numbers(answers, "confidence", err);
-    const bool ok = classes && predicted && confidence;
+    const bool ok = predicted && confidence;
     for (uint64_t row = 0; ok && row < answers->rows; row++) {
         const size_t unit = winners[row].unit;
         predicted[row] = unit == LAM_NO_UNIT ? -1 : (int32_t)classes[unit];

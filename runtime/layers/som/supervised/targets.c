@@ -20,6 +20,8 @@ void lam_targets_configure(lam_map *map, lam_node *data)
         return;
     }
     map->stage.takes_target_column = true;
+    /* A frozen map takes no steps, but its predictions are still worth a run. */
+    map->stage.learns |= &map->stage == map->stage.model->main_stage;
     map->target_weight =
         lam_key_number(som->layer.keys, "target_weight", 0.5, 0, max_target_weight);
     lam_som_prefer_last_sigma(som, last_sigma);

@@ -73,7 +73,7 @@ static bool settle_size(lam_map *map, uint64_t rows, lam_error *err)
 static bool load(lam_stage *stage, lam_error *err)
 {
     lam_map *map = (lam_map *)stage;
-    stage->progress.total = map->epochs = stage->learns ? map->epochs : 0;
+    stage->progress.total = map->epochs = lam_layer_learns(&map->som->layer) ? map->epochs : 0;
     map->som->masked = stage->first == 0 && stage->model->table->missing > 0;
     const lam_weighing weighing = lam_table_weigh(stage->model->table, &stage->model->share);
     if (weighing.total < (double)weighing.rows || weighing.total > UINT32_MAX)
