@@ -186,9 +186,12 @@ def somoclu(job: Job) -> tuple[Floats, float]:
         subprocess.run(["g++", *flags, driver, *source.glob("*.cpp"), "-o", library], check=True)
         train = ctypes.CDLL(str(library)).train_sparse
 
+    # Its schedule reaches the final sigma one epoch after the last.
+    beyond = LAST_SIGMA * (LAST_SIGMA / FIRST_SIGMA) ** (1 / max(job.options.epochs - 1, 1))
+
     def seconds_for(epochs: int) -> float:
         arrays = [array.ctypes for array in (rows.indptr, rows.indices, rows.data)]
-        sigmas = map(ctypes.c_float, (FIRST_SIGMA, LAST_SIGMA))
+        sigmas = map(ctypes.c_float, (FIRST_SIGMA, beyond))
         watch, began = Stopwatch(job.options.cpu_time), time.perf_counter()
         train(*arrays, *rows.shape, job.side, epochs, *sigmas, weights.ctypes)
         return watch.share() * (time.perf_counter() - began)
