@@ -55,7 +55,8 @@ static void add_inline(lg_text *out, const lam_node *node, path_form paths)
         return;
     }
     if (node->kind == LAM_SCALAR) {
-        add_scalar(out, node->text, node->is_quoted);
+        const bool has_original = node->original_path && !paths.is_portable;
+        add_scalar(out, has_original ? node->original_path : node->text, node->is_quoted);
         return;
     }
     const char *separator = "";

@@ -62,6 +62,7 @@ void lam_node_fill(lam_node *node, const lg_yaml_node *value, const lg_yaml *yam
     node->text = value->text;
     node->is_quoted = value->quoted;
     node->is_path = false;
+    node->original_path = NULL;
     node->place = place_in(yaml, value, node->place);
     node->items = NULL;
     node->count = 0;

@@ -15,6 +15,7 @@ struct lam_node {
     const char *key;            /* NULL unless its parent is a mapping */
     const char *text;           /* empty for a list or a mapping */
     const char *folder;         /* that its paths are relative to */
+    const char *original_path;  /* where a file that the model keeps came from; or NULL */
     lam_place place, key_place; /* zeroed where the user did not write it */
     lam_node **items;
     size_t count;

@@ -55,6 +55,12 @@ void lam_config_add_portable_path(lg_text *out, const lam_config *config, const 
     lg_text_add(out, "%s", path + shared);
 }
 
+static bool ends_in_parts(const char *path, const char *parts)
+{
+    const size_t length = strlen(path), own = strlen(parts);
+    return own < length && path[length - own - 1] == '/' && strcmp(path + length - own, parts) == 0;
+}
+
 static void adopt_paths(lam_node *node, const lam_node *other)
 {
     lam_config *config = node->config;
@@ -66,10 +72,12 @@ static void adopt_paths(lam_node *node, const lam_node *other)
                           : i < other->count ? other->items[i]
                                              : NULL);
     }
-    if (other->text[0] != '/' || strcmp(last_part(other->text), node->text) != 0)
+    if (other->text[0] != '/' || !ends_in_parts(other->text, node->text))
         return;
     const char *as_kept = lg_arena_format(&config->arena, "%s/%s", node->folder, node->text);
-    if (as_kept && !is_kept(config, as_kept))
+    if (as_kept && is_kept(config, as_kept))
+        node->original_path = lg_arena_copy(&config->arena, other->text, strlen(other->text));
+    else if (as_kept && strcmp(last_part(other->text), node->text) == 0)
         lam_node_set_text(node, other->text, true);
 }
 

@@ -119,6 +119,17 @@ def test_a_matrix_from_a_file_stays_with_the_model(read, lamina, prepared, matri
         np.testing.assert_allclose(np.load(lamina.folder / "b.npy"), wanted, rtol=1e-6)
 
 
+def test_other_clusters_still_point_to_the_matrix(read, lamina, prepared):
+    read.write("spill.csv", "FITC-A,PE-A\n1,0.25\n0.125,1\n")
+    prepared(fcs(EVENTS, NAMES, {}), "spill.csv")
+    lamina("cluster", "run", "--clusters=1", "-o", "one")
+    assert f'"{lamina.folder}/spill.csv"' in (lamina.folder / "one" / "config.yaml").read_text()
+    assert (
+        str(lamina.folder).encode()
+        not in (lamina.folder / "one" / "model.safetensors").read_bytes()
+    )
+
+
 def test_channels_are_named_by_their_markers(read):
     everything = {"columns": "[1, 2, 3]"}
     assert read(fcs(EVENTS, NAMES, PANEL), "a.fcs", **everything).names == ["FSC-A", "CD4", "CD8"]

@@ -47,6 +47,15 @@ def test_data_from_a_pipe_serves_every_run(lamina):
     assert "agreement says little" in result.stderr
 
 
+def test_a_run_is_swept_by_its_config_and_shows_its_score(lamina):
+    values = blobs(60, 3)[0]
+    write_csv(lamina.folder / "t.csv", **as_columns(values), y=values[:, 0] / 3)
+    train(lamina, {"train": "t.csv", "target": "y"})
+    assert "config.yaml" in lamina.refuses("sweep", "run")
+    table = lamina("sweep", "run/config.yaml", "--seeds", 1, "--device", "cpu").stdout
+    assert table.split().count("r2") == 1
+
+
 def test_mistakes_are_found_before_any_training(lamina):
     write_config(lamina.folder, {"train": "absent.csv"})
     for flags, words in [

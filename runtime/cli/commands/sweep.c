@@ -23,10 +23,18 @@ static json_t *name_setting(json_t *setting)
     return json_string(name[0] ? name : "as given");
 }
 
+static bool has_column(const cli_column *columns, const char *key)
+{
+    while (columns->key && strcmp(columns->key, key) != 0)
+        columns++;
+    return columns->key != NULL;
+}
+
 /* A model's chief figures come first among its metrics. */
 static void print_settings(json_t *report)
 {
-    static const char *const others[] = {"clusters", "agreement", "least_agreement"};
+    static const char *const others[] = {"accuracy", "r2", "clusters", "agreement",
+                                         "least_agreement"};
     json_t *settings = json_object_get(report, "settings"), *first = json_array_get(settings, 0);
     cli_column columns[2 + CHIEF_FIGURES + LG_COUNT(others)] = {{"setting", "setting"}};
     size_t count = 1;
@@ -34,7 +42,7 @@ static void print_settings(json_t *report)
     for (; at && count <= CHIEF_FIGURES; at = json_object_iter_next(first, at))
         columns[count++] = (cli_column){json_object_iter_key(at), json_object_iter_key(at)};
     for (size_t i = 0; i < LG_COUNT(others); i++)
-        if (json_object_get(first, others[i]))
+        if (json_object_get(first, others[i]) && !has_column(columns, others[i]))
             columns[count++] = (cli_column){others[i], others[i]};
     for (size_t i = 0; i < json_array_size(settings); i++) {
         json_t *setting = json_array_get(settings, i);
@@ -51,6 +59,11 @@ static bool sweep(const cli_arguments *arguments, lam_error *err)
                            .variation_count = arguments->variation_count};
     if (seeds && !cli_parse_count(seeds, &plan.seeds))
         return cli_refuse(err, "--seeds cannot be '%s'; give their number, such as 5", seeds);
+    if (lam_path_kind_of(arguments->operands[0]) == LAM_PATH_MODEL)
+        return cli_refuse(err,
+                          "'%s' is a model, and a sweep trains afresh; give the config.yaml of its "
+                          "run, or the data",
+                          arguments->operands[0]);
     lam_options options = cli_options(arguments);
     options.folder = arguments->values[CLI_OUT];
     lam_config *config = NULL;
