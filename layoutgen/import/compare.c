@@ -115,19 +115,22 @@ static bool is_in_words(const comparison *c, const lg_member *member, const shad
     const lg_field *field = member->field;
     const uint64_t scalar_size = lg_scalar_size(field->basic.scalar);
     const uint64_t unit = 4 * found->basic.rows;
+    const lg_scalar word = scalar_size == 4 ? stored_scalar(field->basic) : LG_UINT32;
+    const bool is_words =
+        !found->structure && found->basic.scalar == word && found->basic.columns == 1 &&
+        (found->basic.rows == 1 || found->basic.rows == 4) &&
+        (found->rank ? found->rank == 1 && found->outer_stride == unit : scalar_size == 1);
+    const bool is_one_word = !field->rank && field->basic.rows == 1 && scalar_size == 4;
+    const uint64_t skipped = member->offset - found->offset;
+    if (!c->module->is_hlsl || field->structure || !is_words || is_one_word ||
+        skipped >= (scalar_size < 4 ? 4 : 1))
+        return false;
+    if (lg_is_runtime_array(field)) /* only if no structured buffer has its stride */
+        return !size_of_numbers(found) && found->basic.rows == 1 &&
+               (scalar_size == 1 || member->stride % 3 == 0);
     const uint64_t size =
         field->rank ? field->dimensions[0].length * lg_member_stride(member, 0) : member->size;
-    return c->module->is_hlsl && !field->structure && !found->structure &&
-           found->basic.columns == 1 &&
-           (found->rank ? found->rank == 1 && found->outer_stride == unit : scalar_size == 1) &&
-           (field->rank || field->basic.rows > 1 || scalar_size != 4) &&
-           (found->basic.rows == 1 || (found->basic.rows == 4 && !lg_is_runtime_array(field))) &&
-           found->basic.scalar == (scalar_size == 4 ? stored_scalar(field->basic) : LG_UINT32) &&
-           (!lg_is_runtime_array(field) || lg_member_stride(member, 0) % 4 ||
-            field->basic.rows == 3) &&
-           member->offset - found->offset < 4 &&
-           (scalar_size < 4 || member->offset == found->offset) &&
-           lg_round_up(member->offset - found->offset + size, unit) == size_of_numbers(found);
+    return lg_round_up(skipped + size, unit) == size_of_numbers(found);
 }
 
 /* Whether `found` is one of the words that stand for the member, or for it and its neighbours. */

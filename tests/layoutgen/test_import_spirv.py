@@ -311,3 +311,12 @@ def test_random_slang_imports_with_its_offsets(flags, slang, glsl, layoutgen, tm
             again = glsl(layoutgen("generate", "schema.yaml", "--glsl", "-").stdout)
             layoutgen("check", "schema.yaml", again)
     assert imported
+
+
+@needs_slang
+@pytest.mark.parametrize(("layout", "status"), [("scalar", 0), ("std430", 1)])
+def test_plain_floats_stand_only_for_tight_vectors(layout, status, slang, layoutgen, tmp_path):
+    block = f"{{binding: 0, layout: {layout}, fields: {{corners: 'vec3[]'}}}}"
+    (tmp_path / "s.yaml").write_text(f"blocks: {{Corners: {block}}}")
+    shader = slang("StructuredBuffer<float> corners;", "corners[3]")
+    layoutgen("check", "s.yaml", shader, status=status)
