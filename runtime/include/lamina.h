@@ -223,6 +223,7 @@ typedef struct lam_files {
     const char *labels;     /* evaluating: a file of labels, where the data holds none */
     const lam_frame *frame; /* in place of `paths` */
     const lam_rows *rows;   /* likewise, for lam_model_answer() alone */
+    uint64_t join;          /* applying: if not 0, also writes the input's own columns */
 } lam_files;
 
 /* Changes how this model reads files from now on: "data.encoding=latin1", "data.skip=2". It also
