@@ -109,6 +109,16 @@ typedef struct lam_rows {
     uint32_t features;
 } lam_rows;
 
+/* The same as compressed sparse rows (CSR). Row r has the entries from starts[r] up to
+ * starts[r + 1], and is zero elsewhere. Its indices may be in any order; repeated ones add up. */
+typedef struct lam_sparse_rows {
+    const uint64_t *starts;  /* count + 1 */
+    const uint32_t *indices; /* from 0 */
+    const float *values;
+    uint64_t count;
+    uint32_t features;
+} lam_sparse_rows;
+
 /* Wherever options are taken, NULL stands for the defaults. Their strings are not kept. */
 typedef struct lam_options {
     size_t size;
@@ -140,6 +150,8 @@ typedef struct lam_options {
     /* If not 0: checks every index of a custom layer's passes, stops at their first NaN, reports a
      * result that depends on the order of the items, and tells the listener what they print. */
     uint64_t debug;
+    const lam_sparse_rows *sparse_rows; /* in place of `rows`; their arrays last as long */
+    const char *const *row_names;       /* one for each of `rows`, or NULL */
 } lam_options;
 
 /* Reads the data and gets ready for the first step. It copies the config, and writes nothing. */
@@ -222,8 +234,9 @@ typedef struct lam_files {
     const char *layer;      /* applying: stops at this layer and writes its raw values */
     const char *labels;     /* evaluating: a file of labels, where the data holds none */
     const lam_frame *frame; /* in place of `paths` */
-    const lam_rows *rows;   /* likewise, for lam_model_answer() alone */
+    const lam_rows *rows;   /* likewise, for the functions that answer in memory */
     uint64_t join;          /* applying: if not 0, also writes the input's own columns */
+    const lam_sparse_rows *sparse_rows; /* wherever `rows` may be given */
 } lam_files;
 
 /* Changes how this model reads files from now on: "data.encoding=latin1", "data.skip=2". It also
@@ -253,6 +266,12 @@ typedef struct lam_answers {
 bool lam_model_answer(lam_model *model, const lam_files *files, lam_answers **answers,
                       lam_error *err);
 void lam_answers_destroy(lam_answers **answers);
+
+/* As lam_model_distances() and lam_model_apply(), for any input that lam_files can name. */
+bool lam_model_distances_of(lam_model *model, const lam_files *files, lam_tensor **distances,
+                            lam_error *err);
+bool lam_model_outputs_of(lam_model *model, const lam_files *files, lam_tensor **outputs,
+                          lam_error *err);
 
 /* A report of the model's metrics on other data. */
 char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *err);

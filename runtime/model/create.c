@@ -197,7 +197,7 @@ static bool check_rows(const lam_options *options, lam_error *err)
         return !(options->labels || options->targets || options->row_weights) ||
                lam_fail(err, LAM_E_INPUT,
                         "`row_weights`, labels and targets go with rows in memory; set `rows`");
-    return (rows->values && rows->count && rows->features) ||
+    return ((rows->values || options->sparse_rows) && rows->count && rows->features) ||
            lam_fail(err, LAM_E_INPUT, "there are no rows to train on; give one or more");
 }
 
@@ -223,6 +223,11 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
     *model = NULL;
     if (!lam_read_sized(options, &own, sizeof own, err))
         return false;
+    if (own.sparse_rows && own.rows)
+        return lam_fail(err, LAM_E_INPUT,
+                        "both `rows` and `sparse_rows` are set; give one of them");
+    const lam_rows size = own.sparse_rows ? lam_sparse_size(own.sparse_rows) : (lam_rows){0};
+    own.rows = own.sparse_rows ? &size : own.rows;
     if (lam_group_rank(own.group) > 0)
         own.listener = (lam_listener){0};
     bool ok = lam_model_new(&own, model, err);

@@ -40,6 +40,7 @@ static bool load_table(lam_model *model, const lam_options *options, lam_fixed_s
                           .listener = &model->listener,
                           .share = model->share,
                           .given = options,
+                          .sparse_rows = options->sparse_rows,
                           .frame = options->frame,
                           .scaling = scaling,
                           .forecast = lam_device_forecast,

@@ -141,11 +141,13 @@ char *lam_model_describe(lam_model *model, lam_error *err)
                                            "progress", lam_json_progress(&stage->progress)));
     }
     return lam_report(
-        json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:O}", "input", describe_shape(model->input),
-                  "feature_names", describe_feature_names(model->recipe), "columns",
-                  describe_columns(model->recipe), "multiply_adds", (json_int_t)multiply_adds,
-                  "layers", layers, "stages", stages, "progress",
-                  lam_json_progress(&model->progress), "metrics", model->metrics),
+        json_pack(
+            "{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:O, s:o}", "input", describe_shape(model->input),
+            "feature_names", describe_feature_names(model->recipe), "columns",
+            describe_columns(model->recipe), "multiply_adds", (json_int_t)multiply_adds, "layers",
+            layers, "stages", stages, "progress", lam_json_progress(&model->progress), "metrics",
+            model->metrics, "labels",
+            model->recipe ? lam_json_from_strings(&model->recipe->label_names) : json_array()),
         err);
 }
 

@@ -13,6 +13,7 @@
 #include "model/reload.h"
 #include "model/report.h"
 #include "model/run.h"
+#include "model/storage.h"
 #include "model/store/ssbo.h"
 #include "model/tensor.h"
 #include "views/plots.h"
@@ -28,10 +29,8 @@ static bool fail_not_offered(const lam_model *model, const char *what, lam_error
     return lam_fail_in(err, LAM_E_INPUT, model->run->path, "this kind of model cannot %s", what);
 }
 
-static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
+static bool check_size(lam_model *model, const lam_rows *rows, lam_error *err)
 {
-    if (rows->features == 0 || (rows->count > 0 && !rows->values))
-        return lam_fail(err, LAM_E_INPUT, "the rows are empty; set their `values` and `features`");
     if (!get_ready(model, NULL, rows, err) ||
         (!model->run->is_built && !lam_model_build(model, (lam_shape){1, 1, rows->features}, err)))
         return false;
@@ -49,11 +48,35 @@ static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
                     rows->features, (unsigned long long)features);
 }
 
+static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
+{
+    if (rows->features == 0 || (rows->count > 0 && !rows->values))
+        return lam_fail(err, LAM_E_INPUT, "the rows are empty; set their `values` and `features`");
+    return check_size(model, rows, err);
+}
+
 /* The table may borrow the rows. */
 static bool scale_rows(lam_model *model, const lam_rows *rows, lam_table **table, lam_error *err)
 {
     if (!(model->recipe ? lam_load_rows_by_recipe(model->recipe, *rows, table, err)
                         : lam_load_plain_rows(*rows, table, err)))
+        return false;
+    lam_device_expect(model, *table);
+    return true;
+}
+
+/* Checks and scales them. The table may borrow the rows. */
+static bool take_sparse_rows(lam_model *model, const lam_sparse_rows *rows, bool is_unscaled,
+                             lam_table **table, lam_error *err)
+{
+    const lam_rows size = lam_sparse_size(rows);
+    lam_load_desc desc = {.listener = &model->listener};
+    if (rows->features == 0)
+        return lam_fail(err, LAM_E_INPUT, "the sparse rows are empty; set their `features`");
+    if (!is_unscaled)
+        lam_model_choose_storage(model, &desc);
+    if (!check_size(model, &size, err) ||
+        !lam_load_sparse_rows(is_unscaled ? NULL : model->recipe, rows, &desc, table, err))
         return false;
     lam_device_expect(model, *table);
     return true;
@@ -80,42 +103,6 @@ bool lam_model_match(lam_model *model, const lam_rows *rows, lam_match *matches,
     return ok;
 }
 
-bool lam_model_distances(lam_model *model, const lam_rows *rows, lam_tensor **distances,
-                         lam_error *err)
-{
-    lam_stage *stage = last_matching_stage(model);
-    *distances = NULL;
-    if (!stage)
-        return fail_not_offered(model, "give distances, as a map does; use lam_model_apply()", err);
-    lam_table *table = NULL;
-    const bool ok = check_rows(model, rows, err) && lam_stage_require_begun(stage, err) &&
-                    scale_rows(model, rows, &table, err) &&
-                    stage->family->trainer->distances(stage, table, distances, err);
-    lam_table_destroy(&table);
-    if (!ok)
-        lam_tensor_destroy(distances);
-    return ok;
-}
-
-bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **outputs, lam_error *err)
-{
-    *outputs = NULL;
-    if (!check_rows(model, rows, err))
-        return false;
-    const lam_shape output = model->layers[model->layer_count - 1]->output;
-    const uint64_t shape[] = {rows->count, output.height, output.width, output.channels};
-    float *values = lam_tensor_create(LG_FLOAT32, shape, LAM_COUNT(shape), outputs, err);
-    lam_table *table = NULL;
-    const bool ok =
-        values && (rows->count == 0 || (scale_rows(model, rows, &table, err) &&
-                                        lam_model_forward(model, model->layer_count,
-                                                          lam_table_rows(table), values, err)));
-    lam_table_destroy(&table);
-    if (!ok)
-        lam_tensor_destroy(outputs);
-    return ok;
-}
-
 static bool read_files(const lam_files *given, lam_files *files, lam_error *err)
 {
     static const char *const frame_paths[] = {LAM_FRAME_PATH};
@@ -135,6 +122,8 @@ static bool read_input(lam_model *model, const lam_files *given, lam_files *file
 {
     if (!lam_read_sized(given, files, sizeof *files, err))
         return false;
+    if (files->sparse_rows)
+        return take_sparse_rows(model, files->sparse_rows, files->impute, table, err);
     if (files->rows)
         return check_rows(model, files->rows, err) &&
                (files->impute && model->recipe
@@ -165,6 +154,63 @@ bool lam_model_answer(lam_model *model, const lam_files *files, lam_answers **an
         lam_answers_destroy(answers);
     lam_table_destroy(&table);
     return *answers != NULL;
+}
+
+/* Only answers can be imputed, and the rest must be scaled. */
+static bool read_scaled(lam_model *model, const lam_files *given, lam_table **table, lam_error *err)
+{
+    lam_files files;
+    return read_input(model, given, &files, table, err) &&
+           ((!files.impute && !files.layer) ||
+            lam_fail(err, LAM_E_INPUT, "this call takes neither `impute` nor `layer`; clear them"));
+}
+
+bool lam_model_distances_of(lam_model *model, const lam_files *files, lam_tensor **distances,
+                            lam_error *err)
+{
+    lam_stage *stage = last_matching_stage(model);
+    *distances = NULL;
+    if (!stage)
+        return fail_not_offered(model, "give distances, as a map does; use lam_model_apply()", err);
+    lam_table *table = NULL;
+    const bool ok = read_scaled(model, files, &table, err) && lam_stage_require_begun(stage, err) &&
+                    stage->family->trainer->distances(stage, table, distances, err);
+    lam_table_destroy(&table);
+    if (!ok)
+        lam_tensor_destroy(distances);
+    return ok;
+}
+
+bool lam_model_outputs_of(lam_model *model, const lam_files *files, lam_tensor **outputs,
+                          lam_error *err)
+{
+    *outputs = NULL;
+    lam_table *table = NULL;
+    bool ok = read_scaled(model, files, &table, err);
+    if (ok) {
+        const lam_shape output = model->layers[model->layer_count - 1]->output;
+        const uint64_t shape[] = {table->rows, output.height, output.width, output.channels};
+        float *values = lam_tensor_create(LG_FLOAT32, shape, LAM_COUNT(shape), outputs, err);
+        ok = values && (table->rows == 0 || lam_model_forward(model, model->layer_count,
+                                                              lam_table_rows(table), values, err));
+    }
+    lam_table_destroy(&table);
+    if (!ok)
+        lam_tensor_destroy(outputs);
+    return ok;
+}
+
+bool lam_model_distances(lam_model *model, const lam_rows *rows, lam_tensor **distances,
+                         lam_error *err)
+{
+    const lam_files files = {.size = sizeof files, .rows = rows};
+    return lam_model_distances_of(model, &files, distances, err);
+}
+
+bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **outputs, lam_error *err)
+{
+    const lam_files files = {.size = sizeof files, .rows = rows};
+    return lam_model_outputs_of(model, &files, outputs, err);
 }
 
 static bool check_output(const lam_model *model, const lam_files *files, const char *output,
@@ -226,7 +272,8 @@ bool lam_model_apply_files(lam_model *model, const lam_files *files, const char 
                          .output = output,
                          .depth = 1,
                          .names_layer = own.layer != NULL,
-                         .impute = own.impute};
+                         .impute = own.impute,
+                         .join = own.join != 0};
     while (model->layers[job.depth - 1] != stop_at)
         job.depth++;
     return check_output(model, &own, output, err) && get_ready(model, &own, NULL, err) &&

@@ -10,8 +10,8 @@ const char *lam_version(void)
 }
 
 /* A later member could otherwise lie in the tail padding, which an older caller need not zero. */
-_Static_assert(sizeof(lam_options) == offsetof(lam_options, debug) + sizeof(uint64_t) &&
-                   sizeof(lam_files) == offsetof(lam_files, join) + sizeof(uint64_t),
+_Static_assert(sizeof(lam_options) == offsetof(lam_options, row_names) + sizeof(void *) &&
+                   sizeof(lam_files) == offsetof(lam_files, sparse_rows) + sizeof(void *),
                "a struct that may grow must end without padding");
 
 bool lam_read_sized(const void *given, void *own, size_t size, lam_error *err)

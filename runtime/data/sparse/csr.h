@@ -4,14 +4,6 @@
 
 #include "base/error.h"
 
-typedef struct lam_sparse_rows {
-    const uint64_t *starts;
-    const uint32_t *indices;
-    const float *values;
-    uint64_t count;
-    uint32_t features;
-} lam_sparse_rows;
-
 /* Row r has the entries from starts[r] up to starts[r + 1], and zero elsewhere. Within a row the
  * indices ascend, and no value is NaN. It owns nothing. */
 typedef struct lam_csr {

@@ -101,11 +101,20 @@ static bool take_targets(lam_table *table, const lam_rows *targets, lam_error *e
     return true;
 }
 
+static bool take_row_names(lam_table *table, const char *const *names, lam_error *err)
+{
+    bool ok = true;
+    for (uint64_t row = 0; ok && row < table->rows; row++)
+        ok = lam_strings_add(&table->row_names, names[row], err);
+    return ok;
+}
+
 bool lam_table_take_given(lam_table *table, lam_recipe *recipe, const lam_options *given,
                           const lam_share *share, lam_error *err)
 {
     recipe->target_count = given->targets ? given->targets->features : 0;
     return (!given->labels || take_labels(table, recipe, given, share, err)) &&
            (!given->row_weights || lam_table_take_weights(table, given->row_weights, share, err)) &&
+           (!given->row_names || take_row_names(table, given->row_names, err)) &&
            (!given->targets || take_targets(table, given->targets, err));
 }

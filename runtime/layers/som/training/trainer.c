@@ -45,11 +45,12 @@ static void configure(lam_stage *stage, lam_node *data, lam_node *train)
 }
 
 /* The rows that a map's size is chosen for. Counts stand for as many, as long as that leaves a
- * distinct row for each unit. */
+ * distinct row for each unit, or the map stays small anyway. */
 static uint64_t rows_for_size(lam_weighing weighing)
 {
     const double rows = (double)weighing.rows;
-    return (uint64_t)fmax(rows, weighing.are_whole ? fmin(weighing.total, rows * rows / 25) : 0);
+    const double most = fmax(rows * rows / 25, 100);
+    return (uint64_t)fmax(rows, weighing.are_whole ? fmin(weighing.total, most) : 0);
 }
 
 static bool settle_size(lam_map *map, uint64_t rows, lam_error *err)
