@@ -28,7 +28,7 @@ COMPILER = f"{CONDA}/bin/{MACHINE}-conda-linux-gnu"
 CONDA_PACKAGES = [
     *(f"gcc_{SUBDIR}=12", f"gxx_{SUBDIR}=12", f"sysroot_{SUBDIR}=2.17", "patchelf"),
     *("jansson", "libdeflate", "libjpeg-turbo", "libpng", "libunistring", "libvulkan-headers"),
-    *("pango", "yaml", "zlib"),
+    *("minizip=1.2", "pango", "yaml", "zlib"),
     *("expat", "glib", "xorg-xorgproto"),  # pkg-config asks for these on Pango's behalf
 ]
 SHADER_PACKAGES = ["libshaderc-dev", "glslang-dev", "spirv-tools", "libspirv-cross-c-shared-dev"]

@@ -28,7 +28,17 @@ class Listener(c.Structure):
 
 
 class Rows(c.Structure):
-    _fields_ = [("values", c.c_void_p), ("count", c.c_uint64), ("features", c.c_uint32)]
+    _fields_ = [("values", c.POINTER(c.c_float)), ("count", c.c_uint64), ("features", c.c_uint32)]
+
+
+class SparseRows(c.Structure):
+    _fields_ = [
+        ("starts", c.POINTER(c.c_uint64)),
+        ("indices", c.POINTER(c.c_int32)),  # as SciPy has them; none is negative
+        ("values", c.POINTER(c.c_float)),
+        ("count", c.c_uint64),
+        ("features", c.c_uint32),
+    ]
 
 
 class Options(c.Structure):
@@ -45,6 +55,42 @@ class Options(c.Structure):
         ("force", c.c_bool),
         ("group", c.c_void_p),
         ("feature_names", c.POINTER(c.c_char_p)),
+        ("labels", c.POINTER(c.c_int32)),
+        ("label_names", c.POINTER(c.c_char_p)),
+        ("targets", c.POINTER(Rows)),
+        ("height", c.c_uint32),
+        ("width", c.c_uint32),
+        ("frame", c.c_void_p),
+        ("row_weights", c.POINTER(c.c_float)),
+        ("debug", c.c_uint64),
+        ("sparse_rows", c.POINTER(SparseRows)),
+        ("row_names", c.POINTER(c.c_char_p)),
+    ]
+
+
+class Files(c.Structure):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("paths", c.POINTER(c.c_char_p)),
+        ("count", c.c_size_t),
+        ("impute", c.c_bool),
+        ("layer", c.c_char_p),
+        ("labels", c.c_char_p),
+        ("frame", c.c_void_p),
+        ("rows", c.POINTER(Rows)),
+        ("join", c.c_uint64),
+        ("sparse_rows", c.POINTER(SparseRows)),
+    ]
+
+
+class ClusterOptions(c.Structure):
+    _fields_ = [
+        ("size", c.c_size_t),
+        ("clusters", c.c_uint32),
+        ("method", c.c_char_p),
+        ("folder", c.c_char_p),
+        ("force", c.c_bool),
+        ("reread", c.c_bool),
     ]
 
 
@@ -57,6 +103,8 @@ class Progress(c.Structure):
         ("finished", c.c_bool),
         ("metric", c.c_char_p),
         ("value", c.c_double),
+        ("stage", c.c_uint32),
+        ("stage_count", c.c_uint32),
     ]
 
 
@@ -70,20 +118,46 @@ class Tensor(c.Structure):
     ]
 
 
+class Answer(c.Structure):
+    _fields_ = [
+        ("name", c.c_char_p),
+        ("numbers", c.POINTER(c.c_float)),
+        ("codes", c.POINTER(c.c_int32)),
+        ("texts", c.POINTER(c.c_char_p)),
+        ("text_count", c.c_uint64),
+    ]
+
+
+class Answers(c.Structure):
+    _fields_ = [
+        ("rows", c.c_uint64),
+        ("count", c.c_size_t),
+        ("columns", c.POINTER(c.POINTER(Answer))),
+    ]
+
+
+class Drawing(c.Structure):
+    _fields_ = [("bytes", c.c_void_p), ("size", c.c_size_t), ("page_count", c.c_uint32)]
+
+
 def _load() -> c.CDLL:
     path = Path(__file__).with_name("liblamina.so")
     try:
         loaded = c.CDLL(str(path))
     except OSError as problem:
-        raise ImportError(
-            f"{problem}; install Lamina with `pip install ./runtime/python`"
-        ) from None
+        raise ImportError(f"{problem}; install Lamina with pip") from None
     address, text, error = c.c_void_p, c.c_char_p, c.POINTER(Error)
     slot, options, rows = c.POINTER(address), c.POINTER(Options), c.POINTER(Rows)
-    tensor_slot = c.POINTER(c.POINTER(Tensor))
+    files = c.POINTER(Files)
+    tensor_slot, answers_slot, drawing_slot = (
+        c.POINTER(c.POINTER(kind)) for kind in (Tensor, Answers, Drawing)
+    )
     signatures: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
         "lam_version": (text,),
         "lam_free": (None, address),
+        "lam_frame_create": (c.c_bool, address, slot, error),
+        "lam_frame_destroy": (None, slot),
+        "lam_config_load": (c.c_bool, text, slot, error),
         "lam_config_parse": (c.c_bool, text, slot, error),
         "lam_config_set": (c.c_bool, address, text, error),
         "lam_config_destroy": (None, slot),
@@ -94,13 +168,26 @@ def _load() -> c.CDLL:
         "lam_model_progress": (c.POINTER(Progress), address),
         "lam_model_step": (c.c_bool, address, error),
         "lam_model_match": (c.c_bool, address, rows, address, error),
-        "lam_model_distances": (c.c_bool, address, rows, tensor_slot, error),
+        "lam_model_checkpoint": (c.c_bool, address, error),
+        "lam_model_distances_of": (c.c_bool, address, files, tensor_slot, error),
+        "lam_model_outputs_of": (c.c_bool, address, files, tensor_slot, error),
+        "lam_model_answer": (c.c_bool, address, files, answers_slot, error),
+        "lam_model_evaluate": (address, address, files, error),
+        "lam_model_cluster": (c.c_bool, address, c.POINTER(ClusterOptions), error),
+        "lam_model_clusters": (address, address, error),
         "lam_model_metrics": (address, address, error),
         "lam_model_history": (address, address, error),
         "lam_model_config": (address, address, error),
         "lam_model_describe": (address, address, error),
         "lam_model_read": (c.c_bool, address, text, tensor_slot, error),
-        "lam_model_plot": (c.c_bool, address, text, error),
+        "lam_model_fields": (address, address, text, error),
+        "lam_model_export": (c.c_bool, address, text, text, error),
+        "lam_model_plot_as": (c.c_bool, address, text, text, error),
+        "lam_model_views": (address, address, error),
+        "lam_model_draw": (c.c_bool, address, text, c.c_uint32, text, drawing_slot, error),
+        "lam_model_report": (address, address, error),
+        "lam_answers_destroy": (None, answers_slot),
+        "lam_drawing_destroy": (None, drawing_slot),
         "lam_tensor_destroy": (None, tensor_slot),
     }
     for name, (result, *arguments) in signatures.items():

@@ -1,43 +1,23 @@
-"""The estimator."""
+"""The map without a target."""
 
 from __future__ import annotations
 
-import numbers
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state, validation
-from sklearn.utils.validation import check_is_fitted
 
-from ._library import NO_UNIT
-from ._model import FilePath, Floats, Model
-
-# Each parameter is the config's key of the same name, in this section.
-SECTIONS = {
-    "layers.0": (
-        *("size", "grid", "wrap", "neighborhood", "distance"),
-        *("decay", "sigma", "init", "clusters"),
-    ),
-    "train": ("algorithm", "epochs", "rate", "precision"),
-    "data": ("normalize",),
-}
+from ._data import Floats
+from ._estimator import MapEstimator
+from ._sklearn import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from ._views import FilePath
 
 
-def _plain(value: Any) -> Any:
-    """Without the types of NumPy and pathlib, which JSON lacks."""
-    if isinstance(value, (list, tuple, np.ndarray)):
-        return [_plain(item) for item in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return value.item() if isinstance(value, np.generic) else value
-
-
-class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
     """A self-organizing map. Rows are taken as float32, and NaN marks a missing value.
+
+    X may be an array, a sparse matrix, a frame of pandas, Polars or PyArrow, or paths of files.
 
     Parameters
     ----------
@@ -53,26 +33,44 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     init : "pca", "sample", "random", or the path of a .npy file
     clusters : int or "auto", optional
         Groups the units after training.
+    clustering : "ward", "average", "kmeans" or "consensus", optional
     algorithm : "batch" or "online"
     epochs : int
     rate : (first, last) or float, optional
         For online training; by default (0.5, 0.01).
     precision : "auto" or "exact"
-    normalize : "none", "zscore", "minmax" or "unit"
-        The map keeps the scaling, and applies it to new rows.
+    normalize : "none", "zscore", "minmax", "unit" or "auto"
+        The map keeps the scaling, and applies it to new rows. "auto" is "zscore", but for a sparse
+        matrix "none".
+    columns, ignore : lists of columns, optional
+        The columns to learn from, or those to leave out.
+    categories : list of columns, "auto" or "none", optional
+        By default, all text, categorical and true/false columns of at most 50 values.
+    dates : dict, optional
+        For each column of dates, some of "time", "day", "week" and "year".
+    label, names : a column, optional
+        The rows' classes, which are shown but not learned from; and the rows' names.
+    color_by : list of columns, optional
+        Further columns to draw on the map.
+    overrides : dict, optional
+        Any other keys of the config, such as {"data.transform": "log1p"}.
     device : "auto", "vulkan", "cpu", or a device's number or name
     random_state : int, RandomState or None
         The seed. None draws one from NumPy's global generator.
     verbose : bool
         Prints the library's notes, and a line for each epoch.
+    progress : bool, optional
+        Whether to show a bar. By default it appears after a second, in a terminal or a notebook.
 
     Attributes
     ----------
     weights_ : array of shape (height, width, features), after normalizing
+    features_ : the names of those features, or None
     hits_ : array of shape (height, width), the training rows that each unit wins
     clusters_ : array of shape (height, width), or None without `clusters`
     metrics_ : dict, such as `quantization_error` and `topographic_error`
     history_ : list of dict, one for each epoch
+    model_ : the map as a `lamina.Model`
     n_features_in_, feature_names_in_ : as in scikit-learn
     """
 
@@ -88,14 +86,24 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         sigma: Sequence[float] | float | None = None,
         init: FilePath = "pca",
         clusters: int | str | None = None,
+        clustering: str | None = None,
         algorithm: str = "batch",
         epochs: int = 20,
         rate: Sequence[float] | float | None = None,
         precision: str = "auto",
         normalize: str = "none",
+        columns: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        categories: Sequence[str] | str | None = None,
+        dates: Mapping[str, Sequence[str]] | None = None,
+        label: str | None = None,
+        names: str | None = None,
+        color_by: Sequence[str] | None = None,
+        overrides: Mapping[str, Any] | None = None,
         device: str | int = "auto",
         random_state: int | np.random.RandomState | None = 1,
         verbose: bool = False,
+        progress: bool | None = None,
     ) -> None:
         self.size = size
         self.grid = grid
@@ -106,128 +114,62 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.sigma = sigma
         self.init = init
         self.clusters = clusters
+        self.clustering = clustering
         self.algorithm = algorithm
         self.epochs = epochs
         self.rate = rate
         self.precision = precision
         self.normalize = normalize
+        self.columns = columns
+        self.ignore = ignore
+        self.categories = categories
+        self.dates = dates
+        self.label = label
+        self.names = names
+        self.color_by = color_by
+        self.overrides = overrides
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
+        self.progress = progress
 
-    def fit(self, X: ArrayLike, y: object = None) -> SOM:
-        """Trains on the rows of X, which is not copied if it is C-contiguous float32."""
-        self.__dict__.pop("_model", None)  # a fit that fails leaves the estimator unfitted
-        values = self._validate(X, reset=True)
-        model = Model(self.device, self.verbose)
-        model.train(self._keys(), values, getattr(self, "feature_names_in_", None))
-        return self._adopt(model)
+    def fit(
+        self, X: Any, y: object = None, sample_weight: ArrayLike | None = None, labels: Any = None
+    ) -> SOM:
+        """Trains on the rows of X, which is not copied if it is C-contiguous float32.
 
-    def predict(self, X: ArrayLike) -> NDArray[np.int64]:
+        y is ignored. `labels`, a class for each row, are shown on the map but not learned from.
+        """
+        return self._fit(self._training_data(X), sample_weight=sample_weight, labels=labels)
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
         """Each row's nearest unit, as row * width + column; -1 for a row with no value."""
-        units = self._match(X)["unit"]
-        return np.where(units == NO_UNIT, -1, units.astype(np.int64))
+        return self._match(X)[0]
 
-    def fit_predict(self, X: ArrayLike, y: object = None) -> NDArray[np.int64]:
+    def fit_predict(self, X: Any, y: object = None, **given: Any) -> NDArray[np.int64]:
         """fit(), then predict() on the same rows."""
-        return self.fit(X).predict(X)
+        model = self.fit(X, **given).model_
+        return model.match(model._data)[0]
 
-    def predict_cluster(self, X: ArrayLike) -> NDArray[np.int64]:
-        """The cluster of each row's nearest unit; -1 for a row with no value."""
-        units = self.predict(X)
-        if self.clusters_ is None:
-            raise ValueError("this map has no clusters; fit it with clusters=5 or clusters='auto'")
-        return np.where(units < 0, units, self.clusters_.ravel()[units])
-
-    def transform(self, X: ArrayLike) -> Floats:
+    def transform(self, X: Any) -> Floats:
         """Each row's distance to every unit, in the shape (rows, units)."""
-        check_is_fitted(self)
-        return self._model.distances(self._validate(X, reset=False), self._n_features_out)
+        return self.model_.distances(self._input(X))
 
-    def score(self, X: ArrayLike, y: object = None) -> float:
+    def fit_transform(self, X: Any, y: object = None, **given: Any) -> Floats:
+        """fit(), then transform() on the same rows."""
+        model = self.fit(X, **given).model_
+        return model.distances(model._data)
+
+    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean distance to the nearest unit, so that higher is better."""
-        return -float(np.nanmean(self._match(X)["distance"], dtype=np.float64))
-
-    def read(self, field: str) -> NDArray[Any]:
-        """A copy of any field that `lamina inspect` lists, such as "som.neurons.error"."""
-        check_is_fitted(self)
-        return self._model.read(field)
-
-    def plot(self, folder: FilePath) -> None:
-        """Draws the map's plots into a folder, as `lamina plot` does."""
-        check_is_fitted(self)
-        self._model.plot(folder)
-
-    def save(self, path: FilePath) -> None:
-        """Writes a model file, which the `lamina` command reads too."""
-        check_is_fitted(self)
-        self._model.save(path)
-
-    @classmethod
-    def load(cls, path: FilePath, *, device: str | int = "auto") -> SOM:
-        """Opens a model file, or the folder of a run of `lamina train`."""
-        model = Model(device)
-        model.open(path)
-        config = model.report("config")
-        layer = config["layers"][-1]
-        if layer["type"].lower() != "som":
-            raise ValueError(f"{path} is no map; run it with `lamina apply`")
-        sections = {**config, "layers.0": layer}
-        parameters = {
-            name: tuple(value) if isinstance(value, list) else value
-            for section, names in SECTIONS.items()
-            for name, value in sections.get(section, {}).items()
-            if name in names
-        }
-        return cls(**parameters, device=device, random_state=config["train"]["seed"])._adopt(model)
-
-    def _keys(self) -> dict[str, Any]:
-        if not isinstance(self.init, (str, os.PathLike)):
-            raise ValueError("init must be a name or a path; save an array with numpy.save()")
-        seed = self.random_state
-        if not isinstance(seed, numbers.Integral):
-            seed = check_random_state(seed).randint(2**31)
-        keys = {"train.seed": _plain(seed)}
-        for section, names in SECTIONS.items():
-            keys.update({f"{section}.{name}": _plain(getattr(self, name)) for name in names})
-        return {key: value for key, value in keys.items() if value is not None}
-
-    def _adopt(self, model: Model) -> SOM:
-        description = model.report("describe")
-        name = description["layers"][-1]["name"]
-        clusters = model.read(f"{name}.neurons.cluster")
-        self.weights_: Floats = model.read(f"{name}.weights")
-        self.hits_: NDArray[np.int64] = model.read(f"{name}.neurons.hits").astype(np.int64)
-        self.clusters_: NDArray[np.int32] | None = clusters if clusters.max() >= 0 else None
-        self.metrics_: dict[str, Any] = model.report("metrics")
-        self.history_: list[dict[str, float]] = model.report("history")
-        self.n_features_in_ = int(np.prod(description["input"]))
-        if description["feature_names"]:
-            self.feature_names_in_ = np.array(description["feature_names"], dtype=object)
-        self._n_features_out = clusters.size
-        self._model = model
-        return self
-
-    def _match(self, X: ArrayLike) -> NDArray[np.void]:
-        check_is_fitted(self)
-        return self._model.match(self._validate(X, reset=False))
-
-    def _validate(self, X: ArrayLike, reset: bool) -> Floats:
-        wanted = {"dtype": np.float32, "order": "C", "reset": reset}
-        if hasattr(validation, "validate_data"):
-            values = validation.validate_data(self, X, ensure_all_finite="allow-nan", **wanted)
-        else:  # before scikit-learn 1.6
-            values = self._validate_data(X, force_all_finite="allow-nan", **wanted)
-        return np.require(values, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+        units, distances = self._match(X)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[units >= 0]
+        return -float(np.average(distances[units >= 0].astype(np.float64), weights=weights))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
     def _more_tags(self) -> dict[str, Any]:  # before scikit-learn 1.6
-        return {"allow_nan": True, "preserves_dtype": [np.float32]}
+        return {"preserves_dtype": [np.float32]}
