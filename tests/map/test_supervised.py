@@ -64,6 +64,8 @@ def test_numbers_are_predicted_without_the_target(lamina, read_model):
     assert scores["rmse"] == pytest.approx(np.sqrt(squares), 1e-4)
     assert scores["r2"] == pytest.approx(1 - squares / AMOUNTS[180:].var(), 1e-4)
     assert scores["r2"] > 0.6
+    np.savetxt(lamina.folder / "y.txt", AMOUNTS[180:], "%.2f")
+    assert lamina.json("eval", "run", "bare.csv", "--labels", "y.txt")["r2"] == scores["r2"]
     assert "'to come'" in lamina.refuses("eval", "run", "unknown.csv")
 
 

@@ -336,10 +336,15 @@ static bool choose_label_targets(const lam_source *source, lam_table *table, lam
            lam_labels_become_targets(table, err);
 }
 
+/* A model that predicts a number, and knows no labels, is scored on any that stand for its target.
+ */
 static bool follow_label_targets(const lam_gather_desc *desc, lam_table *table, lam_error *err)
 {
-    return desc->recipe->target_count != 1 || desc->recipe->target_column || !table->label_name ||
-           desc->is_only_answered || lam_labels_become_targets(table, err);
+    const lam_recipe *recipe = desc->recipe;
+    const bool are_targets = recipe->target_count == 1 && recipe->label_names.count == 0 &&
+                             table->label_name && !table->targets.values &&
+                             (!recipe->target_column || desc->label_files->count > 0);
+    return !are_targets || desc->is_only_answered || lam_labels_become_targets(table, err);
 }
 
 static bool encode(gather_state *state, lam_recipe **chosen, lam_error *err)
