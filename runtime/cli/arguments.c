@@ -23,6 +23,7 @@ static const struct {
     [CLI_FORCE] = {"force", NULL, "overwrite another run in the folder", 0},
     [CLI_LAYER] = {"layer", "NAME", "stop at this layer and write its raw values", 0},
     [CLI_IMPUTE] = {"impute", NULL, "fill missing values from each row's winner", 0},
+    [CLI_JOIN] = {"join", NULL, "also write the input's own columns", 0},
     [CLI_LABELS] = {"labels", "FILE", "the data's labels, if it holds none", 0},
     [CLI_FORMAT] = {"format", "FORMAT", "ssbo or esom", 0},
     [CLI_CLUSTERS] = {"clusters", "K", "the number of clusters, or auto", 0},

@@ -12,6 +12,7 @@ typedef enum cli_flag {
     CLI_FORCE,
     CLI_LAYER,
     CLI_IMPUTE,
+    CLI_JOIN,
     CLI_LABELS,
     CLI_FORMAT,
     CLI_CLUSTERS,

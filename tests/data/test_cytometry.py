@@ -208,7 +208,7 @@ def clustered(read, lamina):
     read.write("set/day/b.fcs", fcs(integers, NAMES, {"$P1R": 1 << 31, "$P2E": "4,0"}))
     lamina("train", "set", "-o", "run", *SMALL, "--set=layers.0.clusters=2")
     lamina("apply", "run", "set", "-o", "out/", "--device=cpu")
-    lamina("apply", "run", "set", "-o", "all.csv", "--device=cpu")
+    lamina("apply", "run", "set", "-o", "all.csv", "--join", "--device=cpu")
     return rows_of(lamina.folder / "all.csv"), lamina.folder / "out"
 
 
@@ -226,6 +226,7 @@ def test_results_become_channels(lamina, clustered):
     for name in ("unit", "cluster", "distance"):
         written = np.concatenate([events, later])[:, names.index(name)]
         np.testing.assert_array_equal(written, np.float32([row[name] for row in rows]))
+    assert [float(row["FSC-A"]) for row in rows] == [*EVENTS[:, 0], *later[:, 0]]
 
     lamina("apply", "run", "out/a.fcs", "-o", "again.fcs", "--device=cpu")
     keywords, again = parse((lamina.folder / "again.fcs").read_bytes())

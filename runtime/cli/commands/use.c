@@ -19,7 +19,8 @@ static lam_files files_of(const cli_arguments *arguments)
                        .count = arguments->operand_count - 1,
                        .labels = arguments->values[CLI_LABELS],
                        .layer = arguments->values[CLI_LAYER],
-                       .impute = arguments->values[CLI_IMPUTE] != NULL};
+                       .impute = arguments->values[CLI_IMPUTE] != NULL,
+                       .join = arguments->values[CLI_JOIN] != NULL};
 }
 
 static bool set_keys(const cli_arguments *arguments, lam_model *model, lam_error *err)
@@ -46,9 +47,12 @@ const cli_command cli_apply = {
          "MODEL is a run's folder, its model file, or a config that has no weights to learn\n"
          "or takes them from `init` files.",
      .examples = "  lamina apply runs/table new.csv -o winners.csv\n"
+                 "  lamina apply runs/table new.csv --join -o clustered.csv\n"
+                 "  lamina apply runs/panel samples/ -o clustered/\n"
                  "  lamina apply runs/enlarge photos/ -o large/",
      .out_help = "the file or folder to write",
-     .flags = CLI_BIT(CLI_SET) | CLI_BIT(CLI_LAYER) | CLI_BIT(CLI_IMPUTE) | CLI_DEVICE_FLAGS,
+     .flags = CLI_BIT(CLI_SET) | CLI_BIT(CLI_LAYER) | CLI_BIT(CLI_IMPUTE) | CLI_BIT(CLI_JOIN) |
+              CLI_DEVICE_FLAGS,
      .required_flags = CLI_BIT(CLI_OUT),
      .least = 2,
      .most = SIZE_MAX},
