@@ -55,6 +55,12 @@ def test_own_columns_stay_as_they_stand(apply, lamina, tmp_path):
     assert (tmp_path / "a.csv").read_text() == text
 
 
+def test_gaps_are_filled_under_any_spelling_of_a_name(apply):
+    texts = {"a.csv": "X,Y,Z\n100,,-3\n101,5,-2\n"}
+    imputed, filled = apply(texts, "--impute"), apply(texts, "--impute", "--join")
+    assert pick(filled, "Y") == [(imputed[0]["y"],), ("5",)] and "y" not in filled[0]
+
+
 def test_several_inputs(apply, tmp_path):
     texts = {"a.csv": "x,y,z,site\n100,5,-3,north\n", "b.txt": "z;y;x;depth\n3;11,5;100;1.234,50\n"}
     together = apply(texts, "--join")

@@ -120,7 +120,9 @@ static bool find_own_columns(joining *join, join_part part, lam_own_columns *own
     bool ok = true;
     for (size_t file = part.first; ok && join->job->join && file < part.end; file++) {
         lam_reader *reader = NULL;
-        ok = open_file(join, file, &reader, err) && lam_own_columns_meet(own, reader, err);
+        ok = open_file(join, file, &reader, err) && lam_own_columns_meet(own, reader, err) &&
+             (!join->job->impute ||
+              lam_own_columns_match(own, join->job->model->recipe, &reader->columns, err));
         lam_reader_close(&reader);
     }
     return ok;

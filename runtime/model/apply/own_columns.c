@@ -36,6 +36,25 @@ bool lam_own_columns_meet(lam_own_columns *own, lam_reader *reader, lam_error *e
     return true;
 }
 
+bool lam_own_columns_match(lam_own_columns *own, const lam_recipe *recipe, lam_columns *columns,
+                           lam_error *err)
+{
+    const uint32_t count = lam_variable_count(recipe);
+    const bool is_first = !own->of_variable;
+    if (is_first && !(own->of_variable = lam_alloc(count, sizeof *own->of_variable, err)))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_first && own->of_variable[i] != LAM_NOT_FOUND)
+            continue;
+        const uint32_t column = lam_columns_find(columns, lam_variable_at(recipe, i).column);
+        own->of_variable[i] =
+            column == LAM_NOT_FOUND
+                ? LAM_NOT_FOUND
+                : lam_dictionary_find(&own->names, lam_columns_name(columns, column));
+    }
+    return true;
+}
+
 static bool list_names(const lam_answer *const *answers, size_t count, lam_dictionary *names,
                        lam_error *err)
 {
@@ -52,11 +71,11 @@ bool lam_own_columns_take_imputed(lam_own_columns *own, const lam_recipe *recipe
         (const lam_answer **)lam_alloc(own->names.words.count, sizeof(lam_answer *), err);
     lam_dictionary headings = {0};
     bool ok = own->imputed && list_names(answers, *count, &headings, err);
-    for (uint32_t i = 0; ok && i < lam_variable_count(recipe); i++) {
+    for (uint32_t i = 0; ok && own->of_variable && i < lam_variable_count(recipe); i++) {
         const char *name = lam_variable_at(recipe, i).column;
         char *renamed = lam_format(err, "%s" SUFFIX, name);
         ok = renamed != NULL;
-        const uint32_t column = lam_dictionary_find(&own->names, name);
+        const uint32_t column = own->of_variable[i];
         const bool is_renamed = ok && lam_dictionary_find(&headings, renamed) != LAM_NOT_FOUND &&
                                 lam_dictionary_find(&own->names, renamed) == LAM_NOT_FOUND;
         const uint32_t answer = lam_dictionary_find(&headings, is_renamed ? renamed : name);
@@ -79,6 +98,7 @@ void lam_own_columns_free(lam_own_columns *own)
 {
     lam_dictionary_free(&own->names);
     free(own->places);
+    free(own->of_variable);
     free((void *)own->imputed);
     *own = (lam_own_columns){0};
 }
