@@ -20,7 +20,7 @@ ROOT = HERE.parents[1]
 WORK = ROOT / "build/wheel"
 DIST = ROOT / "build/dist"
 CONDA = WORK / "conda"
-SHADER_TOOLS = WORK / "shader-tools"
+FROM_SYSTEM = WORK / "from-system"
 
 MACHINE = platform.machine()
 SUBDIR = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[MACHINE]
@@ -28,7 +28,7 @@ COMPILER = f"{CONDA}/bin/{MACHINE}-conda-linux-gnu"
 CONDA_PACKAGES = [
     *(f"gcc_{SUBDIR}=12", f"gxx_{SUBDIR}=12", f"sysroot_{SUBDIR}=2.17", "patchelf"),
     *("jansson", "libdeflate", "libjpeg-turbo", "libpng", "libunistring", "libvulkan-headers"),
-    *("minizip=1.2", "pango", "yaml", "zlib"),
+    *("pango", "yaml", "zlib"),
     *("expat", "glib", "xorg-xorgproto"),  # pkg-config asks for these on Pango's behalf
 ]
 SHADER_PACKAGES = ["libshaderc-dev", "glslang-dev", "spirv-tools", "libspirv-cross-c-shared-dev"]
@@ -77,7 +77,7 @@ def link_shader_tools() -> None:
 
     It hides its copy of the C++ runtime, as two that see each other in one process crash.
     """
-    headers, work = emptied(SHADER_TOOLS) / "include", emptied(SHADER_TOOLS / "work")
+    headers, work = emptied(FROM_SYSTEM) / "include", emptied(FROM_SYSTEM / "work")
     for name in ("shaderc", "spirv-tools", "spirv_cross"):
         shutil.copytree(f"/usr/include/{name}", headers / name)
     sources = [*ROOT.glob("runtime/**/*.c"), *ROOT.glob("layoutgen/**/*.c")]
@@ -93,7 +93,7 @@ def link_shader_tools() -> None:
     # They also ask a later glibc whether there is one thread only. "No" is always safe.
     (work / "glue.c").write_text(glue + "char __libc_single_threaded;\n")
     (work / "exports").write_text(f"{{ global: {'; '.join(called)}; local: *; }};")
-    library = emptied(SHADER_TOOLS / "lib") / "libshaderc_shared.so"
+    library = emptied(FROM_SYSTEM / "lib") / "libshaderc_shared.so"
     run(
         *(f"{COMPILER}-g++", "-shared", "-fPIC", "-pthread", "-static-libstdc++", "-static-libgcc"),
         *("-xc", work / "glue.c", "-xnone", "-Wl,-(", *sorted(work.glob("*.a")), "-Wl,-)"),
@@ -104,23 +104,33 @@ def link_shader_tools() -> None:
         library.with_name(f"lib{name}.so").symlink_to(library.name)
 
 
+def add_minizip() -> None:
+    """The system's archive, as conda-forge has another library under this name."""
+    shutil.copytree("/usr/include/minizip", FROM_SYSTEM / "include/minizip")
+    shutil.copy(output("cc", "-print-file-name=libminizip.a").strip(), FROM_SYSTEM / "lib")
+    (FROM_SYSTEM / "minizip.pc").write_text(
+        "Name: minizip\nDescription: zip files\nVersion: 1\n"
+        f"Cflags: -I{FROM_SYSTEM}/include/minizip\nLibs: -L{FROM_SYSTEM}/lib -lminizip -lz\n"
+    )
+
+
 def build() -> Path:
     """Gives the folder of the wheel's files, which still need the libraries in WORK."""
     run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "-o", emptied(DIST), ROOT)
     with tarfile.open(next(DIST.glob("*.tar.gz"))) as archive:
         archive.extractall(emptied(WORK / "source"))
     source = next((WORK / "source").iterdir())
-    libraries = f"{CONDA}/lib:{SHADER_TOOLS}/lib"
+    libraries = f"{CONDA}/lib:{FROM_SYSTEM}/lib"
     environment = {
         "CC": f"{COMPILER}-gcc",
         "CXX": f"{COMPILER}-g++",
-        "CFLAGS": f"-isystem {SHADER_TOOLS}/include -isystem {CONDA}/include",
+        "CFLAGS": f"-isystem {FROM_SYSTEM}/include -isystem {CONDA}/include",
         "LDFLAGS": f"-L{CONDA}/lib -Wl,--as-needed,-rpath,{libraries}",
-        "PKG_CONFIG_LIBDIR": f"{CONDA}/lib/pkgconfig:{CONDA}/share/pkgconfig",
+        "PKG_CONFIG_LIBDIR": f"{CONDA}/lib/pkgconfig:{CONDA}/share/pkgconfig:{FROM_SYSTEM}",
     }
     definitions = {
-        "CMAKE_PREFIX_PATH": f"{SHADER_TOOLS};{CONDA}",
-        "SHADERC_PREFIX": SHADER_TOOLS,
+        "CMAKE_PREFIX_PATH": f"{FROM_SYSTEM};{CONDA}",
+        "SHADERC_PREFIX": FROM_SYSTEM,
         "LAYOUTGEN_IMPORT": "ON",
         "LAMINA_BUNDLED": "ON",
     }
@@ -146,7 +156,7 @@ def bundle(binary: Path, folder: Path, bundled: set[Path]) -> None:
     binary.write_bytes(binary.read_bytes().replace(b"\0ZLIB_1.", b"\0LAMZ_1."))
     changes = []
     for name in output(patchelf, "--print-needed", binary).split():
-        places = (prefix / "lib" / name for prefix in (SHADER_TOOLS, CONDA))
+        places = (prefix / "lib" / name for prefix in (FROM_SYSTEM, CONDA))
         original = next(filter(Path.exists, places), None)
         if original is None or name == "libgcc_s.so.1":  # a process has one unwinder
             continue
@@ -190,7 +200,7 @@ def add_licences(folder: Path, bundled: set[Path]) -> None:
             shutil.copyfile(text, place / "-".join(text.relative_to(unpacked).parts[2:]))
         home = json.loads((unpacked / "info/about.json").read_text()).get("home", "")
         lines.append(f"{package['name']} {package['version']}, {package['license']}: {home}")
-    for name in [*SHADER_PACKAGES, "fonts-dejavu-core"]:
+    for name in [*SHADER_PACKAGES, "libminizip-dev", "fonts-dejavu-core"]:
         shutil.copy(f"/usr/share/doc/{name}/copyright", emptied(folder / name))
         lines.append(f"{name} {output('dpkg-query', '-Wf', '${Version}', name)}, from Debian")
     # Debian's files and the GCC runtime's exception refer to these.
@@ -204,6 +214,7 @@ def add_licences(folder: Path, bundled: set[Path]) -> None:
 def main() -> None:
     install_conda_packages()
     link_shader_tools()
+    add_minizip()
     tree = build()
     package, bundled = tree / "lamina", set[Path]()
     libraries = emptied(package / "lib")
