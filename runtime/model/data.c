@@ -141,6 +141,11 @@ bool lam_model_recall_data(lam_model *model, lam_error *err)
 {
     if (model->run->has_data)
         return true;
+    /* A stage loads its data once, even if that failed. */
+    if (model->run->recall_failure.code) {
+        *err = model->run->recall_failure;
+        return false;
+    }
     if (!check_not_piped(model->source.train, err))
         return false;
     /* Loading sets what the model knows of its data, and a saved model must keep its own. */
@@ -153,8 +158,10 @@ bool lam_model_recall_data(lam_model *model, lam_error *err)
     if (ok &&
         (model->fingerprint != fingerprint || memcmp(&model->input, &input, sizeof input) != 0))
         ok = lam_fail(err, LAM_E_INPUT, "the data has changed since the model was trained");
-    if (!ok)
+    if (!ok) {
         lam_table_destroy(&model->table);
+        model->run->recall_failure = *err;
+    }
     lam_recipe_destroy(&model->recipe);
     model->recipe = recipe;
     model->input = input;

@@ -143,18 +143,24 @@ static bool read_one(lam_stage *stage, const lam_tensor_file *file, const char *
     return true;
 }
 
-bool lam_kept_read(lam_model *model, const lam_tensor_file *file, lam_error *err)
+bool lam_kept_borrow(lam_stage *stage, const lam_tensor_file *file, lam_error *err)
 {
+    const char *layer = stage->layers[0]->name;
+    const size_t length = strlen(layer);
     for (void *at = json_object_iter(file->header); at;
          at = json_object_iter_next(file->header, at)) {
         const char *key = json_object_iter_key(at);
-        for (size_t i = 0; i < model->stage_count; i++) {
-            const char *layer = model->stages[i]->layers[0]->name;
-            const size_t length = strlen(layer);
-            if (strncmp(key, layer, length) == 0 && key[length] == '/' &&
-                !read_one(model->stages[i], file, key, key + length + 1, err))
-                return false;
-        }
+        if (strncmp(key, layer, length) == 0 && key[length] == '/' &&
+            !read_one(stage, file, key, key + length + 1, err))
+            return false;
     }
+    return true;
+}
+
+bool lam_kept_read(lam_model *model, const lam_tensor_file *file, lam_error *err)
+{
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (!lam_kept_borrow(model->stages[i], file, err))
+            return false;
     return true;
 }

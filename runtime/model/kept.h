@@ -31,6 +31,8 @@ bool lam_kept_find(const lam_model *model, const char *name, lam_field *field);
 
 bool lam_kept_declare(const lam_model *model, lam_tensor_writer *writer, lam_error *err);
 void lam_kept_write(const lam_model *model, lam_tensor_writer *writer);
+/* Those of the stage that has the same name in another model. */
+bool lam_kept_borrow(lam_stage *stage, const lam_tensor_file *file, lam_error *err);
 bool lam_kept_read(lam_model *model, const lam_tensor_file *file, lam_error *err);
 
 #endif

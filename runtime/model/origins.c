@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/kept.h"
 #include "model/run.h"
 
 static const lam_tensor_file *open_once(lam_origins *origins, const char *path, lam_error *err)
@@ -109,6 +110,8 @@ bool lam_origins_give(const lam_origins *origins, lam_model *model, lam_error *e
         if (file && (layer->from || lam_store_has_parameters(file, layer))) {
             /* A config that serves as a model learns nothing either. */
             if (!lam_store_borrow(file, layer, layer->is_frozen || model->run->path, err) ||
+                (model->run->path && !model->table && layer == layer->stage->layers[0] &&
+                 !lam_kept_borrow(layer->stage, file, err)) ||
                 !advise_on_scaling(model, layer, is_first, file, err))
                 return false;
             layer->is_given = true;

@@ -42,8 +42,9 @@ typedef struct lam_run {
     double seconds[LAM_PHASE_COUNT];
     double lap_start, lap_compile;
     lam_notes notes;
-    bool reports_rows; /* report.html may show rows of the data */
-    json_t *passes;    /* the profile of the steps, once they are over */
+    bool reports_rows;        /* report.html may show rows of the data */
+    json_t *passes;           /* the profile of the steps, once they are over */
+    lam_error recall_failure; /* why the training data could not be read again */
 } lam_run;
 
 /* stages.c */

@@ -252,7 +252,7 @@ def test_a_link_to_an_output_stays_a_link(lamina, run, tmp_path):
 
 def test_a_map_writes_no_csv_under_the_name_of_another_format(lamina, run, tmp_path):
     for name in ("units.xlsx", "units.csv.gz", "units.PNG"):
-        assert ".csv or .npy" in lamina.refuses("apply", run, "blobs.csv", "-o", name)
+        assert ".csv, .npy or .fcs" in lamina.refuses("apply", run, "blobs.csv", "-o", name)
         assert not (tmp_path / name).exists()
 
 

@@ -19,7 +19,10 @@ SCHEMA = CONFIGS / "lamina.schema.json"
 NAME = "some_name"  # stands for a key that the user names
 FORMS = [1, 3, "a", [2, 2], {}, [{}], ["a"], {NAME: 1}, {NAME: {}}, {NAME: ["a"]}]
 TRIALS = {"any": FORMS, "value": FORMS, "section": [{}], "choice": []}
-SEEDS = [{"data": {"pattern": {}}, "layers": [{"type": "som"}]}]  # what no example leads to
+SEEDS = [  # what no example leads to
+    {"data": {"pattern": {}}, "layers": [{"type": "som"}]},
+    {"layers": [{"type": "som"}], "train": {"record": {}}},
+]
 EXACT = 2**53  # a larger bound is none
 LAST_LAYERS = [{"type": "som"}, {"type": "dense", "units": 2}]
 

@@ -65,7 +65,7 @@ CASES = [
     ("enums: {Kind: {values: {a: ^-1}}}", "use 0 to 4294967295"),
     ("enums: {Kind: {values: [a]}}\n" + struct("a: ^Knid"), "did you mean 'Kind'?"),
     (
-        "enums: {F: {flags: true, values: [" + "".join(f"b{i}, " for i in range(32)) + "^c]}}",
+        "enums: {F: {flags: true, values: [" + "".join(f"b{i}, " for i in range(32)) + "\n  ^c]}}",
         "holds 32 flags",
     ),
     ("include: [^absent.yaml]", "cannot read 'absent.yaml'"),

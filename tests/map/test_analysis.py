@@ -92,7 +92,7 @@ def test_metrics_labels_and_apply_with_missing_values(lamina, read_model):
     lamina("apply", "run", "new.csv", "-o", "out.csv", "--impute")
     out = read_csv(lamina.folder / "out.csv")
     assert ",".join(out) == "index,unit,row,col,distance,cluster,predicted,name,a,b,c,novelty"
-    assert [cells[5] for cells in out.values()] == ["5", *[""] * 6, "'=row 5", "", "", ""]
+    assert [cells[5] for cells in out.values()] == ["5", *[""] * 6, "'=row 5", *[""] * 4]
     assert list(numbers(out["unit"])[kept]) == list(winners)
     assert list((9 * numbers(out["row"]) + numbers(out["col"]))[kept]) == list(winners)
     assert numbers(out["distance"])[kept] == pytest.approx(apart.min(1), abs=1e-5)

@@ -65,7 +65,7 @@ def test_a_rule_that_makes_nan_leaves_the_last_sound_checkpoint(lamina, read_mod
     layer = {"type": "custom", "name": "net", "layout": "layout.yaml", "passes": passes}
     write_config(tmp_path, layer, rows=256, epochs=5, checkpoint_every=1)
     said = lamina("train", "c.yaml", "-o", "run", status=1).stderr
-    assert "after 3 epochs, 8 of the 8 values of 'net.weights'" in said
+    assert "'net.weights' became NaN in epoch 3" in said
     assert list(read_model(tmp_path / "run")[0]["net.weights"]) == [2] * 8
 
 

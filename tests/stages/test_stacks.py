@@ -331,4 +331,5 @@ def test_a_stage_that_the_run_never_came_to_gives_nothing(lamina, pictures, conf
     assert "'top', so it starts afresh" in notes
     lamina("plot", "run", "-o", "files")
     lamina("export", "run", "--format", "ssbo", "-o", "files")
-    assert all(path.name.startswith("som") for path in (tmp_path / "files").iterdir())
+    names = {path.name for path in (tmp_path / "files").iterdir()}
+    assert {name for name in names if not name.startswith("som")} == {"report.html"}

@@ -39,11 +39,11 @@ def assert_ranks_alike(colors, values):
 def custom(lamina, tmp_path):
     """Trains a custom layer whose one pass fills its one field."""
 
-    def train(field, items, body):
+    def train(field, items, body, role="parameter"):
         (tmp_path / "layout.yaml").write_text(f"blocks: {{Store: {{fields: {{{field}}}}}}}")
         (tmp_path / "fill.comp").write_text(f"void lam_main(uint i) {{ {body} }}")
         (tmp_path / "custom.yaml").write_text(
-            "layers: [{type: custom, layout: layout.yaml, passes: "
+            f"layers: [{{type: custom, layout: layout.yaml, roles: {{Store: {role}}}, passes: "
             f"[{{shader: fill.comp, when: epoch, over: {items}, writes: [Store]}}]}}]\n"
             "train: {rows: 1, epochs: 1}"
         )
@@ -110,7 +110,7 @@ def test_a_saved_network_finds_its_sample_again_or_says_why_not(lamina, tmp_path
 def test_a_field_is_drawn_row_by_row_and_nan_stands_out(custom, lamina, tmp_path):
     values = np.arange(35).reshape(5, 7) * 11 % 35
     body = "field[i / 7][i % 7] = i == 9 ? uintBitsToFloat(0x7fc00000u) : float(i * 11 % 35);"
-    custom("field: 'float[5][7]'", 35, body)
+    custom("field: 'float[5][7]'", 35, body, "state")
     lamina("inspect", "run", "custom.field", "-o", "field.png")
     colors = cell_colors(tmp_path / "field.png", 5, 7, tile=(3, 3))[::3, ::3]  # clear of the text
     is_number = np.arange(35).reshape(5, 7) != 9

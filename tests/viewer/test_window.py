@@ -215,7 +215,7 @@ def test_labels_and_clusters_show_while_training(watch):
     window.wait_until("paused")
     window.press("n", "n")
     window.wait_until("paused", 2)
-    for place_in_list in (256, 282):
+    for place_in_list in (230, 256):
         window.click(60, 100)
         wait_for(lambda: not shows_three_kinds())
         window.click(60, place_in_list)

@@ -126,7 +126,9 @@ static bool add_row_names(const lam_table *table, lam_answers *answers, lam_erro
 static bool add_novelty(const findings *found, lam_answers *answers, lam_error *err)
 {
     float *novelty = lam_answers_add_numbers(answers, "novelty", err);
-    return novelty && lam_novelty_of(found->map, found->data.winners, answers->rows, novelty, err);
+    if (novelty)
+        lam_novelty_of(found->map, found->data.winners, answers->rows, novelty);
+    return novelty != NULL;
 }
 
 bool lam_map_answer(lam_stage *stage, lam_table *table, bool imputes, lam_answers *answers,

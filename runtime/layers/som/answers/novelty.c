@@ -1,15 +1,19 @@
-/* The distribution is kept as steps: rising distances, each with the share of the rows below it. */
 #include "layers/som/answers/novelty.h"
 
 #include "base/memory.h"
 #include "base/threads.h"
-#include "data/io/json.h"
 #include "data/table/draw.h"
+#include "model/kept.h"
 
 enum { MAX_SAMPLED_ROWS = 1 << 16 };
 /* A step passes over less than this share of all the rows, and of those that lie farther out. The
  * second keeps outliers apart. */
 static const double max_step = 0.002, max_step_of_tail = 0.05;
+
+/* The distribution is kept as rising distances, each with the share of the rows below it. */
+typedef struct step {
+    float distance, share;
+} step;
 
 static int by_value(const void *left, const void *right)
 {
@@ -17,21 +21,23 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static json_t *list_steps(const double *sorted, uint64_t count)
+/* Returns their number. `steps` may be NULL. */
+static uint64_t list_steps(const double *sorted, uint64_t count, step *steps)
 {
-    json_t *distances = json_array(), *shares = json_array();
+    uint64_t listed = 0;
     for (uint64_t first = 0, end = 0, kept = 0; first < count; first = end) {
         while (end < count && sorted[end] == sorted[first])
             end++;
-        const double step =
+        const double most =
             fmin(max_step * (double)count, max_step_of_tail * (double)(count - end));
-        if (first == 0 || (double)(end - kept) >= step) {
-            lam_json_append(&distances, json_real(sorted[first]));
-            lam_json_append(&shares, json_real((double)first / (double)count));
-            kept = end;
-        }
+        if (first > 0 && (double)(end - kept) < most)
+            continue;
+        if (steps)
+            steps[listed] = (step){(float)sorted[first], (float)((double)first / (double)count)};
+        listed++;
+        kept = end;
     }
-    return json_pack("{s:o, s:o}", "distances", distances, "shares", shares);
+    return listed;
 }
 
 static bool keep_steps(lam_map *map, const lam_draw *draw, lam_error *err)
@@ -48,10 +54,12 @@ static bool keep_steps(lam_map *map, const lam_draw *draw, lam_error *err)
     uint64_t count = draw->count;
     while (count > 0 && isinf(distances[count - 1]))
         count--;
-    const bool ok = count == 0 || json_object_set_new(map->stage.facts, "novelty",
-                                                      list_steps(distances, count)) == 0;
+    const lam_kept_shape shape = {LG_FLOAT32, list_steps(distances, count, NULL), 2};
+    step *steps = lam_stage_keep(&map->stage, "novelty", shape, err);
+    if (steps)
+        list_steps(distances, count, steps);
     free(distances);
-    return ok || lam_fail_memory(err);
+    return steps != NULL;
 }
 
 bool lam_novelty_keep(lam_map *map, lam_error *err)
@@ -66,43 +74,39 @@ bool lam_novelty_keep(lam_map *map, lam_error *err)
     return ok;
 }
 
+static const step *kept_steps(const lam_map *map, size_t *count)
+{
+    lam_kept_shape shape = {LG_FLOAT32, LAM_ANY_ROWS, 2};
+    const step *steps = lam_stage_kept(&map->stage, "novelty", &shape);
+    *count = shape.rows;
+    return steps;
+}
+
 bool lam_novelty_is_known(const lam_map *map)
 {
-    return json_object_get(map->stage.facts, "novelty") != NULL;
+    size_t count = 0;
+    return kept_steps(map, &count) && count > 0;
 }
 
-/* The number of steps below `distance`. Rows come in no order, so it does without branches. */
-static size_t count_below(const float *steps, size_t count, float distance)
+/* Rows come in no order, so the search does without branches. */
+static float share_below(const step *steps, size_t count, float distance)
 {
-    const float *first = steps;
+    const step *first = steps, *end = steps + count;
     for (; count > 1; count -= count / 2)
-        first += first[count / 2] < distance ? count / 2 : 0;
-    return (size_t)(first - steps) + (*first < distance);
+        first += first[count / 2].distance < distance ? count / 2 : 0;
+    first += first->distance < distance;
+    return first < end ? first->share : 1;
 }
 
-bool lam_novelty_of(const lam_map *map, const lam_winner *winners, uint64_t count, float *novelty,
-                    lam_error *err)
+void lam_novelty_of(const lam_map *map, const lam_winner *winners, uint64_t count, float *novelty)
 {
-    const json_t *kept = json_object_get(map->stage.facts, "novelty");
-    const json_t *kept_distances = json_object_get(kept, "distances");
-    const json_t *kept_shares = json_object_get(kept, "shares");
-    const size_t steps = json_array_size(kept_distances);
-    if (steps == 0 || json_array_size(kept_shares) != steps)
-        return lam_fail(err, LAM_E_INPUT, "the model's `novelty` is damaged; train it again");
-    float *distances = lam_alloc(2 * steps + 1, sizeof *distances, err);
-    if (!distances)
-        return false;
-    float *shares = distances + steps;
-    for (size_t i = 0; i < steps; i++) {
-        distances[i] = (float)json_number_value(json_array_get(kept_distances, i));
-        shares[i] = (float)json_number_value(json_array_get(kept_shares, i));
-    }
-    shares[steps] = 1;
+    size_t step_count = 0;
+    const step *steps = kept_steps(map, &step_count);
+    if (step_count == 0)
+        return;
 #pragma omp parallel for num_threads(lam_threads_for(32.0 * (double)count))
     for (uint64_t row = 0; row < count; row++)
         novelty[row] = winners[row].unit == LAM_NO_UNIT
                            ? NAN
-                           : shares[count_below(distances, steps, winners[row].distance)];
-    free(distances);
-    return true;
+                           : share_below(steps, step_count, winners[row].distance);
 }
