@@ -62,6 +62,11 @@ const char *lam_key_peek(const lam_node *map, const char *key)
     return !lam_node_is_null(node) && node->kind == LAM_SCALAR ? node->text : NULL;
 }
 
+const char *lam_key_peek_name(const lam_node *map, size_t index)
+{
+    return index < map->count ? map->items[index]->key : NULL;
+}
+
 lam_node *lam_key_require(lam_node *map, const char *key, const char *example)
 {
     lam_node *node = lam_key_find(map, key);

@@ -41,6 +41,8 @@ void lam_config_adopt_paths(lam_config *config, const lam_config *other);
 
 /* A key's text without asking for it; NULL unless it is there and a scalar. */
 const char *lam_key_peek(const lam_node *map, const char *key);
+/* The name of a mapping's entry, which does not make it a known key; NULL if there is none. */
+const char *lam_key_peek_name(const lam_node *map, size_t index);
 /* From now on, whoever asks `map` for a key that `overrides` has gets that one. NULL ends this. */
 void lam_node_override(lam_node *map, lam_node *overrides);
 /* Sets `key` to a list of paths that are relative to the working folder. */

@@ -119,12 +119,13 @@ static lam_node *find_own_settings(const lam_stage *stage)
     return owner ? lam_key_section(owner->keys, "train") : NULL;
 }
 
-static void note_overrides(const lam_stage *stage, lam_node *own, const lam_node *shared)
+static void note_overrides(const lam_stage *stage, const lam_node *own, const lam_node *shared)
 {
-    for (size_t i = 0; !stage->model->run->path && i < lam_node_count(own); i++)
-        if (lam_key_peek(shared, lam_node_key_at(own, i)))
+    const char *key = NULL;
+    for (size_t i = 0; !stage->model->run->path && (key = lam_key_peek_name(own, i)); i++)
+        if (lam_key_peek(shared, key))
             lam_notify(&stage->model->listener, LAM_NOTE,
-                       "train.%s is not used, since '%s' has its own", lam_node_key_at(own, i),
+                       "train.%s is not used, since '%s' has its own", key,
                        lam_stage_namesake(stage)->name);
 }
 

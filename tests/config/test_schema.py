@@ -46,6 +46,7 @@ def test_examples_and_saved_configs_are_valid(lamina, blobs, tmp_path):
         "layers: [{type: som, units: 4}]",
         "layers: [{type: smo}]",
         "layers: [{type: som, train: {epochs: -2}}]",
+        "layers: [{type: som, train: {epoch: 2}}]",
         "{layers: [{type: som}], train: {epochs: many}}",
         "{layers: [{type: som}], data: {normalize: z}}",
         "{layers: [{type: som}], trian: {}}",
