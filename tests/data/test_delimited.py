@@ -183,6 +183,27 @@ def test_other_headers_that_numpy_writes_name_the_columns(read, header):
     assert read(f"{header}\n{body}").holds(ROWS).names == ["a", "b c", "d"]
 
 
+@pytest.mark.parametrize(
+    "below", ["", "# a remark\n", "# cm,kg,s", "# [a],[b],[c]\n", "# by: Ann, Bo, Cy"]
+)
+def test_a_comment_keeps_its_names_whatever_follows(read, below):
+    reading = read(f"# x,y,z\n{below}\n1,5,3\n4,2,9\n").holds([[1, 5, 3], [4, 2, 9]])
+    assert reading.names == ["x", "y", "z"] and "data.header" in reading.notes
+
+
+@pytest.mark.parametrize("top", ["# x y z\n", "# x y z\n# a remark\n", "# x,y,z\n\n# remark"])
+def test_a_comment_that_may_be_prose_is_asked_about(read, top):
+    text = f"{top}\n1 5 3\n4 2 9\n"
+    reading = read(text)
+    assert reading.names == ["1", "2", "3"] and "data.header to true" in reading.notes
+    assert read(text, header="true").holds([[1, 5, 3], [4, 2, 9]]).names == ["x", "y", "z"]
+
+
+def test_two_comments_that_could_be_the_header_are_warned_of(read):
+    notes = read("# x,y,z\n# feet,stone,knots\n1,5,3\n4,2,9\n").notes
+    assert "warning" in notes and "line 1" in notes and "data.header" in notes
+
+
 def test_a_sentence_names_no_columns(read):
     assert read("# source: our lab\n1,2,3\n").names == ["1", "2", "3"]
     assert read("# a b c\nx,y,z\n1,2,3\n").names == ["x", "y", "z"]

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "data/formats/csv/comment_header.h"
 #include "data/formats/csv/numeric_header.h"
 
 typedef struct header_finder {
@@ -121,6 +122,36 @@ static bool is_header_of_numbers(const header_finder *finder, size_t index)
     return verdict == LAM_NUMBERS_ARE_NAMES;
 }
 
+/* The top of the file may have remarks, blank lines or units between the names and the rows. */
+static const lam_sample_row *reconsider_comments(const header_finder *finder, size_t first_row,
+                                                 const lam_sample_row *found)
+{
+    const lam_sample *sample = finder->sample;
+    const lam_comment_header comments = lam_comment_header_find(sample, first_row);
+    const lam_sample_row *names = comments.names;
+    if (!names || (found && (found >= sample->rows + first_row || found->numbers > 0)))
+        return found;
+    if (!found && (sample->delimiter == LAM_BLANKS || names->has_own_delimiter)) {
+        lam_notify(finder->listener, LAM_WARNING,
+                   "%s:%" PRIu64 ": this comment has a word for each column, but stands apart from "
+                   "the rows and is not read as their header; set data.header to true or false",
+                   finder->path, names->line);
+        return NULL;
+    }
+    if (comments.rival)
+        lam_notify(
+            finder->listener, LAM_WARNING,
+            "%s:%" PRIu64 ": this comment is read as the header, but line %" PRIu64 " has a "
+            "word for each column too; set data.header to true to agree, or remove this line",
+            finder->path, names->line, comments.rival->line);
+    else if (names != found && !names->has_own_delimiter)
+        lam_notify(finder->listener, LAM_NOTE,
+                   "%s:%" PRIu64 ": this comment has a name for each column, so it is read as the "
+                   "header; if it is none, set data.header to false",
+                   finder->path, names->line);
+    return names;
+}
+
 static size_t first_row_from(const lam_sample *sample, size_t index)
 {
     while (index < sample->row_count && sample->rows[index].is_comment)
@@ -191,12 +222,26 @@ static bool guess_data_start(const header_finder *finder, bool expects_text, lam
             start->header = &sample->rows[start->first_row++];
         return true;
     }
-    start->header = find_header(finder, full_row);
+    start->header =
+        reconsider_comments(finder, first_row_from(sample, 0), find_header(finder, full_row));
     if (!start->header)
         return start_without_header(finder, full_row, start, err);
     start->first_row = first_row_from(sample, (size_t)(start->header - sample->rows) + 1);
     pass_units(finder, full_row, start);
     return true;
+}
+
+static void take_promised_header(const header_finder *finder, lam_data_start *start)
+{
+    const lam_sample *sample = finder->sample;
+    const lam_sample_row *first = &sample->rows[start->first_row];
+    if (start->first_row > 0 && !looks_like_header(finder, first)) {
+        start->header = lam_comment_header_find(sample, start->first_row).names;
+        if (first[-1].count == sample->width && (!start->header || first[-1].numbers > 0))
+            start->header = first - 1;
+    }
+    if (!start->header)
+        start->header = &sample->rows[start->first_row++];
 }
 
 /* A header that lacks one name has row names below it, or rows that end in a delimiter. */
@@ -257,12 +302,8 @@ bool lam_data_start_find(const lam_sample *sample, lam_header header, bool expec
         finder.is_numeric[column] = lam_tally_is_numeric(lam_sample_tally(sample, 0, column));
 
     *start = (lam_data_start){.first_row = first_row_from(sample, 0)};
-    if (header == LAM_HEADER_PRESENT) {
-        if (start->first_row > 0 && !looks_like_header(&finder, &sample->rows[start->first_row]) &&
-            sample->rows[start->first_row - 1].count == sample->width)
-            start->first_row--;
-        start->header = &sample->rows[start->first_row++];
-    }
+    if (header == LAM_HEADER_PRESENT)
+        take_promised_header(&finder, start);
     bool ok = (header != LAM_HEADER_AUTO || guess_data_start(&finder, expects_text, start, err)) &&
               (!start->header || align_header(&finder, start, err));
     if (ok) {

@@ -202,26 +202,20 @@ static lam_sample_row *find_names_line(const top_lines *top, lam_sample *sample)
 
 /* numpy.savetxt() writes its header as it is given, so the line above the rows may part its names
  * by another delimiter. Blanks do not part a title, or what has the marks of a sentence. */
-static bool cut_names_again(const top_lines *top, const lam_read_options *options,
-                            lam_sample *sample, lam_error *err)
+static bool cut_line_again(const top_lines *top, const lam_read_options *options, size_t index,
+                           bool is_last, lam_sample *sample, lam_error *err)
 {
-    lam_sample_row *names = sample->width > 1 ? find_names_line(top, sample) : NULL;
-    if (!names)
-        return true;
-    /* A header that ends in a line end leaves a bare # below it. */
-    if (names->last_line + 2 == names[1].line && *top_line(top, names->last_line + 1) == '#')
-        names->last_line++;
+    const lam_sample_row *names = &sample->rows[index];
     if (names->count == sample->width && sample->delimiter != LAM_BLANKS)
         return true;
-    const size_t index = (size_t)(names - sample->rows);
     const char *line = top_line(top, names->line);
     const lam_sample_row row = {.line = names->line,
                                 .last_line = names->last_line,
                                 .is_comment = *line == '#',
                                 .has_own_delimiter = names->count != sample->width};
     line += strspn(line, "# ");
-    const bool is_prose =
-        !row.is_comment || strpbrk(line, ":=,;") || (*line && line[strlen(line) - 1] == '.');
+    const bool is_prose = !is_last || !row.is_comment || strpbrk(line, ":=,;") ||
+                          (*line && line[strlen(line) - 1] == '.');
     bool ok = true, fits = false;
     for (const char *mark = is_prose ? ",;|\t" : ",;|\t "; ok && !fits && *mark; mark++) {
         lam_splitter splitter = {.delimiter = *mark};
@@ -233,6 +227,23 @@ static bool cut_names_again(const top_lines *top, const lam_read_options *option
             sample->rows[index] = sample->rows[--sample->row_count];
         lam_splitter_free(&splitter);
     }
+    return ok;
+}
+
+static bool cut_names_again(const top_lines *top, const lam_read_options *options,
+                            lam_sample *sample, lam_error *err)
+{
+    lam_sample_row *names = sample->width > 1 ? find_names_line(top, sample) : NULL;
+    if (!names)
+        return true;
+    /* A header that ends in a line end leaves a bare # below it. */
+    if (names->last_line + 2 == names[1].line && *top_line(top, names->last_line + 1) == '#')
+        names->last_line++;
+    const size_t last = (size_t)(names - sample->rows);
+    bool ok = true;
+    for (size_t i = 0; ok && i <= last; i++)
+        if (i == last || sample->rows[i].is_comment)
+            ok = cut_line_again(top, options, i, i == last, sample, err);
     return ok;
 }
 
