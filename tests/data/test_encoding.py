@@ -59,7 +59,7 @@ def test_gaps_are_filled_with_values_and_dates(lamina, fields):
     assert [(row["soil"], row["wet"], row["sown"]) for row in rows_of(lamina, "out.csv")] == [
         ("sand", "False", "2024-03-27"),
         ("clay", "True", "2024-03-02 06:30:00"),
-        ("loam", "False", "2024-03-20"),
+        ("peat", "False", "2024-03-20"),
     ]
 
 

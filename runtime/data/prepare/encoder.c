@@ -189,6 +189,17 @@ static bool read_date(lam_encoded_column *column, const lam_row_cells *row, cons
     return !date->needs_order || note_order(column, row, text, *date, err);
 }
 
+static bool keep_unseen(lam_encoder *encoder, size_t column, const char *text, lam_table *table,
+                        lam_error *err)
+{
+    const size_t count = table->unseen_texts.count;
+    if (!lam_reserve(&table->unseen, &encoder->unseen_capacity, count + 1, sizeof *table->unseen,
+                     err))
+        return false;
+    table->unseen[count] = (lam_unseen_cell){(uint32_t)table->rows, (uint32_t)column};
+    return lam_strings_add(&table->unseen_texts, text, err);
+}
+
 bool lam_encoder_read(lam_encoder *encoder, const lam_row_cells *row, bool is_kept,
                       lam_table *table, lam_error *err)
 {
@@ -203,8 +214,11 @@ bool lam_encoder_read(lam_encoder *encoder, const lam_row_cells *row, bool is_ke
         const char *text =
             column->column == LAM_NOT_FOUND ? NULL : lam_reader_text(row->reader, column->column);
         const size_t at = table->rows * encoder->date_columns + column->date_column;
+        const uint64_t unseen = column->unseen;
         if (!(lam_is_category(column) ? read_category(column, row, text, is_kept, err)
                                       : read_date(column, row, text, &table->dates[at], err)))
+            return false;
+        if (is_kept && column->unseen > unseen && !keep_unseen(encoder, i, text, table, err))
             return false;
     }
     return true;

@@ -50,7 +50,7 @@ typedef struct lam_encoder {
     lam_encoded_column *encoded; /* in the order of their features */
     size_t count, capacity;
     uint32_t date_columns;
-    size_t date_capacity;
+    size_t date_capacity, unseen_capacity;
 } lam_encoder;
 
 /* Makes a feature of `columns` a category, or dates. Where `known` is of the same kind, it settles

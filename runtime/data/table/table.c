@@ -54,6 +54,8 @@ void lam_table_destroy(lam_table **handle)
     lam_strings_free(&table->ignored);
     lam_strings_free(&table->ignored_for);
     free(table->dates);
+    free(table->unseen);
+    lam_strings_free(&table->unseen_texts);
     free(table->label_name);
     free_categories(&table->labels);
     lam_strings_free(&table->row_names);

@@ -29,6 +29,12 @@ typedef struct lam_side_column {
     lam_categories categories;
 } lam_side_column;
 
+/* A cell of new data with a category that training never saw, which counts as missing. */
+typedef struct lam_unseen_cell {
+    uint32_t row;
+    uint32_t column; /* among those of categories and dates */
+} lam_unseen_cell;
+
 /* One column's present values, over the rows of all shares. */
 typedef struct lam_summary {
     uint64_t missing;
@@ -69,6 +75,8 @@ typedef struct lam_table {
     size_t side_column_count;
     lam_date *dates; /* rows x date_columns, as the files have them; only in new data */
     uint32_t date_columns;
+    lam_unseen_cell *unseen; /* one for each of `unseen_texts` */
+    lam_strings unseen_texts;
     double total_weight; /* of all shares' rows; without weights, their number */
 
     lam_strings files;   /* paths, in order; none for rows from memory */

@@ -136,22 +136,45 @@ static bool add_dates(const lam_imputer *imputer, const lam_variable *variable,
     return codes != NULL;
 }
 
-static bool add_values(const lam_imputer *imputer, const lam_variable *variable,
-                       const char *heading, lam_answers *answers, lam_error *err)
+static double value_at(const lam_imputer *imputer, const lam_variable *variable, uint64_t row)
 {
-    const bool is_number = variable->kind == LAM_VARIABLE_NUMBER;
-    float *numbers = is_number ? lam_answers_add_numbers(answers, heading, err) : NULL;
-    int32_t *codes =
-        is_number ? NULL : lam_answers_add_codes(answers, heading, &variable->values, err);
-    for (uint64_t row = 0; (numbers || codes) && row < answers->rows; row++) {
-        const double value =
-            lam_variable_decode(variable, imputer->values + row * imputer->table->features);
-        if (numbers)
-            numbers[row] = (float)value;
-        else
-            codes[row] = isnan(value) ? -1 : (int32_t)value;
+    return lam_variable_decode(variable, imputer->values + row * imputer->table->features);
+}
+
+static bool add_numbers(const lam_imputer *imputer, const lam_variable *variable,
+                        const char *heading, lam_answers *answers, lam_error *err)
+{
+    float *numbers = lam_answers_add_numbers(answers, heading, err);
+    for (uint64_t row = 0; numbers && row < answers->rows; row++)
+        numbers[row] = (float)value_at(imputer, variable, row);
+    return numbers != NULL;
+}
+
+/* A value that training never saw is no gap to the user, and stays. */
+static bool add_categories(const lam_imputer *imputer, const lam_variable *variable,
+                           uint32_t column, const char *heading, lam_answers *answers,
+                           lam_error *err)
+{
+    const lam_table *table = imputer->table;
+    const lam_strings *unseen = &table->unseen_texts;
+    lam_dictionary texts = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < variable->values.count; i++)
+        ok = lam_dictionary_add(&texts, lam_strings_at(&variable->values, i), &(uint32_t){0}, err);
+    for (size_t i = 0; ok && i < unseen->count; i++)
+        ok = table->unseen[i].column != column ||
+             lam_dictionary_add(&texts, lam_strings_at(unseen, i), &(uint32_t){0}, err);
+    int32_t *codes = ok ? lam_answers_add_codes(answers, heading, &texts.words, err) : NULL;
+    for (uint64_t row = 0; codes && row < answers->rows; row++) {
+        const double value = value_at(imputer, variable, row);
+        codes[row] = isnan(value) ? -1 : (int32_t)value;
     }
-    return numbers || codes;
+    for (size_t i = 0; codes && i < unseen->count; i++)
+        if (table->unseen[i].column == column)
+            codes[table->unseen[i].row] =
+                (int32_t)lam_dictionary_find(&texts, lam_strings_at(unseen, i));
+    lam_dictionary_free(&texts);
+    return codes != NULL;
 }
 
 bool lam_impute_answer(const lam_map *map, const lam_imputer *imputer, lam_answers *answers,
@@ -160,7 +183,7 @@ bool lam_impute_answer(const lam_map *map, const lam_imputer *imputer, lam_answe
     const lam_recipe *recipe = map->stage.model->recipe;
     const size_t fixed = answers->count;
     bool ok = true;
-    for (uint32_t i = 0, date_column = 0; ok && i < lam_variable_count(recipe); i++) {
+    for (uint32_t i = 0, dates = 0, categories = 0; ok && i < lam_variable_count(recipe); i++) {
         const lam_variable variable = lam_variable_at(recipe, i);
         const char *name = variable.column;
         if (!lam_feature_starts_column(recipe, variable.first))
@@ -168,9 +191,14 @@ bool lam_impute_answer(const lam_map *map, const lam_imputer *imputer, lam_answe
         const bool is_taken = is_heading(answers, fixed, name) ||
                               (lam_novelty_is_known(map) && strcmp(name, "novelty") == 0);
         char *heading = lam_format(err, "%s%s", name, is_taken ? "_feature" : "");
-        ok = heading && (variable.kind >= LAM_VARIABLE_DATE
-                             ? add_dates(imputer, &variable, date_column++, heading, answers, err)
-                             : add_values(imputer, &variable, heading, answers, err));
+        if (!heading)
+            return false;
+        if (variable.kind == LAM_VARIABLE_NUMBER)
+            ok = add_numbers(imputer, &variable, heading, answers, err);
+        else if (variable.kind == LAM_VARIABLE_CATEGORY)
+            ok = add_categories(imputer, &variable, dates + categories++, heading, answers, err);
+        else
+            ok = add_dates(imputer, &variable, dates++, heading, answers, err);
         free(heading);
     }
     return ok;
