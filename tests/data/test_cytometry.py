@@ -232,6 +232,9 @@ def test_results_become_channels(lamina, clustered):
     keywords, again = parse((lamina.folder / "again.fcs").read_bytes())
     assert keywords[f"$P{len(names) + 1}N"] == "unit_2"
     np.testing.assert_array_equal(again[:, len(names) :], events[:, 3:])
+    assert [feature["name"] for feature in lamina.json("data", "again.fcs")["features"]] == [
+        feature["name"] for feature in lamina.json("data", "set/a.fcs")["features"]
+    ]
     assert "name a folder" in lamina.refuses("apply", "run", "set", "-o", "one.fcs", "--device=cpu")
     assert "replace" in lamina.refuses("apply", "run", "set/a.fcs", "-o", "set/", "--device=cpu")
 

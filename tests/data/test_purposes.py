@@ -52,6 +52,11 @@ NO_MEASUREMENTS = {
         "tin": [f"<{1 + i}" for i in STEP],
         "zinc": ["< 3", "ND"] * (COUNT // 2),
     },
+    "numbers with a symbol": {
+        "share": ["12%", "7.5 %", "<1%"] * (COUNT // 3),
+        "price": ["$1.50", "-$2", '"($1,200.00)"'] * (COUNT // 3),
+        "cost": [f'"{i},50\u00a0€"' for i in STEP],
+    },
     "for having no values": {"snow": [""] * COUNT},
 }
 
@@ -83,6 +88,8 @@ def test_measurements_that_look_like_them_stay(read):
         "body mass index": RANDOM.permutation(COUNT),
         "distance": STEP % 7,
         "row": STEP % 4,
+        "dearness": ["$", "$$"] * (COUNT // 2),
+        "band": ["0-10%", "10-20%"] * (COUNT // 2),
         "bracket": ["<=50", ">50"] * (COUNT // 2),
     }
     reading = read(table(**others), label="site")
@@ -107,6 +114,12 @@ def test_what_apply_wrote_is_not_trained_on(read, lamina):
     reading = read(None, "out.csv").holds(MEASURED)
     assert reading.label is None and "own output: 'index', 'unit'" in reading.notes
     assert {"cluster", "predicted", "novelty"} < set(reading.ignored)
+
+
+def test_nor_is_what_a_second_apply_wrote(read):
+    answers = [f"{n}{end}" for n in ("unit", "row", "col", "distance") for end in ("", "_feature")]
+    reading = read(table(**dict.fromkeys([*answers, "distance_2"], STEP % 5)))
+    assert reading.names == ["distance_2", "ph", "oxygen"]
 
 
 def test_a_label_beside_what_apply_wrote_is_the_users(read):

@@ -201,6 +201,28 @@ int lam_cell_limit_side(const char *text)
     return !is_limit ? 0 : above > 0 ? 1 : -1;
 }
 
+bool lam_cell_is_amount(const char *text)
+{
+    static const char *const symbols[] = {
+        "%",      "\u2030", "\u00b0C", "\u00b0F", "\u00b0", "$",      "US$",
+        "R$",     "\u00a2", "\u00a3",  "\u00a5",  "\u20ac", "\u20a9", "\u20b9",
+        "\u20bd", "USD",    "EUR",     "GBP",     "CHF",    "JPY",    NULL};
+    static const char *const trimmings[] = {" ", "\u00a0", "\u202f", "(", ")", "<", ">", NULL};
+    char number[MAX_NUMBER_LENGTH + 1];
+    size_t length = 0, symbol_count = 0;
+    while (*text != '\0' && length < MAX_NUMBER_LENGTH) {
+        const size_t symbol = length_of_prefix(text, symbols);
+        const size_t skipped = symbol + length_of_prefix(text, trimmings);
+        symbol_count += symbol > 0;
+        if (skipped > 0)
+            text += skipped;
+        else
+            number[length++] = *text++;
+    }
+    number[length] = '\0';
+    return *text == '\0' && symbol_count == 1 && lam_form_is_number(lam_cell_form_of(number, NULL));
+}
+
 bool lam_cell_read_count(const char *text, uint64_t *count)
 {
     *count = 0;

@@ -44,6 +44,9 @@ bool lam_cell_is_truth(const char *text);
 /* -1 for a value known only to lie under a limit, such as <0.5 or ND; 1 for one over; or 0. */
 int lam_cell_limit_side(const char *text);
 
+/* Whether it is a number with a symbol for its unit: 12%, -$1.50, (3 EUR) or <1%. */
+bool lam_cell_is_amount(const char *text);
+
 /* Whether all of `text` is a count in digits. */
 bool lam_cell_read_count(const char *text, uint64_t *count);
 

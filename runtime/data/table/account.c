@@ -18,7 +18,8 @@ static const char *remedy_for(lam_purpose purpose)
         [LAM_PURPOSE_DATE] = " (data.dates can use them)",
         [LAM_PURPOSE_CATEGORY] = " (data.categories, data.label or data.color_by can use it)",
         [LAM_PURPOSE_TEXT] = " (data.label or data.color_by can use it)",
-        [LAM_PURPOSE_CENSORED] = " (to use it, write a number for each limit)"};
+        [LAM_PURPOSE_CENSORED] = " (to use it, write a number for each limit)",
+        [LAM_PURPOSE_AMOUNT] = " (to use it, remove the symbols, or name it in data.categories)"};
     return remedies[purpose] ? remedies[purpose] : "";
 }
 
@@ -47,7 +48,7 @@ static void note_columns(lam_columns *columns, const uint8_t *fates, const lam_l
     for (lam_purpose purpose = LAM_PURPOSE_COUNTER; purpose < LAM_PURPOSE_COUNT; purpose++) {
         lam_name_list list = list_columns(columns, fates, UNUSED, purpose);
         if (list.count > 0 && purpose != LAM_PURPOSE_LABEL)
-            lam_notify(listener, purpose == LAM_PURPOSE_CENSORED ? LAM_WARNING : LAM_NOTE,
+            lam_notify(listener, lam_is_unread_measurement(purpose) ? LAM_WARNING : LAM_NOTE,
                        "left out of training %s%s: %s", lam_purpose_reason(purpose),
                        remedy_for(purpose), list.text);
         list = list_columns(columns, fates, FEATURE, purpose);

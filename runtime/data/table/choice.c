@@ -120,7 +120,7 @@ static bool holds_classes(const column_choice *choice, uint32_t column)
     const lam_column_role role = columns->roles[column];
     return choice->uses[column].kinds == CATEGORY ||
            (role != LAM_COLUMN_FEATURE && role != LAM_COLUMN_SPARE && role != LAM_COLUMN_EMPTY &&
-            lam_purpose_of(columns, column) != LAM_PURPOSE_CENSORED);
+            !lam_is_unread_measurement(lam_purpose_of(columns, column)));
 }
 
 /* The word `label` stands for the labels, wherever they come from, unless a column has that name.

@@ -1,5 +1,6 @@
 #include "data/table/headings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { WORD_SIZE = 32 };
@@ -77,7 +78,6 @@ lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
     if (!lam_columns_is_named(columns))
         return heading;
     const char *name = lam_strings_at(&columns->names.words, column);
-    heading.names_output = is_listed(name, output_names);
     bool is_all_clock = true, is_all_event = true, has_event = false, is_count = false;
     size_t words = 0;
     for (char word[WORD_SIZE], before[WORD_SIZE] = ""; take_word(&name, word); words++) {
@@ -103,11 +103,32 @@ lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
     return heading;
 }
 
-bool lam_headings_are_output(const lam_columns *columns)
+static bool has_answers(const lam_columns *columns, const char *ending)
 {
     for (const char *const *name = (const char *const[]){"unit", "row", "col", "distance", NULL};
-         *name; name++)
-        if (lam_dictionary_find(&columns->names, *name) == LAM_NOT_FOUND)
+         *name; name++) {
+        char whole[2 * WORD_SIZE];
+        (void)snprintf(whole, sizeof whole, "%s%s", *name, ending);
+        if (lam_dictionary_find(&columns->names, whole) == LAM_NOT_FOUND)
             return false;
+    }
     return true;
+}
+
+bool lam_headings_are_output(const lam_columns *columns)
+{
+    return has_answers(columns, "");
+}
+
+bool lam_heading_is_output(const lam_columns *columns, uint32_t column, bool numbers_copies)
+{
+    if (!lam_columns_is_named(columns))
+        return false;
+    const char *name = lam_strings_at(&columns->names.words, column);
+    const char *ending = name + strcspn(name, "_");
+    char stem[WORD_SIZE];
+    (void)snprintf(stem, sizeof stem, "%.*s", (int)(ending - name), name);
+    const bool is_numbered = *ending && ending[1] && !ending[1 + strspn(ending + 1, "0123456789")];
+    return is_listed(stem, output_names) &&
+           ((numbers_copies && is_numbered) || has_answers(columns, ending));
 }

@@ -29,9 +29,9 @@ enum {
 
 typedef struct column_evidence {
     uint32_t filled, gaps;
-    uint32_t numbers, dates, truths, lower_limits, upper_limits; /* among cells of text */
-    uint8_t open;                                                /* the bits above */
-    double first, last, least, most;                             /* of the numbers, or the limits */
+    uint32_t numbers, amounts, dates, truths, lower_limits, upper_limits; /* among cells of text */
+    uint8_t open;                                                         /* the bits above */
+    double first, last, least, most; /* of the numbers, or the limits */
     lam_dictionary distinct;
 } column_evidence;
 
@@ -56,6 +56,7 @@ const char *lam_purpose_reason(lam_purpose purpose)
         [LAM_PURPOSE_FEW_TEXTS] = "as text",
         [LAM_PURPOSE_TEXT] = "as text",
         [LAM_PURPOSE_CENSORED] = "for holding limits, such as <0.5, among its measurements",
+        [LAM_PURPOSE_AMOUNT] = "for holding numbers with a symbol, such as 12% or $1.50",
         [LAM_PURPOSE_NAME] = "and kept as the rows' names",
         [LAM_PURPOSE_LABEL] = "as labels",
         [LAM_PURPOSE_SPARE] = "unless data.columns names it"};
@@ -128,6 +129,7 @@ static bool weigh_text(const lam_reader *reader, column_evidence *seen, const ch
                     seen->lower_limits + seen->upper_limits == 0);
     seen->filled++;
     seen->numbers += is_number;
+    seen->amounts += lam_cell_is_amount(text);
     seen->truths += lam_cell_is_truth(text);
     seen->lower_limits += limit < 0;
     seen->upper_limits += limit > 0;
@@ -247,6 +249,8 @@ static lam_purpose judge_text(const file_evidence *file, const column_evidence *
         return LAM_PURPOSE_DATE;
     if (limits > 0 && is_most(limits + seen->numbers, seen) && !are_classes)
         return LAM_PURPOSE_CENSORED;
+    if (seen->amounts > 0 && is_most(seen->amounts + limits + seen->numbers, seen))
+        return LAM_PURPOSE_AMOUNT;
     if (distinct > LAM_MAX_AUTO_CATEGORIES)
         return LAM_PURPOSE_TEXT;
     if (distinct < seen->filled && (distinct > 1 || !file->is_whole))
@@ -271,12 +275,13 @@ static void judge_columns(lam_columns *columns, const file_evidence *file)
                                                             : LAM_PURPOSE_SPARE;
         if (role == LAM_COLUMN_TEXT && !has_names && seen->distinct.words.count == seen->filled &&
             seen->filled * 2 > file->rows && seen->truths < seen->filled &&
-            purpose != LAM_PURPOSE_CENSORED) {
+            !lam_is_unread_measurement(purpose)) {
             has_names = true;
             columns->roles[column] = LAM_COLUMN_ROW_NAME;
             purpose = purpose == LAM_PURPOSE_DATE ? purpose : LAM_PURPOSE_NAME;
         }
-        if (is_output && heading.names_output && purpose != LAM_PURPOSE_NAME)
+        if (is_output && lam_heading_is_output(columns, column, file->has_events) &&
+            purpose != LAM_PURPOSE_NAME)
             purpose = LAM_PURPOSE_OUTPUT;
         columns->purposes[column] = (uint8_t)purpose;
     }

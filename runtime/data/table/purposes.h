@@ -21,6 +21,7 @@ typedef enum lam_purpose {
     LAM_PURPOSE_FEW_TEXTS, /* too few to tell; the rest of the data may show a category */
     LAM_PURPOSE_TEXT,
     LAM_PURPOSE_CENSORED, /* measurements, of which many are limits such as <0.5 */
+    LAM_PURPOSE_AMOUNT,   /* measurements with a symbol, such as 12% or $1.50 */
     LAM_PURPOSE_NAME,
     LAM_PURPOSE_LABEL, /* by the word of the format, as is the next */
     LAM_PURPOSE_SPARE,
@@ -36,6 +37,12 @@ bool lam_purposes_find(lam_reader *reader, const char *path, bool finds_empty, l
 static inline lam_purpose lam_purpose_of(const lam_columns *columns, uint32_t column)
 {
     return columns->purposes ? columns->purposes[column] : LAM_PURPOSE_MEASUREMENT;
+}
+
+/* Whether it is a measurement that is spelled as text, and so no label, name or category. */
+static inline bool lam_is_unread_measurement(lam_purpose purpose)
+{
+    return purpose == LAM_PURPOSE_CENSORED || purpose == LAM_PURPOSE_AMOUNT;
 }
 
 /* The column that suits as the label, where the format names none; or LAM_NOT_FOUND. */
