@@ -127,7 +127,7 @@ typedef struct lam_options {
     uint64_t memory_limit; /* in bytes, on the device */
     bool profile;          /* times every pass, for lam_model_profile() */
 
-    /* For lam_model_create() alone. */
+    /* For lam_model_create() and lam_sweep() alone. */
     const lam_rows *rows; /* in place of `data.train`; the values must last until training ends */
     const char *from;     /* a saved model, whose weights the new one starts with */
     const char *folder;   /* takes the checkpoints and the results; without it nothing is written */
@@ -293,6 +293,21 @@ bool lam_model_cluster(lam_model *model, const lam_cluster_options *options, lam
 /* A report of the clusters: their sizes, and the columns that set each apart. */
 char *lam_model_clusters(lam_model *model, lam_error *err);
 
+/* Comparing settings and seeds */
+
+typedef struct lam_sweep_plan {
+    size_t size;
+    const char *const *variations; /* each a key and its values: "layers.0.clusters=3,5,8" */
+    size_t variation_count;
+    uint32_t seeds; /* for each setting; 0 stands for 5 */
+} lam_sweep_plan;
+
+/* Trains the config under every combination of the values, on data that is read once. The report
+ * has the metrics, and how well the clusters agree between seeds. The options' `folder` takes its
+ * tables, and no model; those of an earlier sweep are replaced only with `force`. */
+char *lam_sweep(const lam_config *config, const lam_options *options, const lam_sweep_plan *plan,
+                lam_error *err);
+
 /* Looking inside */
 
 /* Reports. docs/api.md lists their keys. */
@@ -314,7 +329,7 @@ bool lam_model_export(lam_model *model, const char *format, const char *folder, 
 
 /* Drawing. A `format` is "png", "svg" or "pdf". */
 
-/* Writes report.html and the plots of a run into a folder: as PNG, or in another format. */
+/* Writes the plots of a run into a folder, as PNG. The second also writes report.html. */
 bool lam_model_plot(lam_model *model, const char *folder, lam_error *err);
 bool lam_model_plot_as(lam_model *model, const char *folder, const char *format, lam_error *err);
 

@@ -56,6 +56,17 @@ def test_a_run_is_swept_by_its_config_and_shows_its_score(lamina):
     assert table.split().count("r2") == 1
 
 
+@pytest.mark.parametrize("name", ["sweep.csv", "sweep_runs.csv"])
+def test_earlier_tables_are_replaced_only_by_force(lamina, name):
+    write_csv(lamina.folder / "t.csv", **as_columns(blobs(30, 2)[0]))
+    (lamina.folder / name).write_text("mine")
+    command = ("sweep", "t.csv", "--seeds", 1, "--device", "cpu", "-o", ".")
+    assert "--force" in lamina.refuses(*command)
+    assert (lamina.folder / name).read_text() == "mine"
+    lamina(*command, "--force")
+    assert "quantization_error" in read_csv(lamina.folder / name)
+
+
 def test_mistakes_are_found_before_any_training(lamina):
     write_config(lamina.folder, {"train": "absent.csv"})
     for flags, words in [

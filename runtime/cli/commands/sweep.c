@@ -5,7 +5,6 @@
 #include "cli/console.h"
 #include "cli/print.h"
 #include "cli/training.h"
-#include "model/sweep/sweep.h"
 
 enum { CHIEF_FIGURES = 2 };
 
@@ -66,6 +65,7 @@ static bool sweep(const cli_arguments *arguments, lam_error *err)
                           arguments->operands[0]);
     lam_options options = cli_options(arguments);
     options.folder = arguments->values[CLI_OUT];
+    options.force = arguments->values[CLI_FORCE] != NULL;
     lam_config *config = NULL;
     char *report =
         cli_read_config(arguments, &config, err) ? lam_sweep(config, &options, &plan, err) : NULL;
@@ -92,7 +92,7 @@ const cli_command cli_sweep = {
          "  lamina sweep map.yaml --vary 'layers.0.size=[10,10],[20,20]' --seeds 10 -o sizes",
      .out_help = "a folder for sweep.csv and sweep_runs.csv",
      .flags = CLI_BIT(CLI_OUT) | CLI_BIT(CLI_SET) | CLI_BIT(CLI_VARY) | CLI_BIT(CLI_SEEDS) |
-              CLI_DEVICE_FLAGS,
+              CLI_BIT(CLI_FORCE) | CLI_DEVICE_FLAGS,
      .least = 1,
      .most = SIZE_MAX},
     .run = run,

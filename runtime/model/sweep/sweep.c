@@ -1,7 +1,6 @@
 /* Trains a config under several settings and seeds. The table goes from each model to the next. */
-#include "model/sweep/sweep.h"
-
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -14,6 +13,8 @@
 #include "model/sweep/grid.h"
 
 enum { USUAL_SEEDS = 5, MAX_SEEDS = 100, SECONDS_BETWEEN_NOTES = 5 };
+
+static const char settings_file[] = "sweep.csv", runs_file[] = "sweep_runs.csv";
 
 typedef struct sweep {
     const lam_config *config;
@@ -132,7 +133,7 @@ static int add_means(const sweep *work, json_t *summary)
 
 static bool add_agreement(const sweep *work, json_t *summary, lam_error *err)
 {
-    if (!work->clusters[0])
+    if (!work->table || !work->clusters[0])
         return true;
     const lam_batch rows = lam_table_rows(work->table);
     double sum = 0, least = INFINITY, index = 0;
@@ -176,8 +177,8 @@ static bool try_setting(sweep *work, size_t setting, lam_error *err)
 static bool write_tables(const sweep *work, const char *folder, lam_error *err)
 {
     return !folder || (lam_folder_create(folder, err) &&
-                       lam_csv_write_records(work->summaries, NULL, folder, "sweep.csv", err) &&
-                       lam_csv_write_records(work->runs, NULL, folder, "sweep_runs.csv", err));
+                       lam_csv_write_records(work->summaries, NULL, folder, settings_file, err) &&
+                       lam_csv_write_records(work->runs, NULL, folder, runs_file, err));
 }
 
 static bool try_settings(sweep *work, const char *folder, lam_error *err)
@@ -197,6 +198,18 @@ static bool try_settings(sweep *work, const char *folder, lam_error *err)
     return write_tables(work, folder, err);
 }
 
+static bool check_is_absent(const char *folder, const char *name, lam_error *err)
+{
+    char *path = lam_path_join(folder, name, err);
+    const bool ok =
+        path && (access(path, F_OK) != 0 ||
+                 lam_fail_in(err, LAM_E_INPUT, path,
+                             "this file exists already; add the option `force` to "
+                             "overwrite it, or choose another place with the option `folder`"));
+    free(path);
+    return ok;
+}
+
 static bool check_options(const sweep *work, const char *folder, lam_error *err)
 {
     if (work->seeds > MAX_SEEDS)
@@ -209,7 +222,9 @@ static bool check_options(const sweep *work, const char *folder, lam_error *err)
     const bool ok =
         lam_folder_claim(&claimed, &(lam_options){.folder = folder, .force = true}, err);
     lam_folder_release(&claimed);
-    return ok;
+    return ok && (!folder || work->options.force ||
+                  (check_is_absent(folder, settings_file, err) &&
+                   check_is_absent(folder, runs_file, err)));
 }
 
 char *lam_sweep(const lam_config *config, const lam_options *options, const lam_sweep_plan *plan,
