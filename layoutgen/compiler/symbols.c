@@ -15,12 +15,18 @@ static const char enum_value[] = "a value of an enum"; /* which may be a keyword
 
 static void report_clash(lg_schema *schema, const char *name, symbol later, const symbol *earlier)
 {
+    char roles[160];
+    lg_text said = lg_text_over(roles, sizeof roles);
+    if (strcmp(later.role, earlier->role) == 0)
+        lg_text_add(&said, "%s both here and", later.role);
+    else
+        lg_text_add(&said, "both %s and %s", later.role, earlier->role);
     if (earlier->node && later.node && earlier->node->file != later.node->file)
-        lg_report(schema, later.node, "'%.60s' names both %s and %s in %s:%u; rename one", name,
-                  later.role, earlier->role, earlier->node->file, (unsigned)earlier->node->line);
+        lg_report(schema, later.node, "'%.60s' names %s in %s:%u; rename one", name, roles,
+                  earlier->node->file, (unsigned)earlier->node->line);
     else if (earlier->node)
-        lg_report(schema, later.node, "'%.60s' names both %s and %s on line %u; rename one", name,
-                  later.role, earlier->role, (unsigned)earlier->node->line);
+        lg_report(schema, later.node, "'%.60s' names %s on line %u; rename one", name, roles,
+                  (unsigned)earlier->node->line);
     else
         lg_report(schema, later.node, "'%.60s' names both %s and %s; choose another name", name,
                   later.role, earlier->role);

@@ -95,7 +95,13 @@ static void place_struct(lowerer *l, lg_piece *piece)
         block && (block->kind == LG_PUSH_CONSTANT ||
                   slot->member == &mirror->record->members[block->body.field_count - 1]);
     piece->alignment = inner->alignment;
-    if (alignment % inner->alignment)
+    if (block && block->kind == LG_REFERENCE && block->address_alignment < inner->alignment)
+        fail(l, slot,
+             lg_format(l->output,
+                       "is more aligned than the addresses of its block; give that 'align: %" PRIu64
+                       "'",
+                       inner->alignment));
+    else if (alignment % inner->alignment)
         fail(l, slot, "is not aligned as its fields need; give the block 'layout: std140'");
     else if (l->in_rows && (alignment % LG_ROW_BYTES || !inner->suits_rows ||
                             (slot->size % LG_ROW_BYTES && !may_end_anywhere)))

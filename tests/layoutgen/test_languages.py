@@ -69,6 +69,11 @@ UNIFORM = "binding: 0, kind: uniform, layout: std430"
         ("wgsl", block("a: int, pair: Pair", UNIFORM, PAIR), "cannot declare 'pair'"),
         ("hlsl", block("a: int, w: 'float[100]'", UNIFORM), "cannot declare 'w'"),
         ("slang", block("s: 'S[3]'", structs="S: {fields: {b: uint8_t}}"), "cannot declare 'b'"),
+        (
+            "slang",
+            block("s: S", "kind: reference, align: 8", "S: {fields: {v: vec4}}"),
+            "give that 'align: 16'",
+        ),
     ],
 )
 def test_what_a_language_lacks_stops_only_that_language(
