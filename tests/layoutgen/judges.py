@@ -8,6 +8,7 @@ import functools
 import importlib.util
 import itertools
 import json
+import os
 import shutil
 import struct
 import subprocess
@@ -18,7 +19,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from random_schemas import PREAMBLE, RandomSchema, reflect
-from shader_judges import judge_wgsl, judge_with_slang, list_leaves, list_numbers
+from shader_judges import (
+    judge_by_reflection,
+    judge_wgsl,
+    judge_with_slang,
+    list_leaves,
+    list_numbers,
+)
 
 STAND_IN = Path(__file__).parent / "stand_in"
 FORMATS = {"bool": "I", "int": "i", "uint": "I", "float": "f", "double": "d", "float16_t": "e"}
@@ -165,7 +172,17 @@ JUDGES = {
             [name, "c"],
             functools.partial(judge_with_slang, language=name),
             ["slangpy"],
-            7,
+            4,
+            may_refuse=True,
+        )
+        for name in ("hlsl", "slang")
+    },
+    **{
+        f"{name}-reflected": Judge(
+            [name],
+            functools.partial(judge_by_reflection, language=name),
+            ["slangpy"],
+            50,
             may_refuse=True,
         )
         for name in ("hlsl", "slang")
@@ -205,6 +222,10 @@ def judge_batch(program, folder, judge, seeds, count):
 
 
 def main(program, language, count, first_seed=0):
+    # Each shader runs once, so lavapipe need not optimize it, widen it or keep it.
+    os.environ.update(
+        GALLIVM_PERF="nopt", LP_NATIVE_VECTOR_WIDTH="128", MESA_SHADER_CACHE_DISABLE="true"
+    )
     judge, seeds = JUDGES[language], itertools.count(int(first_seed))
     folder = Path(tempfile.mkdtemp(prefix=f"judge-{language}-"))
     print(f"a failing batch stays in {folder}")

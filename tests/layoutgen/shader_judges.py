@@ -3,13 +3,14 @@ generated header. They use the generated declarations as a person would, and kno
 
 import functools
 import itertools
+import json
 import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from random_schemas import SCALARS
+from random_schemas import SCALARS, reflect
 from slang import slangc
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "layoutgen" / "example" / "lights"
@@ -174,6 +175,7 @@ class Wgsl(Shader):
         if "64" in leaf.scalar and leaf.rows > 1:
             doubled = f"array({', '.join(f'v[{row}] * 2' for row in range(leaf.rows))})"
         holder, owner = self.schema["blocks"][leaf.block]["instance"], leaf.block
+        is_uniform = self.schema["blocks"][leaf.block]["kind"] == "uniform"
         for field, indices in leaf.steps:
             if f"fn {owner}_get_{field}(" in self.text:
                 is_block = owner == leaf.block
@@ -181,7 +183,10 @@ class Wgsl(Shader):
                 call = call_of(f"{owner}_set_{field}", *["&t"] * (not is_block), *indices, doubled)
                 store = f"{call};" if is_block else f"var t = {holder}; {call}; {holder} = t;"
                 return value, store * (f"fn {owner}_set_{field}(" in self.text)
+            is_outermost = owner == leaf.block
             holder, owner = self.member(holder, owner, field, indices)
+            if is_outermost and is_uniform and len(leaf.steps) > 1 and leaf.columns > 1:
+                holder = f"array({holder})[0]"  # wgpu 29 reads a nested matCx2 only from a copy
         return holder, f"{holder} = {doubled};"
 
 
@@ -276,3 +281,56 @@ def judge_with_slang(folder, schema, language):
         flags = [*packing, "-profile", "spirv_1_3"]  # Debian 12's lavapipe fails on later copies
         (folder / "use.spv").write_bytes(slangc(folder / "use.slang", "-target", "spirv", *flags))
         compare(leaves, *run_host(folder))
+
+
+def find_in_reflection(kind, leaf):
+    """The leaf's offset, or None if it is stored in words."""
+    offset = 0
+    for name, indices in leaf.steps:
+        field = next((field for field in kind["fields"] if field["name"] == name), None)
+        if not field:
+            return None
+        offset, kind, strides = offset + field["binding"]["offset"], field["type"], []
+        while kind["kind"] == "array":
+            strides.append(kind["uniformStride"])
+            kind = kind["elementType"]
+        if len(strides) != len(indices):
+            return None
+        offset += sum(index * stride for index, stride in zip(indices, strides, strict=True))
+        if "_stride" in kind.get("name", ""):
+            kind = kind["fields"][0]["type"]
+    if leaf.scalar not in ("bool", "int", "uint", "float") and kind.get("scalarType") == "uint32":
+        return None
+    wanted = "matrix" if leaf.columns > 1 else "vector" if leaf.rows > 1 else "scalar"
+    return offset if kind["kind"] == wanted else None
+
+
+def judge_by_reflection(folder, schema, language):
+    """Runs nothing: the offsets that Slang reflects must be glslc's. That leaves out what only an
+    accessor can reach."""
+    text, truth = (folder / f"out.{language}").read_text(), reflect(folder / "drawn.comp")
+    # A buffer's own stride is not reflected, so a block that is only an array gets a struct.
+    for name, block in schema["blocks"].items():
+        found = re.search(rf"(\w+)<(\w+)([^>]*)> {block['instance']} :", text)
+        if found and found[2] != name:
+            text += f"struct Two{name} {{ {found[2]} f0[2]; }};\n"
+            text += f"{found[1]}<Two{name}{found[3]}> two_{block['instance']};\n"
+    (folder / "use.slang").write_text(text + "[numthreads(1, 1, 1)] void main() {}\n")
+    # Slang's reflection overlooks ScalarDataLayout, and needs the flag for those buffers.
+    scalar = re.findall(r"ScalarDataLayout> (\w+) :", text)
+    other = ["hlsl"] if language == "hlsl" else ["spirv", "-fvk-use-scalar-layout"]
+    compared = 0
+    for target in (["spirv"], other):
+        flags = ["-target", *target, "-no-codegen", "-reflection-json", folder / "use.json"]
+        slangc(folder / "use.slang", *flags)
+        parameters = json.loads((folder / "use.json").read_text())["parameters"]
+        resources = {found["name"].removeprefix("two_"): found["type"] for found in parameters}
+        for leaf in list_leaves(schema):
+            variable = schema["blocks"][leaf.block]["instance"]
+            holder = resources[variable].get("elementType") or resources[variable].get("resultType")
+            if holder and (variable in scalar) == ("-fvk-use-scalar-layout" in target):
+                offset = find_in_reflection(holder, leaf)
+                if offset is not None:
+                    assert offset == truth[leaf.block][leaf.path()]["offset"], (target, leaf)
+                    compared += 1
+    assert compared
