@@ -117,6 +117,7 @@ static void probe_properties(lam_adapter *adapter)
     VkPhysicalDeviceSubgroupProperties subgroups = {0};
     VkPhysicalDeviceSubgroupSizeControlProperties control = {0};
     VkPhysicalDeviceDriverProperties driver = {.driverName = "unknown"};
+    VkPhysicalDeviceFloatControlsProperties floats = {0};
     lam_chain(&all, &sizes, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
     lam_chain(&all, &subgroups, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
     if (lam_extension_offered(&adapter->extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
@@ -124,6 +125,8 @@ static void probe_properties(lam_adapter *adapter)
                   VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
     if (lam_extension_offered(&adapter->extensions, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME))
         lam_chain(&all, &driver, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    if (lam_extension_enable(&adapter->extensions, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME))
+        lam_chain(&all, &floats, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     vkGetPhysicalDeviceProperties2(adapter->handle, &all);
     adapter->properties = all.properties;
     adapter->target =
@@ -145,6 +148,7 @@ static void probe_properties(lam_adapter *adapter)
     info->shared_bytes = limits->maxComputeSharedMemorySize;
     info->workgroup_invocations =
         LAM_MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
+    info->keeps_nan = floats.shaderSignedZeroInfNanPreserveFloat32;
     describe_subgroups(adapter, &subgroups, &control);
 }
 

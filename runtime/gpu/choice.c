@@ -1,64 +1,19 @@
-/* Lists the usable devices, and picks one. */
+#include "gpu/choice.h"
+
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
-#include "gpu/adapter.h"
 #include "support/text.h"
 
-enum { MAX_DEVICES = 64 };
-
-typedef struct candidate {
-    VkPhysicalDevice handle;
-    char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
-    uint64_t score;
-} candidate;
-
-typedef struct candidates {
-    candidate items[MAX_DEVICES];
-    uint32_t count;
-} candidates;
-
-/* The kind counts first, then the memory, in steps so coarse that twin cards tie. */
-static uint64_t score_of(VkPhysicalDevice handle, VkPhysicalDeviceType type)
+/* A set of devices has one bit for each place in the list. */
+static bool has(uint64_t set, uint32_t index)
 {
-    VkPhysicalDeviceMemoryProperties memory;
-    vkGetPhysicalDeviceMemoryProperties(handle, &memory);
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < memory.memoryHeapCount; i++)
-        if (memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
-            bytes = LAM_MAX(bytes, memory.memoryHeaps[i].size);
-    uint64_t rank = 1;
-    if (type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
-        rank = 3;
-    else if (type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
-        rank = 2;
-    else if (type == VK_PHYSICAL_DEVICE_TYPE_CPU)
-        rank = 0;
-    return rank << 32 | lam_divide_up(bytes, 1024 * LAM_MIB);
-}
-
-static void list_candidates(VkInstance instance, candidates *list)
-{
-    VkPhysicalDevice handles[MAX_DEVICES];
-    uint32_t count = MAX_DEVICES;
-    list->count = 0;
-    /* Drivers whose hardware is absent make this fail, which means no more than "none". */
-    if (!instance || vkEnumeratePhysicalDevices(instance, &count, handles) < VK_SUCCESS)
-        return;
-    for (uint32_t i = 0; i < count; i++) {
-        VkPhysicalDeviceProperties properties;
-        vkGetPhysicalDeviceProperties(handles[i], &properties);
-        if (properties.apiVersion < VK_API_VERSION_1_1)
-            continue;
-        candidate *item = &list->items[list->count++];
-        item->handle = handles[i];
-        item->score = score_of(handles[i], properties.deviceType);
-        memcpy(item->name, properties.deviceName, sizeof item->name);
-    }
+    return set >> index & 1;
 }
 
 /* Digits are a place in the list if it has that place, and else part of a name, as in "4090". */
-static bool is_wanted(const candidates *list, uint32_t index, const char *wanted)
+static bool is_wanted(const lam_candidates *list, uint32_t index, const char *wanted)
 {
     if (!wanted)
         return true;
@@ -70,7 +25,58 @@ static bool is_wanted(const candidates *list, uint32_t index, const char *wanted
     return strcasestr(list->items[index].name, wanted) != NULL;
 }
 
-static bool fail_to_match(const candidates *list, const char *wanted, lam_error *err)
+/* nvidia-smi and Slurm number NVIDIA's devices in the order of the PCI bus. */
+static bool is_named(const lam_candidates *list, const lam_candidate *item, const char *entry,
+                     size_t length)
+{
+    static const char prefix[] = "GPU-";
+    const size_t skipped = strlen(prefix);
+    if (length > skipped && strncmp(entry, prefix, skipped) == 0)
+        return strncasecmp(entry + skipped, item->uuid, length - skipped) == 0;
+    unsigned long number = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        number += list->items[i].is_nvidia && list->items[i].bus_address < item->bus_address;
+    return length > 0 && strspn(entry, "0123456789") == length &&
+           strtoul(entry, NULL, 10) == number;
+}
+
+/* As in CUDA, the list ends at the first entry that names no device. */
+static uint64_t find_hidden(const lam_candidates *list, const char *visible)
+{
+    uint64_t nvidia = 0, shown = 0;
+    for (uint32_t i = 0; visible && i < list->count; i++)
+        nvidia |= (uint64_t)list->items[i].is_nvidia << i;
+    for (uint64_t named = nvidia; named; shown |= named) {
+        const size_t length = strcspn(visible, ", ");
+        named = 0;
+        for (uint32_t i = 0; i < list->count; i++)
+            if (has(nvidia, i) && is_named(list, &list->items[i], visible, length))
+                named |= 1ULL << i;
+        visible += length + strspn(visible + length, ", ");
+    }
+    return nvidia & ~shown;
+}
+
+/* Those of the best class, the largest first. Returns their count. */
+static uint32_t rank_best(const lam_candidates *list, uint64_t set, uint32_t *ranked)
+{
+    lam_device_class best = LAM_CLASS_SOFTWARE;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (has(set, i))
+            best = LAM_MAX(best, list->items[i].class);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (!has(set, i) || list->items[i].class != best)
+            continue;
+        uint32_t at = count++;
+        for (; at > 0 && list->items[ranked[at - 1]].gibibytes < list->items[i].gibibytes; at--)
+            ranked[at] = ranked[at - 1];
+        ranked[at] = i;
+    }
+    return count;
+}
+
+static bool fail_to_match(const lam_candidates *list, const char *wanted, lam_error *err)
 {
     char names[2048];
     lg_text text = lg_text_over(names, sizeof names);
@@ -81,48 +87,28 @@ static bool fail_to_match(const candidates *list, const char *wanted, lam_error 
                     names);
 }
 
-bool lam_adapter_choose(VkInstance instance, const lam_gpu_desc *desc, VkPhysicalDevice *handle,
-                        lam_error *err)
+bool lam_candidate_pick(const lam_candidates *list, const lam_gpu_desc *desc, const char *visible,
+                        uint32_t *index, lam_error *err)
 {
-    candidates list;
-    list_candidates(instance, &list);
-    if (list.count == 0)
+    if (list->count == 0)
         return lam_fail(
             err, LAM_E_DEVICE,
             "no Vulkan driver offers a device of version 1.1 or later; install your "
             "GPU's driver and libvulkan1, or mesa-vulkan-drivers to run on the processor");
-    const candidate *best[MAX_DEVICES];
-    uint32_t ties = 0;
-    for (uint32_t i = 0; i < list.count; i++) {
-        const candidate *item = &list.items[i];
-        if (!is_wanted(&list, i, desc->device))
-            continue;
-        if (ties > 0 && item->score > best[0]->score)
-            ties = 0;
-        if (ties == 0 || item->score == best[0]->score)
-            best[ties++] = item;
-    }
-    if (ties == 0)
-        return fail_to_match(&list, desc->device, err);
-    *handle = best[desc->spread % ties]->handle;
-    return true;
-}
-
-bool lam_gpu_list(lam_gpu_info *infos, size_t capacity, size_t *count, lam_error *err)
-{
-    lam_instance instance;
-    lam_compiler compiler = {0};
-    candidates list;
-    bool ok = lam_instance_open(&instance, (lam_listener){0}, err);
-    list_candidates(instance.handle, &list);
-    *count = LAM_MIN(capacity, list.count);
-    for (size_t i = 0; ok && i < *count; i++) {
-        lam_adapter adapter;
-        ok = lam_adapter_probe(&adapter, &instance, list.items[i].handle, &compiler, err);
-        infos[i] = adapter.info;
-        lam_adapter_release(&adapter);
-    }
-    lam_compiler_release(&compiler);
-    lam_instance_close(&instance);
-    return ok;
+    uint64_t wanted = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        wanted |= (uint64_t)is_wanted(list, i, desc->device) << i;
+    const uint64_t open = wanted & ~find_hidden(list, visible);
+    uint32_t ranked[LAM_MAX_DEVICES];
+    const uint32_t count = rank_best(list, open || !desc->device ? open : wanted, ranked);
+    if (count > 0)
+        *index = ranked[desc->spread % count];
+    else if (desc->device)
+        fail_to_match(list, desc->device, err);
+    else
+        lam_fail(err, LAM_E_DEVICE,
+                 "CUDA_VISIBLE_DEVICES is '%s', which hides every GPU; change it, or name a GPU "
+                 "in the option `device`",
+                 visible);
+    return count > 0;
 }

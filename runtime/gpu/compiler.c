@@ -133,27 +133,6 @@ static bool run_shaderc(lam_compiler *compiler, const lam_shader *shader, const 
     return spirv->words != NULL;
 }
 
-/* An instruction's first word holds its length in words, then its opcode. */
-static void read_interface(lam_spirv *spirv)
-{
-    enum { HEADER_WORDS = 5, MAX_WORDS_READ = 6 };
-    enum { EXECUTION_MODE = 6 << 16 | 16, LOCAL_SIZE = 17 };
-    enum { DECORATE = 4 << 16 | 71, BINDING = 33, DESCRIPTOR_SET = 34 };
-    enum { CAPABILITY = 2 << 16 | 17, NV_MATRICES = 5357, KHR_MATRICES = 6022 };
-    const uint32_t *end = spirv->words + spirv->bytes / sizeof *spirv->words;
-    for (const uint32_t *word = spirv->words + HEADER_WORDS; word + MAX_WORDS_READ <= end;
-         word += LAM_MAX(*word >> 16, 1)) {
-        if (*word == EXECUTION_MODE && word[2] == LOCAL_SIZE)
-            memcpy(spirv->group_size, word + 3, sizeof spirv->group_size);
-        else if (*word == DECORATE && word[2] == BINDING)
-            spirv->binding_count = LAM_MAX(spirv->binding_count, word[3] + 1ULL);
-        else if (*word == DECORATE && word[2] == DESCRIPTOR_SET && word[3] != 0)
-            spirv->binding_count = UINT64_MAX;
-        else if (*word == CAPABILITY && (word[1] == NV_MATRICES || word[1] == KHR_MATRICES))
-            spirv->uses_matrices = true;
-    }
-}
-
 /* Names each file that `text` may come to include, with a checksum of it. Any mention of a file's
  * name counts, which can only make a key stricter than it need be. */
 static void add_built_in_includes(lg_text *key, const char *text)
@@ -194,8 +173,7 @@ bool lam_compile(lam_compiler *compiler, const lam_shader *shader, lam_spirv *sp
         if (ok)
             lam_cache_store(key, spirv->words, spirv->bytes);
     }
-    if (ok)
-        read_interface(spirv);
+    ok = ok && lam_spirv_describe(spirv, err);
     lg_text_release(&text);
     free(source);
     return ok;

@@ -3,6 +3,7 @@
 #define LAM_GPU_COMPILER_H
 
 #include "gpu/gpu.h"
+#include "gpu/spirv.h"
 #include "support/text.h"
 
 /* Starts as {0}. shaderc is started by the first shader that the cache lacks. Several threads
@@ -25,14 +26,6 @@ typedef struct lam_shader {
     lam_spirv_target target;
     bool rewrites_matrices; /* see matrix_rewrite.h; the preamble differs too */
 } lam_shader;
-
-typedef struct lam_spirv {
-    uint32_t *words; /* free() them */
-    size_t bytes;
-    uint32_t group_size[3];
-    uint64_t binding_count; /* the highest plus one; UINT64_MAX if any is outside set 0 */
-    bool uses_matrices;
-} lam_spirv;
 
 bool lam_compile(lam_compiler *compiler, const lam_shader *shader, lam_spirv *spirv,
                  lam_error *err);

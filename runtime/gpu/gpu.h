@@ -36,13 +36,14 @@ typedef struct lam_gpu_info {
     uint32_t subgroup_size;   /* fixed for every kernel, where the device lets us fix it */
     bool subgroup_operations; /* arithmetic, ballot and shuffle */
     bool float16;             /* arithmetic and storage */
+    bool keeps_nan;           /* on request, it does not optimize NaN and infinity away */
     lam_matrix_form matrices; /* the form that the device runs */
     bool rewrites_matrices;   /* the compiler has only the NV form, which is rewritten as KHR */
 } lam_gpu_info;
 
 typedef struct lam_gpu_desc {
     const char *device;    /* NULL for the best, a number from lam_gpu_list(), or part of a name */
-    uint32_t spread;       /* picks among equally good devices, modulo their count */
+    uint32_t spread;       /* picks among the devices of the best kind, modulo their count */
     uint64_t memory_limit; /* 0: none */
     bool profile;          /* times every dispatch */
     bool validate;         /* validation layers, synchronization included; a message is a failure */

@@ -42,6 +42,18 @@ static bool adopt_group_size(const lam_gpu *gpu, lam_kernel *kernel, const lam_s
     return true;
 }
 
+static bool check_shared_memory(const lam_gpu *gpu, const lam_kernel *kernel,
+                                const lam_spirv *spirv, lam_error *err)
+{
+    const lam_gpu_info *info = &gpu->adapter.info;
+    return spirv->shared_bytes <= info->shared_bytes ||
+           lam_fail_in(err, LAM_E_LIMIT, kernel->build->shader.name,
+                       "its shared variables take %.0f bytes and %s allows %u; %s",
+                       spirv->shared_bytes, info->name, info->shared_bytes,
+                       kernel->build->shader.from_user ? "make them smaller"
+                                                       : "choose another device");
+}
+
 static bool check_bindings(const lam_kernel *kernel, const lam_spirv *spirv, lam_error *err)
 {
     return spirv->binding_count <= kernel->read_count + kernel->write_count ||
@@ -162,6 +174,7 @@ static void *build_pipeline(void *argument)
         (!build->shader.edit ||
          build->shader.edit(&spirv.words, &spirv.bytes, build->shader.edit_user, err)) &&
         check_bindings(kernel, &spirv, err) && adopt_group_size(gpu, kernel, &spirv, err) &&
+        check_shared_memory(gpu, kernel, &spirv, err) &&
         lam_vulkan_check(create_cached_pipeline(gpu, kernel, &spirv), "build a kernel", err);
     kernel->uses_matrices = spirv.uses_matrices;
     free(spirv.words);

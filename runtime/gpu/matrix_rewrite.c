@@ -4,12 +4,9 @@
 
 #include "base/memory.h"
 
-/* From the SPIR-V specification and the two extensions. */
-enum { HEADER_WORDS = 5, BOUND_WORD = 3 };
-enum { OP_EXTENSION = 10, OP_CAPABILITY = 17, OP_CONSTANT_TRUE = 41, OP_CONSTANT = 43 };
-enum { OP_TYPE_FLOAT = 22, OP_SPEC_CONSTANT_OP = 52, OP_BITCAST = 124 };
-enum { NV_CAPABILITY = 5357, NV_TYPE, NV_LOAD, NV_STORE, NV_MULTIPLY_ADD, NV_LENGTH };
-enum { KHR_CAPABILITY = 6022, KHR_TYPE = 4456 }; /* its instructions come in the same order */
+/* From the two extensions. */
+enum { NV_TYPE = 5358, NV_LOAD, NV_STORE, NV_MULTIPLY_ADD, NV_LENGTH };
+enum { KHR_TYPE = 4456 }; /* its instructions come in the same order */
 enum { USE_LEFT, USE_RIGHT, USE_SUMS };
 enum { BY_ROW, BY_COLUMN };
 enum { SCOPE_SUBGROUP = 3 };
@@ -24,16 +21,6 @@ typedef struct rewriter {
     uint32_t measured_type, length_id;
     uint32_t *out;
 } rewriter;
-
-static uint32_t opcode_of(const uint32_t *instruction)
-{
-    return instruction[0] & 0xffff;
-}
-
-static uint32_t length_of(const uint32_t *instruction)
-{
-    return instruction[0] >> 16;
-}
 
 static uint32_t khr_opcode(uint32_t opcode)
 {
@@ -70,7 +57,7 @@ static void rewrite_type(rewriter *self, const uint32_t *type)
 /* A stride and a flag become a layout and a stride. */
 static void rewrite_order(const rewriter *self, uint32_t *pair)
 {
-    bool by_column = opcode_of(self->definitions[pair[1]]) == OP_CONSTANT_TRUE;
+    bool by_column = lam_spirv_opcode(self->definitions[pair[1]]) == OP_CONSTANT_TRUE;
     pair[1] = pair[0];
     pair[0] = self->first_new_id + (by_column ? BY_COLUMN : BY_ROW);
 }
@@ -81,7 +68,7 @@ static void rewrite_order(const rewriter *self, uint32_t *pair)
  */
 static bool rewrite_length(rewriter *self, const uint32_t *instruction)
 {
-    uint32_t opcode = opcode_of(instruction);
+    uint32_t opcode = lam_spirv_opcode(instruction);
     if (opcode == OP_BITCAST && instruction[3] == self->length_id) {
         const uint32_t operands[] = {instruction[1], instruction[2], self->measured_type};
         emit(self, khr_opcode(NV_LENGTH), operands, LAM_COUNT(operands));
@@ -100,7 +87,7 @@ static bool rewrite_length(rewriter *self, const uint32_t *instruction)
 static void rewrite(rewriter *self, const uint32_t *instruction)
 {
     static const char khr_name[28] = "SPV_KHR_cooperative_matrix";
-    uint32_t opcode = opcode_of(instruction);
+    uint32_t opcode = lam_spirv_opcode(instruction);
     if (rewrite_length(self, instruction))
         return;
     if (opcode == NV_TYPE) {
@@ -112,16 +99,17 @@ static void rewrite(rewriter *self, const uint32_t *instruction)
         emit(self, opcode, khr_name, sizeof khr_name / sizeof *instruction);
         return;
     }
-    uint32_t *copy = emit(self, khr_opcode(opcode), instruction + 1, length_of(instruction) - 1);
-    if (opcode == OP_CAPABILITY && copy[1] == NV_CAPABILITY)
-        copy[1] = KHR_CAPABILITY;
+    uint32_t *copy =
+        emit(self, khr_opcode(opcode), instruction + 1, lam_spirv_length(instruction) - 1);
+    if (opcode == OP_CAPABILITY && copy[1] == SPIRV_NV_MATRICES)
+        copy[1] = SPIRV_KHR_MATRICES;
     if (opcode == NV_LOAD || opcode == NV_STORE)
         rewrite_order(self, copy + (opcode == NV_LOAD ? 4 : 3));
 }
 
 static void note_definition(rewriter *self, const uint32_t *instruction)
 {
-    uint32_t opcode = opcode_of(instruction);
+    uint32_t opcode = lam_spirv_opcode(instruction);
     if (opcode == OP_TYPE_FLOAT)
         self->definitions[instruction[1]] = instruction;
     else if (opcode >= OP_CONSTANT_TRUE && opcode <= OP_CONSTANT)
@@ -134,19 +122,19 @@ bool lam_matrix_rewrite(lam_spirv *spirv, lam_error *err)
     size_t count = spirv->bytes / sizeof *spirv->words;
     uint32_t *words =
         lam_alloc(2 * count + (size_t)NEW_CONSTANTS * CONSTANT_WORDS, sizeof *words, err);
-    rewriter self = {.first_new_id = spirv->words[BOUND_WORD]};
+    rewriter self = {.first_new_id = spirv->words[SPIRV_BOUND_WORD]};
     self.definitions = words ? lam_alloc(self.first_new_id, sizeof *self.definitions, err) : NULL;
     if (!self.definitions) {
         free(words);
         return false;
     }
-    memcpy(words, spirv->words, HEADER_WORDS * sizeof *words);
-    self.out = words + HEADER_WORDS;
-    for (size_t at = HEADER_WORDS; at < count; at += length_of(spirv->words + at)) {
+    memcpy(words, spirv->words, SPIRV_HEADER_WORDS * sizeof *words);
+    self.out = words + SPIRV_HEADER_WORDS;
+    for (size_t at = SPIRV_HEADER_WORDS; at < count; at += lam_spirv_length(spirv->words + at)) {
         note_definition(&self, spirv->words + at);
         rewrite(&self, spirv->words + at);
     }
-    words[BOUND_WORD] += self.has_constants ? NEW_CONSTANTS : 0;
+    words[SPIRV_BOUND_WORD] += self.has_constants ? NEW_CONSTANTS : 0;
     free(self.definitions);
     free(spirv->words);
     spirv->words = words;

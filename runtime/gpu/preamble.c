@@ -60,6 +60,18 @@ static void write_features(lg_text *out, const lam_gpu_info *info)
     }
 }
 
+/* Missing values are NaN and spare units infinitely far. Unless a shader declares that, by the
+ * execution mode SignedZeroInfNanPreserve, a driver may assume that neither occurs. */
+static void write_float_controls(lg_text *out)
+{
+    enum { CAPABILITY = 4466, MODE = 4461 };
+    lg_text_add(out,
+                "#extension GL_EXT_spirv_intrinsics : require\n"
+                "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], "
+                "capabilities = [%d], %d, 32);\n",
+                CAPABILITY, MODE);
+}
+
 static bool holds(const lg_schema *schema, const lg_block *block)
 {
     return block && lg_block_find(schema, lg_block_name(block)) == block;
@@ -86,6 +98,8 @@ void lam_preamble_write(lg_text *out, const lam_gpu_info *info, const lam_kernel
                         const lam_signature *signature)
 {
     write_features(out, info);
+    if (info->keeps_nan)
+        write_float_controls(out);
     for (size_t i = 0; i < LAM_MAX_DEFINES && desc->defines[i].name; i++)
         lg_text_add(out, "#define %s %" PRId64 "\n", desc->defines[i].name, desc->defines[i].value);
     if (desc->library)

@@ -236,6 +236,7 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
         lam_model_keep_notes(made);
         made->group = own.group;
         made->share = lam_group_share(own.group);
+        lam_group_warn_if_apart(own.group, &own.listener);
         ok = lam_config_copy(config, &made->config, err);
         if (ok)
             lam_model_suggest_keys(made, &own);

@@ -17,6 +17,13 @@ struct lam_group {
 #endif
 };
 
+/* srun sets this for its tasks alone; the script of sbatch and the shell of salloc lack it. */
+static long count_slurm_tasks(void)
+{
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    return tasks ? strtol(tasks, NULL, 10) : 1;
+}
+
 static long count_launched_processes(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
@@ -25,8 +32,7 @@ static long count_launched_processes(void)
         if (size)
             return strtol(size, NULL, 10);
     }
-    const char *slurm_tasks = getenv("SLURM_STEP_NUM_TASKS");
-    return getenv("PMIX_RANK") && slurm_tasks ? strtol(slurm_tasks, NULL, 10) : 1;
+    return getenv("PMIX_RANK") ? count_slurm_tasks() : 1;
 }
 
 #ifdef LAMINA_MPI
@@ -51,6 +57,18 @@ static void divide_cores(int processes)
         omp_set_num_threads(LAM_MAX(1, omp_get_num_procs() / processes));
 }
 
+/* A program that started MPI itself may have asked for less than Lamina does. */
+static bool check_thread_level(lam_error *err)
+{
+    int level, is_main;
+    MPI_Query_thread(&level);
+    MPI_Is_thread_main(&is_main);
+    return level >= MPI_THREAD_SERIALIZED || is_main ||
+           lam_fail(err, LAM_E_INPUT,
+                    "MPI was started for one thread, and this is another; start it with "
+                    "MPI_THREAD_SERIALIZED, or call Lamina from the thread that started it");
+}
+
 /* One thread at a time calls MPI, but it need not be the one that joined. */
 static bool start_mpi(lam_group *group, lam_error *err)
 {
@@ -61,7 +79,7 @@ static bool start_mpi(lam_group *group, lam_error *err)
     if (has_ended)
         return lam_fail(err, LAM_E_INPUT, "MPI cannot start twice; join the group only once");
     if (is_started)
-        return true;
+        return check_thread_level(err);
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading) != MPI_SUCCESS)
         return lam_fail(err, LAM_E_DEVICE, "MPI did not start; check that mpirun works here");
     return threading >= MPI_THREAD_SERIALIZED ||
@@ -137,6 +155,16 @@ bool lam_group_join(lam_group **group, lam_error *err)
     }
     *group = made;
     return true;
+}
+
+/* Not an error, since the tasks may each have a config or a folder of their own. */
+void lam_group_warn_if_apart(const lam_group *group, const lam_listener *listener)
+{
+    if (!group && count_slurm_tasks() > 1)
+        lam_notify(listener, LAM_WARNING,
+                   "srun started %ld tasks without MPI, so each trains alone and needs a folder "
+                   "of its own; to train one map together, use srun --mpi=pmix, or mpirun",
+                   count_slurm_tasks());
 }
 
 void lam_group_leave(lam_group **group, int exit_status)

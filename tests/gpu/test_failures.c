@@ -158,6 +158,29 @@ static void shader_errors_point_into_the_users_text(void **state)
     test_device_close(&gpu);
 }
 
+static void shared_memory_is_held_to_the_limit(void **state)
+{
+    (void)state;
+    lam_gpu *gpu = test_device_open((lam_gpu_desc){0});
+    const uint32_t limit = lam_gpu_describe(gpu)->shared_bytes;
+    for (uint32_t excess = 0; excess < 2; excess++) {
+        enum { RECORD_BYTES = 64 + 2 * 3 * 8 + 3 * 4 + 4 };
+        char source[512], bytes[32];
+        snprintf(source, sizeof source,
+                 "struct Record { mat4 a; uvec2 b[2][3]; int c[3]; bool d; };\n"
+                 "shared Record records[2]; shared float rest[%u];\n"
+                 "void main() { rest[gl_LocalInvocationIndex] = records[1].a[0].x; }",
+                 (limit - 2 * RECORD_BYTES) / 4 + excess);
+        snprintf(bytes, sizeof bytes, "take %u bytes", limit + 4);
+        lam_kernel *kernel = NULL;
+        if (excess)
+            assert_fails(words_kernel_load(gpu, source, &kernel, &err), LAM_E_LIMIT, bytes);
+        else
+            assert_ok(words_kernel_load(gpu, source, &kernel, &err));
+    }
+    test_device_close(&gpu);
+}
+
 /* Last, since it takes the drivers away for good. */
 static void no_driver_is_explained(void **state)
 {
@@ -184,6 +207,7 @@ int main(void)
         cmocka_unit_test(a_failure_to_stage_is_reported),
         cmocka_unit_test(bad_slices_are_kept_from_the_driver),
         cmocka_unit_test(shader_errors_point_into_the_users_text),
+        cmocka_unit_test(shared_memory_is_held_to_the_limit),
         cmocka_unit_test(no_driver_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

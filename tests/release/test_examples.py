@@ -41,11 +41,6 @@ def shortcuts(config, folder):
     keys = {f"train.{key}": 1 for key in ("epochs", "steps") if key in train}
     if "steps" in train:
         keys["train.batch"] = 1
-    for index, layer in enumerate(config["layers"]):
-        if layer["type"] == "sheet":
-            keys.pop("train.batch", None)
-            keys[f"layers.{index}.size"] = layer["size"] // 6
-            keys["data.pattern.size"] = data["pattern"]["size"] // 6
     if "degrade" in data:
         keys["data.validation_megapixels"] = 0.001
     for key in ("train", "labels"):

@@ -3,36 +3,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "gpu/spirv.h"
 #include "layoutgen.h"
 #include "support/text.h"
 
-/* From the SPIR-V specification. An instruction's first word holds its length, then its opcode. */
-enum {
-    OP_NAME = 5,
-    OP_MEMBER_NAME = 6,
-    OP_TYPE_VOID = 19,
-    OP_TYPE_INT = 21,
-    OP_TYPE_FLOAT = 22,
-    OP_TYPE_VECTOR = 23,
-    OP_TYPE_MATRIX = 24,
-    OP_TYPE_ARRAY = 28,
-    OP_TYPE_STRUCT = 30,
-    OP_TYPE_FUNCTION = 33,
-    OP_CONSTANT = 43,
-    OP_FUNCTION = 54,
-    OP_FUNCTION_CALL = 57,
-    OP_LOAD = 61,
-    OP_STORE = 62,
-    OP_ACCESS_CHAIN = 65,
-    OP_DECORATE = 71,
-    OP_MEMBER_DECORATE = 72,
-    OP_COMPOSITE_EXTRACT = 81,
-    OP_BITCAST = 124,
-    OP_ADD = 128,
-    OP_MULTIPLY = 132
-};
-enum { ROW_MAJOR = 4, ARRAY_STRIDE = 6, MATRIX_STRIDE = 7, BINDING = 33, OFFSET = 35 };
-enum { HEADER_WORDS = 5, BOUND_WORD = 3 };
+enum { ROW_MAJOR = 4, ARRAY_STRIDE = 6, MATRIX_STRIDE = 7 }; /* SPIR-V's decorations */
 
 /* A load or store of more numbers than this at once is not traced, as each takes a call. */
 enum { MAX_TRACED_SCALARS = 256 };
@@ -66,12 +41,7 @@ typedef struct editor {
 
 static uint32_t opcode(const uint32_t *words)
 {
-    return words ? *words & 0xffff : 0;
-}
-
-static uint32_t length(const uint32_t *words)
-{
-    return *words >> 16;
+    return words ? lam_spirv_opcode(words) : 0;
 }
 
 /* Reading. */
@@ -90,12 +60,12 @@ static bool is_type(const uint32_t *words)
  * begun: names and decorations come before them. */
 static void read_definitions(editor *self)
 {
-    for (const uint32_t *words = self->first; words < self->end; words += length(words)) {
+    for (const uint32_t *words = self->first; words < self->end; words += lam_spirv_length(words)) {
         if (opcode(words) == OP_NAME)
             self->ids[words[1]].name = (const char *)(words + 2);
         else if (is_type(words))
             self->ids[words[1]].words = words;
-        else if (length(words) > 2 && is_type(defined(self, words[1])))
+        else if (lam_spirv_length(words) > 2 && is_type(defined(self, words[1])))
             self->ids[words[2]].words = words;
         if (opcode(words) == OP_FUNCTION && !self->functions)
             self->functions = words;
@@ -118,7 +88,7 @@ static uint32_t find_function(const editor *self, const char *name)
 /* The decoration's words from its kind on, or NULL. */
 static const uint32_t *decoration(const editor *self, uint32_t id, uint32_t member, uint32_t kind)
 {
-    for (const uint32_t *words = self->first; !is_type(words); words += length(words)) {
+    for (const uint32_t *words = self->first; !is_type(words); words += lam_spirv_length(words)) {
         if (opcode(words) == OP_DECORATE && member == NO_MEMBER && words[1] == id &&
             words[2] == kind)
             return words + 2;
@@ -137,7 +107,7 @@ static uint32_t decorated(const editor *self, uint32_t id, uint32_t member, uint
 
 static const char *member_name(const editor *self, uint32_t type, uint32_t member)
 {
-    for (const uint32_t *words = self->first; !is_type(words); words += length(words))
+    for (const uint32_t *words = self->first; !is_type(words); words += lam_spirv_length(words))
         if (opcode(words) == OP_MEMBER_NAME && words[1] == type && words[2] == member)
             return (const char *)(words + 3);
     return "?";
@@ -148,7 +118,7 @@ static uint32_t count_parts(const editor *self, uint32_t type)
 {
     const uint32_t *words = defined(self, type);
     if (opcode(words) == OP_TYPE_STRUCT)
-        return length(words) - 2;
+        return lam_spirv_length(words) - 2;
     if (opcode(words) == OP_TYPE_ARRAY && opcode(defined(self, words[3])) == OP_CONSTANT)
         return defined(self, words[3])[3];
     return opcode(words) == OP_TYPE_VECTOR || opcode(words) == OP_TYPE_MATRIX ? words[3] : 0;
@@ -182,7 +152,7 @@ static place part_of(const editor *self, place whole, uint32_t index)
         return part;
     }
     part.type = words[2 + index];
-    part.offset += decorated(self, whole.type, index, OFFSET);
+    part.offset += decorated(self, whole.type, index, SPIRV_OFFSET);
     part.matrix_stride = decorated(self, whole.type, index, MATRIX_STRIDE);
     part.is_row_major = decoration(self, whole.type, index, ROW_MAJOR) != NULL;
     return part;
@@ -256,7 +226,7 @@ static uint32_t check_index(editor *self, place *at, uint32_t index, const char 
 static place start_of(const editor *self, uint32_t pointer, lg_text *name)
 {
     const definition *base = &self->ids[pointer];
-    const uint32_t *binding = decoration(self, pointer, NO_MEMBER, BINDING);
+    const uint32_t *binding = decoration(self, pointer, NO_MEMBER, SPIRV_BINDING);
     const bool is_unnamed = !base->name || strcmp(base->name, "indexable") == 0;
     const char *own_name = is_unnamed ? "an array" : base->name;
     lg_text_add(name, "%s", binding ? self->job->layer : own_name);
@@ -275,7 +245,7 @@ static void copy_chain(editor *self, const uint32_t *words)
     place at = start_of(self, words[3], &text);
     lg_text chain = {0};
     append(&chain, words, FIRST_INDEX);
-    for (uint32_t i = FIRST_INDEX; i < length(words); i++) {
+    for (uint32_t i = FIRST_INDEX; i < lam_spirv_length(words); i++) {
         uint32_t index = words[i];
         const uint32_t *value = defined(self, index);
         const bool is_member = opcode(defined(self, at.type)) == OP_TYPE_STRUCT;
@@ -337,28 +307,29 @@ static void copy_instruction(editor *self, const uint32_t *words)
         if (at.block && count_scalars(self, at.type) <= MAX_TRACED_SCALARS)
             trace(self, at, stores ? words[2] : 0);
     }
-    append(&self->code, words, length(words));
+    append(&self->code, words, lam_spirv_length(words));
 }
 
 static void copy_functions(editor *self)
 {
     bool is_users = false;
-    for (const uint32_t *words = self->functions; words < self->end; words += length(words)) {
+    for (const uint32_t *words = self->functions; words < self->end;
+         words += lam_spirv_length(words)) {
         if (opcode(words) == OP_FUNCTION)
             is_users = is_named(self, words[2], "lam_main(") ||
                        (!is_named(self, words[2], "lam_") && strchr(self->ids[words[2]].name, '('));
         if (is_users)
             copy_instruction(self, words);
         else
-            append(&self->code, words, length(words));
+            append(&self->code, words, lam_spirv_length(words));
     }
 }
 
 bool lam_instrument(uint32_t **words, size_t *bytes, void *user, lam_error *err)
 {
-    const uint32_t bound = (*words)[BOUND_WORD];
+    const uint32_t bound = (*words)[SPIRV_BOUND_WORD];
     editor self = {.job = user,
-                   .first = *words + HEADER_WORDS,
+                   .first = *words + SPIRV_HEADER_WORDS,
                    .end = *words + *bytes / sizeof **words,
                    .ids = lam_alloc(bound, sizeof *self.ids, err),
                    .old_bound = bound,
@@ -383,7 +354,7 @@ bool lam_instrument(uint32_t **words, size_t *bytes, void *user, lam_error *err)
         free(*words);
         *bytes = whole->length;
         *words = (uint32_t *)lg_text_take(whole);
-        (*words)[BOUND_WORD] = self.bound;
+        (*words)[SPIRV_BOUND_WORD] = self.bound;
     }
     lg_text_release(whole);
     lg_text_release(&self.code);

@@ -16,6 +16,9 @@ static void configure(lam_stage *stage, lam_node *data, lam_node *train)
     lam_sheet_stage *self = (lam_sheet_stage *)stage;
     self->steps = (uint64_t)lam_key_int(train, "steps", 20000, 1, UINT32_MAX);
     self->measure_every = (uint64_t)lam_key_int(train, "measure_every", 1000, 1, UINT32_MAX);
+    lam_node *batch = lam_key_find(train, "batch");
+    if (batch && lam_node_int(batch, 1, UINT32_MAX) > 1)
+        lam_node_reject(batch, "a sheet learns after each stimulus; set it to 1, or leave it out");
     self->run_length = 1;
     stage->keeps_scaling = true;
     stage->model->pattern.is_only_shown |= stage->model->stage_count == 1;

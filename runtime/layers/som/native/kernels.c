@@ -11,6 +11,8 @@ const lam_cpu_kernels *lam_cpu_kernels_at(size_t index)
         &lam_vnni_kernels,
         &lam_avx512_kernels,
         &lam_avx2_kernels,
+#elif defined(__aarch64__)
+        &lam_neon_kernels,
 #endif
         &lam_portable_kernels,
     };

@@ -128,7 +128,7 @@ typedef struct lam_cpu_kernels {
 const lam_cpu_kernels *lam_cpu_kernels_at(size_t index);
 
 extern const lam_cpu_kernels lam_vnni_kernels, lam_avx512_kernels, lam_avx2_kernels,
-    lam_portable_kernels;
+    lam_neon_kernels, lam_portable_kernels;
 
 static inline lam_segment lam_segment_part(const lam_segment *whole, size_t first, uint32_t units)
 {

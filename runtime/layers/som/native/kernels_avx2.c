@@ -45,9 +45,9 @@ INLINE floats multiply_add(floats first, floats second, floats sum)
     return _mm256_fmadd_ps(first, second, sum);
 }
 
-INLINE ints multiply_pairs_add(ints first, ints second, ints sum)
+INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
 {
-    return sum + (ints)_mm256_madd_epi16((__m256i)first, (__m256i)second);
+    return sum + (ints)_mm256_madd_epi16(_mm256_set1_epi32(pair), (__m256i)pairs);
 }
 
 INLINE floats lesser(floats first, floats second)

@@ -11,13 +11,13 @@ static bool is_supported(void)
     return has_avx512();
 }
 
-INLINE ints multiply_pairs_add(ints first, ints second, ints sum)
+INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
 {
     /* Left to itself, GCC 12 spills one of a tile's vectors. */
     ints product;
     __asm__("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0"
             : "+v"(sum), "=&v"(product)
-            : "v"(first), "v"(second));
+            : "v"(pair + (ints){0}), "v"(pairs));
     return sum;
 }
 

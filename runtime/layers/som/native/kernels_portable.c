@@ -14,16 +14,6 @@ static bool is_supported(void)
     return true;
 }
 
-INLINE floats load_first(const float *values, uint32_t count)
-{
-    return (floats){values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
-}
-
-INLINE void store_first(float *values, uint32_t count, floats vector)
-{
-    memcpy(values, &vector, count * sizeof *values);
-}
-
 INLINE doubles multiply_add_doubles(doubles first, doubles second, doubles sum)
 {
     return first * second + sum;
@@ -44,11 +34,10 @@ INLINE floats multiply_add(floats first, floats second, floats sum)
     return first * second + sum;
 }
 
-INLINE ints multiply_pairs_add(ints first, ints second, ints sum)
+INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
 {
-    ints first_low = (ints)((words)first << 16) >> 16;
-    ints second_low = (ints)((words)second << 16) >> 16;
-    return sum + first_low * second_low + (first >> 16) * (second >> 16);
+    ints lows = (ints)((words)pairs << 16) >> 16;
+    return sum + (int16_t)pair * lows + (pair >> 16) * (pairs >> 16);
 }
 
 INLINE floats lesser(floats first, floats second)

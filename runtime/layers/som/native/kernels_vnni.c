@@ -11,10 +11,10 @@ static bool is_supported(void)
     return has_avx512() && __builtin_cpu_supports("avx512vnni");
 }
 
-INLINE ints multiply_pairs_add(ints first, ints second, ints sum)
+INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
 {
     /* GCC 12 copies the sum to and fro around the intrinsic, which halves the speed. */
-    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(first), "v"(second));
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(pair + (ints){0}), "v"(pairs));
     return sum;
 }
 

@@ -29,7 +29,7 @@ INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment
             UNROLLED
             for (size_t i = 0; i < vectors; i++) {
                 floats pairs = load(vector_of_units(segment, first, i) + step * LAM_PATCH_UNITS);
-                dots[row][i] = multiply_pairs_add(pair + (ints){0}, (ints)pairs, dots[row][i]);
+                dots[row][i] = multiply_pairs_add(pair, (ints)pairs, dots[row][i]);
             }
         }
     } while (++step < segment->steps);

@@ -27,6 +27,18 @@ INLINE void store(void *values, floats vector)
     memcpy(values, &vector, sizeof vector);
 }
 
+#if LANES == 4 /* The wider sets have masked loads and stores. */
+INLINE floats load_first(const float *values, uint32_t count)
+{
+    return (floats){values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
+}
+
+INLINE void store_first(float *values, uint32_t count, floats vector)
+{
+    memcpy(values, &vector, count * sizeof *values);
+}
+#endif
+
 INLINE floats splat(float value)
 {
     return value - (floats){0};
