@@ -120,6 +120,8 @@ def test_other_libraries_frames(make, frame, library):
     assert type(som.answer(table)) is type(table)
     filled = som.impute(table).to_pandas()
     assert filled.astype(str).equals(wanted.impute(frame).astype(str))
+    numbers = table.select(["x", "distance", "wet"])
+    assert make().fit(numbers).impute(numbers).to_pandas()["wet"].equals(filled["wet"])
 
 
 def test_a_stream_of_several_batches_takes_further_columns(package, make, blobs):
@@ -171,10 +173,51 @@ def test_imputing_fills_the_gaps_and_nothing_else(make, frame, blobs):
     assert filled["zone"].tolist() == [7, 30, 500] * 40
     assert filled["town"].tolist() == ["Århus", "b, <c>", "d"] * 40
     assert filled["wet"].tolist() == [False, True, False] * 40
+    numbers = frame[["x", "distance", "wet"]]
+    assert make().fit(numbers).impute(numbers)["wet"].equals(filled["wet"])
     holed = np.where(np.arange(360).reshape(120, 3) % 17 == 0, np.nan, blobs)
     filled = make().fit(blobs).impute(holed)
     np.testing.assert_array_equal(filled[holed == holed], holed[holed == holed])
     assert np.median(abs(filled - blobs)[holed != holed]) < 1.5
+
+
+@pytest.mark.parametrize("spell", [lambda days: days, lambda days: days.dt.date])
+@pytest.mark.parametrize("parts", [["week"], ["time", "week", "year"]])
+def test_dates_do_not_disturb_imputing(make, frame, spell, parts):
+    frame["day"] = spell(frame["day"])
+    filled = make(dates={"day": parts}).fit(frame).impute(frame)
+    assert filled["day"].equals(frame["day"])
+    assert filled["town"].tolist() == ["Århus", "b, <c>", "d"] * 40
+    assert (abs(filled["x"] - frame["x"].groupby(filled["town"]).transform("mean")) < 3).all()
+
+
+def test_labels_need_not_be_text(make, blobs):
+    years = pd.DataFrame(blobs, columns=[2020, 1, 2])
+    assert make(ignore=[1]).fit(years).features_ == ["2020", "2"]
+    assert make(columns=years.columns[:2]).fit(years).features_ == ["2020", "1"]
+    som = make().fit(years.set_axis([2, 1, 0], axis=1))
+    np.testing.assert_array_equal(
+        som.predict(pd.DataFrame(blobs[:, ::-1])), som.model_.match(blobs)[0]
+    )
+    pairs = years.set_axis(pd.MultiIndex.from_product([["a"], list("xyz")]), axis=1)
+    assert make(ignore=("a", "x")).fit(pairs).features_ == ["('a', 'y')", "('a', 'z')"]
+
+
+@pytest.mark.filterwarnings("ignore:1 row has no value")
+def test_an_exported_index_is_no_feature_and_a_list_may_be_missing(make, blobs):
+    rows = pd.DataFrame(blobs, columns=["x", "y", "__index_level_0__"])
+    assert make().fit(rows).features_ == ["x", "y"]
+    som = make().fit(pd.DataFrame({"e": [None, *blobs]}))
+    assert (som.features_, som.hits_.sum()) == (["e.1", "e.2", "e.3"], 120)
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_every_library_keeps_the_local_clock(make, library):
+    arrow, other = pytest.importorskip("pyarrow"), pytest.importorskip(library)
+    hours = pd.DataFrame({"at": pd.date_range("2024", periods=48, freq="37min", tz="Asia/Tokyo")})
+    table = arrow.table(hours) if library == "pyarrow" else other.from_pandas(hours)
+    som = make(dates={"at": ["day"]}).fit(hours)
+    np.testing.assert_array_equal(som.predict(table), som.predict(hours))
 
 
 def test_warnings_name_columns_as_the_user_did(package, make, frame, blobs):
@@ -189,8 +232,12 @@ def test_warnings_name_columns_as_the_user_did(package, make, frame, blobs):
         assert f"{name} spreads" in str(heard[0].message)
         assert 'set normalize="zscore"' in str(heard[0].message)
         assert heard[0].filename == __file__
-    with pytest.warns(package.LaminaWarning, match="left out.*'day'"):
-        make().fit(frame)
+    with pytest.warns(package.LaminaWarning, match="left out.*`dates`.*'day'"):
+        som = make().fit(frame)
+    with pytest.warns(package.LaminaWarning, match="'town'.*never saw.*'Oslo'"):
+        som.predict(frame.assign(town="Oslo"))
+    with pytest.warns(package.LaminaWarning, match="^X lacks the column 'town'"):
+        som.predict(frame.drop(columns="town"))
 
 
 def test_sparse_rows_answer_as_dense_ones(package, make, monkeypatch):
@@ -230,6 +277,35 @@ def test_targets_with_a_frame(package, frame, tmp_path):
     np.testing.assert_allclose(regressor.answer(X)["predicted"], regressor.predict(X))
 
 
+@pytest.mark.parametrize(
+    "classes",
+    [
+        [1.0, 2.0, 1e16],
+        [True, False, True],
+        ["NA", "", '"NA"'],
+        ["1", "1.0", "0.5"],
+        ["a", " a", "?"],
+    ],
+)
+def test_any_classes_stay_apart(package, frame, classes, tmp_path):
+    X, y = frame.drop(columns="day"), classes * 40
+    classifier = package.SOMClassifier(**SMALL).fit(X, y)
+    assert classifier.predict(X).tolist() == y
+    classifier.save(tmp_path / "map.safetensors")
+    loaded = package.SOMClassifier.load(tmp_path / "map.safetensors")
+    assert loaded.predict(X).tolist() == y or not isinstance(y[0], str)
+
+
+def test_a_pickle_of_the_first_release(package, make, blobs):
+    som = make().fit(blobs)
+    later = ["clustering", "overrides", "progress", "features_", "_layer"]
+    for name in [*later, *package._estimator.COLUMN_KEYS]:
+        delattr(som, name)
+    loaded = pickle.loads(pickle.dumps(som))
+    assert loaded.get_params() == make().get_params()
+    assert loaded.cluster(3).clusters_.max() == 2
+
+
 def test_a_config_steps_as_the_command_does(package, lamina, blobs, tmp_path, capsys):
     lamina("train", "map.yaml", "--device", "cpu")
     wanted = package.Model.load(tmp_path / "runs/map").read("som.weights")
@@ -267,6 +343,7 @@ def test_views_and_the_report(make, blobs, tmp_path):
     shown = re.fullmatch(r'<iframe [^>]*srcdoc="([^"<]*)"></iframe>', som._repr_html_())
     assert html.unescape(shown[1]) == som.report().html
     assert "iframe" in som.report().html
+    assert '"files":[]' in make(ignore=["z"]).fit(rows).report().html  # so none is its heading
     assert "iframe" not in make(overrides={"report.rows": False}).fit(rows).report().html
 
 
@@ -280,6 +357,10 @@ def test_mistakes_say_what_to_do(package, make, frame, blobs):
         (lambda: make().fit(numbers).predict(frame[["x"]]), "distance"),
         (lambda: make().fit({"a": [1, 2], "b": [3]}), "differ in length"),
         (lambda: make().fit(frame.assign(parts=[[1]] * 119 + [[1, 2]])), "'parts'"),
+        (lambda: make().fit({"a": 1.5}), "'a' is a single value"),
+        (lambda: make().fit(frame[["town"]].assign(x=np.inf)), "^X: row 0 "),
+        (lambda: make().fit(blobs).impute(pd.DataFrame(blobs, columns=[*"aba"])), "named 'a'"),
+        (lambda: make().fit(blobs).profiles(), r"call cluster\(\)"),
         (lambda: make().fit(blobs).cluster(0), "above 0"),
         (lambda: package.Model({"layers": [{"type": "sum"}]}, blobs), "som"),
     ]:

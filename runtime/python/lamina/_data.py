@@ -58,6 +58,8 @@ class Data:
     """Either `matrix` (dense or CSR), `paths` or else `frame` holds the rows."""
 
     def __init__(self, X: Any) -> None:
+        if library_of(X) == "polars" and hasattr(X, "collect"):
+            raise ValueError("X is a lazy frame; give X.collect()")
         self.source = X
         self.paths = _paths(X)
         self.frame = Frame(X) if is_frame(X) else None
@@ -70,6 +72,12 @@ class Data:
         """Those that the user gave the columns, as opposed to their positions."""
         frame = self.frame
         return frame.names if frame and frame.labels != list(range(len(frame.labels))) else None
+
+    def is_named_for(self, features: Sequence[str] | None) -> bool:
+        """Whether to find these features by name. Even 0, 1, 2 are names, if they are theirs."""
+        if not self.frame or not features:
+            return False
+        return bool(self.names) or sorted(self.frame.names) == sorted(features)
 
     @property
     def rows(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import numbers
 import os
 import re
@@ -65,7 +66,9 @@ class MapEstimator(BaseEstimator):
         if data.matrix is None:
             keys["data.categories"] = "auto"
         keys = {key: value for key, value in keys.items() if value is not None}
-        return {**keys, **self._column_keys(), **(self.overrides or {})}
+        for key, columns in self._column_keys().items():
+            keys[key] = data.frame.by_name(columns) if data.frame else columns
+        return {**keys, **(self.overrides or {})}
 
     def _training_data(self, X: Any) -> Data:
         """A frame of numbers alone is taken as it stands, as an array is."""
@@ -84,13 +87,14 @@ class MapEstimator(BaseEstimator):
     def _fit(self: Self, data: Data, keys: Mapping[str, Any] | None = None, **extras: Any) -> Self:
         parameters = "|".join(self.get_params(deep=False))
         as_key = re.compile(rf"`(?:data|train)\.({parameters}): (\w+)`")
+        as_name = re.compile(rf"(?<![`'])\b(?:data|train)\.({parameters})\b")
         model = Model(
             {"layers": [{"type": "som"}]},
             data,
             overrides={**self._keys(data), **(keys or {})},
             device=self.device,
             verbose=self.verbose,
-            _reword=lambda text: as_key.sub(r'\1="\2"', text),
+            _reword=lambda text: as_name.sub(r"`\1`", as_key.sub(r'\1="\2"', text)),
             **extras,
         )
         self._adopt(model.train(self.progress))
@@ -137,6 +141,13 @@ class MapEstimator(BaseEstimator):
         }
         return cls(**parameters, device=device, random_state=config["train"]["seed"])._adopt(model)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release's pickle lacks the parameters and attributes that came since."""
+        parameters = inspect.signature(type(self)).parameters.values()
+        self.__dict__.update({each.name: each.default for each in parameters}, **state)
+        if "_model" in state and "_layer" not in state:
+            self._adopt(state["_model"])
+
     # The fitted map
 
     @property
@@ -150,7 +161,7 @@ class MapEstimator(BaseEstimator):
         """Columns are found by name where both X and the map have names, and else by position."""
         name, features = type(self).__name__, self.model_.describe()["feature_names"]
         data = Data(X)
-        is_in_order = not (data.names and features) or data.names == features
+        is_in_order = not data.is_named_for(features) or data.names == features
         if not (is_in_order and data.is_matrix()):
             return data
         if not data.names and hasattr(self, "feature_names_in_"):
@@ -171,12 +182,15 @@ class MapEstimator(BaseEstimator):
         """A frame of each row's `unit`, `row`, `col`, `distance`, `cluster`, `novelty` and more."""
         return self.model_.answer(self._input(X))
 
+    def _require_clusters(self) -> NDArray[np.int32]:
+        if self.model_ and self.clusters_ is not None:
+            return self.clusters_
+        raise ValueError("this map has no clusters; call cluster(), or fit it with clusters=5")
+
     def predict_cluster(self, X: Any) -> NDArray[np.int64]:
         """The cluster of each row's nearest unit; -1 for a row with no value."""
         units = self._match(X)[0]
-        if self.clusters_ is None:
-            raise ValueError("this map has no clusters; call cluster(), or fit it with clusters=5")
-        return np.where(units < 0, units, self.clusters_.ravel()[units])
+        return np.where(units < 0, units, self._require_clusters().ravel()[units])
 
     def novelty(self, X: Any) -> Floats:
         """For each row, the share of the training rows that lie nearer to their own unit."""
@@ -198,10 +212,12 @@ class MapEstimator(BaseEstimator):
 
     def cluster_sizes(self) -> Any:
         """A frame of each `cluster`, with its `rows`, their `share`, and its `units`."""
+        self._require_clusters()
         return self.model_.cluster_sizes()
 
     def profiles(self) -> Any:
         """A frame of how each cluster differs from all rows, column by column, strongest first."""
+        self._require_clusters()
         return self.model_.profiles()
 
     def read(self, field: str) -> NDArray[Any]:

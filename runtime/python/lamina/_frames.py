@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -35,6 +35,10 @@ def is_missing(value: Any) -> bool:
     return is_null or (isinstance(value, numbers.Real) and bool(value != value))
 
 
+def _is_one_value(value: Any) -> bool:
+    return isinstance(value, str) or not hasattr(value, "__len__")
+
+
 def _from_codes(codes: NDArray[Any], distinct: Sequence[Any], is_category: bool) -> Column:
     """Python's objects are numbers if all of them are, and otherwise text."""
     if len(distinct) and all(isinstance(value, (bool, np.bool_)) for value in distinct):
@@ -52,14 +56,18 @@ def _from_pandas(series: Any) -> Column:
     if kind in "biuf" and not isinstance(series.dtype, np.dtype):  # it may hold pandas.NA
         plain: Any = {"b": np.bool_, "i": np.int64, "u": np.uint64, "f": np.float64}[kind]
         return Column(series.fillna(plain(0)).to_numpy(plain), np.asarray(series.isna()))
-    if getattr(series.dtype, "tz", None):  # the hour that counts is the one on the local clock
+    if getattr(series.dtype, "tz", None):  # as in _on_local_clocks()
         series = series.dt.tz_localize(None)
     if isinstance(series.dtype, np.dtype) and kind != "O":
         return column_of(series.to_numpy())
     try:
         codes, distinct = series.factorize()
     except (TypeError, NotImplementedError):  # lists, such as embeddings
-        return Column(np.array(series.tolist(), np.float32))
+        gaps = series.isna().to_numpy()
+        known = np.array(series[~gaps].tolist(), np.float32)
+        values = np.full((len(gaps), *known.shape[1:]), np.nan, np.float32)
+        values[~gaps] = known
+        return Column(values)
     return _from_codes(codes, distinct.tolist(), False)
 
 
@@ -85,6 +93,19 @@ def _holds_numbers(series: Any) -> bool:
         return False
 
 
+def _on_local_clocks(table: Any) -> Any:
+    """A stream has times in UTC, but the hour that counts is the one on the local clock."""
+    if library_of(table) == "polars" and hasattr(table, "schema"):
+        zoned = [name for name, kind in table.schema.items() if getattr(kind, "time_zone", None)]
+        return table.with_columns(table[name].dt.replace_time_zone(None) for name in zoned)
+    if library_of(table) == "pyarrow" and hasattr(table, "set_column"):
+        for i, field in enumerate(table.schema):
+            if getattr(field.type, "tz", None):
+                local = importlib.import_module("pyarrow.compute").local_timestamp(table[i])
+                table = table.set_column(i, field.name, local)
+    return table
+
+
 class Frame:
     """A table in memory. A stream is read once, here."""
 
@@ -95,18 +116,22 @@ class Frame:
         if library_of(source) == "pandas":
             self.labels, self.rows = list(source.columns), len(source)
         elif isinstance(source, dict):
+            if lone := [label for label, values in source.items() if _is_one_value(values)]:
+                raise ValueError(f"the column {lone[0]!r} is a single value; put it in a list")
             self.labels, lengths = list(source), {len(column) for column in source.values()}
             if len(lengths) > 1:
                 raise ValueError(f"the columns differ in length: {sorted(lengths)}")
             self.rows = max(lengths, default=0)
         else:
-            self._batches = Batches(source)
+            self._batches = Batches(_on_local_clocks(source))
             self.labels = [field.name.decode() for field in self._batches.fields]
             self.rows = sum(array.length for array in self._batches.arrays)
         self.names = [str(label) for label in self.labels]
 
     def is_matrix(self) -> bool:
         """Whether it is all numbers, and NumPy can take it as such."""
+        if ROW_NAMES in self.names:
+            return False
         if self._batches:
             plain = {format.encode() for format in [*NUMBER_FORMATS.values(), "b"]}
             fields = self._batches.fields
@@ -116,6 +141,16 @@ class Frame:
         return not isinstance(self.source, dict) and all(
             _holds_numbers(series) for _, series in self.source.items()
         )
+
+    def by_name(self, columns: Any) -> Any:
+        """Labels that are no text as their names, since the library takes a number for a place."""
+        if isinstance(columns, Hashable) and columns in self.labels:
+            return str(columns)
+        if isinstance(columns, Mapping):
+            return {self.by_name(column): value for column, value in columns.items()}
+        if isinstance(columns, (list, tuple, range)) or np.ndim(columns) == 1:
+            return [self.by_name(column) for column in columns]
+        return columns
 
     def row_names(self) -> list[str] | None:
         """A pandas index, unless it merely counts the rows."""
@@ -164,6 +199,11 @@ def _spelled_as(words: NDArray[Any], known: Sequence[Any]) -> list[Any]:
     return [values.get(word, word) for word in words.tolist()]
 
 
+def _as_flags(shares: NDArray[Any]) -> list[bool | None]:
+    """For true and false that were learned as 1 and 0."""
+    return [None if is_missing(share) else share >= 0.5 for share in shares.tolist()]
+
+
 def _fill_pandas(frame: Any, filled: Mapping[str, NDArray[Any]]) -> Any:
     frame = frame.copy()
     for label in [label for label in frame.columns if str(label) in filled]:
@@ -177,7 +217,9 @@ def _fill_pandas(frame: Any, filled: Mapping[str, NDArray[Any]]) -> Any:
         elif values.dtype == object:
             series = series if gaps.sum() < len(gaps) else series.astype(object)
             values = _spelled_as(values, series.dropna().unique().tolist())
-        elif series.dtype.kind in "biu":
+        elif series.dtype.kind == "b":
+            values = _as_flags(values)
+        elif series.dtype.kind in "iu":
             series = series.astype("Float64")
         series[gaps] = values
         frame[label] = series
@@ -194,6 +236,8 @@ def _fill_polars(frame: Any, filled: Mapping[str, NDArray[Any]]) -> Any:
         if values.dtype == object:
             words = _spelled_as(values, column.drop_nulls().unique().to_list())
             other = polars.Series(words, dtype=column.dtype)
+        elif column.dtype == polars.Boolean:
+            other = polars.Series(_as_flags(values), dtype=column.dtype)
         else:
             column = column if column.dtype.is_float() else column.cast(polars.Float64)
             other = polars.Series(values).cast(column.dtype)
@@ -213,16 +257,18 @@ def _fill_arrow(table: Any, filled: Mapping[str, NDArray[Any]]) -> Any:
             kind, plain = column.type, getattr(column.type, "value_type", column.type)
             column = compute.if_else(gaps, arrow.array(values).cast(plain), column.cast(plain))
             column = column.dictionary_encode().cast(kind) if kind != plain else column
+        elif arrow.types.is_boolean(column.type):
+            column = compute.if_else(gaps, arrow.array(_as_flags(values), column.type), column)
         else:
             column = compute.if_else(gaps, values.astype(np.float64), column.cast("double", False))
         table = table.set_column(table.column_names.index(name), name, column)
     return table
 
 
-def fill_gaps(frame: Any, filled: Mapping[str, Column]) -> Any:
+def fill_gaps(frame: Any, filled: Mapping[str, Column], dates: Container[str]) -> Any:
     """A copy of the frame whose missing numbers and categories are those of `filled`."""
     fill = {"pandas": _fill_pandas, "polars": _fill_polars, "pyarrow": _fill_arrow}
-    arrays = {name: to_array(column) for name, column in filled.items()}
+    arrays = {name: to_array(column) for name, column in filled.items() if name not in dates}
     if library_of(frame) in fill and hasattr(frame, "shape"):
         return fill[library_of(frame)](frame, arrays)
     return {**frame, **arrays} if isinstance(frame, dict) else make_frame(filled, library_of(frame))

@@ -23,8 +23,10 @@ from ._arrow import Column
 from ._library import call, library
 
 TICK_SECONDS = 0.1
-# Notes are not shown unless asked for, but a column must not be dropped in silence.
-DROPS_COLUMNS = re.compile("left out of training (?!and kept)")
+# Notes are not shown unless asked for, but a user's data must not be dropped in silence.
+DROPS_DATA = re.compile(
+    "^left out of training (?!and kept)|training never saw|categories are missing"
+)
 
 
 def warn(text: str, category: type[Warning] = abi.LaminaWarning) -> None:
@@ -70,7 +72,7 @@ class Handle:
         heard: list[tuple[int, str]] = []
 
         def hear(severity: int, text: bytes, _user: int | None) -> None:
-            heard.append((severity, text.decode(errors="replace")))
+            heard.append((severity, abi.as_argument(text.decode(errors="replace"))))
 
         self._heard = heard
         self._hear = abi.Hear(hear)
@@ -83,7 +85,7 @@ class Handle:
     def _pass_on(self) -> None:
         while self._heard:
             severity, text = self._heard.pop(0)
-            if severity == abi.WARNING or DROPS_COLUMNS.match(text):
+            if severity == abi.WARNING or DROPS_DATA.search(text):
                 warn(self.reword(text))
             elif self.verbose:
                 print(self.reword(text))

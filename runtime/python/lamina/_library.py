@@ -199,6 +199,11 @@ def _load() -> c.CDLL:
 library = _load()
 
 
+def as_argument(message: str) -> str:
+    """The library's name for a frame gives way to the caller's."""
+    return message.replace("<frame>: error:", "X:").replace("<frame>", "X")
+
+
 def call(function: Any, *arguments: Any) -> Any:
     """Calls a function whose last argument is a lam_error, and raises that. Releases the GIL."""
     error = Error()
@@ -206,5 +211,5 @@ def call(function: Any, *arguments: Any) -> Any:
     if not result:
         # Parameters reach the library as overrides of a config, which a caller need not know.
         message = error.message.decode(errors="replace").removeprefix("override: ")
-        raise EXCEPTIONS.get(error.code, RuntimeError)(message.removeprefix("error: "))
+        raise EXCEPTIONS.get(error.code, RuntimeError)(as_argument(message.removeprefix("error: ")))
     return result

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -212,7 +213,7 @@ class Model:
         if isinstance(X, Data):
             return X
         data = Data(X)
-        by_name = data.paths or (data.names and self.describe()["feature_names"])
+        by_name = data.paths or data.is_named_for(self.describe()["feature_names"])
         return data if by_name or not data.is_matrix() else data.make_matrix()
 
     def _each_part(self, data: Data, width: int, work: Callable[[abi.Files], Any]) -> list[Any]:
@@ -293,15 +294,21 @@ class Model:
         data = self._input(X)
         if data.matrix is not None and not isinstance(data.matrix, np.ndarray):
             raise ValueError("a sparse matrix has no missing values to fill")
+        if data.frame and (repeated := Counter(data.frame.names) - Counter({*data.frame.names})):
+            raise ValueError(f"X has several columns named {min(repeated)!r}; rename them")
         answers = self._answers(data, impute=True)
         answers = answers[:-1] if answers[-1][0] == "novelty" else answers
         description = self.describe()
-        names = [column["name"] for column in description["columns"] or []]
-        names = names or [str(i) for i in range(np.prod(description["input"]))]
+        kinds = {each["column"]: each["kind"] for each in description["columns"] or []}
+        if data.matrix is not None and set(kinds.values()) - {"number"}:
+            raise ValueError("this map has categories or dates; give it a frame of those columns")
+        names = list(kinds) or [str(i) for i in range(np.prod(description["input"]))]
         names = data.frame.names if data.frame and data.matrix is not None else names
         answers = answers[-len(names) :]
         if data.matrix is None or data.frame:
-            return fill_gaps(data.source, {name: each[1] for name, each in zip(names, answers)})
+            columns = {name: each[1] for name, each in zip(names, answers)}
+            dates = {name for name, kind in kinds.items() if kind not in ("number", "category")}
+            return fill_gaps(data.source, columns, dates)
         values = np.array(data.source)
         values = values if values.dtype.kind == "f" else data.matrix.reshape(values.shape).copy()
         filled = np.stack([column.values for _, column in answers], 1).reshape(values.shape)

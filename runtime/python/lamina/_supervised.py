@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,34 @@ from ._estimator import MapEstimator, Self
 from ._model import Model
 from ._sklearn import ClassifierMixin, RegressorMixin, check_target
 from ._views import FilePath
+
+GAPS = {
+    "",
+    "?",
+    "NA",
+    "na",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NAN",
+    "-nan",
+    "null",
+    "NULL",
+}
+FRACTION = re.compile(r"[-+]?(\d*\.\d+|\d+\.?[eE]-\d+)([eE][-+]?\d+)?")
+
+
+def _quoted(word: str) -> str:
+    """A class's name, such that a column's reader takes it for no gap or amount, nor trims it."""
+    is_plain = word not in GAPS and word == word.strip().strip('"') and not FRACTION.fullmatch(word)
+    return word if is_plain else f'"{word}"'
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if _quoted(word[1:-1]) == word else word
 
 
 class SupervisedMap(MapEstimator):
@@ -111,17 +140,19 @@ class SOMClassifier(ClassifierMixin, SupervisedMap):
         data = self._training_data(X)
         classes, codes = np.unique(check_target(y, holds_classes=True), return_inverse=True)
         words = [str(each) for each in classes]
-        labels = Column(codes.astype(np.int32), None, words)
+        if classes.dtype.kind == "f":
+            words = [word.removesuffix(".0") for word in words]
+        labels = Column(codes.astype(np.int32), None, [_quoted(word) for word in words])
         self._fit_to(data, y, labels=labels, sample_weight=sample_weight)
         # The library has an order of its own, and omits a class that no row with weight has.
-        place = {word.strip(): index for index, word in enumerate(words)}
+        place = {word: index for index, word in enumerate(words)}
         shares = np.zeros((*self.hits_.shape, len(classes)), np.float32)
-        shares[..., [place[word.strip()] for word in self.classes_]] = self.targets_
+        shares[..., [place[word] for word in self.classes_]] = self.targets_
         self.classes_, self.targets_ = classes, shares
         return self
 
     def _adopt(self, model: Model) -> SOMClassifier:
-        self.classes_ = np.array(model.describe()["labels"], object)
+        self.classes_ = np.array([_unquoted(word) for word in model.describe()["labels"]], object)
         if not len(self.classes_):
             raise ValueError("this map has no classes; open it as a SOM or a SOMRegressor")
         return super()._adopt(model)

@@ -76,10 +76,11 @@ class Report:
         Path(path).write_text(self.html, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        # The sandbox keeps the page's script and the notebook's apart.
+        # The sandbox keeps the page's script and the notebook's apart. The height has room
+        # for the rows that a click brings up below the map.
         return (
             '<iframe title="Lamina report" sandbox="allow-scripts" '
-            f'style="width: 100%; height: 760px; border: 0" srcdoc="{html.escape(self.html)}">'
+            f'style="width: 100%; height: 1000px; border: 0" srcdoc="{html.escape(self.html)}">'
             "</iframe>"
         )
 
