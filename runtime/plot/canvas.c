@@ -33,6 +33,8 @@ static PangoLayout *create_blank_layout(cairo_t *cairo, bool is_hinted)
     /* A hyphen would look like part of a path or a name. */
     PangoAttrList *attributes = pango_attr_list_new();
     pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
+    /* A search of a PDF for "differ" would miss the one glyph for "ff". */
+    pango_attr_list_insert(attributes, pango_attr_font_features_new("liga=0"));
     pango_layout_set_attributes(layout, attributes);
     pango_attr_list_unref(attributes);
     return layout;

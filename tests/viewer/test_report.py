@@ -233,6 +233,11 @@ def test_rows_keep_their_categories_dates_and_targets(page, lamina, tmp_path):
         assert float(row["price"]) == float(true["price"])
         assert row["when.week"] == f"{moments[int(row['row'])]:%A}"
 
+    page.driver.execute_script("document.querySelector('.lamina').style.width = '360px'")
+    page.point_at_unit(0, 2, 2).click().perform()
+    profile = page.all(".selected .profile")[0]
+    assert profile.get_property("scrollWidth") == profile.get_property("clientWidth")
+
 
 @pytest.mark.parametrize("shape", [(200, 2000), (200, 28, 28)])
 def test_wide_rows_and_pictures_are_cut_to_fit(page, lamina, tmp_path, shape):

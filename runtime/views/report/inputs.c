@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "config/stored.h"
+#include "data/io/paths.h"
 #include "data/io/pipes.h"
 #include "model/report.h"
 #include "views/report/report.h"
@@ -121,7 +122,11 @@ static void put_files(lam_html_report *report, json_t *data)
 {
     const lam_table *table = report->model->table;
     lam_node *patterns = report->model->source.train;
-    const size_t count = table ? table->files.count : lam_node_count(patterns);
+    size_t count = table ? table->files.count : lam_node_count(patterns);
+    if (count == 1 &&
+        strcmp(table ? lam_strings_at(&table->files, 0) : lam_node_text(lam_node_at(patterns, 0)),
+               LAM_FRAME_PATH) == 0)
+        count = 0;
     json_t *files = json_array();
     for (size_t i = 0; i < LAM_MIN(count, MAX_LISTED); i++)
         lam_html_append(
