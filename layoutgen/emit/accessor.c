@@ -1,6 +1,7 @@
 #include "emit/accessor.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static lg_scalar widen(lg_scalar scalar)
 {
@@ -43,6 +44,10 @@ lg_accessor lg_accessor_for(lg_output *output, const lg_lowered *owner, const lg
         a.counts_bytes = slot->member->stride % LG_WORD_BYTES != 0;
         a.at = lg_local_name(output, a.counts_bytes ? "first_byte" : "first_word");
         a.start = lg_index_sum(output, &a, a.counts_bytes ? 1 : LG_WORD_BYTES);
+        if (strcmp(a.start, a.indices[0]) == 0) {
+            a.at = a.start;
+            a.start = NULL;
+        }
         a.copies_words = piece->is_split;
         a.place = a.copies_words ? lg_local_name(output, "words") : a.place;
     }

@@ -16,8 +16,8 @@ typedef struct lg_accessor {
     const char *indices[LG_MAX_RANK]; /* a parameter for each array of the field */
     const char *value;                /* the setter's last parameter */
 
-    /* For an array in words, a variable `at` is to be set to `start`. If the words are split, a
-     * variable `place` is to hold them all, so there can be no setter. */
+    /* For an array in words, a variable `at` is to be set to `start`, if there is one. If the words
+     * are split, a variable `place` is to hold them all, so there can be no setter. */
     const char *at, *start;
     bool counts_bytes, copies_words;
 } lg_accessor;

@@ -1,5 +1,6 @@
 /* A TypeScript module with a class for each struct and block: a view on bytes of an ArrayBuffer. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "compiler/names.h"
 #include "emit/sections.h"
@@ -158,9 +159,16 @@ static value number_at(lg_output *output, lg_scalar scalar, const char *offset)
         lg_format(output, "this.$data.set%s(%s, %s%s)", kinds[scalar], offset, bits, order), false};
 }
 
+static const char *sum(lg_output *output, const char *left, const char *right)
+{
+    if (strcmp(left, "0") == 0)
+        return right;
+    return strcmp(right, "0") == 0 ? left : lg_format(output, "%s + %s", left, right);
+}
+
 static const char *step(lg_output *output, const char *offset, uint64_t stride, const char *index)
 {
-    return lg_format(output, "%s + %" PRIu64 " * %s", offset, stride, index);
+    return sum(output, offset, lg_format(output, "%" PRIu64 " * %s", stride, index));
 }
 
 static value numbers_at(lg_output *output, lg_scalar scalar, const char *offset, const char *length,
@@ -168,8 +176,8 @@ static value numbers_at(lg_output *output, lg_scalar scalar, const char *offset,
 {
     if (stride == lg_scalar_size(scalar) && scalar != LG_BOOL && scalar != LG_FLOAT16)
         return (value){lg_format(output, "%sArray", kinds[scalar]),
-                       lg_format(output, "new %sArray(this.buffer, this.byteOffset + %s, %s)",
-                                 kinds[scalar], offset, length),
+                       lg_format(output, "new %sArray(this.buffer, %s, %s)", kinds[scalar],
+                                 sum(output, "this.byteOffset", offset), length),
                        NULL, true};
     const value one = number_at(output, scalar, step(output, offset, stride, index));
     return (value){lg_format(output, "$Values<%s>", one.type),
@@ -187,8 +195,11 @@ static const char *length_of(lg_output *output, const lg_slot *slot, uint32_t ax
         return dimension->constant->symbol;
     if (dimension->length)
         return lg_format(output, "%" PRIu64, dimension->length);
-    return lg_format(output, "Math.floor((this.byteLength - %" PRIu64 ") / %" PRIu64 ")",
-                     slot->offset, lg_member_stride(slot->member, 0));
+    const char *bytes = slot->offset
+                            ? lg_format(output, "(this.byteLength - %" PRIu64 ")", slot->offset)
+                            : "this.byteLength";
+    return lg_format(output, "Math.floor(%s / %" PRIu64 ")", bytes,
+                     lg_member_stride(slot->member, 0));
 }
 
 /* What is left of the slot after `axis` indices. A matrix is flat, with its padding. */
@@ -210,9 +221,9 @@ static value value_at(lg_output *output, const lg_slot *slot, uint32_t axis, con
     }
     if (slot->mirror) {
         const char *name = lg_global_name(output, slot->mirror->symbol);
-        return (value){
-            .type = name,
-            .load = lg_format(output, "new %s(this.buffer, this.byteOffset + %s)", name, offset)};
+        return (value){.type = name,
+                       .load = lg_format(output, "new %s(this.buffer, %s)", name,
+                                         sum(output, "this.byteOffset", offset))};
     }
     if (field->basic.rows == 1)
         return number_at(output, scalar, offset);
@@ -293,9 +304,9 @@ static void write_mirror(lg_output *output, const lg_mirror *mirror)
             write_member(output, record->structure, &mirror->slots[i]);
     lg_text_add(out, "}\n");
     if (lg_runtime_member(record))
-        lg_text_add(
-            out, "export const %s_SIZE = (n: number): number => %" PRIu64 " + %" PRIu64 " * n;\n",
-            mirror->symbol, record->size, lg_block_runtime_stride(record->block));
+        lg_text_add(out, "export const %s_SIZE = (n: number): number => %s;\n", mirror->symbol,
+                    step(output, lg_format(output, "%" PRIu64, record->size),
+                         lg_block_runtime_stride(record->block), "n"));
     else if (record->block)
         lg_text_add(out, "export const %s_SIZE = %" PRIu64 ";\n", mirror->symbol, record->size);
 }

@@ -227,7 +227,7 @@ static void write_accessor(lg_output *output, const lg_accessor *a, const char *
         lg_text_add(out, "%s%s%s%s", i ? ", " : lg_format(output, "    var %s = array(", a->place),
                     a->holder, lg_word_name(output, a->owner, a->piece, i),
                     i + 1 < words ? "" : ");\n");
-    if (a->at)
+    if (a->start)
         lg_text_add(out, "    let %s = %s;\n", a->at, a->start);
     for (uint32_t i = 0; sets && i < a->type.columns * a->type.rows; i++)
         write_store(output, a, i / a->type.rows, i % a->type.rows);

@@ -188,7 +188,7 @@ static void write_accessor(const writer *w, bool sets)
     for (uint64_t i = 0; i < words; i++)
         lg_text_add(out, "%s%s%s", a->holder, lg_word_name(output, a->owner, a->piece, i),
                     i + 1 < words ? ", " : "};\n");
-    if (a->at)
+    if (a->start)
         lg_text_add(out, "%s    const uint %s = %s;\n", w->indent, a->at, a->start);
     (sets ? write_setter_body : write_getter_body)(w);
     lg_text_add(out, "%s}\n", w->indent);

@@ -53,7 +53,9 @@ static lg_form choose_matrix_form(const lowerer *l, lg_piece *piece, lg_room roo
     const uint32_t own =
         member->row_major ? member->field->basic.columns : member->field->basic.rows;
     const bool is_off_rows = member->matrix_stride % LG_ROW_BYTES || room.alignment % LG_ROW_BYTES;
-    if (piece->basic.rows > 4 || (l->in_rows && l->rules->is_hlsl && is_off_rows))
+    /* WGSL allows two rows in a uniform, but wgpu 29 crashes on them. */
+    const bool misfits_rows = l->rules->is_hlsl ? is_off_rows : piece->basic.rows == 2;
+    if (piece->basic.rows > 4 || (l->in_rows && misfits_rows))
         return LG_IN_WORDS;
     if (l->rules->pads_vec3 && own == 3)
         piece->basic.rows = own;
@@ -240,14 +242,29 @@ static bool is_in_rows(const lg_shading_rules *rules, const lg_record *record)
     return block->kind == LG_UNIFORM || (block->kind == LG_PUSH_CONSTANT && rules->is_hlsl);
 }
 
+/* HLSL's structs are shared between files, so their users must not change them. WGSL's can take the
+ * form that a uniform needs. */
+static void mark_rows(lg_lowered *all, const lg_schema *schema, const lg_shading_rules *rules)
+{
+    for (size_t i = schema->mirrors.count; i-- > 0;) {
+        const lg_mirror *mirror = schema->mirrors.items[i];
+        all[i].suits_rows |= is_in_rows(rules, mirror->record);
+        for (size_t j = 0; all[i].suits_rows && !rules->is_hlsl && j < mirror->slot_count; j++)
+            if (mirror->slots[j].mirror)
+                all[mirror->slots[j].mirror->index].suits_rows = true;
+    }
+}
+
 bool lg_lower(lg_output *output, const lg_shading_rules *rules)
 {
     const lg_schema *schema = output->schema;
     lg_lowered *all = lg_arena_alloc(&output->arena, schema->mirrors.count, sizeof *all);
     output->state = all;
-    for (size_t i = 0; i < schema->mirrors.count && !output->arena.failed; i++) {
+    if (all)
+        mark_rows(all, schema, rules);
+    for (size_t i = 0; all && i < schema->mirrors.count && !output->arena.failed; i++) {
         const lg_mirror *mirror = schema->mirrors.items[i];
-        const lowerer own = lower(output, rules, mirror, is_in_rows(rules, mirror->record));
+        const lowerer own = lower(output, rules, mirror, all[i].suits_rows);
         const lowerer rows =
             own.in_rows || mirror->record->block ? own : lower(output, rules, mirror, true);
         all[i] = own.result;

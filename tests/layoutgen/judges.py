@@ -161,7 +161,7 @@ class Judge:
 
 DOUBLES = "^d"
 JUDGES = {
-    "glsl": Judge(["glsl", "c"], judge_glsl_and_c, ["glslc", "gcc"], 100),
+    "glsl": Judge(["glsl", "c"], judge_glsl_and_c, ["glslc", "gcc"], 500),
     "glm": Judge(["c"], judge_glm, ["/usr/include/glm"], 200, flags=("--types", "glm")),
     "cuda": Judge(["cuda"], judge_cuda, ["nvcc"], 200),
     "metal": Judge(["metal"], judge_metal, ["clang++"], 200, DOUBLES),

@@ -5,16 +5,17 @@ import functools
 import itertools
 import json
 import re
+import struct
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from random_schemas import SCALARS, reflect
 from slang import slangc
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "layoutgen" / "example" / "lights"
 C_TYPES = {"bool": "uint32_t", "int": "int32_t", "uint": "uint32_t", "float16_t": "uint16_t"}
+OP_NAME, OP_MEMBER_NAME = 5, 6
 
 
 @dataclass
@@ -83,7 +84,7 @@ def write_host(folder, schema, leaves, runs_shader):
     """The program prints the buffers after its shader, if any, and then as they should be."""
     lines = ['#include <stdio.h>\n#include <stdlib.h>\n#include "compute.h"\n#include "out.c"']
     lines.append("static void fill(compute_buffer *buffers, int factor) {")
-    lines.append("buffers[0] = (compute_buffer){0, false, calloc(1, 16384), 16384};")
+    lines.append("buffers[0] = (compute_buffer){0, false, calloc(1, 4), 4};")
     for binding, (name, block) in enumerate(schema["blocks"].items(), 1):
         is_open = any("[]" in field["type"] for field in block["fields"].values())
         size = f"({name}_SIZE{'(2)' * is_open} + 63) / 32 * 32"
@@ -128,9 +129,8 @@ def run_host(folder):
 
 
 def compare(leaves, found, expected):
-    read = np.frombuffer(found[0], "<f4")
-    for value, (leaf, *_, number) in zip(read, list_numbers(leaves), strict=False):
-        assert value == number * (2 if "64" in leaf.scalar else 1), (leaf, value, number)
+    numbers, right = list(list_numbers(leaves)), int.from_bytes(found[0], "little")
+    assert right == len(numbers), f"misread {numbers[right]}"
     for binding in range(1, len(found)):
         assert found[binding] == expected[binding], f"the writes to binding {binding} differ"
 
@@ -150,18 +150,25 @@ class Shader:
         return f"{holder}.{field}{brackets(indices)}" + ".value" * ("_stride" in kind), kind
 
     def statements(self, leaves):
-        position = itertools.count()
+        """They count the numbers that are right before the first wrong one. Storing each instead
+        would cost lavapipe a loop, and its time grows faster than the number of loops."""
+        numbers = enumerate(list_numbers(leaves))
+        yield "var right = 0u;"
         for leaf in leaves:
             value, store = self.access(leaf)
             leaf.is_doubled = bool(store) and self.schema["blocks"][leaf.block]["kind"] == "buffer"
             yield f"{{ {self.declare} v = {value};"
             for column, row in leaf.components():
-                yield f"found[{next(position)}] = {self.as_float(leaf, column, row)};"
+                position, (*_, number) = next(numbers)
+                wanted = number * (2 if "64" in leaf.scalar else 1)
+                is_right = f"{self.as_float(leaf, column, row)} == {wanted}"
+                yield f"right += {self.word}(right == {position}u) & {self.word}({is_right});"
             yield f"{store * leaf.is_doubled} }}"
+        yield "found[0] = right;"
 
 
 class Wgsl(Shader):
-    declare = "let"
+    declare, word = "let", "u32"
 
     def type_of(self, owner, field):
         return re.search(rf"\b{field}: (?:array<)*(\w+)", self.bodies[owner])[1]
@@ -175,7 +182,6 @@ class Wgsl(Shader):
         if "64" in leaf.scalar and leaf.rows > 1:
             doubled = f"array({', '.join(f'v[{row}] * 2' for row in range(leaf.rows))})"
         holder, owner = self.schema["blocks"][leaf.block]["instance"], leaf.block
-        is_uniform = self.schema["blocks"][leaf.block]["kind"] == "uniform"
         for field, indices in leaf.steps:
             if f"fn {owner}_get_{field}(" in self.text:
                 is_block = owner == leaf.block
@@ -183,15 +189,12 @@ class Wgsl(Shader):
                 call = call_of(f"{owner}_set_{field}", *["&t"] * (not is_block), *indices, doubled)
                 store = f"{call};" if is_block else f"var t = {holder}; {call}; {holder} = t;"
                 return value, store * (f"fn {owner}_set_{field}(" in self.text)
-            is_outermost = owner == leaf.block
             holder, owner = self.member(holder, owner, field, indices)
-            if is_outermost and is_uniform and len(leaf.steps) > 1 and leaf.columns > 1:
-                holder = f"array({holder})[0]"  # wgpu 29 reads a nested matCx2 only from a copy
         return holder, f"{holder} = {doubled};"
 
 
 class Hlsl(Shader):
-    declare = "var"
+    declare, word = "var", "uint"
 
     def type_of(self, owner, field):
         return re.search(rf"(\w+) {field}\b[^(\n]*;", self.bodies[owner])[1]
@@ -237,7 +240,7 @@ def judge_wgsl(folder, schema):
     leaves = list_leaves(schema)
     text = (folder / "out.wgsl").read_text()
     body = "\n".join(Wgsl(text, schema).statements(leaves))
-    text += "@group(0) @binding(0) var<storage, read_write> found: array<f32>;\n"
+    text += "@group(0) @binding(0) var<storage, read_write> found: array<u32>;\n"
     text += f"@compute @workgroup_size(1) fn main() {{\n{body}\n}}"
     (folder / "use.wgsl").write_text(text)
     write_host(folder, schema, leaves, runs_shader=False)
@@ -268,18 +271,35 @@ def open_webgpu():
     return wgpu.gpu.request_adapter_sync().request_device_sync(required_features=["shader-f16"])
 
 
+def strip_names(module):
+    """Modules that differ only in their names need not both be run."""
+    kept, at = [module[:20]], 20
+    while at < len(module):
+        opcode, words = struct.unpack_from("<HH", module, at)
+        if opcode not in (OP_NAME, OP_MEMBER_NAME):
+            kept.append(module[at : at + 4 * words])
+        at += 4 * words
+    return b"".join(kept)
+
+
 def judge_with_slang(folder, schema, language):
     """HLSL must give the same under Direct3D's packing and under Vulkan's."""
     leaves = list_leaves(schema)
     body = "\n".join(Hlsl((folder / f"out.{language}").read_text(), schema).statements(leaves))
     (folder / "use.slang").write_text(
-        f'#include "out.{language}"\n[[vk::binding(0, 0)]] RWStructuredBuffer<float> found;\n'
+        f'#include "out.{language}"\n[[vk::binding(0, 0)]] RWStructuredBuffer<uint> found;\n'
         f"[numthreads(1, 1, 1)] void main() {{\n{body}\n}}"
     )
     write_host(folder, schema, leaves, runs_shader=True)
-    for packing in [[], ["-fvk-use-dx-layout"]][: 1 + (language == "hlsl")]:
-        flags = [*packing, "-profile", "spirv_1_3"]  # Debian 12's lavapipe fails on later copies
-        (folder / "use.spv").write_bytes(slangc(folder / "use.slang", "-target", "spirv", *flags))
+    flags = [
+        "-target",
+        "spirv",
+        "-profile",
+        "spirv_1_3",
+    ]  # Debian 12's lavapipe fails on later ones
+    packings = [[], ["-fvk-use-dx-layout"]][: 1 + (language == "hlsl")]
+    for module in {strip_names(slangc(folder / "use.slang", *flags, *p)) for p in packings}:
+        (folder / "use.spv").write_bytes(module)
         compare(leaves, *run_host(folder))
 
 

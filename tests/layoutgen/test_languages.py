@@ -85,6 +85,16 @@ def test_what_a_language_lacks_stops_only_that_language(
     layoutgen("generate", "s.yaml", "--c", "s.h")
 
 
+def test_a_struct_in_a_uniform_takes_a_form_that_wgpu_can_read(layoutgen, tmp_path):
+    pose = "Pose: {fields: {ids: 'uvec4[1]', turn: mat3x2, taps: 'float[2]'}}"
+    (tmp_path / "s.yaml").write_text(block("poses: 'Pose[2]'", UNIFORM, pose))
+    layoutgen("generate", "s.yaml", "--wgsl", "out.wgsl")
+    text = (tmp_path / "out.wgsl").read_text()
+    assert "turn: mat3x2f" not in text
+    assert "fn Pose_get_turn(s: Pose) -> mat3x2f" in text
+    assert "fn Pose_get_taps(s: Pose, i: u32) -> f32" in text
+
+
 WORDS = (
     "target target_ ref line point device vertex float3 constructor byteOffset is value i s _ at"
 )
