@@ -124,7 +124,7 @@ static void rename_block(renamer *r, shader_block *block)
         block->body->members[0].name = is_named_by_variable ? variable : "items";
         block->instance = is_named_by_variable ? NULL : block->instance;
     }
-    if (block->instance)
+    if (block->instance || block->has_count)
         block->instance = claim(r, &r->taken, variable[0] ? variable : "block");
     const bool is_global = !block->instance && block->kind != LG_REFERENCE;
     rename_members(r, block->body, is_global ? &r->taken : &(lg_table){0});

@@ -38,6 +38,14 @@ static const char bare_preamble[] = "#version 460\n"
                                     "#endif\n"
                                     "#line 1\n";
 
+/* glslang would preprocess lines that end in a lone CR into one, directives and all. */
+static void mend_line_ends(lg_text *text)
+{
+    for (size_t i = 0; !text->failed && i < text->length; i++)
+        if (text->data[i] == '\r' && text->data[i + 1] != '\n')
+            text->data[i] = '\n';
+}
+
 /* Includes. */
 
 typedef struct included {
@@ -70,6 +78,8 @@ static shaderc_include_result *open_include(void *user, const char *name, int ty
     for (size_t i = 0; !is_found && i < desc->include_folder_count; i++)
         is_found =
             load_included(file, desc->include_folders[i], strlen(desc->include_folders[i]), name);
+
+    mend_line_ends(&file->content);
 
     /* A result without a name is an error, whose message is the content. */
     const char *content = "cannot read this file; name its folder with -I";
@@ -278,6 +288,7 @@ bool source_open(source *glsl, shader *module, const shader_desc *desc, const ch
     module->arena.failed |= !glsl->compiler;
     text = shader_without_bom(text);
     lg_text_add(&glsl->text, "%s%s\n", has_version(text) ? "" : bare_preamble, text);
+    mend_line_ends(&glsl->text);
     const bool ok = glsl->compiler && search(glsl, module, is_named ? stage : 0,
                                              is_named ? stage + 1 : LG_COUNT(stages));
     module->has_guessed_bindings = glsl->dialect != SOURCE_VULKAN;

@@ -4,6 +4,7 @@
 
 enum { HEADER_WORDS = 5, SPIRV_1_3 = 0x10300, MOST_IDS = 1 << 22 };
 enum { LANGUAGE_SLANG = 11, GENERATOR_DXC = 14, GENERATOR_SLANG = 40 };
+enum { OP_EXT_INST_WITH_FORWARD_REFS = 4433 }; /* newer than some spirv.h */
 
 struct spirv_id spirv_find(const spirv *code, SpvId id)
 {
@@ -12,12 +13,23 @@ struct spirv_id spirv_find(const spirv *code, SpvId id)
     return found;
 }
 
+static void erase(SpvId *words, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = 1U << SpvWordCountShift | SpvOpNop;
+}
+
 static void read_instruction(spirv *code, shader *module, SpvId *words, uint32_t count)
 {
     const SpvOp op = (SpvOp)(words[0] & SpvOpCodeMask);
     if (op == SpvOpSource && count > 1) {
         module->is_slang |= words[1] == LANGUAGE_SLANG;
         module->is_hlsl |= words[1] == SpvSourceLanguageHLSL;
+    }
+    /* Debug information is of this kind, and stands where SPIRV-Cross expects none. */
+    if (op == SpvOpExtInst || (int)op == OP_EXT_INST_WITH_FORWARD_REFS) {
+        erase(words, count);
+        return;
     }
     if (count < 3 || words[1] >= code->id_count)
         return;
@@ -31,8 +43,7 @@ static void read_instruction(spirv *code, shader *module, SpvId *words, uint32_t
     /* SPIRV-Cross compares structs of one name, and never ends if they point to themselves. */
     id->name =
         lg_arena_copy(&module->arena, (const char *)(words + 2), (count - 2) * sizeof(SpvId));
-    for (uint32_t i = 0; i < count; i++)
-        words[i] = 1U << SpvWordCountShift | SpvOpNop;
+    erase(words, count);
 }
 
 static SpvId swap_bytes(SpvId word)

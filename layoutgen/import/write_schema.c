@@ -16,7 +16,7 @@ typedef struct plan {
     bool *has_offset; /* for each member; NULL: all */
     size_t offset_count;
     uint64_t address_alignment;
-    bool overlaps; /* by HLSL packing, which no padding cures */
+    const char *overlap; /* that the first try met; padding fields would only obscure it */
 } plan;
 
 /* Why no schema has a shader's offsets. */
@@ -202,18 +202,20 @@ static size_t list_layouts(const shader *module, const shader_block *block,
     return count;
 }
 
-static const char *find_overlap(const shader *module, const obstacle *obstacles, size_t count)
+/* Only in the packing that Direct3D gives such a block; other offsets are not the shader's. */
+static const char *find_overlap(const shader *module, const shader_block *block,
+                                const obstacle *obstacles, size_t count)
 {
+    const char *words = lg_is_storage(block->kind) ? "scalar layout starts" : "HLSL packing";
     for (size_t i = 0; module->is_hlsl && i < count; i++)
-        if (obstacles[i].reason && strstr(obstacles[i].reason, "HLSL packing"))
+        if (obstacles[i].reason && strstr(obstacles[i].reason, words))
             return obstacles[i].reason;
     return NULL;
 }
 
 static void explain_failure(shader *module, const shader_block *block, const lg_layout *layouts,
-                            const obstacle *obstacles, size_t count)
+                            const obstacle *obstacles, size_t count, const char *overlap)
 {
-    const char *overlap = find_overlap(module, obstacles, count);
     if (overlap) {
         shader_say(module, "error", "cannot import '%s': %s", block->name, overlap);
         return;
@@ -232,6 +234,7 @@ static bool choose_layout(shader *module, const shader_block *block, bool is_las
     lg_layout layouts[LG_LAYOUT_COUNT];
     obstacle obstacles[LG_LAYOUT_COUNT] = {{0}};
     const size_t count = list_layouts(module, block, layouts);
+    const char *overlap = best->overlap;
     *best = (plan){.offset_count = SIZE_MAX};
     for (size_t i = 0; i < count && best->offset_count; i++) {
         if (best->block && !module->is_hlsl && !lg_layouts[layouts[i]].is_in_glsl)
@@ -245,9 +248,9 @@ static bool choose_layout(shader *module, const shader_block *block, bool is_las
             *best = candidate;
         lg_schema_destroy(&schema);
     }
-    best->overlaps = find_overlap(module, obstacles, count) != NULL;
+    best->overlap = is_last_try ? overlap : find_overlap(module, block, obstacles, count);
     if (!best->block && is_last_try)
-        explain_failure(module, block, layouts, obstacles, count);
+        explain_failure(module, block, layouts, obstacles, count, overlap);
     return best->block != NULL;
 }
 
@@ -259,7 +262,7 @@ static bool plan_blocks(shader *module, plan *plans)
     for (size_t i = 0; module->is_hlsl && i < module->blocks.count; i++)
         choose_layout(module, blocks[i], false, &plans[i]);
     for (size_t i = 0; module->is_hlsl && i < module->blocks.count; i++)
-        if (!plans[i].block && !plans[i].overlaps)
+        if (!plans[i].block)
             shader_pad_structs_in(module, blocks[i]->body);
     for (size_t i = 0; i < module->blocks.count; i++)
         ok &= plans[i].block || choose_layout(module, blocks[i], true, &plans[i]);

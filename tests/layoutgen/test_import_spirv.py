@@ -77,6 +77,12 @@ def test_qualifiers_come_back(is_compiled, imported, glsl, layoutgen):
     )
 
 
+def test_lone_carriage_returns_end_lines(imported, glsl):
+    source = glsl("layout(scalar, binding = 0) buffer A { float a; };")
+    source.write_bytes(source.read_bytes().replace(b"\n", b"\r"))
+    assert imported(source)["blocks"]["A"]["layout"] == "scalar"
+
+
 def test_source_keeps_its_declared_layouts(imported, glsl):
     source = glsl(
         """#define PACKED layout(scalar, binding = 0)
@@ -240,6 +246,27 @@ def test_slang_names_are_those_of_the_source(imported, slang, layoutgen):
 
 
 @needs_slang
+def test_a_structured_buffer_is_refused_by_its_own_offsets(slang, layoutgen):
+    source = """struct Cell { double mass; float w[1], age; uint id; };
+        struct Grid { Cell cells[2]; float step; }; StructuredBuffer<Grid> grids;"""
+    shader = slang(source, "grids[0].step", "-fvk-use-dx-layout")
+    assert "scalar layout starts 'step' at 44" in layoutgen.refuses("import", shader)
+
+
+@needs_slang
+def test_a_nameless_array_of_buffers_gets_an_instance(imported, slang):
+    schema = imported(slang("StructuredBuffer<float> a[4];", "a[1][0]", "-obfuscate"))
+    assert [block["count"] for block in schema["blocks"].values()] == [4]
+
+
+@needs_slang
+def test_debug_information_changes_nothing(imported, slang):
+    source = "struct Node { float v; Node *next; }; cbuffer List { Node *head; };"
+    plain = imported(slang(source, "sqrt(head->next->v)"))
+    assert imported(slang(source, "sqrt(head->next->v)", "-g2")) == plain
+
+
+@needs_slang
 def test_a_field_in_an_arrays_last_row_is_explained(slang, layoutgen):
     shader = slang("cbuffer B { float taps[3]; float radius; };", "radius", "-fvk-use-dx-layout")
     assert "HLSL packing starts 'radius' at 36" in layoutgen.refuses("import", shader)
@@ -278,14 +305,14 @@ def as_slang(drawn):
             text += (
                 f"{order}{base} {field}{('[' + lengths).replace('[]', '[2]') if lengths else ''}; "
             )
-        return f"struct {name} {{ {text}float used; }};\n"
+        return f"struct {name} {{ {text}float4 used; }};\n"
 
     text = "".join(declare(*item) for key in ("structs", "blocks") for item in drawn[key].items())
     uses = []
     for name, block in drawn["blocks"].items():
         is_uniform = block["kind"] == "uniform"
         text += f"{'Constant' if is_uniform else 'Structured'}Buffer<{name}> {block['instance']};\n"
-        uses.append(f"{block['instance']}{'' if is_uniform else '[0]'}.used")
+        uses.append(f"{block['instance']}{'' if is_uniform else '[0]'}.used.x")
     return text, " + ".join(uses)
 
 
