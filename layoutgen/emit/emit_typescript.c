@@ -25,6 +25,10 @@ static const char classes[] =
     "    }\n"
     "}\n"
     "\n"
+    "/** A typed array on an ArrayBuffer, as WebGPU asks for, in a spelling for any TypeScript. "
+    "*/\n"
+    "export type $Typed<T extends { slice(): unknown }> = ReturnType<T[\"slice\"]>;\n"
+    "\n"
     "/** An array whose elements are views. */\n"
     "export class $Array<T> {\n"
     "    readonly length: number;\n"
@@ -175,7 +179,7 @@ static value numbers_at(lg_output *output, lg_scalar scalar, const char *offset,
                         uint64_t stride, const char *index)
 {
     if (stride == lg_scalar_size(scalar) && scalar != LG_BOOL && scalar != LG_FLOAT16)
-        return (value){lg_format(output, "%sArray", kinds[scalar]),
+        return (value){lg_format(output, "$Typed<%sArray>", kinds[scalar]),
                        lg_format(output, "new %sArray(this.buffer, %s, %s)", kinds[scalar],
                                  sum(output, "this.byteOffset", offset), length),
                        NULL, true};
@@ -280,7 +284,7 @@ static void write_constructors(lg_output *output, const lg_mirror *mirror, const
         return;
     }
     lg_text_add(out,
-                "    constructor(buffer: ArrayBuffer, byteOffset = 0, byteLength = "
+                "    constructor(buffer: ArrayBuffer, byteOffset = 0, byteLength: number = "
                 "buffer.byteLength - byteOffset) {\n"
                 "        super(buffer, byteOffset, byteLength);\n    }\n\n"
                 "    /** A new buffer with `$n` elements in the runtime array. */\n"

@@ -180,6 +180,30 @@ def test_typescript_converts_halves_and_guards_its_arrays(layoutgen, tmp_path):
     np.testing.assert_array_equal(np.fromfile(tmp_path / "back"), expected)
 
 
+def test_typed_arrays_can_be_uploaded(layoutgen, tmp_path):
+    """From TypeScript 5.7 on, a plain Float32Array may be shared, and is no BufferSource."""
+    require("typescript")
+    (tmp_path / "s.yaml").write_text(block("m: mat4, ids: 'uvec2[2]'"))
+    layoutgen("generate", "s.yaml", "--typescript", "out.ts")
+    (tmp_path / "use.ts").write_text(
+        """import {Data} from "./out";
+        export const uploads: {buffer: ArrayBuffer}[] = [new Data().m, new Data().ids.at(0)];"""
+    )
+    run(
+        tmp_path,
+        "tsc",
+        "--strict",
+        "--noEmit",
+        "--target",
+        "es2020",
+        "--lib",
+        "es2020",
+        "--module",
+        "commonjs",
+        "use.ts",
+    )
+
+
 SCENE = block(
     "view: mat4, normal: mat3, eye: vec3, count: uint, corners: 'vec3[2]', size: uvec2, last: int"
 )
