@@ -120,6 +120,9 @@ def test_other_libraries_frames(make, frame, library):
     assert type(som.answer(table)) is type(table)
     filled = som.impute(table).to_pandas()
     assert filled.astype(str).equals(wanted.impute(frame).astype(str))
+    row = arrow.table({name: [None if name == "town" else 7] for name in ["x", "distance", "town"]})
+    row = other.from_arrow(row) if library == "polars" else row
+    assert make().fit(table.select(["x", "town"])).impute(row).to_pandas().notna().all().all()
     numbers = table.select(["x", "distance", "wet"])
     assert make().fit(numbers).impute(numbers).to_pandas()["wet"].equals(filled["wet"])
 
@@ -171,6 +174,8 @@ def test_imputing_fills_the_gaps_and_nothing_else(make, frame, blobs):
     assert filled.isna().sum().tolist() == [0, 0, 0, 0, 0, 6]
     assert (filled.eq(frame).fillna(False) | frame.isna()).all().all()
     assert filled["zone"].tolist() == [7, 30, 500] * 40
+    few = frame.iloc[2:4].astype({"zone": float})  # the gap is for a value that they lack
+    assert make().fit(frame).impute(few)["zone"].tolist() == [500, 7]
     assert filled["town"].tolist() == ["Århus", "b, <c>", "d"] * 40
     assert filled["wet"].tolist() == [False, True, False] * 40
     numbers = frame[["x", "distance", "wet"]]

@@ -6,7 +6,7 @@ import importlib
 import importlib.util
 import numbers
 from collections.abc import Container, Hashable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import numpy as np
@@ -196,6 +196,10 @@ def _spelled_as(words: NDArray[Any], known: Sequence[Any]) -> list[Any]:
     values: dict[str, Any] = {"true": True, "false": False} if are_flags else {}
     for value in known:
         values[str(value).strip()] = values[str(value).strip().removesuffix(".0")] = value
+    if not are_flags and all(isinstance(value, numbers.Real) for value in known):
+        for word in {*words.tolist()} - {*values, None}:  # numbers that this frame lacks
+            with suppress(ValueError):
+                values[word] = int(word) if word.lstrip("-").isdigit() else float(word)
     return [values.get(word, word) for word in words.tolist()]
 
 
@@ -235,7 +239,9 @@ def _fill_polars(frame: Any, filled: Mapping[str, NDArray[Any]]) -> Any:
             continue
         if values.dtype == object:
             words = _spelled_as(values, column.drop_nulls().unique().to_list())
-            other = polars.Series(words, dtype=column.dtype)
+            kind = None if column.dtype == polars.Null else column.dtype
+            other = polars.Series(words, dtype=kind, strict=False)
+            column = column.cast(other.dtype)
         elif column.dtype == polars.Boolean:
             other = polars.Series(_as_flags(values), dtype=column.dtype)
         else:
@@ -254,9 +260,13 @@ def _fill_arrow(table: Any, filled: Mapping[str, NDArray[Any]]) -> Any:
         if not compute.any(gaps).as_py() or arrow.types.is_temporal(column.type):
             continue
         if values.dtype == object:
-            kind, plain = column.type, getattr(column.type, "value_type", column.type)
-            column = compute.if_else(gaps, arrow.array(values).cast(plain), column.cast(plain))
-            column = column.dictionary_encode().cast(kind) if kind != plain else column
+            # PyArrow's kernels take neither string views nor a column without a type.
+            kind, cells = column.type, column.to_pylist()
+            words = _spelled_as(values, list({*cells} - {None}))
+            column = arrow.array([w if is_missing(cell) else cell for cell, w in zip(cells, words)])
+            if arrow.types.is_dictionary(kind):
+                column = column.dictionary_encode()
+            column = column if arrow.types.is_null(kind) else column.cast(kind)
         elif arrow.types.is_boolean(column.type):
             column = compute.if_else(gaps, arrow.array(_as_flags(values), column.type), column)
         else:
