@@ -40,6 +40,9 @@ foreach(test IN LISTS tests)
     endif()
     string(REGEX MATCH "[a-z]+$" language ${test})
     set_tests_properties(${name} PROPERTIES LABELS "${area};${language}" ENVIRONMENT "${environment}")
+    if(language STREQUAL c) # their kernels run briefly, so lavapipe's optimizer does not pay
+        set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
+    endif()
 endforeach()
 
 # The program in docs/api.md, as it stands there.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "gpu/statistics.h"
 
 void lam_chain(void *head, void *link, VkStructureType type)
 {
@@ -56,6 +57,11 @@ static void probe_features(lam_adapter *adapter)
     for (size_t i = 0; i < LAM_COUNT(optional); i++)
         if (lam_extension_enable(&adapter->extensions, optional[i].extension))
             lam_chain(&features->core, optional[i].link, optional[i].type);
+    if (lam_statistics_path() &&
+        lam_extension_enable(&adapter->extensions,
+                             VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME))
+        lam_chain(&features->core, &features->statistics,
+                  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR);
     lam_extension_enable(&adapter->extensions, "VK_KHR_portability_subset");
     vkGetPhysicalDeviceFeatures2(adapter->handle, &features->core);
 

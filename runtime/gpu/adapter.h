@@ -18,6 +18,7 @@ typedef struct lam_features {
     VkPhysicalDeviceSubgroupSizeControlFeatures subgroup_control;
     VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices_nv;
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices_khr;
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics;
 } lam_features;
 
 /* It points into itself, so it must not be copied. */

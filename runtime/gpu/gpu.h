@@ -57,6 +57,7 @@ typedef struct lam_gpu_desc {
 /* The environment reaches where a test cannot set the above:
  *   LAMINA_VALIDATE=1, LAMINA_BINDING_LIMIT=BYTES   as `validate` and `binding_limit`
  *   LAMINA_MATRICES=none|nv|khr|emulated            allows only this form
+ *   LAMINA_KERNEL_STATISTICS=FILE                   see statistics.h
  *   LAMINA_FAULT_SUBMISSION=N                       loses the device at its Nth submission
  *   LAMINA_FAULT_ALLOCATION=N                       fails its Nth allocation */
 

@@ -8,6 +8,7 @@
 #include "gpu/cache.h"
 #include "gpu/context.h"
 #include "gpu/preamble.h"
+#include "gpu/statistics.h"
 
 enum { BUILDS_PER_CORE = 4 };
 
@@ -114,6 +115,8 @@ static VkResult create_pipeline(lam_gpu *gpu, lam_kernel *kernel, const lam_spir
     if (adapter->features.subgroup_control.computeFullSubgroups &&
         spirv->group_size[0] % adapter->info.subgroup_size == 0)
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    if (adapter->features.statistics.pipelineExecutableInfo)
+        info.flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
     VkResult result = vkCreateShaderModule(gpu->device, &module, NULL, &info.stage.module);
     if (result != VK_SUCCESS)
         return result;
@@ -169,6 +172,7 @@ static void *build_pipeline(void *argument)
     lam_gpu *gpu = build->gpu;
     lam_error *err = &build->failure;
     lam_spirv spirv;
+    lam_statistics_write(gpu, kernel, "begun");
     build->ok =
         lam_compile(&gpu->compiler, &build->shader, &spirv, err) &&
         (!build->shader.edit ||
@@ -176,6 +180,7 @@ static void *build_pipeline(void *argument)
         check_bindings(kernel, &spirv, err) && adopt_group_size(gpu, kernel, &spirv, err) &&
         check_shared_memory(gpu, kernel, &spirv, err) &&
         lam_vulkan_check(create_cached_pipeline(gpu, kernel, &spirv), "build a kernel", err);
+    lam_statistics_write(gpu, kernel, build->ok ? "built" : err->message);
     kernel->uses_matrices = spirv.uses_matrices;
     free(spirv.words);
     return NULL;

@@ -5,6 +5,12 @@
 
 const uint LAM_LINES = 16 / LAM_SUBGROUP_SIZE;
 
+/* lavapipe 25 takes a subgroup's barrier for the workgroup's, and never resumes a subgroup that
+ * waits alone. On a processor the lanes of a subgroup run in step, so they need not wait. */
+#if LAM_SOFTWARE
+#define subgroupBarrier subgroupMemoryBarrierShared
+#endif
+
 #define lam_left uvec4[2 * LAM_LINES]
 #define lam_right uvec4[2 * LAM_LINES]
 #define lam_sums float[16 * LAM_LINES]

@@ -56,9 +56,10 @@ def table(lamina):
 def test_ranks_choose_one_device(lamina, table):
     """With its many threads the first needs no GPU. The second does, and only the first fails."""
     write_config(lamina.folder, table, {"epochs": 10**6}, size=[150, 150])
-    first = ["env", "OMP_NUM_THREADS=256", "LAMINA_VALIDATE=trap"]
-    second = [":", "-n", "1", "env", "OMP_NUM_THREADS=1", lamina.path, "train", "map.yaml"]
-    assert "LAMINA_VALIDATE" in run(lamina, 1, *second, status=2, through=first)[1]
+    # A shell tells them apart, since the mpirun of Open MPI 5.0.7 crashes on two commands.
+    first = "export OMP_NUM_THREADS=256 LAMINA_VALIDATE=trap"
+    script = f'export OMP_NUM_THREADS=1; [ $OMPI_COMM_WORLD_RANK = 0 ] && {first}; exec "$@"'
+    assert "LAMINA_VALIDATE" in run(lamina, 2, status=2, through=["sh", "-c", script, "sh"])[1]
 
 
 @pytest.mark.parametrize(("ranks", "init", "device"), [(2, "pca", "vulkan"), (3, "sample", "cpu")])
@@ -110,6 +111,14 @@ def test_the_launcher_of_another_mpi_is_refused(lamina, table):
     foreign = {"PMI_SIZE": "2", "OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"}
     message = lamina.refuses("train", "map.yaml", env={**ENVIRONMENT, **foreign})
     assert "2 processes were launched" in message and not (lamina.folder / "runs").exists()
+
+
+def test_the_tasks_of_a_plain_srun_are_told_that_they_train_alone(lamina, table):
+    write_config(lamina.folder, table, {"epochs": 1})
+    for tasks in (1, 4):
+        step = {**ENVIRONMENT, "SLURM_NTASKS": "4", "SLURM_STEP_NUM_TASKS": str(tasks)}
+        said = lamina("train", "map.yaml", "-q", "-o", tasks, "--device", "cpu", env=step).stderr
+        assert ("srun started 4 tasks without MPI" in said) == (tasks == 4)
 
 
 def test_ranks_share_the_stages_of_maps(lamina, read_model):

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "reference/som.h"
-#include "support/check.h"
+#include "support/device.h"
 
 enum { WIDTH = 7, HEIGHT = 4, UNITS = WIDTH * HEIGHT, FEATURES = 5, ROWS = 90, EPOCHS = 3 };
 enum { WEIGHTS = UNITS * FEATURES };
@@ -256,6 +256,8 @@ static void on_the_cpu(void **state)
 static void on_vulkan(void **state)
 {
     (void)state;
+    if (!test_device_is_wanted())
+        skip();
     const char *device = getenv("LAMINA_TEST_DEVICE");
     for (size_t i = 0; i < LAM_COUNT(variants); i++)
         check_variant(&variants[i], device ? device : "vulkan");

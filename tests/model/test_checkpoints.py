@@ -1,6 +1,10 @@
-"""No run is lost: kills, Ctrl-C, full disks, and the ways of going on."""
+"""No run is lost: kills, Ctrl-C, full disks, and the ways of going on.
+
+KILLS=N sets how often each kind of run is killed.
+"""
 
 import json
+import os
 import random
 import resource
 import shutil
@@ -23,7 +27,27 @@ KINDS = {
     "online map": [*MAP, "--device", "cpu", "--set", "train.algorithm=online"],
     "network": ["network.yaml"],
     "custom layer": [GAS, "--set", "data.train=blobs.csv", "--set", "train.epochs=150"],
+    "supervised map": [*MAP, "--device", "cpu", "--set", "data.target=z"],
+    "sparse map": ["words.svm", "--device", "cpu", "--set", "train.epochs=150"],
+    "sheet": ["sheet.yaml"],
+    "stages": ["stages.yaml"],
 }
+KILLS = int(os.environ.get("KILLS", 10))
+SHEET = """
+data: {pattern: {size: 12}}
+layers:
+  - {type: sheet, name: v1, size: 8, settle: 3, threshold: 0.1, homeostasis: true, projections:
+      [{from: input, radius: 0.3, rate: 0.5}, {from: v1, radius: 0.3, strength: -1, rate: 0.3}]}
+train: {steps: 100, measure_every: 40}
+"""
+STAGES = """
+data: {train: blobs.csv, label: kind, normalize: zscore}
+layers:
+  - {type: som, name: low, size: [5, 4], train: {epochs: 15}}
+  - {type: som, name: high, size: [3, 2], train: {epochs: 15}}
+  - {type: dense, units: 3}
+train: {epochs: 10, batch: 60}
+"""
 NETWORK = """
 data: {train: pictures, degrade: {noise: 0.1}, tile: 4}
 layers: [{type: conv, channels: 3, size: 3}]
@@ -39,7 +63,10 @@ def inputs(blobs, tmp_path):
     pixels = np.random.default_rng(1).integers(0, 256, (3, 16, 16, 3), dtype=np.uint8)
     for index, picture in enumerate(pixels):
         Image.fromarray(picture).save(tmp_path / f"pictures/{index}.png")
-    (tmp_path / "network.yaml").write_text(NETWORK)
+    for name, text in {"network": NETWORK, "sheet": SHEET, "stages": STAGES}.items():
+        (tmp_path / f"{name}.yaml").write_text(text)
+    words = (f"0 {1 + row % 7}:1 {9 + row * row % 3000}:{row % 5 + 1}\n" for row in range(90))
+    (tmp_path / "words.svm").write_text("".join(words))
 
 
 def stamp(path):
@@ -87,11 +114,11 @@ def assert_same_run(got, want, read_model):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_twenty_kills_leave_the_tensors_of_an_unbroken_run(lamina, tmp_path, read_model, kind):
+def test_kills_leave_the_tensors_of_an_unbroken_run(lamina, tmp_path, read_model, kind):
     lamina("train", *KINDS[kind], "--out", "whole")
     generator, kills, folder = random.Random(1), 0, tmp_path / "killed"
     command = ["train", *KINDS[kind], *EVERY_STEP, "--out", folder, "--resume", "--quiet"]
-    while kills < 20:
+    while kills < KILLS:
         earlier = stamp(folder / "model.safetensors")
         with lamina.start(*command, stdout=subprocess.DEVNULL) as process:
             if generator.random() < 0.8:

@@ -124,6 +124,5 @@ int main(void)
         cmocka_unit_test(weighted_rows),
         cmocka_unit_test(online_steps),
     };
-    return cmocka_run_group_tests_name("vulkan", tests, device_setup, device_teardown) +
-           cmocka_run_group_tests_name("native", tests, NULL, NULL);
+    return run_on_device(tests) + cmocka_run_group_tests_name("native", tests, NULL, NULL);
 }

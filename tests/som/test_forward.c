@@ -213,6 +213,5 @@ int main(void)
         cmocka_unit_test(more_rows_than_a_piece),
         cmocka_unit_test(new_weights_count_and_ties_go_to_the_lowest),
     };
-    return cmocka_run_group_tests_name("host", tests, NULL, NULL) +
-           cmocka_run_group_tests_name("device", tests, device_setup, device_teardown);
+    return cmocka_run_group_tests_name("host", tests, NULL, NULL) + run_on_device(tests);
 }

@@ -184,6 +184,5 @@ int main(void)
     };
     const struct CMUnitTest solver[] = {cmocka_unit_test(eigenvectors_rebuild_their_matrix)};
     return cmocka_run_group_tests_name("eigen", solver, NULL, NULL) +
-           cmocka_run_group_tests_name("host", tests, NULL, NULL) +
-           cmocka_run_group_tests_name("device", tests, device_setup, device_teardown);
+           cmocka_run_group_tests_name("host", tests, NULL, NULL) + run_on_device(tests);
 }

@@ -206,7 +206,6 @@ int main(void)
         cmocka_unit_test(long_rows),
         cmocka_unit_test(half_precision_runs_on_made_rows),
     };
-    return cmocka_run_group_tests_name("native", tests, NULL, NULL) +
-           cmocka_run_group_tests_name("vulkan", tests, device_setup, device_teardown) +
+    return cmocka_run_group_tests_name("native", tests, NULL, NULL) + run_on_device(tests) +
            cmocka_run_group_tests_name("fast paths", paths, NULL, NULL);
 }

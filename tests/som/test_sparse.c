@@ -231,6 +231,5 @@ int main(void)
         cmocka_unit_test(every_instruction_set),
         cmocka_unit_test(principal_axes_and_checksums_are_those_of_dense_rows),
     };
-    return cmocka_run_group_tests_name("vulkan", vulkan, device_setup, device_teardown) +
-           cmocka_run_group_tests_name("native", native, NULL, NULL);
+    return run_on_device(vulkan) + cmocka_run_group_tests_name("native", native, NULL, NULL);
 }

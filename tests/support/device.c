@@ -15,8 +15,19 @@ static void count_message(lam_severity severity, const char *text, void *user)
 
 static unsigned validation_messages;
 
+bool test_device_is_wanted(void)
+{
+    const char *device = getenv("LAMINA_TEST_DEVICE");
+    const bool is_wanted = !device || strcmp(device, "none") != 0;
+    if (!is_wanted)
+        print_message("[  SKIPPED ] what needs Vulkan, since LAMINA_TEST_DEVICE is none\n");
+    return is_wanted;
+}
+
 lam_gpu *test_device_open(lam_gpu_desc desc)
 {
+    if (!test_device_is_wanted())
+        skip();
     const char *device = getenv("LAMINA_TEST_DEVICE");
     const char *validate = getenv("LAMINA_TEST_VALIDATE");
     desc.device = device && *device ? device : NULL;

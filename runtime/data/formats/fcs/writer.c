@@ -99,8 +99,10 @@ static bool describe_added_channel(fcs_writing *writing, size_t column, const la
 {
     const lam_columns *own = &writing->events->columns;
     double most = 0;
-    for (uint64_t row = 0; row < own->rows; row++)
-        most = fmax(most, added_value(channel, writing->added->first_row + row));
+    for (uint64_t row = 0; row < own->rows; row++) {
+        const double value = added_value(channel, writing->added->first_row + row);
+        most = value > most ? value : most; /* on arm64, GCC 12 crashes on fmax() here */
+    }
     char *name = lam_format(writing->err, "%s", channel->name);
     for (uint32_t copy = 2; name && lam_dictionary_find(&own->detectors, name) != LAM_NOT_FOUND;
          copy++) {

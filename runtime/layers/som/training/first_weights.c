@@ -121,8 +121,10 @@ static void scatter_in_range(const lam_map *map, lam_batch rows, const float *ce
             most = map->data.table->summaries[feature].most;
         }
         for (size_t row = 0; rows.values && row < rows.count; row++) {
-            least = fmin(least, rows.values[row * features + feature]);
-            most = fmax(most, rows.values[row * features + feature]);
+            /* Not fmin(): on arm64, GCC 12 crashes as it vectorizes that. NaN is passed over. */
+            const double value = rows.values[row * features + feature];
+            least = value < least ? value : least;
+            most = value > most ? value : most;
         }
         for (size_t unit = 0; unit < units; unit++)
             weights[unit * features + feature] =
