@@ -86,18 +86,29 @@ int cli_fail(const lam_error *err)
                                                                 : CLI_EXIT_FAILURE;
 }
 
+static volatile sig_atomic_t has_met_size_limit;
+
+static void note_size_limit(int number)
+{
+    has_met_size_limit = number;
+}
+
+/* lavapipe 25 keeps device memory in a file, and goes on where that file was refused its size. */
 static void fail_for_lost_pages(int number)
 {
-    static const char message[] = "error: a file was cut short, or its disk was lost or filled, "
-                                  "while Lamina was using it; put that right, and run again\n";
+    const char *message = has_met_size_limit
+                              ? "error: the driver's memory is too large for the limit on the size "
+                                "of files; raise it with ulimit -f\n"
+                              : "error: a file was cut short, or its disk was lost or filled, "
+                                "while Lamina was using it; put that right, and run again\n";
     (void)number;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    (void)!write(STDERR_FILENO, message, strlen(message));
     _exit(CLI_EXIT_FAILURE);
 }
 
 void cli_expect_failing_files(void)
 {
-    (void)signal(SIGXFSZ, SIG_IGN);
+    (void)signal(SIGXFSZ, note_size_limit);
     (void)signal(SIGBUS, fail_for_lost_pages);
 }
 
