@@ -26,6 +26,7 @@ TARGETS = {
     "adreno-740": ("freedreno", "freedreno", {"FD_GPU_ID": "740"}),
 }
 TESTS = "test_(som|network|sheet)_|test_custom_debug|test_stages_memory|test_map_training"
+UNUSED = "gpu"  # the folder of kernels that only measure a device
 # Bytes for AMD, and instructions for the others.
 SPILL = re.compile(r"^(Scratch size|Spills|STP Count)$", re.IGNORECASE)
 
@@ -64,17 +65,21 @@ def compile_for(target: str, build: Path, mesa: Path) -> dict[str, Kernel] | Non
             "LAMINA_KERNEL_STATISTICS": str(statistics),
             "LAMINA_TEST_VALIDATE": "0",
         }
-        command = ["ctest", "--test-dir", str(build), "-L", "^c$", "-R", TESTS, "--timeout", "600"]
+        command = ["ctest", "--test-dir", str(build), "-R", TESTS, "--timeout", "600"]
         subprocess.run(command, env=environment, capture_output=True, check=False)
         return read_statistics(statistics)
 
 
 def report(target: str, kernels: dict[str, Kernel]) -> bool:
     """Whether the driver built all that it was given."""
-    everything = {str(path.relative_to(SHADERS)) for path in SHADERS.rglob("*.comp")}
+    paths = (path.relative_to(SHADERS) for path in SHADERS.rglob("*.comp"))
+    everything = {str(path) for path in paths if path.parts[0] != UNUSED}
     shapes = sum(kernel.events["built"] for kernel in kernels.values())
     print(f"{target}: {len(kernels)} of {len(everything)} kernels, in {shapes} shapes")
-    print("  not reached:", ", ".join(sorted(everything - kernels.keys())) or "none")
+    print(
+        "  not chosen for it, or not reached:",
+        ", ".join(sorted(everything - kernels.keys())) or "none",
+    )
     is_sound = any(kernel.spills for kernel in kernels.values())
     if not is_sound:
         print("  FAILED: the driver told of no kernel's spills")
