@@ -8,6 +8,7 @@
 #include "support/text.h"
 
 enum { ROW_MAJOR = 4, ARRAY_STRIDE = 6, MATRIX_STRIDE = 7 }; /* SPIR-V's decorations */
+enum { OP_VECTOR_EXTRACT_DYNAMIC = 77 };
 
 /* A load or store of more numbers than this at once is not traced, as each takes a call. */
 enum { MAX_TRACED_SCALARS = 256 };
@@ -294,11 +295,26 @@ static void trace(editor *self, place at, uint32_t value)
     EMIT(self, OP_FUNCTION_CALL, self->void_type, self->note_write, block, offset, bits, kind);
 }
 
+/* A swizzle or a computed vector is no variable, so no access chain indexes it. */
+static void copy_extraction(editor *self, const uint32_t *words)
+{
+    uint32_t index = words[4];
+    place vector = {.type = defined(self, words[3])[1]};
+    if (scalar_bytes(self, defined(self, index)[1]) == sizeof index)
+        index = check_index(self, &vector, index, "a vector");
+    append(&self->code, words, 4);
+    append(&self->code, &index, 1);
+}
+
 /* Atomic operations are neither loads nor stores, so only their indices are checked. */
 static void copy_instruction(editor *self, const uint32_t *words)
 {
     if (opcode(words) == OP_ACCESS_CHAIN) {
         copy_chain(self, words);
+        return;
+    }
+    if (opcode(words) == OP_VECTOR_EXTRACT_DYNAMIC) {
+        copy_extraction(self, words);
         return;
     }
     const bool stores = opcode(words) == OP_STORE;
