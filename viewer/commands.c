@@ -1,4 +1,5 @@
 /* What keys and buttons do. */
+#include <inttypes.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 
 #define CONFIRM_SECONDS 4.0
 #define ZOOM_STEP 1.5
+enum { FEW_STEPS = 10 };
 
 static void change_speed(viewer *self, bool is_faster)
 {
@@ -20,16 +22,31 @@ static void change_speed(viewer *self, bool is_faster)
     }
 }
 
+/* What cannot be undone must be asked for twice. */
+static bool is_confirmed(double *deadline)
+{
+    const double now = seconds_now();
+    const bool is_second = now <= *deadline;
+    *deadline = is_second ? 0 : now + CONFIRM_SECONDS;
+    return is_second;
+}
+
+static void go_back(viewer *self)
+{
+    if (self->status.unmarked <= FEW_STEPS || is_confirmed(&self->back_deadline))
+        viewer_request(self, "back");
+    else
+        viewer_toast(self, false, "Press B again to give up the last %" PRIu64 " %ss.",
+                     self->status.unmarked, self->status.progress.unit);
+}
+
 static void restart(viewer *self)
 {
-    double now = seconds_now();
     if ((self->status.progress.done > 0 || self->status.progress.stage > 0) &&
-        now > self->restart_deadline) {
-        self->restart_deadline = now + CONFIRM_SECONDS;
+        !is_confirmed(&self->restart_deadline)) {
         viewer_toast(self, false, "Restart again to give up this run and train from the start.");
         return;
     }
-    self->restart_deadline = 0;
     self->toast[0] = '\0';
     self->wishes.restarts++;
     self->wishes.focus.has_pin = false;
@@ -161,7 +178,7 @@ static void steer(viewer *self, command action)
         silence(self);
         break;
     case GO_BACK:
-        viewer_request(self, "back");
+        go_back(self);
         break;
     case TOGGLE_ROWS:
         self->wishes.focus.lists_rows = !self->wishes.focus.lists_rows;

@@ -114,6 +114,12 @@ static phase phase_of(const session *self)
     return is_paused(self) ? PAUSED : TRAINING;
 }
 
+static uint64_t count_unmarked(const lam_model *model)
+{
+    const lam_mark *mark = &model->experiment.mark;
+    return mark->stage == model->stage ? model->stage->progress.done - mark->done : 0;
+}
+
 static void publish(session *self, phase now)
 {
     double time = seconds_now();
@@ -122,6 +128,7 @@ static void publish(session *self, phase now)
     published->phase = now;
     published->halts = self->halts;
     published->progress = self->model ? *lam_model_progress(self->model) : (lam_progress){0};
+    published->unmarked = self->model ? count_unmarked(self->model) : 0;
     published->is_settled = !self->model || (!self->is_stale && !self->has_new_wishes);
     uint64_t done = published->progress.done;
     bool is_measured = done > self->speed_mark.done && time > self->speed_mark.time + SPEED_SECONDS;
@@ -286,7 +293,8 @@ static bool recover(session *self, const lam_error *failure)
     const lam_progress *progress = lam_model_progress(self->model);
     self->halts++;
     self->has_recovered = true;
-    hear(LAM_NOTE, failure->message, self);
+    lam_notify(&self->desc.listener, LAM_WARNING, "the run went back to %s %" PRIu64 ":\n%s",
+               progress->unit, progress->done, failure->message);
     show_note(self, true, "Went back to %s %" PRIu64 ", before the last change.", progress->unit,
               progress->done);
     return true;

@@ -71,6 +71,7 @@ typedef struct status {
     uint64_t answered; /* requests */
     uint64_t halts;    /* the session has paused itself, to go back or to show a stimulus */
     uint64_t stimuli;  /* it has shown one */
+    uint64_t unmarked; /* the steps that going back would give up */
     parameter parameters[MAX_PARAMETERS];
     size_t parameter_count;
 } status;

@@ -93,7 +93,7 @@ typedef struct viewer {
     bool is_pressed; /* on the figure */
     double dragged;  /* how far since then */
     bool shows_help;
-    double restart_deadline; /* a second request before then confirms it */
+    double restart_deadline, back_deadline; /* a second request before then confirms it */
 
     bool shows_parameters, is_prompting, is_sliding;
     char prompt[REQUEST_SIZE], last_prompt[REQUEST_SIZE];

@@ -96,6 +96,18 @@ def test_a_sheet_is_tuned_damaged_shown_and_filmed(watch, read_model, tmp_path):
     ]
 
 
+def test_one_stray_key_does_not_give_up_many_steps(watch, tmp_path):  # noqa: F811
+    window = watch("map.yaml", "-o", "run", "--paused", "--device", "cpu")
+    window.wait_until("paused")
+    ask(window, "mark")
+    window.press(*"n" * 11)
+    window.wait_until("paused", 11)
+    window.press("b", "n", "b")
+    wait_for(lambda: window.state()[1] < 2)
+    window.close()
+    assert [change[1] for change in read_changes(tmp_path / "run")] == ["back"]
+
+
 def test_an_edit_that_makes_nan_costs_only_the_steps_since(watch, lamina, tmp_path):  # noqa: F811
     def save_shader(body):
         (tmp_path / "draft").write_text(f"void lam_main(uint item) {{ {body} }}\n")
