@@ -49,7 +49,7 @@ static void write_constants(lg_output *output, const lg_declarations *declare, c
 static void write_binding(lg_output *output, const lg_declarations *declare, const lg_block *block)
 {
     lg_text *out = &output->text;
-    if (block->set_symbol && !out->failed && strcmp(out->data + out->length - 3, "\n}\n") == 0)
+    if (block->set_symbol && out->length >= 3 && strcmp(out->data + out->length - 3, "\n}\n") == 0)
         lg_text_add(out, "\n"); /* after a function */
     if (block->set_symbol)
         declare->uint_constant(output, block->set_symbol, block->set, NULL);
