@@ -154,17 +154,29 @@ class Shader:
         would cost lavapipe a loop, and its time grows faster than the number of loops."""
         numbers = enumerate(list_numbers(leaves))
         yield "var right = 0u;"
-        for leaf in leaves:
-            value, store = self.access(leaf)
-            leaf.is_doubled = bool(store) and self.schema["blocks"][leaf.block]["kind"] == "buffer"
-            yield f"{{ {self.declare} v = {value};"
-            for column, row in leaf.components():
-                position, (*_, number) = next(numbers)
-                wanted = number * (2 if "64" in leaf.scalar else 1)
-                is_right = f"{self.as_float(leaf, column, row)} == {wanted}"
-                yield f"right += {self.word}(right == {position}u) & {self.word}({is_right});"
-            yield f"{store * leaf.is_doubled} }}"
+        for _, group in itertools.groupby(leaves, lambda leaf: (leaf.block, leaf.steps[0])):
+            members = list(group)
+            before, after = self.around(members[0])
+            yield f"{{ {before}"
+            for leaf in members:
+                yield from self.read_and_double(leaf, numbers)
+            yield f"{after} }}"
         yield "found[0] = right;"
+
+    def around(self, _):
+        """What goes before and after the leaves of one field of a block."""
+        return "", ""
+
+    def read_and_double(self, leaf, numbers):
+        value, store = self.access(leaf)
+        leaf.is_doubled = bool(store) and self.schema["blocks"][leaf.block]["kind"] == "buffer"
+        yield f"{{ {self.declare} v = {value};"
+        for column, row in leaf.components():
+            position, (*_, number) = next(numbers)
+            wanted = number * (2 if "64" in leaf.scalar else 1)
+            is_right = f"{self.as_float(leaf, column, row)} == {wanted}"
+            yield f"right += {self.word}(right == {position}u) & {self.word}({is_right});"
+        yield f"{store * leaf.is_doubled} }}"
 
 
 class Wgsl(Shader):
@@ -216,17 +228,24 @@ class Hlsl(Shader):
             holder, owner = self.member(holder, owner, field, indices)
         return holder, f"{holder} = v + v;"
 
+    def find_getter(self, leaf):
+        return re.search(rf"(\w+) {leaf.block}_get_{leaf.steps[0][0]}\(", self.text)
+
+    def around(self, leaf):
+        """A struct is stored once, not for each leaf: on that, lavapipe can compile for minutes."""
+        if not self.find_getter(leaf):
+            return "", ""
+        field, indices = leaf.steps[0]
+        return (
+            f"var t = {call_of(f'{leaf.block}_get_{field}', *indices)};",
+            f"{call_of(f'{leaf.block}_set_{field}', *indices, 't')};",
+        )
+
     def access(self, leaf):
-        name, (field, indices), rest = leaf.block, leaf.steps[0], leaf.steps[1:]
+        name, (_, indices), rest = leaf.block, leaf.steps[0], leaf.steps[1:]
         variable = self.schema["blocks"][name]["instance"]
-        getter = re.search(rf"(\w+) {name}_get_{field}\(", self.text)
-        if getter:
-            whole = f"{name}_get_{field}({', '.join(map(str, indices))})"
-            store = self.inside("t", getter[1], rest)[1]
-            put = f"{name}_set_{field}({', '.join([*map(str, indices), 't'])});"
-            return self.inside(whole, getter[1], rest)[
-                0
-            ], store and f"var t = {whole}; {store} {put}"
+        if self.find_getter(leaf):
+            return self.inside("t", self.find_getter(leaf)[1], rest)
         kind, element = re.search(rf"(\w+)<(\w+)[^>]*> {variable} :", self.text).groups()
         if element == name:
             return self.inside(variable + "[0]" * (kind != "ConstantBuffer"), name, leaf.steps)
