@@ -1,6 +1,7 @@
 #include "gpu/preamble.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -36,6 +37,7 @@ static void write_features(lg_text *out, const lam_gpu_info *info)
         const char *extensions[5];
     } features[] = {
         {"LAM_SOFTWARE", info->software, {0}},
+        {"LAM_SWIFTSHADER", strstr(info->name, "SwiftShader") != NULL, {0}},
         {"LAM_SUBGROUP_SIZE", info->subgroup_size, {"GL_KHR_shader_subgroup_basic"}},
         {"LAM_SUBGROUP_OPERATIONS",
          info->subgroup_operations,

@@ -2,6 +2,13 @@
 #include "som/distance.glsl"
 #include "som/staging.glsl"
 
+/* SwiftShader takes minutes and gigabytes to compile a tile's 64 pairs unrolled. */
+#if LAM_SWIFTSHADER
+#define UNROLL_PAIRS [[dont_unroll]]
+#else
+#define UNROLL_PAIRS [[unroll]]
+#endif
+
 tally totals[TILE][TILE];
 vec2 facts[TILE];
 
@@ -20,7 +27,7 @@ void tally_staged(uint pack, bool is_measuring)
     vec4 w[TILE];
     [[unroll]] for (uint j = 0; j < TILE; j++)
         w[j] = staged_units[pack][unit_lane + j * UNIT_LANES];
-    [[unroll]] for (uint i = 0; i < TILE; i++) {
+    UNROLL_PAIRS for (uint i = 0; i < TILE; i++) {
         RowPack x = unmask(staged_rows[pack][row_lane + i * ROW_LANES]);
         if (is_measuring == (DISTANCE == COSINE))
             facts[i] += row_facts(x);
@@ -44,14 +51,14 @@ void walk_features(bool is_measuring)
 /* Fills `totals` and `facts`. The whole workgroup calls it. */
 void tally_pairs()
 {
-    [[unroll]] for (uint i = 0; i < TILE; i++) {
+    UNROLL_PAIRS for (uint i = 0; i < TILE; i++) {
         facts[i] = vec2(0);
         [[unroll]] for (uint j = 0; j < TILE; j++)
             totals[i][j] = tally(0);
     }
     if (DISTANCE == COSINE) {
         walk_features(true);
-        [[unroll]] for (uint i = 0; i < TILE; i++)
+        UNROLL_PAIRS for (uint i = 0; i < TILE; i++)
             [[unroll]] for (uint j = 0; j < TILE; j++)
                 totals[i][j] = tally_from_lengths(totals[i][j], facts[i]);
     }

@@ -26,9 +26,9 @@ float staged_scale()
 void search_taken()
 {
     tally_pairs();
-    [[unroll]] for (uint j = 0; j < TILE; j++) {
+    UNROLL_PAIRS for (uint j = 0; j < TILE; j++) {
         uint unit = taken_units[unit_lane + j * UNIT_LANES];
-        [[unroll]] for (uint i = 0; i < TILE; i++)
+        UNROLL_PAIRS for (uint i = 0; i < TILE; i++)
             if (has_values(facts[i]))
                 offer(leaders[i], rank_of(totals[i][j], facts[i]), unit);
     }

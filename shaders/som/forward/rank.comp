@@ -32,7 +32,7 @@ void main()
     scale = ldexp(1.0, -codebook_exponent());
     begin_staging();
     tally_pairs();
-    [[unroll]] for (uint i = 0; i < TILE; i++) {
+    UNROLL_PAIRS for (uint i = 0; i < TILE; i++) {
         uint row = first_row + row_lane + i * ROW_LANES;
         [[unroll]] for (uint j = 0; j < TILE; j++) {
             uint unit = first_unit + unit_lane + j * UNIT_LANES;
