@@ -311,7 +311,9 @@ static void check_optimizer(lam_gpu *gpu, lam_rule rule, uint32_t passes, uint32
 static void updates_match_the_textbook(void **state)
 {
     check_optimizer(*state, LAM_RULE_ADAM, 1, 37);
-    lam_gpu *gpu = test_device_open((lam_gpu_desc){.binding_limit = 8192});
+    /* The least band grows with the alignment. */
+    const uint64_t limit = 512 * lam_gpu_describe(*state)->slice_alignment;
+    lam_gpu *gpu = test_device_open((lam_gpu_desc){.binding_limit = limit});
     check_optimizer(gpu, LAM_RULE_SGD, 3, 1);
     test_device_close(&gpu);
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "model/model.h"
 #include "reference/sheet.h"
-#include "support/check.h"
+#include "support/device.h"
 
 enum { RETINA = 14, LGN = 10, V1 = 11, STEPS = 5, SHAPES = 2 };
 
@@ -236,7 +236,11 @@ static void with_teams_and_in_bands(void **state)
 {
     (void)state;
     setenv("LAMINA_SHEET_TEAMS", "1", 1);
-    if (!getenv("LAMINA_TEST_HARDWARE"))
+    /* With a coarser alignment, the least band is more than this sheet. */
+    lam_gpu *gpu = test_device_open((lam_gpu_desc){0});
+    const bool has_bands = lam_gpu_describe(gpu)->slice_alignment == 16;
+    test_device_close(&gpu);
+    if (has_bands)
         setenv("LAMINA_BINDING_LIMIT", "200000", 1);
     check_against_reference();
 }
