@@ -45,6 +45,13 @@ foreach(test IN LISTS tests)
     endif()
 endforeach()
 
+# The longest start first, so that no core idles at the end.
+foreach(name som_fast_paths release_examples som_engines stages_stacks viewer_window)
+    if(TEST test_${name})
+        set_tests_properties(test_${name} PROPERTIES COST 100)
+    endif()
+endforeach()
+
 # The program in docs/api.md, as it stands there.
 set(manual ${PROJECT_SOURCE_DIR}/docs/api.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
