@@ -1,5 +1,6 @@
 """Several processes on this machine's loopback, against one."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -80,19 +81,28 @@ def test_ranks_match_one_process(lamina, read_model, table, ranks, init, device)
             )
 
 
-def test_a_killed_rank_leaves_a_checkpoint_that_resumes(lamina, read_model, table):
-    write_config(lamina.folder, table, {"epochs": 1500, "checkpoint_every": 2})
-    flags = ["--device", "cpu", "--out"]
-    job = launch(lamina, 2, *flags, "broken")
-    while not (lamina.folder / "broken" / "model.safetensors").exists():
-        assert job.poll() is None
+def kill_a_rank(job, model):
+    """Does nothing to a job that has ended by its first checkpoint."""
+    while job.poll() is None and not model.exists():
         time.sleep(0.01)
-    ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
-    os.kill(int(ranks[-1]), signal.SIGKILL)
+    with contextlib.suppress(OSError, IndexError):
+        ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+        os.kill(int(ranks[-1]), signal.SIGKILL)
     job.communicate(timeout=300)
+
+
+def test_a_killed_rank_leaves_a_checkpoint_that_resumes(lamina, read_model, table):
+    flags, model = ["--device", "cpu", "--out"], lamina.folder / "broken" / "model.safetensors"
+    for epochs in (1500, 15000, 150000):  # until the kill comes in time
+        shutil.rmtree(model.parent, ignore_errors=True)
+        write_config(lamina.folder, table, {"epochs": epochs, "checkpoint_every": 2})
+        job = launch(lamina, 2, *flags, "broken")
+        kill_a_rank(job, model)
+        if not json.loads(read_model(model)[1]["progress"])["finished"]:
+            break
     assert job.returncode != 0
 
-    flags = ["--set", "train.checkpoint_every=1500", *flags]
+    flags = ["--set", f"train.checkpoint_every={epochs}", *flags]
     shutil.copytree(lamina.folder / "broken", lamina.folder / "alone")
     assert "resuming after" in lamina("train", "map.yaml", *flags, "alone", "--resume").stderr
     assert "resuming after" in run(lamina, 2, *flags, "broken", "--resume")[1]
