@@ -345,7 +345,8 @@ static bool build_declared(lam_view_job *job, lam_error *err)
     figure->title = lam_figure_text(figure, "%s of %s", view->name, layer->name);
     figure->subtitle = all.is_gone ? "It shows scratch, which a model file does not hold."
                                    : (all.field.name ? all.field.name : all.y.name);
-    if (all.is_gone || (all.field.count == 0 && all.x.count == 0))
+    const numbers *shown = view->kind <= LINE || view->field ? &all.field : &all.x;
+    if (all.is_gone || shown->count == 0)
         return true;
     if (view->kind <= TILES)
         return add_cells(job, &all, err);
