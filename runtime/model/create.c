@@ -31,13 +31,15 @@ static bool check_trainable(const lam_model *model, lam_error *err)
 }
 
 /* A trainer speaks of its own choices. */
-void lam_model_suggest_keys(lam_model *model, const lam_options *options)
+bool lam_model_suggest_keys(lam_model *model, const lam_options *options, lam_error *err)
 {
     if (!lam_config_origin_of(model->config)->is_generated)
-        return;
+        return true;
     lam_node *data = lam_key_section(lam_config_root(model->config), "data");
     char *keys = lam_node_summarize(data, "train");
-    if (keys && keys[0])
+    if (!keys)
+        return lam_fail_memory(err);
+    if (keys[0])
         lam_notify(&model->listener, LAM_NOTE,
                    "with no config, the data is read with %s; set data.KEY=VALUE to change that",
                    keys);
@@ -45,6 +47,7 @@ void lam_model_suggest_keys(lam_model *model, const lam_options *options)
     /* Only FCS files are compensated. */
     if (lam_key_peek(data, "compensate") && !options->from)
         lam_suggest_keys(model->config, LAM_FOR_CELLS, &model->listener);
+    return true;
 }
 
 static bool load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
@@ -237,10 +240,8 @@ bool lam_model_create(const lam_config *config, const lam_options *options, lam_
         made->group = own.group;
         made->share = lam_group_share(own.group);
         lam_group_warn_if_apart(own.group, &own.listener);
-        ok = lam_config_copy(config, &made->config, err);
-        if (ok)
-            lam_model_suggest_keys(made, &own);
-        ok = ok && lam_model_prepare(made, &own, err);
+        ok = lam_config_copy(config, &made->config, err) &&
+             lam_model_suggest_keys(made, &own, err) && lam_model_prepare(made, &own, err);
     }
     if (!ok)
         lam_model_destroy(model);

@@ -1,4 +1,5 @@
 /* Reports on a model. */
+#include <errno.h>
 #include <float.h>
 #include <string.h>
 
@@ -22,7 +23,8 @@ static json_t *describe_scalar(lam_node *node)
 {
     const char *text = lam_node_text(node);
     json_t *value = lam_json_parse(text, strlen(text), 0);
-    if (json_is_boolean(value) || (value && lam_node_is_number(node)))
+    if ((!value && errno == ENOMEM) || json_is_boolean(value) ||
+        (value && lam_node_is_number(node)))
         return value;
     json_decref(value);
     return lam_node_is_number(node) ? json_real(lam_node_number(node, -DBL_MAX, DBL_MAX))

@@ -60,7 +60,7 @@ bool lam_model_allocate(lam_model *model, lam_error *err);
 /* create.c */
 
 /* Completes a config that was suggested for the data, and says what it holds. */
-void lam_model_suggest_keys(lam_model *model, const lam_options *options);
+bool lam_model_suggest_keys(lam_model *model, const lam_options *options, lam_error *err);
 /* The rest of lam_model_create(), for a new model with its config. One that has been handed a table
  * and its recipe reads no data. */
 bool lam_model_prepare(lam_model *model, const lam_options *options, lam_error *err);

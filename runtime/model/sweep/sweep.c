@@ -37,9 +37,9 @@ static bool begin_model(const sweep *work, size_t setting, bool speaks, lam_mode
     options.listener = speaks ? options.listener : (lam_listener){0};
     if (!lam_model_new(&options, model, err) ||
         !lam_config_copy(work->config, &(*model)->config, err) ||
-        !lam_setting_apply(&work->settings, setting, (*model)->config, err))
+        !lam_setting_apply(&work->settings, setting, (*model)->config, err) ||
+        !lam_model_suggest_keys(*model, &options, err))
         return false;
-    lam_model_suggest_keys(*model, &options);
     if (work->seeds > 1)
         lam_suggest_keys((*model)->config, LAM_FOR_SEEDS, &options.listener);
     return true;

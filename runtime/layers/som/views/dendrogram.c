@@ -111,7 +111,7 @@ static bool draw_tree(lam_figure *figure, const branch *root, const char *height
                     .heights = lam_figure_alloc(figure, most, sizeof(float), err)};
     panel->values = lam_figure_alloc(figure, most, 2 * sizeof(float), err);
     if (figure->arena.failed)
-        return false;
+        return lam_fail_memory(err);
     draw_branch(&work, root, false);
     const double top = root->height > 0 && isfinite(root->height) ? root->height : 1;
     panel->links = work.links;
