@@ -25,12 +25,11 @@ static lam_stage *find_stage(const lam_model *model, lam_error *err)
     return NULL;
 }
 
-static bool is_data_quick_to_read(const lam_model *model)
+/* `err` says why, if the files cannot be listed. */
+static bool is_data_quick_to_read(const lam_model *model, lam_error *err)
 {
     lam_strings files = {0};
-    lam_error absent;
-    bool is_quick =
-        model->source.train && lam_data_files_of_node(model->source.train, &files, &absent);
+    bool is_quick = model->source.train && lam_data_files_of_node(model->source.train, &files, err);
     off_t bytes = 0;
     for (size_t i = 0; is_quick && i < files.count; i++) {
         struct stat status;
@@ -45,8 +44,9 @@ static bool is_data_quick_to_read(const lam_model *model)
  * or changed is done without. */
 static bool recall_data(lam_model *model, const lam_cluster_options *options, lam_error *err)
 {
-    if (!options->reread && !(options->folder && is_data_quick_to_read(model)))
-        return true;
+    lam_error absent = {0};
+    if (!options->reread && !(options->folder && is_data_quick_to_read(model, &absent)))
+        return absent.code != LAM_E_MEMORY || lam_fail_memory(err);
     const lam_listener listener = model->listener;
     model->listener = (lam_listener){0};
     const bool ok = lam_model_recall_data(model, err);

@@ -343,7 +343,10 @@ bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error
     json_decref(progress);
     if (!ok)
         return lam_fail_damaged(err, file, UNREADABLE_RUN);
-    lam_notes_restore(&model->run->notes, lam_store_json(file, "notes", JSON_ARRAY));
+    json_t *notes = lam_store_json(file, "notes", JSON_ARRAY);
+    if (!notes && errno == ENOMEM)
+        return lam_fail_memory(err);
+    lam_notes_restore(&model->run->notes, notes);
     lam_model_resume_clock(model);
     return true;
 }
