@@ -108,7 +108,7 @@ def test_one_stray_key_does_not_give_up_many_steps(watch, tmp_path):  # noqa: F8
     assert [change[1] for change in read_changes(tmp_path / "run")] == ["back"]
 
 
-def test_an_edit_that_makes_nan_costs_only_the_steps_since(watch, lamina, tmp_path):  # noqa: F811
+def test_an_edit_that_makes_nan_costs_only_the_steps_since(watch, lamina, tmp_path, capfd):  # noqa: F811
     def save_shader(body):
         (tmp_path / "draft").write_text(f"void lam_main(uint item) {{ {body} }}\n")
         (tmp_path / "draft").rename(tmp_path / "count.comp")
@@ -121,7 +121,7 @@ def test_an_edit_that_makes_nan_costs_only_the_steps_since(watch, lamina, tmp_pa
     window.press("n", "n")
     window.wait_until("paused", 2)
     save_shader("counts[item] = sqrt(3.5 - counts[item]) + 4.0;")  # NaN at its second turn
-    wait_for(lambda: window.picture((190, 720, 1004, 772)).std() > 10)
+    wait_for(lambda: "reloaded" in capfd.readouterr().err)
     window.press("space")
     wait_for(lambda: (window.picture(STAGE) == (0xFF, 0x7A, 0x7A)).all(axis=2).sum() > 500)
     wait_for(lambda: window.state() == ("paused", 2))
