@@ -46,11 +46,11 @@ foreach(test IN LISTS tests)
 endforeach()
 
 # The longest start first, so that no core idles at the end.
-foreach(name som_fast_paths release_examples som_engines stages_stacks viewer_window)
-    if(TEST test_${name})
-        set_tests_properties(test_${name} PROPERTIES COST 100)
-    endif()
-endforeach()
+set_tests_properties(test_som_fast_paths test_release_examples test_som_engines test_stages_stacks
+    test_viewer_window PROPERTIES COST 100)
+# CI has no time for these.
+set_property(TEST test_som_fast_paths test_som_probes test_release_more_failures
+    APPEND PROPERTY LABELS slow)
 
 # The program in docs/api.md, as it stands there.
 set(manual ${PROJECT_SOURCE_DIR}/docs/api.md)
