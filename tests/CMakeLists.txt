@@ -49,8 +49,8 @@ endforeach()
 set_tests_properties(test_som_fast_paths test_release_examples test_som_engines test_stages_stacks
     test_viewer_window PROPERTIES COST 100)
 # CI has no time for these.
-set_property(TEST test_som_fast_paths test_som_probes test_release_more_failures
-    APPEND PROPERTY LABELS slow)
+set_property(TEST test_som_fast_paths test_som_probes test_som_forward test_network_conv
+    test_release_more_failures APPEND PROPERTY LABELS slow)
 
 # The program in docs/api.md, as it stands there.
 set(manual ${PROJECT_SOURCE_DIR}/docs/api.md)
