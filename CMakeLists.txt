@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.24)
-project(lamina VERSION 0.1.0 LANGUAGES C CXX
+include(${CMAKE_CURRENT_LIST_DIR}/layoutgen/cmake/Version.cmake)
+project(lamina VERSION ${release_version} LANGUAGES C CXX
     DESCRIPTION "Trains self-organizing maps and small image networks on any Vulkan device")
 
 option(LAMINA_VIEWER "Build lamina-view, which needs SDL2" ON)

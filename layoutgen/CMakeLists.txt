@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(layoutgen VERSION 0.1.0 LANGUAGES C)
+include(${CMAKE_CURRENT_LIST_DIR}/cmake/Version.cmake)
+project(layoutgen VERSION ${release_version} LANGUAGES C)
 
 set(LAYOUTGEN_IMPORT AUTO CACHE STRING "Build import and check: ON, OFF, or AUTO if they can be")
 option(LAYOUTGEN_INSTALL "Add install rules and the shared library" ${PROJECT_IS_TOP_LEVEL})

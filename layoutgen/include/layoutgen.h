@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-#define LG_VERSION "0.1.0"
+#define LG_VERSION "0.2.0" /* Lamina's too; the build and the packages read it from here */
 
 #if !defined(LG_BUILDING_SHARED)
 #define LG_API
