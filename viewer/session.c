@@ -148,10 +148,11 @@ static bool publish_device(session *self, lam_error *err)
     char *text = lam_model_metrics(self->model, err);
     if (!text)
         return false;
-    json_t *metrics = lam_json_parse(text, strlen(text), 0);
+    json_t *metrics = NULL;
+    const bool is_parsed = lam_json_parse(text, strlen(text), 0, &metrics, err);
     lam_free(text);
-    if (!metrics)
-        return lam_fail_memory(err);
+    if (!is_parsed)
+        return false;
     const char *device = json_string_value(json_object_get(metrics, "device"));
     pthread_mutex_lock(&self->lock);
     (void)snprintf(self->published.device, sizeof self->published.device, "%s",
@@ -248,9 +249,7 @@ static void list_rows(session *self, snapshot *shot)
     lam_error err;
     char *text = lam_model_unit_rows(self->model, shot->neuron->title, shot->focus.pin.index,
                                      MAX_LISTED_ROWS, &err);
-    if (text)
-        shot->rows = lam_json_parse(text, strlen(text), 0);
-    else
+    if (!text || !lam_json_parse(text, strlen(text), 0, &shot->rows, &err))
         show_note(self, true, "%s", err.message);
     lam_free(text);
 }

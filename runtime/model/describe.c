@@ -1,5 +1,4 @@
 /* Reports on a model. */
-#include <errno.h>
 #include <float.h>
 #include <string.h>
 
@@ -22,8 +21,9 @@ char *lam_model_history(const lam_model *model, lam_error *err)
 static json_t *describe_scalar(lam_node *node)
 {
     const char *text = lam_node_text(node);
-    json_t *value = lam_json_parse(text, strlen(text), 0);
-    if ((!value && errno == ENOMEM) || json_is_boolean(value) ||
+    json_t *value = NULL;
+    lam_error shortage;
+    if (!lam_json_parse(text, strlen(text), 0, &value, &shortage) || json_is_boolean(value) ||
         (value && lam_node_is_number(node)))
         return value;
     json_decref(value);

@@ -27,7 +27,10 @@ static bool find_origin(lam_origins *origins, lam_model *model, size_t index, la
     if (!file)
         return true;
     lam_stage *stage = model->layers[index]->stage;
-    if (lam_store_awaits_layer(file, layer->name))
+    bool is_awaited = false;
+    if (!lam_store_awaits_layer(file, layer->name, &is_awaited, err))
+        return false;
+    if (is_awaited)
         return !layer->from ||
                lam_fail_at(err, LAM_E_INPUT, lam_node_place(layer->from),
                            "the run of %s has not come to '%s' yet, so that has no weights; finish "

@@ -72,7 +72,8 @@ static bool have_same(lam_model *first, lam_model *second, const char *name)
 static json_t *parse(char *report)
 {
     assert_non_null(report);
-    json_t *json = lam_json_parse(report, strlen(report), 0);
+    json_t *json = NULL;
+    assert_ok(lam_json_parse(report, strlen(report), 0, &json, &err));
     lam_free(report);
     return json;
 }

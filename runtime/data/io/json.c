@@ -43,19 +43,23 @@ static size_t feed(void *buffer, size_t room, void *user)
 /* jansson 2.14 drops a byte when its buffer for tokens cannot grow, and then reads past the end if
  * that was a token's last. So the text follows a string that is longer than any of its tokens. That
  * one's length is odd, and the buffer grows only at powers of two. */
-json_t *lam_json_parse(const char *text, size_t size, size_t flags)
+bool lam_json_parse(const char *text, size_t size, size_t flags, json_t **json, lam_error *err)
 {
-    errno = 0;
+    *json = NULL;
     if (size > INT_MAX / 4 || memchr(text, '\0', size))
-        return NULL;
-    lam_error ignored;
-    char *padded = lam_format(&ignored, "[\"%*s\",%.*s]", (int)size | 1, "", (int)size, text);
+        return true;
+    char *padded = lam_format(err, "[\"%*s\",%.*s]", (int)size | 1, "", (int)size, text);
+    if (!padded)
+        return false;
     const char *rest = padded;
-    json_t *pair = padded ? json_load_callback(feed, (void *)&rest, flags, NULL) : NULL;
-    json_t *json = json_array_size(pair) == 2 ? json_incref(json_array_get(pair, 1)) : NULL;
+    errno = 0;
+    json_t *pair = json_load_callback(feed, (void *)&rest, flags, NULL);
+    const bool ok = pair || errno != ENOMEM || lam_fail_memory(err);
+    if (json_array_size(pair) == 2)
+        *json = json_incref(json_array_get(pair, 1));
     json_decref(pair);
     free(padded);
-    return json;
+    return ok;
 }
 
 json_t *lam_json_text(const char *text)

@@ -12,9 +12,9 @@ void lam_json_append(json_t **array, json_t *item);
 /* Like json_dumps(), which can lose part of a key in silence when memory runs out. */
 char *lam_json_dump(const json_t *json, size_t flags);
 
-/* Like json_loadb(), which can overrun its buffer when memory runs out. After NULL, errno is ENOMEM
- * if that was the reason. */
-json_t *lam_json_parse(const char *text, size_t size, size_t flags);
+/* Like json_loadb(), which can overrun its buffer when memory runs out. Only that is a failure:
+ * text that is not JSON leaves *json NULL. */
+bool lam_json_parse(const char *text, size_t size, size_t flags, json_t **json, lam_error *err);
 
 /* For text that may not be UTF-8, such as a path. */
 json_t *lam_json_text(const char *text);

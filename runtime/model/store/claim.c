@@ -253,20 +253,20 @@ bool lam_drafts_open(lam_folder *folder, lam_error *err)
 }
 
 /* What the run that is in the folder wrote; NULL if it has lost its model, which has the list. */
-static json_t *list_old_outputs(const lam_folder *folder)
+static bool list_old_outputs(const lam_folder *folder, json_t **names, lam_error *err)
 {
     lam_tensor_file file = {0};
     lam_error damage;
-    json_t *names = lam_tensor_file_open(folder->model_path, &file, &damage)
-                        ? lam_store_json(&file, "outputs", JSON_ARRAY)
-                        : NULL;
+    const bool ok = lam_tensor_file_open(folder->model_path, &file, &damage)
+                        ? lam_store_json(&file, "outputs", JSON_ARRAY, names, err)
+                        : damage.code != LAM_E_MEMORY || lam_fail_memory(err);
     lam_tensor_file_close(&file);
+    if (!*names || json_array_size(*names) > 0 || !has_run_config(folder))
+        return ok;
     /* Release 0.1.0 listed nothing until a run had finished. */
-    if (names && json_array_size(names) == 0 && has_run_config(folder)) {
-        lam_json_append(&names, json_string(LAM_CONFIG_FILE));
-        lam_json_append(&names, json_string(LAM_HISTORY_FILE));
-    }
-    return names;
+    lam_json_append(names, json_string(LAM_CONFIG_FILE));
+    lam_json_append(names, json_string(LAM_HISTORY_FILE));
+    return *names || lam_fail_memory(err);
 }
 
 static bool is_input(const lam_folder *folder, const char *name, const lam_strings *inputs)
@@ -340,8 +340,11 @@ bool lam_drafts_settle_names(lam_folder *folder, const lam_strings *inputs,
                              const lam_listener *listener, lam_error *err)
 {
     struct dirent **drafts = NULL;
+    json_t *old_outputs = NULL;
     errno = 0;
-    naming job = {folder, inputs, listener, list_old_outputs(folder), json_array(), -1};
+    if (!list_old_outputs(folder, &old_outputs, err))
+        return false;
+    naming job = {folder, inputs, listener, old_outputs, json_array(), -1};
     DIR *listing = errno == ENOMEM ? NULL : open_inner(folder, DRAFTS);
     const int count = listing ? scandir(folder->drafts, &drafts, is_visible, versionsort) : -1;
     job.drafts = listing ? dirfd(listing) : -1;
@@ -361,7 +364,9 @@ bool lam_drafts_settle_names(lam_folder *folder, const lam_strings *inputs,
 
 static void remove_old_outputs(const lam_folder *folder, const lam_strings *inputs)
 {
-    json_t *names = list_old_outputs(folder);
+    json_t *names = NULL;
+    lam_error shortage; /* which leaves them */
+    (void)list_old_outputs(folder, &names, &shortage);
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         if (name && name[0] != '.' && !strchr(name, '/') && strcmp(name, LAM_MODEL_FILE) != 0 &&

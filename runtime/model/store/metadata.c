@@ -180,15 +180,18 @@ bool lam_store_open(const char *path, lam_tensor_file *file, lam_error *err)
     return ok;
 }
 
-json_t *lam_store_json(const lam_tensor_file *file, const char *key, json_type type)
+bool lam_store_json(const lam_tensor_file *file, const char *key, json_type type, json_t **json,
+                    lam_error *err)
 {
     const char *text = lam_tensor_file_text(file, key);
-    errno = 0;
-    json_t *json = text ? lam_json_parse(text, strlen(text), 0) : NULL;
-    if (json && json_typeof(json) == type)
-        return json;
-    json_decref(json);
-    return NULL;
+    *json = NULL;
+    if (text && !lam_json_parse(text, strlen(text), 0, json, err))
+        return false;
+    if (*json && json_typeof(*json) != type) {
+        json_decref(*json);
+        *json = NULL;
+    }
+    return true;
 }
 
 bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam_error *err)
@@ -204,8 +207,9 @@ bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam
                                       .folder = home,
                                       .is_generated = true,
                                       .is_sealed = true};
-    json_t *sources = lam_store_json(file, "sources", JSON_OBJECT);
-    bool ok = lam_config_create(&origin, config, err);
+    json_t *sources = NULL;
+    bool ok = lam_store_json(file, "sources", JSON_OBJECT, &sources, err) &&
+              lam_config_create(&origin, config, err);
     for (void *at = json_object_iter(sources); ok && at; at = json_object_iter_next(sources, at)) {
         const char *name = json_object_iter_key(at);
         char *path = name[0] == '/' ? lam_format(err, "%s", name) : lam_path_join(home, name, err);
@@ -235,7 +239,9 @@ bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam
 {
     if (!lam_tensor_file_text(file, "data"))
         return true;
-    json_t *json = lam_store_json(file, "data", JSON_OBJECT);
+    json_t *json = NULL;
+    if (!lam_store_json(file, "data", JSON_OBJECT, &json, err))
+        return false;
     const bool ok = json ? lam_recipe_from_json(json, file->path, recipe, err)
                          : lam_fail_damaged(err, file, "its columns cannot be read");
     json_decref(json);
@@ -244,7 +250,9 @@ bool lam_store_read_recipe(const lam_tensor_file *file, lam_recipe **recipe, lam
 
 static bool read_input(const lam_tensor_file *file, lam_shape *input, lam_error *err)
 {
-    json_t *json = lam_store_json(file, "input_shape", JSON_ARRAY);
+    json_t *json = NULL;
+    if (!lam_store_json(file, "input_shape", JSON_ARRAY, &json, err))
+        return false;
     json_int_t sides[3] = {0};
     bool ok = json && json_unpack(json, "[III!]", &sides[0], &sides[1], &sides[2]) == 0;
     json_decref(json);
@@ -265,12 +273,14 @@ bool lam_store_read_data(const lam_tensor_file *file, lam_model *model, lam_erro
             lam_fail_damaged(err, file, "its columns do not fit its input"));
 }
 
-bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name)
+bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name, bool *is_awaited,
+                            lam_error *err)
 {
-    json_t *names = lam_store_json(file, "awaited_layers", JSON_OBJECT);
-    const bool is_awaited = json_object_get(names, name) != NULL;
+    json_t *names = NULL;
+    const bool ok = lam_store_json(file, "awaited_layers", JSON_OBJECT, &names, err);
+    *is_awaited = json_object_get(names, name) != NULL;
     json_decref(names);
-    return is_awaited;
+    return ok;
 }
 
 static bool read_progress(json_t *json, lam_progress *progress)
@@ -310,15 +320,14 @@ static bool read_stage(json_t *json, lam_stage *stage)
 }
 
 /* A file without the key has one stage that learns, and all that it says is of that one. */
-static bool read_stages(const lam_tensor_file *file, lam_model *model, json_t *progress)
+static bool read_stages(const lam_tensor_file *file, lam_model *model, json_t *stages,
+                        json_t *progress)
 {
     if (!lam_tensor_file_text(file, "stages"))
         return read_progress(progress, &model->stage->progress);
-    json_t *stages = lam_store_json(file, "stages", JSON_ARRAY);
     bool ok = json_array_size(stages) == model->stage_count;
     for (size_t i = 0; ok && i < model->stage_count; i++)
         ok = read_stage(json_array_get(stages, i), model->stages[i]);
-    json_decref(stages);
     return ok;
 }
 
@@ -331,21 +340,30 @@ bool lam_store_read_fingerprint(const lam_tensor_file *file, lam_model *model, l
     return fingerprint || lam_fail_damaged(err, file, UNREADABLE_RUN);
 }
 
+static bool read_over(const lam_tensor_file *file, const char *key, json_t **own, lam_error *err)
+{
+    json_t *saved = NULL;
+    return lam_store_json(file, key, json_typeof(*own), &saved, err) &&
+           (replace(own, saved) || lam_fail_damaged(err, file, UNREADABLE_RUN));
+}
+
 bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err)
 {
-    json_t *progress = lam_store_json(file, "progress", JSON_OBJECT);
-    const bool ok = lam_tensor_file_text(file, "device_kind") &&
-                    read_progress(progress, &model->progress) &&
-                    read_stages(file, model, progress) &&
-                    replace(&model->stage->facts, lam_store_json(file, "facts", JSON_OBJECT)) &&
-                    replace(&model->metrics, lam_store_json(file, "metrics", JSON_OBJECT)) &&
-                    replace(&model->history, lam_store_json(file, "history", JSON_ARRAY));
+    json_t *progress = NULL, *stages = NULL, *notes = NULL;
+    const bool ok =
+        lam_store_json(file, "progress", JSON_OBJECT, &progress, err) &&
+        lam_store_json(file, "stages", JSON_ARRAY, &stages, err) &&
+        ((lam_tensor_file_text(file, "device_kind") && read_progress(progress, &model->progress) &&
+          read_stages(file, model, stages, progress)) ||
+         lam_fail_damaged(err, file, UNREADABLE_RUN)) &&
+        read_over(file, "facts", &model->stage->facts, err) &&
+        read_over(file, "metrics", &model->metrics, err) &&
+        read_over(file, "history", &model->history, err) &&
+        lam_store_json(file, "notes", JSON_ARRAY, &notes, err);
     json_decref(progress);
+    json_decref(stages);
     if (!ok)
-        return lam_fail_damaged(err, file, UNREADABLE_RUN);
-    json_t *notes = lam_store_json(file, "notes", JSON_ARRAY);
-    if (!notes && errno == ENOMEM)
-        return lam_fail_memory(err);
+        return false;
     lam_notes_restore(&model->run->notes, notes);
     lam_model_resume_clock(model);
     return true;

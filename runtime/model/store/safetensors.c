@@ -139,7 +139,7 @@ void lam_tensor_writer_release(lam_tensor_writer *writer)
 
 void lam_error_set_damaged(lam_error *err, const lam_tensor_file *file, const char *what)
 {
-    /* jansson fails alike on bad text and on lack of memory, which is no reason to drop a model. */
+    /* json_unpack() also fails for lack of memory, which is no reason to drop a model. */
     if (errno == ENOMEM)
         (void)lam_fail_memory(err);
     else
@@ -229,7 +229,8 @@ bool lam_tensor_file_open(const char *path, lam_tensor_file *file, lam_error *er
         return lam_fail_damaged(err, file, "it is cut short");
     file->body = file->mapping + LENGTH_BYTES + length;
     file->body_size = file->size - LENGTH_BYTES - length;
-    file->header = lam_json_parse(text, length, JSON_REJECT_DUPLICATES);
+    if (!lam_json_parse(text, length, JSON_REJECT_DUPLICATES, &file->header, err))
+        return false;
     if (!file->header)
         return lam_fail_damaged(err, file, "its header is not JSON");
     file->metadata = json_object_get(file->header, "__metadata__");

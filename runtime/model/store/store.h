@@ -18,8 +18,10 @@ bool lam_store_open(const char *path, lam_tensor_file *file, lam_error *err);
  * file `path`. Without that they are only names, which a run's config.yaml completes. */
 json_t *lam_store_describe(lam_model *model, const char *path, lam_error *err);
 
-/* The JSON under a metadata key, as a new reference; NULL if it is absent or not of this type. */
-json_t *lam_store_json(const lam_tensor_file *file, const char *key, json_type type);
+/* The JSON under a metadata key, as a new reference; NULL if it is absent or not of this type. It
+ * fails only for lack of memory. */
+bool lam_store_json(const lam_tensor_file *file, const char *key, json_type type, json_t **json,
+                    lam_error *err);
 bool lam_store_read_config(const lam_tensor_file *file, lam_config **config, lam_error *err);
 /* Completes that config's paths, if its model lies in a run's folder. */
 bool lam_store_find_paths(lam_config *config, lam_error *err);
@@ -31,7 +33,8 @@ bool lam_store_read_fingerprint(const lam_tensor_file *file, lam_model *model, l
 /* The metrics, the history, and where each stage stands. */
 bool lam_store_read_run(const lam_tensor_file *file, lam_model *model, lam_error *err);
 /* Whether the run stopped before this layer's stage began. */
-bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name);
+bool lam_store_awaits_layer(const lam_tensor_file *file, const char *name, bool *is_awaited,
+                            lam_error *err);
 
 /* store.c */
 
