@@ -85,6 +85,7 @@ foreach(source IN LISTS programs fuzzers)
     target_link_libraries(${name} PRIVATE test_support)
     if(source IN_LIST fuzzers)
         target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+        target_link_libraries(${name} PRIVATE layoutgen_import)
     endif()
 endforeach()
 

@@ -6,7 +6,9 @@ As a program, it seeds the fuzzers: samples.py FOLDER fills FOLDER/TARGET for ea
 import gzip
 import io
 import struct
+import subprocess
 import sys
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -75,16 +77,70 @@ def picture(pixels: Any, form: str, mode: str | None = None, **options: Any) -> 
     return stream.getvalue()
 
 
+def chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def png(width, height, depth, interlace, data, more=b""):
+    header = struct.pack(">IIBBBBB", width, height, depth, 2, 0, 0, interlace)
+    chunks = (
+        chunk(b"IHDR", header) + more + chunk(b"IDAT", zlib.compress(data)) + chunk(b"IEND", b"")
+    )
+    return b"\x89PNG\r\n\x1a\n" + chunks
+
+
+def scanlines(pixels):
+    return b"".join(b"\0" + row.tobytes() for row in pixels if row.size)
+
+
 def orientation(value: int) -> bytes:
     exif = Image.Exif()
     exif[0x112] = value
     return bytes(exif.tobytes())
 
 
+def spirv(source, language):
+    command = ["glslc", "-x", language, "-fshader-stage=comp", "-o", "-", "-"]
+    return subprocess.check_output(command, input=source.encode())
+
+
+SHADERS = [
+    (
+        "glsl",
+        """#version 450
+        layout(constant_id = 0) const int N = 2;
+        struct Light { vec3 at; mat2x3 turn; bool on[2]; };
+        layout(binding = 0) uniform A { Light lights[N][2]; layout(offset = 512) dvec2 d; } a[2];
+        layout(binding = 1, row_major) coherent buffer B { Light first; readonly float rest[]; };
+        void main() {}""",
+    ),
+    (
+        "glsl",
+        """#version 450
+        #extension GL_EXT_buffer_reference2 : require
+        #extension GL_EXT_scalar_block_layout : require
+        layout(buffer_reference) buffer Node;
+        layout(buffer_reference, scalar) buffer Node { vec3 at; Node next[2]; };
+        layout(push_constant) uniform Push { Node root; };
+        void main() { root.next[0].at.x = 1; }""",
+    ),
+    (
+        "hlsl",
+        """struct Item { float3 at; row_major float2x3 a; float3x2 b; half c[3]; };
+        cbuffer Frame { float x; float3 y; Item item; };
+        RWStructuredBuffer<Item> items;
+        RWByteAddressBuffer bytes;
+        [numthreads(1, 1, 1)] void main() { items[bytes.Load(0)].at = y + item.at; }""",
+    ),
+]
+
+
 def seeds() -> dict[str, list[bytes]]:
     numbers: Any = np.arange(24).reshape(4, 3, 2)
     events = numbers.reshape(8, 3)
     pixels = np.random.default_rng(1).integers(0, 256, (9, 12, 4), np.uint8)
+    deep = (pixels[..., :3] * 251.0).astype(">u2")
+    channels = ["A", "B", "Time"]
     spill = {"$SPILLOVER": "2,A,B,1,0.1,0.2,1", "$P2E": "4,0", "$P1G": 2, "$P1S": "CD/4"}
     texts = {
         "csv": [
@@ -132,7 +188,8 @@ def seeds() -> dict[str, list[bytes]]:
         "npz": [npz(np.eye(4, 5), kind) for kind in ("csr", "csc", "coo")],
         "idx": [idx(numbers.astype(kind)) for kind in IDX_CODES],
         "fcs": [
-            fcs(events.astype(kind), ["A", "B", "Time"], spill) for kind in ("<f4", ">u2", ">f8")
+            *(fcs(events.astype(kind), channels, spill) for kind in ("<f4", ">u2", ">f8")),
+            fcs(events.astype("<f4"), channels, spill | {"$P1DATATYPE": "I"}, "3.2", False),
         ],
         "picture": [
             *(
@@ -141,7 +198,11 @@ def seeds() -> dict[str, list[bytes]]:
             ),
             *(picture(pixels, "JPEG", mode, exif=orientation(6)) for mode in ("RGB", "L", "CMYK")),
             picture(pixels, "JPEG", "RGB", progressive=True),
+            png(12, 9, 16, 0, scanlines(deep), chunk(b"tRNS", bytes(6))),
+            png(1, 1, 16, 1, scanlines(deep[:1, :1])),
+            picture(deep[..., 0].astype("u2"), "PNG", exif=orientation(5)),
         ],
+        "spirv": [spirv(source, language) for language, source in SHADERS],
     }
 
 

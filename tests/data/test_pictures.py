@@ -10,26 +10,10 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from samples import orientation, picture
+from samples import chunk, orientation, picture, png, scanlines
 
 PIXELS = np.random.default_rng(1).integers(0, 256, (11, 14, 4), np.uint8)
 RGB = PIXELS[..., :3]
-
-
-def chunk(kind, body):
-    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-
-def png(width, height, depth, interlace, data, more=b""):
-    header = struct.pack(">IIBBBBB", width, height, depth, 2, 0, 0, interlace)
-    chunks = (
-        chunk(b"IHDR", header) + more + chunk(b"IDAT", zlib.compress(data)) + chunk(b"IEND", b"")
-    )
-    return b"\x89PNG\r\n\x1a\n" + chunks
-
-
-def scanlines(pixels):
-    return b"".join(b"\0" + row.tobytes() for row in pixels if row.size)
 
 
 def decoded(read, content, name):

@@ -1,5 +1,4 @@
-/* Opens a model file and uses it. The checksum is mended first, or nothing would get past it.
- * Seed the corpus with the model files of a few small runs. */
+/* Opens a model file and uses it. The checksum is mended first, or nothing would get past it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Any bytes are either refused with a message, or compile to a schema that every output declares or
- * refuses with one, and that survives being written back. Seed it with configs/layouts/. */
+ * refuses with one, and that survives being written back. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "data/io/paths.h"
 #include "data/table/load.h"
 
 static void require(bool condition, const char *what)
@@ -30,7 +31,7 @@ const char *fuzz_file(const uint8_t *data, size_t size)
     return path;
 }
 
-static void load_again(const char *path, const lam_table *table, const lam_recipe *recipe)
+static void load_again(const lam_new_data *data, const lam_table *table, const lam_recipe *recipe)
 {
     lam_error err = {0};
     lam_recipe *stored = NULL;
@@ -39,9 +40,7 @@ static void load_again(const char *path, const lam_table *table, const lam_recip
     require(json && lam_recipe_from_json(json, "model", &stored, &err), err.message);
     /* Sampling passes over rows that may be wrong. */
     if (!table->file_rows) {
-        require(lam_load_by_recipe(stored, &(lam_new_data){.patterns = &path, .pattern_count = 1},
-                                   NULL, &again, &err),
-                err.message);
+        require(lam_load_by_recipe(stored, data, NULL, &again, &err), err.message);
         require(again->rows == table->rows &&
                     memcmp(again->values, table->values,
                            table->rows * table->features * sizeof(float)) == 0,
@@ -50,6 +49,26 @@ static void load_again(const char *path, const lam_table *table, const lam_recip
     json_decref(json);
     lam_recipe_destroy(&stored);
     lam_table_destroy(&again);
+}
+
+static lam_error load(const char *path, const lam_frame *frame, const char *yaml)
+{
+    lam_error err = {0};
+    lam_config *config = NULL;
+    require(lam_config_parse(yaml, &config, &err), err.message);
+    lam_source source = lam_source_read(lam_key_section(lam_config_root(config), "data"));
+    require(lam_config_check_all(config, &err), err.message);
+
+    lam_table *table = NULL;
+    lam_recipe *recipe = NULL;
+    if (lam_load_source(&source, &(lam_load_desc){.frame = frame}, &table, &recipe, &err))
+        load_again(&(lam_new_data){&path, 1, .frame = frame}, table, recipe);
+    else
+        require(err.code != LAM_OK && strstr(err.message, "error: "), "a failure has no message");
+    lam_table_destroy(&table);
+    lam_recipe_destroy(&recipe);
+    lam_config_destroy(&config);
+    return err;
 }
 
 void fuzz_table(const char *format, const char *const *key_choices, const uint8_t *data,
@@ -62,20 +81,12 @@ void fuzz_table(const char *format, const char *const *key_choices, const uint8_
     char yaml[256];
     (void)snprintf(yaml, sizeof yaml, "data: {train: %s, format: %s, %s}", path, format,
                    key_choices[size % choice_count]);
+    (void)load(path, NULL, yaml);
+}
 
-    lam_error err = {0};
-    lam_config *config = NULL;
-    require(lam_config_parse(yaml, &config, &err), err.message);
-    lam_source source = lam_source_read(lam_key_section(lam_config_root(config), "data"));
-    require(lam_config_check_all(config, &err), err.message);
-
-    lam_table *table = NULL;
-    lam_recipe *recipe = NULL;
-    if (lam_load_source(&source, NULL, &table, &recipe, &err))
-        load_again(path, table, recipe);
-    else
-        require(err.code != LAM_OK && strstr(err.message, "error: "), "a failure has no message");
-    lam_table_destroy(&table);
-    lam_recipe_destroy(&recipe);
-    lam_config_destroy(&config);
+lam_error fuzz_frame(const lam_frame *frame, const char *keys)
+{
+    char yaml[256];
+    (void)snprintf(yaml, sizeof yaml, "data: {%s}", keys);
+    return load(LAM_FRAME_PATH, frame, yaml);
 }

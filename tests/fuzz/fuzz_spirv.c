@@ -1,0 +1,38 @@
+/* A SPIR-V module is either refused with a message, or imported as a schema that compiles. */
+#include "support/fuzz_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "import/shader.h"
+
+static void check_against(const lg_text *yaml, const shader_desc *desc)
+{
+    lg_schema *schema = lg_schema_compile(
+        &(lg_schema_desc){sizeof(lg_schema_desc), .text = yaml->data, .length = yaml->length},
+        NULL);
+    shader module = {0};
+    lg_text verdict = {0};
+    if (!schema || !shader_load(&module, desc))
+        abort();
+    (void)shader_check(&verdict, &module, schema);
+    lg_text_release(&verdict);
+    shader_release(&module);
+    lg_schema_destroy(&schema);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < 4 || memcmp(data, "\x03\x02\x23\x07", 4) != 0)
+        return 0; /* it would be taken for GLSL, which is glslang's to parse */
+    const shader_desc desc = {.path = fuzz_file(data, size)};
+    shader module = {0};
+    lg_text yaml = {0};
+    if (shader_load(&module, &desc) && shader_write_schema(&yaml, &module))
+        check_against(&yaml, &desc);
+    else if (!module.messages.length && !module.arena.failed)
+        abort();
+    lg_text_release(&yaml);
+    shader_release(&module);
+    return 0;
+}
