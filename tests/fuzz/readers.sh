@@ -8,7 +8,8 @@ targets=("${@:3}")
 
 /usr/bin/python3 "$root/tests/data/samples.py" "$build/corpus"
 mkdir -p "$build"/corpus/{arrow,model,schema}
-cp "$root"/configs/layouts/*.yaml "$root"/layoutgen/example/lights/*.yaml "$build/corpus/schema"
+cp "$root"/configs/layouts/*.yaml "$build/corpus/schema"
+cp "$root/layoutgen/example/lights/scene.yaml" "$build/corpus/schema/with_include.yaml"
 cp "$root"/tests/release/promised/*/*.safetensors "$build/corpus/model"
 # A valid sparse file or picture can be small and yet need much memory: that must fail cleanly.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=128 OMP_NUM_THREADS=1
