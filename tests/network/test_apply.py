@@ -91,6 +91,9 @@ def test_nothing_is_overwritten_or_guessed(lamina, config, photos, tmp_path):
     name = config(layers=DILATE)
     before = (photos / "0.png").read_bytes()
     assert "replace this input" in lamina.refuses("apply", name, "photos/0.png", "-o", "photos")
+    (photos / "inner").mkdir()
+    (photos / "inner/0.png").write_bytes(before)
+    assert "inner/0.png: error" in lamina.refuses("apply", name, "photos", "-o", "photos/inner")
     assert (photos / "0.png").read_bytes() == before
     assert "name a folder" in lamina.refuses("apply", name, "photos", "-o", "one.png")
     assert "both be written" in lamina.refuses("apply", name, "photos", "photos/0.png", "-o", "out")

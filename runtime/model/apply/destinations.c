@@ -1,14 +1,21 @@
 #include "model/apply/destinations.h"
 
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "base/dictionary.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "data/formats/pictures/picture.h"
 #include "data/formats/reader.h"
 #include "data/io/paths.h"
 #include "data/io/pipes.h"
+
+bool lam_names_folder(const char *output)
+{
+    return lam_is_folder(output) || lam_path_ends_with(output, "/");
+}
 
 static bool is_input_path(const char *path)
 {
@@ -37,26 +44,17 @@ static bool add_output(const lam_apply_job *job, const char *name, lam_strings *
     return ok;
 }
 
-static int compare_texts(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 static bool check_distinct(const lam_strings *outputs, lam_error *err)
 {
-    const char **sorted = lam_alloc(outputs->count, sizeof *sorted, err);
-    if (!sorted)
-        return false;
-    for (size_t i = 0; i < outputs->count; i++)
-        sorted[i] = lam_strings_at(outputs, i);
-    qsort((void *)sorted, outputs->count, sizeof *sorted, compare_texts);
+    lam_dictionary seen = {0};
     bool ok = true;
-    for (size_t i = 1; ok && i < outputs->count; i++)
-        if (strcmp(sorted[i - 1], sorted[i]) == 0)
-            ok = lam_fail_in(err, LAM_E_INPUT, sorted[i],
-                             "two inputs would both be written here; rename one, or apply them "
-                             "separately");
-    free((void *)sorted);
+    for (uint32_t i = 0, first = 0; ok && i < outputs->count; i++)
+        ok = lam_dictionary_add(&seen, lam_strings_at(outputs, i), &first, err) &&
+             (first == i ||
+              lam_fail_in(err, LAM_E_INPUT, lam_strings_at(outputs, i),
+                          "two inputs would both be written here; rename one, or apply them "
+                          "separately"));
+    lam_dictionary_free(&seen);
     return ok;
 }
 
@@ -68,20 +66,44 @@ static bool create_parent(const char *path, lam_error *err)
     return ok;
 }
 
-static bool check_apart(const char *input, const char *output, lam_error *err)
+typedef struct file_identity {
+    char text[2 * LAM_MAX_DIGITS + 2];
+} file_identity;
+
+/* The same for all the paths of one file; empty if there is no such file. */
+static file_identity identify(const char *path)
 {
-    return !lam_is_same_file(input, output) ||
-           lam_fail_in(err, LAM_E_INPUT, input,
-                       "the output would replace this input; write it somewhere else");
+    file_identity file = {""};
+    struct stat status;
+    if (stat(path, &status) == 0)
+        (void)snprintf(file.text, sizeof file.text, "%ju %ju", (uintmax_t)status.st_dev,
+                       (uintmax_t)status.st_ino);
+    return file;
+}
+
+/* An output may be another's input, as a.csv is where a.tsv lies beside it. */
+static bool check_apart(const lam_strings *inputs, const lam_strings *outputs, lam_error *err)
+{
+    lam_dictionary replaced = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < outputs->count; i++) {
+        const file_identity output = identify(lam_strings_at(outputs, i));
+        ok = !output.text[0] || lam_dictionary_add(&replaced, output.text, &(uint32_t){0}, err);
+    }
+    for (size_t i = 0; ok && i < inputs->count; i++) {
+        const char *input = lam_strings_at(inputs, i);
+        ok = lam_dictionary_find(&replaced, identify(input).text) == LAM_NOT_FOUND ||
+             lam_fail_in(err, LAM_E_INPUT, input,
+                         "the output would replace this input; write it somewhere else");
+    }
+    lam_dictionary_free(&replaced);
+    return ok;
 }
 
 static bool prepare_outputs(const lam_strings *inputs, const lam_strings *outputs, bool is_folder,
                             lam_error *err)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && i < inputs->count; i++)
-        ok = check_apart(lam_strings_at(inputs, i), lam_strings_at(outputs, i), err);
-    ok = ok && check_distinct(outputs, err);
+    bool ok = check_apart(inputs, outputs, err) && check_distinct(outputs, err);
     for (size_t i = 0; ok && is_folder && i < outputs->count; i++)
         ok = create_parent(lam_strings_at(outputs, i), err);
     return ok;
@@ -109,7 +131,7 @@ bool lam_destinations_plan(const lam_apply_job *job, lam_strings *inputs, lam_st
     if (!list_files(job, inputs, outputs, err))
         return false;
     bool names_file = is_input_path(job->output) || lam_path_ends_with(job->output, ".csv");
-    bool is_folder = lam_is_folder(job->output) || lam_path_ends_with(job->output, "/") ||
+    bool is_folder = lam_names_folder(job->output) ||
                      (!names_file && (inputs->count > 1 || lam_is_folder(job->inputs.patterns[0])));
     if (!is_folder && inputs->count > 1)
         return lam_fail_in(err, LAM_E_INPUT, job->output,
@@ -143,20 +165,9 @@ static bool add_table_output(const lam_apply_job *job, const char *input, lam_st
 bool lam_destinations_of_tables(const lam_apply_job *job, const lam_strings *inputs,
                                 lam_strings *outputs, lam_error *err)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && i < inputs->count; i++)
+    const bool is_folder = lam_names_folder(job->output);
+    bool ok = is_folder || lam_strings_add(outputs, job->output, err);
+    for (size_t i = 0; ok && is_folder && i < inputs->count; i++)
         ok = add_table_output(job, lam_strings_at(inputs, i), outputs, err);
-    /* An output may be another input, as a.csv is where a.tsv lies beside it. */
-    for (size_t i = 0; ok && i < outputs->count; i++)
-        ok = access(lam_strings_at(outputs, i), F_OK) != 0 ||
-             lam_destinations_check(inputs, lam_strings_at(outputs, i), err);
-    return ok && prepare_outputs(inputs, outputs, true, err);
-}
-
-bool lam_destinations_check(const lam_strings *inputs, const char *output, lam_error *err)
-{
-    bool ok = true;
-    for (size_t i = 0; ok && i < inputs->count; i++)
-        ok = check_apart(lam_strings_at(inputs, i), output, err);
-    return ok;
+    return ok && prepare_outputs(inputs, outputs, is_folder, err);
 }

@@ -29,14 +29,9 @@ static bool is_fcs_path(const char *path)
     return lam_path_ends_with(path, ".fcs");
 }
 
-static bool names_folder(const char *output)
-{
-    return lam_is_folder(output) || lam_path_ends_with(output, "/");
-}
-
 bool lam_join_is_wanted(const lam_apply_job *job)
 {
-    return job->join || is_fcs_path(job->output) || names_folder(job->output);
+    return job->join || is_fcs_path(job->output) || lam_names_folder(job->output);
 }
 
 bool lam_join_check(const lam_apply_job *job, lam_error *err)
@@ -45,7 +40,7 @@ bool lam_join_check(const lam_apply_job *job, lam_error *err)
         return lam_fail(
             err, LAM_E_INPUT,
             "this model reads no table, so there are no columns to join; drop the option `join`");
-    return !job->join || names_folder(job->output) ||
+    return !job->join || lam_names_folder(job->output) ||
            (!lam_path_ends_with(job->output, ".npy") && !lam_foreign_output_ending(job->output)) ||
            lam_fail_in(err, LAM_E_INPUT, job->output,
                        "the input's columns cannot go into this kind of file; end its name in "
@@ -190,13 +185,11 @@ bool lam_join_write(const lam_apply_job *job, const lam_table *table, const lam_
     lam_read_options_from_json(job->model->recipe->options, &join.options);
     join.options.compensate = false;
     join.options.spillover = join.options.spillover_path = NULL;
-    if (!names_folder(job->output))
-        return lam_destinations_check(&table->files, job->output, err) &&
-               write_part(&join, (join_part){0, table->files.count, job->output}, err);
     lam_strings outputs = {0};
     bool ok = lam_destinations_of_tables(job, &table->files, &outputs, err);
-    for (size_t file = 0; ok && file < outputs.count; file++)
-        ok = write_part(&join, (join_part){file, file + 1, lam_strings_at(&outputs, file)}, err);
+    const size_t files_each = outputs.count == 1 ? table->files.count : 1;
+    for (size_t i = 0; ok && i < outputs.count; i++)
+        ok = write_part(&join, (join_part){i, i + files_each, lam_strings_at(&outputs, i)}, err);
     lam_strings_free(&outputs);
     return ok;
 }
