@@ -89,8 +89,8 @@ bool lam_model_recall_data(lam_model *model, lam_error *err);
 void lam_stage_record(lam_stage *stage, const char *name, double value);
 /* Whether an entry of the history is this stage's. */
 bool lam_stage_recorded(const lam_stage *stage, const json_t *entry);
-/* Takes the stage's progress and history back to an earlier step. */
-void lam_stage_rewind(lam_stage *stage, uint64_t done);
+/* Takes the stage's progress and history back to an earlier step, and its `step_seconds` then. */
+void lam_stage_rewind(lam_stage *stage, uint64_t done, double step_seconds);
 /* Set a key of the metrics, the facts or a report. The first takes the reference, and the second
  * leaves out what is not finite. If memory runs out, the model's step or evaluation fails later. */
 void lam_model_put(lam_model *model, json_t *object, const char *key, json_t *value);

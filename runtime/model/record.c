@@ -65,9 +65,13 @@ void lam_stage_record(lam_stage *stage, const char *name, double value)
     }
 }
 
-void lam_stage_rewind(lam_stage *stage, uint64_t done)
+void lam_stage_rewind(lam_stage *stage, uint64_t done, double step_seconds)
 {
     json_t *history = stage->model->history;
+    const double given_up = stage->step_seconds - step_seconds;
+    stage->model->run->seconds[LAM_PHASE_STEPS] -= given_up;
+    stage->progress.seconds -= given_up;
+    stage->step_seconds = step_seconds;
     stage->progress.done = done;
     stage->progress.metric = NULL;
     while (latest_entry(stage) && place_of(stage, latest_entry(stage)) > done)

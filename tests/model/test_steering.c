@@ -89,9 +89,11 @@ static void check_changes(const char *text, const char *parameter, double value,
         assert_ok(lam_model_tune(changed[i], parameter, value, &err));
     }
     assert_ok(lam_model_write(undone, field, &(double){0.25}, 1, NULL, &err));
+    const double marked_seconds = lam_model_progress(undone)->seconds;
     step_to(undone, 7);
     assert_ok(lam_model_rewind(undone, &err));
     assert_int_equal(lam_model_progress(undone)->done, 3);
+    assert_true(fabs(lam_model_progress(undone)->seconds - marked_seconds) < 1e-9);
     assert_ok(lam_model_checkpoint(resumed, &err));
     lam_model_destroy(&resumed);
     resumed = create(text, "resumed");

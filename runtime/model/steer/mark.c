@@ -65,6 +65,7 @@ bool lam_model_mark(lam_model *model, lam_error *err)
                         "this model is not training, so there is no step to come back to");
     lam_mark mark = {.stage = stage,
                      .done = stage->progress.done,
+                     .step_seconds = stage->step_seconds,
                      .history_length = json_array_size(model->history),
                      .facts = json_deep_copy(stage->facts),
                      .metrics = json_deep_copy(stage->metrics)};
@@ -94,7 +95,7 @@ static bool restore_records(lam_model *model, const lam_mark *mark, lam_error *e
         return lam_fail_memory(err);
     stage->facts = facts;
     stage->metrics = metrics;
-    lam_stage_rewind(stage, mark->done);
+    lam_stage_rewind(stage, mark->done, mark->step_seconds);
     while (json_array_size(model->history) > mark->history_length)
         json_array_remove(model->history, json_array_size(model->history) - 1);
     return true;

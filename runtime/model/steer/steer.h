@@ -35,6 +35,7 @@ struct lam_family_steering {
 typedef struct lam_mark {
     const lam_stage *stage; /* NULL while there is none */
     uint64_t done;
+    double step_seconds;
     size_t history_length;
     char *blocks;
     double *tuned; /* two numbers for each tunable */

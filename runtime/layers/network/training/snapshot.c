@@ -91,6 +91,7 @@ bool lam_snapshot_take(lam_snapshot *snapshot, lam_stage *stage, lam_error *err)
         lam_download(stage->model->gpu, snapshot->bytes + walk.start + walk.offset,
                      current_of(&walk));
     snapshot->step = stage->progress.done;
+    snapshot->step_seconds = stage->step_seconds;
     return lam_gpu_finish(stage->model->gpu, err);
 }
 
@@ -99,6 +100,6 @@ bool lam_snapshot_restore(const lam_snapshot *snapshot, lam_stage *stage, lam_er
     for (parameter_walk walk = {0}; next_parameters(stage, &walk);)
         lam_upload(stage->model->gpu, current_of(&walk),
                    snapshot->bytes + walk.start + walk.offset);
-    lam_stage_rewind(stage, snapshot->step);
+    lam_stage_rewind(stage, snapshot->step, snapshot->step_seconds);
     return lam_gpu_finish(stage->model->gpu, err);
 }

@@ -17,6 +17,7 @@ void lam_best_restore(lam_stage *stage);
 typedef struct lam_snapshot {
     char *bytes;
     uint64_t step;
+    double step_seconds; /* the stage's, by then */
 } lam_snapshot;
 
 bool lam_snapshot_take(lam_snapshot *snapshot, lam_stage *stage, lam_error *err);
