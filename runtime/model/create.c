@@ -219,18 +219,29 @@ bool lam_model_prepare(lam_model *model, const lam_options *options, lam_error *
            lam_folder_claim(&model->run->folder, options, err) && prepare(model, options, err);
 }
 
+bool lam_read_training_options(const lam_options *given, lam_options *own, lam_rows *size,
+                               lam_error *err)
+{
+    if (!lam_read_sized(given, own, sizeof *own, err))
+        return false;
+    if (!own->sparse_rows)
+        return true;
+    if (own->rows)
+        return lam_fail(err, LAM_E_INPUT,
+                        "both `rows` and `sparse_rows` are set; give one of them");
+    *size = lam_sparse_size(own->sparse_rows);
+    own->rows = size;
+    return true;
+}
+
 bool lam_model_create(const lam_config *config, const lam_options *options, lam_model **model,
                       lam_error *err)
 {
     lam_options own;
+    lam_rows size;
     *model = NULL;
-    if (!lam_read_sized(options, &own, sizeof own, err))
+    if (!lam_read_training_options(options, &own, &size, err))
         return false;
-    if (own.sparse_rows && own.rows)
-        return lam_fail(err, LAM_E_INPUT,
-                        "both `rows` and `sparse_rows` are set; give one of them");
-    const lam_rows size = own.sparse_rows ? lam_sparse_size(own.sparse_rows) : (lam_rows){0};
-    own.rows = own.sparse_rows ? &size : own.rows;
     if (lam_group_rank(own.group) > 0)
         own.listener = (lam_listener){0};
     bool ok = lam_model_new(&own, model, err);

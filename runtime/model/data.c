@@ -46,7 +46,7 @@ static bool load_table(lam_model *model, const lam_options *options, lam_fixed_s
                           .forecast = lam_device_forecast,
                           .user = model};
     lam_model_choose_storage(model, &desc);
-    if (options->rows)
+    if (options->rows && !model->table)
         lam_device_forecast(options->rows->count, (lam_shape){1, 1, options->rows->features},
                             model);
     if (!model->table && !(options->rows ? lam_load_rows(&model->source, *options->rows, &desc,
@@ -66,6 +66,27 @@ static bool load_table(lam_model *model, const lam_options *options, lam_fixed_s
            check_no_blank_row(model, err);
 }
 
+/* The table takes the drawn rows over, since a sweep keeps it beyond this model. */
+static bool draw_table(lam_model *model, lam_fixed_scaling scaling, lam_error *err)
+{
+    lam_rows rows = {0};
+    int32_t *labels = NULL;
+    const bool is_drawn = lam_pattern_load(&model->pattern, err) &&
+                          (model->table || lam_model_draw_rows(model, &rows, &labels, err));
+    const lam_options drawn = {.rows = &rows,
+                               .labels = labels,
+                               .height = model->pattern.shape.height,
+                               .width = model->pattern.shape.width};
+    const bool ok =
+        lam_share_agree(&model->share, is_drawn, err) && load_table(model, &drawn, scaling, err);
+    if (model->table && model->table->values == rows.values)
+        model->table->owned_values = (float *)rows.values;
+    else
+        free((void *)rows.values);
+    free(labels);
+    return ok;
+}
+
 static bool load_pattern(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
                          lam_error *err)
 {
@@ -73,9 +94,7 @@ static bool load_pattern(lam_model *model, const lam_options *options, lam_fixed
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(model->pattern.node),
                            "the model has other data, so it has no use for a pattern; remove one "
                            "of the two");
-    lam_options offer;
-    if (!lam_share_agree(&model->share, lam_model_draw_rows(model, &offer, err), err) ||
-        !load_table(model, &offer, scaling, err))
+    if (!draw_table(model, scaling, err))
         return false;
     model->fingerprint = lam_pattern_fingerprint(&model->pattern);
     return true;

@@ -59,6 +59,10 @@ bool lam_model_allocate(lam_model *model, lam_error *err);
 
 /* create.c */
 
+/* As lam_read_sized(). With sparse rows, `rows` points at `size`, which has all but their values.
+ */
+bool lam_read_training_options(const lam_options *given, lam_options *own, lam_rows *size,
+                               lam_error *err);
 /* Completes a config that was suggested for the data, and says what it holds. */
 bool lam_model_suggest_keys(lam_model *model, const lam_options *options, lam_error *err);
 /* The rest of lam_model_create(), for a new model with its config. One that has been handed a table

@@ -79,3 +79,12 @@ def test_mistakes_are_found_before_any_training(lamina):
     ]:
         assert words in lamina.refuses("sweep", "map.yaml", *flags, "-o", "out")
     assert not (lamina.folder / "out").exists()
+
+
+def test_all_seeds_get_the_stimuli_of_the_first(lamina):
+    pattern = {"pattern": {"size": 12, "rows": 400}}
+    write_config(lamina.folder, pattern, train={"epochs": 0}, size=[1, 1], init="pca")
+    lamina("sweep", "map.yaml", "--seeds", 3, "-o", "out", "--device", "cpu")
+    errors = numbers(read_csv(lamina.folder / "out/sweep_runs.csv")["quantization_error"])
+    metrics, _ = train(lamina, pattern, train={"epochs": 0}, size=[1, 1])
+    assert errors == pytest.approx([metrics["quantization_error"]] * 3)

@@ -64,6 +64,20 @@ static void they_train_and_match_as_dense_rows_do(void **state)
     }
 }
 
+static void a_sweep_takes_them(void **state)
+{
+    (void)state;
+    lam_config *config = NULL;
+    char *report = NULL;
+    const lam_options options = {sizeof options, .device = "cpu", .sparse_rows = &sparse};
+    const lam_sweep_plan plan = {sizeof plan, .seeds = 2};
+    assert_ok(lam_config_parse("layers: [{type: som, size: [3, 2]}]", &config, &err));
+    assert_ok(report = lam_sweep(config, &options, &plan, &err));
+    assert_non_null(strstr(report, "\"rows\": 5,"));
+    lam_free(report);
+    lam_config_destroy(&config);
+}
+
 static void mistakes_are_refused(void **state)
 {
     (void)state;
@@ -81,6 +95,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_train_and_match_as_dense_rows_do),
+        cmocka_unit_test(a_sweep_takes_them),
         cmocka_unit_test(mistakes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

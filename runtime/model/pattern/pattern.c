@@ -63,10 +63,6 @@ void lam_pattern_release(lam_pattern *pattern)
 {
     free(pattern->pictures);
     free(pattern->pixels);
-    free((void *)pattern->drawn.values);
-    free(pattern->labels);
-    pattern->drawn = (lam_rows){0};
-    pattern->labels = NULL;
     pattern->pictures = NULL;
     pattern->pixels = NULL;
     pattern->picture_count = pattern->pixel_count = 0;

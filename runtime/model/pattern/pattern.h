@@ -35,8 +35,6 @@ typedef struct lam_pattern {
     /* The model's table. */
     uint32_t rows, classes; /* 0 unless the config gives them */
     bool is_only_shown;     /* the one stage draws its own stimuli */
-    lam_rows drawn;
-    int32_t *labels;
 
     lam_node *picture_paths;
     lam_pattern_picture *pictures;
@@ -94,8 +92,9 @@ lam_batch lam_painter_draw(lam_painter *painter, uint64_t seed, uint64_t first, 
 
 /* table.c */
 
-/* Draws this process's share of the pattern's first stimuli, and offers them as a caller would. */
-bool lam_model_draw_rows(lam_model *model, lam_options *offer, lam_error *err);
+/* Draws this process's share of the loaded pattern's first stimuli. free() their values, and the
+ * labels that it has with `classes`, whether or not this succeeds. */
+bool lam_model_draw_rows(lam_model *model, lam_rows *rows, int32_t **labels, lam_error *err);
 /* Of the pictures. Unlike one of the rows, it is the same on every device. */
 uint64_t lam_pattern_fingerprint(const lam_pattern *pattern);
 

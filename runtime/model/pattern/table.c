@@ -33,24 +33,24 @@ uint64_t lam_pattern_fingerprint(const lam_pattern *pattern)
     return sum;
 }
 
-static bool draw(lam_painter *painter, uint64_t seed, uint64_t first, lam_error *err)
+static bool draw(lam_painter *painter, uint64_t seed, uint64_t first, lam_rows rows,
+                 int32_t *labels, lam_error *err)
 {
     const lam_pattern *pattern = painter->pattern;
-    const lam_rows rows = pattern->drawn;
     for (uint64_t done = 0; done < rows.count; done += painter->capacity) {
         const uint32_t count = (uint32_t)LAM_MIN(rows.count - done, painter->capacity);
         const lam_batch batch = lam_painter_draw(painter, seed, first + done, count);
         lam_download(painter->gpu, (float *)rows.values + done * rows.features,
                      (lam_slice){batch.buffer, 0, batch.count * rows.features * sizeof(float)});
-        for (uint32_t i = 0; pattern->labels && i < count; i++)
-            pattern->labels[done + i] = class_of(pattern, &painter->placements[i]);
+        for (uint32_t i = 0; labels && i < count; i++)
+            labels[done + i] = class_of(pattern, &painter->placements[i]);
     }
     return lam_gpu_finish(painter->gpu, err);
 }
 
-bool lam_model_draw_rows(lam_model *model, lam_options *offer, lam_error *err)
+bool lam_model_draw_rows(lam_model *model, lam_rows *rows, int32_t **labels, lam_error *err)
 {
-    lam_pattern *pattern = &model->pattern;
+    const lam_pattern *pattern = &model->pattern;
     const uint64_t total = count_rows(model), features = lam_shape_size(pattern->shape);
     const uint64_t shares = LAM_MAX(model->share.count, 1);
     const uint64_t first = total * model->share.rank / shares;
@@ -61,21 +61,14 @@ bool lam_model_draw_rows(lam_model *model, lam_options *offer, lam_error *err)
                            " MiB; lower `rows` or `size`",
                            count, MAX_BYTES / LAM_MIB);
     lam_gpu *gpu = NULL;
-    lam_pattern_release(pattern);
-    if (!lam_pattern_load(pattern, err) || !lam_device_borrow(model, &gpu, err))
+    if (!lam_device_borrow(model, &gpu, err))
         return false;
-    pattern->drawn =
-        (lam_rows){lam_alloc(count, features * sizeof(float), err), count, (uint32_t)features};
+    *rows = (lam_rows){lam_alloc(count, features * sizeof(float), err), count, (uint32_t)features};
     lam_painter painter = {0};
-    const bool ok =
-        pattern->drawn.values &&
-        (!pattern->classes || (pattern->labels = lam_alloc(count, sizeof *pattern->labels, err))) &&
-        lam_painter_open(&painter, gpu, pattern, (uint32_t)count, err) &&
-        draw(&painter, model->seed, first, err);
+    const bool ok = rows->values &&
+                    (!pattern->classes || (*labels = lam_alloc(count, sizeof **labels, err))) &&
+                    lam_painter_open(&painter, gpu, pattern, (uint32_t)count, err) &&
+                    draw(&painter, model->seed, first, *rows, *labels, err);
     lam_painter_close(&painter);
-    *offer = (lam_options){.rows = &pattern->drawn,
-                           .labels = pattern->labels,
-                           .height = pattern->shape.height,
-                           .width = pattern->shape.width};
     return ok;
 }

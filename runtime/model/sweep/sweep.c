@@ -105,9 +105,10 @@ static bool train_one(sweep *work, size_t setting, uint32_t seed, lam_error *err
     model->listener = (lam_listener){0};
     ok = ok && lam_model_train(model, NULL, NULL, err) &&
          record_run(work, setting, seed, model, err);
-    work->table = model->table;
+    /* A table without a recipe is not the data, but a sample that a stage made for itself. */
     work->recipe = model->recipe;
-    model->table = NULL;
+    work->table = model->recipe ? model->table : NULL;
+    model->table = model->recipe ? NULL : model->table;
     model->recipe = NULL;
     lam_model_destroy(&model);
     return ok;
@@ -232,7 +233,8 @@ char *lam_sweep(const lam_config *config, const lam_options *options, const lam_
 {
     sweep work = {.config = config, .runs = json_array(), .summaries = json_array()};
     lam_sweep_plan own = {0};
-    bool ok = lam_read_sized(options, &work.options, sizeof work.options, err) &&
+    lam_rows size;
+    bool ok = lam_read_training_options(options, &work.options, &size, err) &&
               lam_read_sized(plan, &own, sizeof own, err);
     const char *folder = work.options.folder;
     work.options.folder = NULL;
