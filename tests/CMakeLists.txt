@@ -108,7 +108,7 @@ endforeach()
 add_executable(lamina_questions config/asking/questions.c)
 target_link_libraries(lamina_questions PRIVATE lamina_core)
 foreach(name key_find key_require key_section key_bool key_text key_choice key_int key_number
-        key_int_pair key_number_pair node_int node_number node_choice node_key_at)
+        key_int_pair key_number_pair node_int node_number node_choice node_file node_key_at)
     target_link_options(lamina_questions PRIVATE LINKER:--wrap=lam_${name})
 endforeach()
 

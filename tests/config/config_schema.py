@@ -21,7 +21,9 @@ FORMS = [1, 3, "a", [2, 2], {}, [{}], ["a"], {NAME: 1}, {NAME: {}}, {NAME: ["a"]
 TRIALS = {"any": FORMS, "value": FORMS, "section": [{}], "choice": []}
 SEEDS = [  # what no example leads to
     {"data": {"pattern": {}}, "layers": [{"type": "som"}]},
+    {"data": {"train": "a", "compensate": "a.csv"}, "layers": [{"type": "som"}]},
     {"layers": [{"type": "som"}], "train": {"record": {}}},
+    {"layers": [{"type": "som", "views": [{"type": "scatter", "x": "a"}, {"type": "scatter"}]}]},
 ]
 EXACT = 2**53  # a larger bound is none
 LAST_LAYERS = [{"type": "som"}, {"type": "dense", "units": 2}]
@@ -58,8 +60,8 @@ def put(config, path, value):
 
 
 def find_key(root, config, path, is_asked_by_name):
-    """A layer's keys go under its type, and its `train` is the config's."""
-    if path[:1] == ["layers"] and path[2:3] == ["train"] and path[3:]:
+    """A layer's keys go under its type, but `train` and `views` are the same for all types."""
+    if path[:1] == ["layers"] and (path[2:3] == ["views"] or path[2:3] == ["train"] and path[3:]):
         path = path[2:]
     elif path[:1] == ["layers"] and path[2:] and path[2] != "type":
         layers = config["layers"]
@@ -166,7 +168,11 @@ def describe_layers(layers):
     cases = []
     for name in types:
         own = describe(layers.below[f"type {name}"])
-        own["properties"] |= {"type": {}, "train": {"$ref": "#/properties/train"}}
+        own["properties"] |= {
+            "type": {},
+            "train": {"$ref": "#/properties/train"},
+            "views": {"$ref": "#/definitions/views"},
+        }
         cases.append({"if": {"properties": {"type": {"const": name}}}, "then": own})
     layer = {"type": "object", "required": ["type"], "properties": {"type": {"enum": types}}}
     return {"type": "array", "items": {**layer, "allOf": cases}}
@@ -191,10 +197,11 @@ DEFINITIONS = {
 def make_schema(folder):
     root = explore(Path(folder).resolve() / "lamina_questions")
     layers = root.below.pop("layers")
+    definitions = {**DEFINITIONS, "views": describe(root.below.pop("views"))}
     schema = describe(root)
     schema["properties"]["layers"] = describe_layers(layers)
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "A Lamina config"}
-    return {**head, "type": "object", "required": ["layers"], **schema, "definitions": DEFINITIONS}
+    return {**head, "type": "object", "required": ["layers"], **schema, "definitions": definitions}
 
 
 def spell(value, indent=0):

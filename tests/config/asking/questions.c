@@ -123,6 +123,8 @@ WRAP(double, lam_node_number, (lam_node * node, double least, double most),
      note_range(node, NULL, "value", least, most))
 WRAP(int, lam_node_choice, (lam_node * node, const char *const *choices),
      (return __real_lam_node_choice(node, choices)), note_choices(node, NULL, "value", choices))
+WRAP(bool, lam_node_file, (lam_node * node, const char **text, lam_error *err),
+     (return __real_lam_node_file(node, text, err)), note(node, NULL, "\"kind\": \"text\""))
 WRAP(const char *, lam_node_key_at, (lam_node * map, size_t index),
      (return __real_lam_node_key_at(map, index)),
      note(map, NULL, "\"kind\": \"value\", \"is_open\": true"))
