@@ -1,4 +1,5 @@
-/* Lamina: trains self-organizing maps and small image networks on any Vulkan device.
+/* Lamina: trains self-organizing maps, cortical sheets, small image networks and layers of your
+ * own, on any Vulkan device. docs/api.md shows how the functions fit together.
  *
  * The library has no global state and never prints or exits. Each handle is for one thread at a
  * time. A function that can fail returns false or NULL and fills its lam_error, which must not be
@@ -23,7 +24,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
-const char *lam_version(void);
+const char *lam_version(void); /* "MAJOR.MINOR.PATCH" */
 void lam_free(char *text);
 
 /* Errors and notes */
@@ -136,16 +137,12 @@ typedef struct lam_options {
     lam_group *group;     /* must outlive the model */
     const char *const *feature_names; /* one for each feature of `rows`, or NULL */
     /* What `rows` come with, if anything. A network learns from the targets, or else the labels. */
-    const int32_t *labels; /* one for each row: its class, from 0, or -1 for none */
-    const char *const
-        *label_names;        /* of the classes, ending in NULL; without them, their numbers */
-    const lam_rows *targets; /* the output that each row should give; they last as the rows do */
-    uint32_t height,
-        width; /* of rows that are pictures, whose features run by row, column, channel */
-    const lam_frame *frame; /* in place of `data.train`; it is not needed after the call */
-    /* One for each of the rows in memory: as how many equal rows it counts, from 0. It is copied.
-     */
-    const float *row_weights;
+    const int32_t *labels;          /* one for each row: its class, from 0, or -1 for none */
+    const char *const *label_names; /* ending in NULL; without them, classes go by their numbers */
+    const lam_rows *targets;  /* the output that each row should give; they last as the rows do */
+    uint32_t height, width;   /* of rows that are pictures, stored by row, column and channel */
+    const lam_frame *frame;   /* in place of `data.train`; it is not needed after the call */
+    const float *row_weights; /* for each row in memory, as how many it counts; they are copied */
 
     /* If not 0: checks every index of a custom layer's passes, stops at their first NaN, reports a
      * result that depends on the order of the items, and tells the listener what they print. */
@@ -221,9 +218,8 @@ bool lam_model_match(lam_model *model, const lam_rows *rows, lam_match *matches,
 /* Float32 of the shape (rows, units): a row's distance to each unit, or NaN if it has no value. */
 bool lam_model_distances(lam_model *model, const lam_rows *rows, lam_tensor **distances,
                          lam_error *err);
-/* The last layer's output, as float32 of the shape (rows, height, width, channels). That of a map
- * with neither `window` nor `output` is 1 x 1 x 3: the winner's row, its column and its distance.
- */
+/* The last layer's output, as float32 of the shape (rows, height, width, channels). A map with
+ * neither `window` nor `output` gives 1 x 1 x 3: the winner's row, its column and its distance. */
 bool lam_model_apply(lam_model *model, const lam_rows *rows, lam_tensor **outputs, lam_error *err);
 
 typedef struct lam_files {
@@ -282,10 +278,9 @@ typedef struct lam_cluster_options {
     size_t size;
     uint32_t clusters;  /* 0 chooses their number */
     const char *method; /* "ward", "average", "kmeans" or "consensus"; NULL keeps the map's */
-    const char
-        *folder; /* takes the model, its tables and its plots; without it nothing is written */
-    bool force;  /* overwrites a run in `folder` */
-    bool reread; /* reads the training data for the medians even if that takes long */
+    const char *folder; /* takes the model, its tables and its plots; NULL writes nothing */
+    bool force;         /* overwrites a run in `folder` */
+    bool reread;        /* reads the training data for the medians even if that takes long */
 } lam_cluster_options;
 
 /* Gives the map other clusters. It needs neither training nor the data. */
@@ -329,8 +324,9 @@ bool lam_model_export(lam_model *model, const char *format, const char *folder, 
 
 /* Drawing. A `format` is "png", "svg" or "pdf". */
 
-/* Writes the plots of a run into a folder, as PNG. The second also writes report.html. */
+/* Writes the plots of a run into a folder, as PNG. */
 bool lam_model_plot(lam_model *model, const char *folder, lam_error *err);
+/* Writes them in any format, and report.html too; see lam_model_report() for what that needs. */
 bool lam_model_plot_as(lam_model *model, const char *folder, const char *format, lam_error *err);
 
 /* The text of report.html; release it with lam_free(). It reads some of the training rows, so those
@@ -364,14 +360,13 @@ typedef struct lam_region {
     double row, column, radius;
 } lam_region;
 
-/* Writes a field, or with a `region` its part there. The values repeat until they fill the field.
- */
+/* Writes a field, or with a `region` its part there. The values repeat to fill the field. */
 bool lam_model_write(lam_model *model, const char *name, const double *values, uint64_t count,
                      const lam_region *region, lam_error *err);
 /* Makes a lesion, or ends one. NULL stands for the whole layer. */
 bool lam_model_silence(lam_model *model, const char *layer, const lam_region *region,
                        bool is_silent, lam_error *err);
-char *lam_model_changes(const lam_model *model, lam_error *err);
+char *lam_model_changes(const lam_model *model, lam_error *err); /* a report of them so far */
 
 /* Keeps the state of the run in memory. So does the first change after a step, before it acts. */
 bool lam_model_mark(lam_model *model, lam_error *err);
@@ -388,8 +383,8 @@ typedef struct lam_stimulus {
 
 /* Chooses the stimulus for lam_model_response(). Nothing learns from it. */
 bool lam_model_show(lam_model *model, const lam_stimulus *stimulus, lam_error *err);
-/* A layer's output by the present weights, as float32 of the shape (height, width, channels). A
- * layer that settles stops after so many `steps`, unless they are 0. */
+/* A layer's output by the present weights, as lam_model_apply() gives it for one row: (height,
+ * width, channels). A layer that settles stops after so many `steps`, unless they are 0. */
 bool lam_model_response(lam_model *model, const char *layer, uint32_t steps, lam_tensor **response,
                         lam_error *err);
 /* A report of the training rows that a map's unit wins: their count, and the nearest `most`. */
