@@ -227,6 +227,12 @@ def test_a_map_before_a_network_that_learns_from_photographs(lamina, config, rea
     wanted = apart @ tensors["conv.weights"].reshape(3, 12).T + tensors["conv.bias"]
     assert_close(apply(lamina, "run", source="photo.png"), wanted)
 
+    # A sweep's later runs learn from the photographs too, not from the tiles of the last map.
+    short = config("short", layers, data, steps=2, batch=4)
+    second = lamina.json("sweep", short, "--seeds", "2")["runs"][1]
+    alone = lamina.json("train", short, "--set", "train.seed=2", "-o", "alone")
+    assert second["loss"] == alone["loss"]
+
 
 def test_a_plain_map_takes_missing_values_for_the_layers_after_it(
     lamina, pictures, config, tmp_path
