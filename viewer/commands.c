@@ -25,7 +25,7 @@ static void change_speed(viewer *self, bool is_faster)
 /* What cannot be undone must be asked for twice. */
 static bool is_confirmed(double *deadline)
 {
-    const double now = seconds_now();
+    const double now = lam_clock_seconds();
     const bool is_second = now <= *deadline;
     *deadline = is_second ? 0 : now + CONFIRM_SECONDS;
     return is_second;
@@ -99,7 +99,7 @@ void viewer_choose_view(viewer *self, size_t view)
         return;
     self->wishes.focus.view = view;
     self->wishes.focus.page = lam_view_is_timeline(&self->views.items[view]) ? LATEST_PAGE : 0;
-    self->chosen_at = seconds_now();
+    self->chosen_at = lam_clock_seconds();
     self->camera = LAM_WHOLE_VIEW;
     self->reveals_view = self->figure_is_stale = true;
     session_wish(self->session, &self->wishes);

@@ -91,7 +91,7 @@ static void draw_stage(viewer *self)
         mark_pin(self);
     if (shows_chosen_view(self) && self->status.phase != OPENING)
         return;
-    if (seconds_now() > self->chosen_at + PATIENT_SECONDS)
+    if (lam_clock_seconds() > self->chosen_at + PATIENT_SECONDS)
         draw_waiting(self);
     else
         self->frame_is_stale = true;

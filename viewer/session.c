@@ -122,7 +122,7 @@ static uint64_t count_unmarked(const lam_model *model)
 
 static void publish(session *self, phase now)
 {
-    double time = seconds_now();
+    double time = lam_clock_seconds();
     pthread_mutex_lock(&self->lock);
     status *published = &self->published;
     published->phase = now;
@@ -143,23 +143,13 @@ static void publish(session *self, phase now)
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool publish_device(session *self, lam_error *err)
+static void publish_device(session *self)
 {
-    char *text = lam_model_metrics(self->model, err);
-    if (!text)
-        return false;
-    json_t *metrics = NULL;
-    const bool is_parsed = lam_json_parse(text, strlen(text), 0, &metrics, err);
-    lam_free(text);
-    if (!is_parsed)
-        return false;
-    const char *device = json_string_value(json_object_get(metrics, "device"));
+    const char *device = json_string_value(json_object_get(self->model->metrics, "device"));
     pthread_mutex_lock(&self->lock);
     (void)snprintf(self->published.device, sizeof self->published.device, "%s",
                    device ? device : "");
     pthread_mutex_unlock(&self->lock);
-    json_decref(metrics);
-    return true;
 }
 
 static bool publish_parameters(session *self, lam_error *err)
@@ -208,9 +198,11 @@ static bool open_model(session *self, bool is_restart)
     self->is_steered = false;
     if (self->desc.followed)
         (void)stat(self->desc.followed, &self->followed);
-    if (!self->desc.open(self->desc.user, (lam_listener){hear, self}, is_restart, &self->model,
-                         &err) ||
-        !publish_views(self, &err) || !publish_device(self, &err)) {
+    if (self->desc.open(self->desc.user, (lam_listener){hear, self}, is_restart, &self->model,
+                        &err) &&
+        publish_views(self, &err)) {
+        publish_device(self);
+    } else {
         lam_model_destroy(&self->model);
         self->failure = err;
         show_problem(self, err.message);
@@ -225,7 +217,7 @@ static bool open_model(session *self, bool is_restart)
 static void follow(session *self)
 {
     struct stat now;
-    self->next_reload = seconds_now() + RELOAD_SECONDS;
+    self->next_reload = lam_clock_seconds() + RELOAD_SECONDS;
     if (stat(self->desc.followed, &now) != 0 ||
         (now.st_ino == self->followed.st_ino &&
          memcmp(&now.st_mtim, &self->followed.st_mtim, sizeof now.st_mtim) == 0))
@@ -256,7 +248,7 @@ static void list_rows(session *self, snapshot *shot)
 
 static void take_snapshot(session *self)
 {
-    double start = seconds_now();
+    double start = lam_clock_seconds();
     snapshot shot = {.focus = self->granted.focus};
     const lam_view *view = &self->views.items[SDL_min(shot.focus.view, self->views.count - 1)];
     lam_error err;
@@ -277,7 +269,7 @@ static void take_snapshot(session *self)
         show_note(self, true, "%s", err.message);
     }
     snapshot_release(&shot);
-    double end = seconds_now();
+    double end = lam_clock_seconds();
     self->is_stale = false;
     self->next_snapshot = end + fmax(FRAME_SECONDS, TRAINING_PER_SNAPSHOT * (end - start));
 }
@@ -302,7 +294,7 @@ static bool recover(session *self, const lam_error *failure)
 static void step(session *self)
 {
     double limit = self->granted.speed_limit;
-    self->next_step = limit > 0 ? seconds_now() + 1 / limit : 0;
+    self->next_step = limit > 0 ? lam_clock_seconds() + 1 / limit : 0;
     self->is_stale = true;
     lam_error err = {0};
     if (!lam_model_step(self->model, &err) || (!can_step(self) && !publish_views(self, &err))) {
@@ -376,7 +368,7 @@ static void reload_shaders(session *self)
         lam_notify(&self->desc.listener, LAM_NOTE, "reloaded the shaders");
         show_note(self, false, "Reloaded the shaders.");
     }
-    self->next_reload = seconds_now() + RELOAD_SECONDS;
+    self->next_reload = lam_clock_seconds() + RELOAD_SECONDS;
 }
 
 /* Takes in the wishes, first waiting up to `seconds` for new ones. */
@@ -408,19 +400,19 @@ static double take_turn(session *self, wishes wanted)
         answer_request(self, wanted.requests[i % MAX_REQUESTS]);
     if (!self->model)
         return RELOAD_SECONDS;
-    if (self->desc.followed && seconds_now() >= self->next_reload)
+    if (self->desc.followed && lam_clock_seconds() >= self->next_reload)
         follow(self);
     if (wanted.saves != before.saves)
         save_model(self);
     if (wanted.speed_limit != before.speed_limit)
         self->next_step = 0;
-    if (can_step(self) && seconds_now() >= self->next_reload)
+    if (can_step(self) && lam_clock_seconds() >= self->next_reload)
         reload_shaders(self);
 
     bool has_new_focus = !same_focus(wanted.focus, before.focus);
     bool is_asked = wanted.steps != before.steps && can_step(self);
     bool is_running = can_step(self) && !is_paused(self);
-    double now = seconds_now();
+    double now = lam_clock_seconds();
     bool is_due = is_asked || (is_running && now >= self->next_step);
     if (has_new_focus || (self->is_stale && (!is_due || now >= self->next_snapshot)))
         take_snapshot(self);
@@ -434,7 +426,8 @@ static double take_turn(session *self, wishes wanted)
         step(self);
         return 0;
     }
-    return is_running ? fmin(self->next_step - seconds_now(), RELOAD_SECONDS) : RELOAD_SECONDS;
+    return is_running ? fmin(self->next_step - lam_clock_seconds(), RELOAD_SECONDS)
+                      : RELOAD_SECONDS;
 }
 
 static void *run(void *user)

@@ -5,12 +5,8 @@
 
 #include <SDL.h>
 
+#include "base/clock.h"
 #include "requests.h"
-
-static inline double seconds_now(void)
-{
-    return (double)SDL_GetPerformanceCounter() / (double)SDL_GetPerformanceFrequency();
-}
 
 enum { PATH_ROOM = 4096 + 64 }; /* for a file in the session's folder */
 

@@ -44,7 +44,7 @@ void viewer_toast(viewer *self, bool is_warning, const char *format, ...)
     lg_text_vadd(&text, format, arguments);
     va_end(arguments);
     self->toast_is_warning = is_warning;
-    self->toast_deadline = seconds_now() + (is_warning ? 10 : 4);
+    self->toast_deadline = lam_clock_seconds() + (is_warning ? 10 : 4);
     self->frame_is_stale = true;
 }
 
@@ -109,7 +109,7 @@ static void set_title(viewer *self)
 
 static bool draw_frame(viewer *self, lam_error *err)
 {
-    self->last_frame = seconds_now();
+    self->last_frame = lam_clock_seconds();
     self->frame_is_stale = false;
     if (!window_fit(&self->window, err) || !draw_screen(self, err))
         return false;
@@ -132,7 +132,7 @@ bool viewer_turn(viewer *self, lam_error *err)
     for (int has_event = SDL_WaitEventTimeout(&event, WAIT_MILLISECONDS); has_event;
          has_event = SDL_PollEvent(&event))
         viewer_handle(self, &event);
-    double now = seconds_now();
+    double now = lam_clock_seconds();
     if (self->toast[0] && now > self->toast_deadline) {
         self->toast[0] = '\0';
         self->frame_is_stale = true;

@@ -85,12 +85,17 @@ bool cli_parse_count(const char *text, uint32_t *count)
     return !*rest && number >= 1 && number <= UINT32_MAX;
 }
 
+static bool refuse_without_value(cli_flag flag, lam_error *err)
+{
+    return cli_refuse(err, "--%s needs a value; write --%s %s", flags[flag].name, flags[flag].name,
+                      flags[flag].value);
+}
+
 static bool refuse_flag(int code, const char *word, lam_error *err)
 {
     const cli_flag flag = flag_of(optopt);
     if (flag < CLI_FLAG_COUNT && code == ':')
-        return cli_refuse(err, "--%s needs a value; write --%s %s", flags[flag].name,
-                          flags[flag].name, flags[flag].value);
+        return refuse_without_value(flag, err);
     if (flag < CLI_FLAG_COUNT)
         return cli_refuse(err, "--%s takes no value; drop the '='", flags[flag].name);
     if (optopt)
@@ -127,8 +132,7 @@ bool cli_parse(int argc, char **argv, cli_arguments *arguments, lam_error *err)
             return refuse_flag(code, argv[optind - 1], err);
         const char *value = flags[flag].value ? optarg : "";
         if (flags[flag].value && (!value[0] || strncmp(value, "--", 2) == 0))
-            return cli_refuse(err, "--%s needs a value; write --%s %s", flags[flag].name,
-                              flags[flag].name, flags[flag].value);
+            return refuse_without_value(flag, err);
         if (flag == CLI_OUT && strcmp(value, "-") == 0)
             return cli_refuse(err, "--out takes a path; to write into a pipe, give /dev/stdout");
         arguments->values[flag] = value;

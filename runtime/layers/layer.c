@@ -170,19 +170,31 @@ void lam_layer_destroy(lam_layer **layer)
     *layer = NULL;
 }
 
-lam_block *lam_layer_add_block(lam_layer *layer, const char *name, lam_role role, uint64_t elements)
+static lam_block *add_block(lam_layer *layer, const lg_schema *schema, const char *name,
+                            lam_role role, uint64_t elements)
 {
-    const lg_block *layout = lg_block_find(layer->schema, name);
+    const lg_block *layout = lg_block_find(schema, name);
     assert(layout && layer->block_count < LAM_MAX_BLOCKS);
     lam_block *block = &layer->blocks[layer->block_count++];
     *block = (lam_block){
-        .schema = layer->schema,
+        .schema = schema,
         .layout = layout,
         .role = role,
         .elements = elements,
         .bytes = lg_block_size(layout, elements),
     };
     return block;
+}
+
+lam_block *lam_layer_add_block(lam_layer *layer, const char *name, lam_role role, uint64_t elements)
+{
+    return add_block(layer, layer->schema, name, role, elements);
+}
+
+void lam_layer_add_state(lam_layer *layer, const lg_schema *schema, const char *name,
+                         uint64_t elements)
+{
+    add_block(layer, schema, name, LAM_STATE, elements);
 }
 
 lam_block *lam_layer_block(lam_layer *layer, const char *name)

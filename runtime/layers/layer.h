@@ -37,7 +37,8 @@ enum { LAM_MAX_BLOCKS = 16, LAM_NAME_SIZE = 64, LAM_MAX_SIDE = 1 << 22 };
 struct lam_layer {
     const lam_layer_type *type;
     const lam_family *family;
-    lam_stage *stage; /* set by its model */
+    lam_stage *stage; /* set by its model, like the next */
+    size_t index;     /* among the model's layers */
     char name[LAM_NAME_SIZE];
     lam_node *keys; /* its place in the config, for errors */
     bool is_last;   /* of its model */
@@ -103,6 +104,9 @@ bool lam_is_plain_name(const char *name);
 /* Adds a block of the layer's schema, and returns it. */
 lam_block *lam_layer_add_block(lam_layer *layer, const char *name, lam_role role,
                                uint64_t elements);
+/* The same for a trainer's own state, whose schema must outlive the layer. */
+void lam_layer_add_state(lam_layer *layer, const lg_schema *schema, const char *name,
+                         uint64_t elements);
 lam_block *lam_layer_block(lam_layer *layer, const char *name); /* NULL if absent */
 
 #endif

@@ -77,7 +77,7 @@ typedef struct lam_trainer {
     /* After the last step: final metrics, clusters, the best weights. */
     bool (*finish)(lam_stage *stage, lam_error *err);
     /* Its own tables in the run's folder; after the last stage, in every process of a group. */
-    bool (*report)(lam_stage *stage, const char *folder, lam_error *err);
+    bool (*write_tables)(lam_stage *stage, const char *folder, lam_error *err);
 
     /* Writes outputs in a form of its own, where the model ends in this stage. Without it, they are
      * written by lam_apply_files(). */
@@ -96,7 +96,7 @@ typedef struct lam_trainer {
     bool (*describe_clusters)(lam_stage *stage, json_t **report, lam_error *err);
     /* Each training row's cluster, or -1, to free(). It stays NULL where rows have no clusters. */
     bool (*row_clusters)(lam_stage *stage, int16_t **clusters, lam_error *err);
-    /* Takes up sources that have changed on disk. See model/reload.h. */
+    /* Takes up sources that have changed on disk. See lam_model_reload_shaders(). */
     bool (*reload)(lam_stage *stage, bool *changed, lam_error *err);
 
     /* Frees what its own struct holds; it may be half built. */

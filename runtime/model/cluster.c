@@ -40,18 +40,13 @@ static bool is_data_quick_to_read(const lam_model *model, lam_error *err)
     return is_quick;
 }
 
-/* What the data has to say of itself, training has said. Unless it is asked for, data that has gone
- * or changed is done without. */
+/* Unless it is asked for, data that has gone or changed is done without. */
 static bool recall_data(lam_model *model, const lam_cluster_options *options, lam_error *err)
 {
     lam_error absent = {0};
     if (!options->reread && !(options->folder && is_data_quick_to_read(model, &absent)))
         return absent.code != LAM_E_MEMORY || lam_fail_memory(err);
-    const lam_listener listener = model->listener;
-    model->listener = (lam_listener){0};
-    const bool ok = lam_model_recall_data(model, err);
-    model->listener = listener;
-    return ok || (!options->reread && err->code == LAM_E_INPUT);
+    return lam_model_recall_quietly(model, err) || (!options->reread && err->code == LAM_E_INPUT);
 }
 
 static bool write_run(lam_model *model, lam_folder *folder, lam_error *err)

@@ -6,7 +6,6 @@
 #include "data/io/pipes.h"
 #include "model/pipeline.h"
 #include "model/run.h"
-#include "model/storage.h"
 
 /* The fingerprints of the shares add up to that of the whole, however it is split. */
 static uint64_t fingerprint_shares(const lam_share *share, uint64_t own)
@@ -31,6 +30,18 @@ static bool check_no_blank_row(const lam_model *model, lam_error *err)
                                 "from it; remove the row",
                                 model->table->first_row + row + 1, model->layers[1]->name);
     return lam_share_agree(&model->share, ok, err);
+}
+
+void lam_model_choose_storage(const lam_model *model, lam_load_desc *desc)
+{
+    const lam_stage *stage = model->stages[0];
+    const lam_forward_type *forward = stage->family->forward;
+    if (!forward->needs_dense)
+        return;
+    desc->needs_dense = model->layer_count > 1
+                            ? "the model has several layers; keep only the first, or use fewer rows"
+                            : forward->needs_dense(stage);
+    desc->takes_sparse = !desc->needs_dense;
 }
 
 static bool load_table(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
@@ -187,6 +198,28 @@ bool lam_model_recall_data(lam_model *model, lam_error *err)
     model->fingerprint = fingerprint;
     model->run->has_data = ok;
     return ok;
+}
+
+bool lam_model_recall_quietly(lam_model *model, lam_error *err)
+{
+    const lam_listener listener = model->listener;
+    model->listener = (lam_listener){0};
+    const bool ok = lam_model_recall_data(model, err);
+    model->listener = listener;
+    return ok;
+}
+
+bool lam_model_recall_table(lam_model *model, lam_error *err)
+{
+    return lam_model_recall_data(model, err) &&
+           (model->table ||
+            lam_fail(err, LAM_E_INPUT, "this model was not trained on a table, so it has no rows"));
+}
+
+bool lam_model_scale_rows(const lam_model *model, lam_rows rows, lam_table **table, lam_error *err)
+{
+    return model->recipe ? lam_load_rows_by_recipe(model->recipe, rows, table, err)
+                         : lam_load_plain_rows(rows, table, err);
 }
 
 bool lam_model_read_table(lam_model *model, const lam_new_data *files, lam_table **table,

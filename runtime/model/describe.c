@@ -83,12 +83,8 @@ static bool list_field(const lam_field *field, void *user)
 /* Scratch is not saved, so an opened model has nothing in it to show. */
 static listing start_listing(const lam_model *model, lam_error *err)
 {
-    return (listing){.fields = json_array(), .with_scratch = !model->run->path, .err = err};
-}
-
-static json_t *describe_shape(lam_shape shape)
-{
-    return lam_json_lengths((uint64_t[]){shape.height, shape.width, shape.channels}, 3);
+    return (listing){
+        .fields = json_array(), .with_scratch = !lam_model_is_opened(model), .err = err};
 }
 
 static json_t *describe_layer(const lam_model *model, lam_layer *layer, lam_error *err)
@@ -100,7 +96,7 @@ static json_t *describe_layer(const lam_model *model, lam_layer *layer, lam_erro
     }
     return json_pack("{s:s, s:s, s:b, s:o, s:o, s:I, s:o}", "name", layer->name, "type",
                      layer->type->name, "frozen", layer->is_frozen, "input",
-                     describe_shape(layer->input), "output", describe_shape(layer->output),
+                     lam_json_shape(layer->input), "output", lam_json_shape(layer->output),
                      "multiply_adds", (json_int_t)layer->multiply_adds, "fields", list.fields);
 }
 
@@ -144,7 +140,7 @@ char *lam_model_describe(lam_model *model, lam_error *err)
     }
     return lam_report(
         json_pack(
-            "{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:O, s:o}", "input", describe_shape(model->input),
+            "{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:O, s:o}", "input", lam_json_shape(model->input),
             "feature_names", describe_feature_names(model->recipe), "columns",
             describe_columns(model->recipe), "multiply_adds", (json_int_t)multiply_adds, "layers",
             layers, "stages", stages, "progress", lam_json_progress(&model->progress), "metrics",

@@ -60,15 +60,6 @@ bool lam_model_is_opened(const lam_model *model)
     return model->run->path != NULL;
 }
 
-bool lam_model_require_weights(const lam_model *model, lam_error *err)
-{
-    const lam_layer *blank = model->run->is_blank ? find_blank_layer(model) : NULL;
-    return !blank || lam_fail_at(err, LAM_E_INPUT, lam_node_place(blank->keys),
-                                 "'%s' has weights to learn; train this config and give the run's "
-                                 "folder, or name a model with `from` or a .npy file with `init`",
-                                 blank->name);
-}
-
 static bool takes_any_shape(const lam_model *model)
 {
     return model->stage_count == 1 && model->stages[0]->family->takes_any_shape;
@@ -132,4 +123,16 @@ bool lam_model_settle(lam_model *model, const lam_files *files, const lam_rows *
         lam_origins_open(&origins, model, NULL, err) && settle(model, files, rows, &origins, err);
     lam_origins_close(&origins);
     return ok;
+}
+
+bool lam_model_get_ready(lam_model *model, const lam_files *files, const lam_rows *rows,
+                         lam_error *err)
+{
+    const lam_layer *blank = model->run->is_blank ? find_blank_layer(model) : NULL;
+    if (blank)
+        return lam_fail_at(err, LAM_E_INPUT, lam_node_place(blank->keys),
+                           "'%s' has weights to learn; train this config and give the run's "
+                           "folder, or name a model with `from` or a .npy file with `init`",
+                           blank->name);
+    return lam_model_settle(model, files, rows, err);
 }

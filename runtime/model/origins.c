@@ -112,8 +112,9 @@ bool lam_origins_give(const lam_origins *origins, lam_model *model, lam_error *e
         const lam_tensor_file *file = origins->of_layer[i];
         if (file && (layer->from || lam_store_has_parameters(file, layer))) {
             /* A config that serves as a model learns nothing either. */
-            if (!lam_store_borrow(file, layer, layer->is_frozen || model->run->path, err) ||
-                (model->run->path && !model->table && layer == layer->stage->layers[0] &&
+            if (!lam_store_borrow(file, layer, layer->is_frozen || lam_model_is_opened(model),
+                                  err) ||
+                (lam_model_is_opened(model) && !model->table && layer == layer->stage->layers[0] &&
                  !lam_kept_borrow(layer->stage, file, err)) ||
                 !advise_on_scaling(model, layer, is_first, file, err))
                 return false;

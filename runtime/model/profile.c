@@ -1,5 +1,4 @@
 /* Each pass's time, held against what the device can do. */
-#include "model/profile.h"
 
 #include "base/memory.h"
 #include "model/report.h"

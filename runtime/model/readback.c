@@ -12,10 +12,9 @@
 
 static bool find_readable(lam_model *model, const char *name, lam_field *field, lam_error *err)
 {
-    if (!lam_model_require_weights(model, err) || !lam_model_settle(model, NULL, NULL, err) ||
-        !lam_field_find(model, name, field, err))
+    if (!lam_model_get_ready(model, NULL, NULL, err) || !lam_field_find(model, name, field, err))
         return false;
-    if (field->block->role == LAM_SCRATCH && model->run->path)
+    if (field->block->role == LAM_SCRATCH && lam_model_is_opened(model))
         return lam_fail_scratch(err, name);
     return lam_model_refresh(model, err);
 }

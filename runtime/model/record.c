@@ -1,6 +1,7 @@
 /* What trainers note down: the history, the metrics and the facts. */
 #include <math.h>
 
+#include "model/report.h"
 #include "model/run.h"
 
 enum { MAX_HISTORY_ENTRIES = 100000 };
@@ -57,7 +58,7 @@ void lam_stage_record(lam_stage *stage, const char *name, double value)
         progress->metric = NULL;
         entry = add_entry(stage);
     }
-    if (json_object_set_new(entry, name, isfinite(value) ? json_real(value) : json_null()) != 0) {
+    if (json_object_set_new(entry, name, lam_json_number(value)) != 0) {
         stage->model->run->lost_record = true;
     } else if (is_new) {
         progress->metric = json_object_iter_key(json_object_iter_at(entry, name));

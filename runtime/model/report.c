@@ -1,5 +1,6 @@
 #include "model/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 char *lam_report(json_t *json, lam_error *err)
@@ -23,6 +24,16 @@ json_t *lam_json_lengths(const uint64_t *lengths, size_t count)
     for (size_t i = 0; i < count; i++)
         lam_json_append(&array, json_integer((json_int_t)lengths[i]));
     return array;
+}
+
+json_t *lam_json_shape(lam_shape shape)
+{
+    return lam_json_lengths((uint64_t[]){shape.height, shape.width, shape.channels}, 3);
+}
+
+json_t *lam_json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
 json_t *lam_json_progress(const lam_progress *progress)

@@ -71,15 +71,35 @@ bool lam_model_prepare(lam_model *model, const lam_options *options, lam_error *
 
 /* data.c */
 
+/* Says in `desc` whether the model takes sparse rows as they are, or why not. */
+void lam_model_choose_storage(const lam_model *model, lam_load_desc *desc);
 /* Reads the config's data, or takes the options' rows, and lets every stage load. */
 bool lam_model_load_data(lam_model *model, const lam_options *options, lam_fixed_scaling scaling,
                          lam_error *err);
+/* As lam_model_recall_data(), without the notes that training has given already. */
+bool lam_model_recall_quietly(lam_model *model, lam_error *err);
+/* As lam_model_recall_data(), but fails unless the data is a table. */
+bool lam_model_recall_table(lam_model *model, lam_error *err);
+/* Scales rows as the training data was. The table may borrow them. */
+bool lam_model_scale_rows(const lam_model *model, lam_rows rows, lam_table **table, lam_error *err);
 
 /* train.c */
 
 /* Seeds the stages from this layer on, up to the first that learns, which becomes the model's. */
 bool lam_model_begin_stages(lam_model *model, size_t layer, lam_error *err);
 bool lam_model_start_stage(lam_model *model, lam_error *err);
+
+/* soundness.c */
+
+/* Fails with LAM_E_DIVERGED where a parameter of the stage is NaN, or is infinite though it belongs
+ * to none of the user's own layouts, in which that may stand for "not yet". */
+bool lam_stage_check_parameters(const lam_stage *stage, lam_error *err);
+
+/* profile.c */
+
+/* The device's passes so far, slowest first: a new array of name, calls, seconds, flops and bytes.
+ * NULL if memory ran out. */
+json_t *lam_profile_passes(const lam_model *model);
 
 /* version.c */
 
@@ -97,8 +117,9 @@ bool lam_model_new(const lam_options *options, lam_model **model, lam_error *err
  * `files` or `rows`; both may be NULL. */
 bool lam_model_settle(lam_model *model, const lam_files *files, const lam_rows *rows,
                       lam_error *err);
-/* Fails for a config whose weights are still to be learned. */
-bool lam_model_require_weights(const lam_model *model, lam_error *err);
+/* The same, but fails for a config whose weights are still to be learned. */
+bool lam_model_get_ready(lam_model *model, const lam_files *files, const lam_rows *rows,
+                         lam_error *err);
 
 /* metrics.c */
 

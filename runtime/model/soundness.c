@@ -1,4 +1,4 @@
-#include "model/soundness.h"
+#include "model/run.h"
 
 #include <inttypes.h>
 

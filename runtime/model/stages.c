@@ -44,6 +44,7 @@ static bool create_layers(lam_model *model, lam_error *err)
     for (size_t i = 0; i < count; i++) {
         if (!lam_layer_create(lam_node_at(list, i), &model->layers[i], err))
             return false;
+        model->layers[i]->index = i;
         model->layers[i]->is_last = i + 1 == count;
         model->layer_count++;
         name_layer(model, i);
@@ -122,7 +123,7 @@ static lam_node *find_own_settings(const lam_stage *stage)
 static void note_overrides(const lam_stage *stage, const lam_node *own, const lam_node *shared)
 {
     const char *key = NULL;
-    for (size_t i = 0; !stage->model->run->path && (key = lam_key_peek_name(own, i)); i++)
+    for (size_t i = 0; !lam_model_is_opened(stage->model) && (key = lam_key_peek_name(own, i)); i++)
         if (lam_key_peek(shared, key))
             lam_notify(&stage->model->listener, LAM_NOTE,
                        "train.%s is not used, since '%s' has its own", key,

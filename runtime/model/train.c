@@ -1,9 +1,7 @@
 /* The training loop that the command, the viewer and embedding programs share. */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "model/profile.h"
 #include "model/run.h"
-#include "model/soundness.h"
 
 enum { SECONDS_BETWEEN_CHECKPOINTS = 60 };
 
@@ -173,8 +171,7 @@ bool lam_model_step(lam_model *model, lam_error *err)
 static bool agree_to_stop(const lam_model *model, bool wants_to_stop)
 {
     double votes = wants_to_stop;
-    if (model->share.count > 1)
-        model->share.combine(&votes, 1, LAM_REDUCE_MAX, model->share.user);
+    lam_share_combine(&model->share, &votes, 1, LAM_REDUCE_MAX);
     return votes > 0;
 }
 

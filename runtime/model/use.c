@@ -1,6 +1,5 @@
-/* Putting a model to work. */
+/* Running a model on rows and files. */
 #include <string.h>
-#include <strings.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -10,19 +9,9 @@
 #include "model/apply/join.h"
 #include "model/field.h"
 #include "model/pipeline.h"
-#include "model/reload.h"
 #include "model/report.h"
 #include "model/run.h"
-#include "model/storage.h"
-#include "model/store/ssbo.h"
 #include "model/tensor.h"
-#include "views/plots.h"
-
-static bool get_ready(lam_model *model, const lam_files *files, const lam_rows *rows,
-                      lam_error *err)
-{
-    return lam_model_require_weights(model, err) && lam_model_settle(model, files, rows, err);
-}
 
 static bool fail_not_offered(const lam_model *model, const char *what, lam_error *err)
 {
@@ -31,7 +20,7 @@ static bool fail_not_offered(const lam_model *model, const char *what, lam_error
 
 static bool check_size(lam_model *model, const lam_rows *rows, lam_error *err)
 {
-    if (!get_ready(model, NULL, rows, err) ||
+    if (!lam_model_get_ready(model, NULL, rows, err) ||
         (!model->run->is_built && !lam_model_build(model, (lam_shape){1, 1, rows->features}, err)))
         return false;
     const uint64_t features = lam_shape_size(model->input);
@@ -58,8 +47,7 @@ static bool check_rows(lam_model *model, const lam_rows *rows, lam_error *err)
 /* The table may borrow the rows. */
 static bool scale_rows(lam_model *model, const lam_rows *rows, lam_table **table, lam_error *err)
 {
-    if (!(model->recipe ? lam_load_rows_by_recipe(model->recipe, *rows, table, err)
-                        : lam_load_plain_rows(*rows, table, err)))
+    if (!lam_model_scale_rows(model, *rows, table, err))
         return false;
     lam_device_expect(model, *table);
     return true;
@@ -129,7 +117,7 @@ static bool read_input(lam_model *model, const lam_files *given, lam_files *file
                (files->impute && model->recipe
                     ? lam_load_unscaled_rows(model->recipe, *files->rows, table, err)
                     : scale_rows(model, files->rows, table, err));
-    if (!read_files(given, files, err) || !get_ready(model, files, NULL, err))
+    if (!read_files(given, files, err) || !lam_model_get_ready(model, files, NULL, err))
         return false;
     const lam_new_data data = {.patterns = files->paths,
                                .pattern_count = files->count,
@@ -270,15 +258,12 @@ bool lam_model_apply_files(lam_model *model, const lam_files *files, const char 
                                     .frame = own.frame,
                                     .is_only_answered = true},
                          .output = output,
-                         .depth = 1,
+                         .depth = stop_at->index + 1,
                          .names_layer = own.layer != NULL,
                          .impute = own.impute,
                          .join = own.join != 0};
-    while (model->layers[job.depth - 1] != stop_at)
-        job.depth++;
-    return check_output(model, &own, output, err) && get_ready(model, &own, NULL, err) &&
-           lam_join_check(&job, err) &&
-           lam_stage_require_begun(model->layers[job.depth - 1]->stage, err) &&
+    return check_output(model, &own, output, err) && lam_model_get_ready(model, &own, NULL, err) &&
+           lam_join_check(&job, err) && lam_stage_require_begun(stop_at->stage, err) &&
            (trainer->apply ? trainer->apply(last, &job, err) : lam_apply_files(&job, err));
 }
 
@@ -288,7 +273,7 @@ char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *er
     lam_files own;
     json_t *metrics = json_object();
     if ((metrics || lam_fail_memory(err)) && read_files(files, &own, err) &&
-        get_ready(model, &own, NULL, err) && lam_stage_require_begun(stage, err) &&
+        lam_model_get_ready(model, &own, NULL, err) && lam_stage_require_begun(stage, err) &&
         stage->family->trainer->evaluate(stage,
                                          &(lam_new_data){.patterns = own.paths,
                                                          .pattern_count = own.count,
@@ -299,90 +284,4 @@ char *lam_model_evaluate(lam_model *model, const lam_files *files, lam_error *er
         return lam_report(metrics, err);
     json_decref(metrics);
     return NULL;
-}
-
-/* Each of the family's stages writes its own files. Without a family, the format is ssbo. */
-static bool write_export(lam_model *model, const lam_family *family, const char *folder,
-                         lam_error *err)
-{
-    if (!family)
-        return lam_export_ssbo(model, folder, err);
-    bool has_any = false;
-    for (size_t i = 0; i < model->stage_count; i++) {
-        lam_stage *stage = model->stages[i];
-        if (stage->family != family || !lam_stage_has_begun(stage))
-            continue;
-        if (!family->export.write(stage, folder, err))
-            return false;
-        has_any = true;
-    }
-    return has_any ||
-           lam_fail(err, LAM_E_INPUT, "the format %s is for %s; name a model with a `%s` layer",
-                    family->export.format, family->plural, family->types[0]->name);
-}
-
-static bool open_folder(lam_model *model, const char *folder, bool *existed, lam_error *err)
-{
-    *existed = lam_is_folder(folder);
-    return get_ready(model, NULL, NULL, err) && lam_model_refresh(model, err) &&
-           lam_folder_create(folder, err);
-}
-
-static bool close_folder(const char *folder, bool existed, bool ok)
-{
-    if (!ok && !existed && lam_is_folder(folder))
-        (void)remove(folder); /* succeeds only while it is empty */
-    return ok;
-}
-
-bool lam_model_plot_as(lam_model *model, const char *folder, const char *format, lam_error *err)
-{
-    lam_plot_format chosen = LAM_PNG;
-    if (!lam_plot_format_named(format, &chosen, err))
-        return false;
-    bool existed = false;
-    const bool ok =
-        open_folder(model, folder, &existed, err) && lam_plots_write(model, folder, chosen, err);
-    return close_folder(folder, existed, ok);
-}
-
-/* Its callers may have freed their rows, which the report would read. */
-bool lam_model_plot(lam_model *model, const char *folder, lam_error *err)
-{
-    bool existed = false;
-    const bool ok = open_folder(model, folder, &existed, err) &&
-                    lam_plots_write_alone(model, folder, LAM_PNG, err);
-    return close_folder(folder, existed, ok);
-}
-
-bool lam_model_export(lam_model *model, const char *format, const char *folder, lam_error *err)
-{
-    char names[256];
-    lg_text list = lg_text_over(names, sizeof names);
-    lg_text_add(&list, "ssbo");
-    const lam_family *const *family = lam_families;
-    for (; *family; family++) {
-        const char *name = (*family)->export.format;
-        if (name && strcasecmp(format, name) == 0)
-            break;
-        if (name)
-            lg_text_add(&list, " or %s", name);
-    }
-    if (!*family && strcasecmp(format, "ssbo") != 0)
-        return lam_fail(err, LAM_E_INPUT, "there is no format '%s'; choose %s", format, names);
-    bool existed = false;
-    const bool ok =
-        open_folder(model, folder, &existed, err) && write_export(model, *family, folder, err);
-    return close_folder(folder, existed, ok);
-}
-
-bool lam_model_reload_shaders(lam_model *model, bool *changed, lam_error *err)
-{
-    *changed = false;
-    for (size_t i = 0; i < model->stage_count; i++) {
-        const lam_trainer *trainer = model->stages[i]->family->trainer;
-        if (trainer->reload && !trainer->reload(model->stages[i], changed, err))
-            return false;
-    }
-    return true;
 }

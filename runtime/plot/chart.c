@@ -150,19 +150,14 @@ void lam_chart_number_grid(lam_canvas *canvas, const lam_panel *panel, lam_box f
     draw_axis_labels(canvas, panel, frame);
 }
 
-static lam_point node_at(const lam_panel *panel, lam_box content, size_t node)
-{
-    return lam_chart_point(panel, content, &panel->values[2 * node]);
-}
-
 /* The more line there is to the area, the fainter it is drawn, so that folds show as shades. */
 static double mesh_opacity(const lam_panel *panel, lam_box content)
 {
     size_t stride = 1 + 2 * (panel->link_count / 1000);
     double length = 0;
     for (size_t i = 0; i < panel->link_count; i += stride) {
-        lam_point from = node_at(panel, content, panel->links[i].from);
-        lam_point to = node_at(panel, content, panel->links[i].to);
+        lam_point from = lam_chart_node(panel, content, panel->links[i].from);
+        lam_point to = lam_chart_node(panel, content, panel->links[i].to);
         length += (double)stride * hypot(to.x - from.x, to.y - from.y);
     }
     return fmin(0.04 + content.width * content.height / fmax(length, 1) / 20, 0.7);
@@ -175,8 +170,8 @@ static void draw_mesh(lam_canvas *canvas, const lam_panel *panel, const lam_ramp
     lam_brush brush = lam_brush_begin(canvas, frame);
     double opacity = mesh_opacity(panel, content);
     for (size_t i = 0; i < panel->link_count; i++)
-        lam_brush_line(&brush, node_at(panel, content, panel->links[i].from),
-                       node_at(panel, content, panel->links[i].to), 1, theme->ink, opacity);
+        lam_brush_line(&brush, lam_chart_node(panel, content, panel->links[i].from),
+                       lam_chart_node(panel, content, panel->links[i].to), 1, theme->ink, opacity);
     double dot_radius = panel->dot_count > 500 ? 2.2 : 3;
     for (size_t i = 0; i < panel->dot_count; i++)
         lam_brush_dot(
@@ -184,7 +179,8 @@ static void draw_mesh(lam_canvas *canvas, const lam_panel *panel, const lam_ramp
             panel->dot_values ? lam_ramp_color(ramp, panel->dot_values[i]) : theme->accent, 0.75);
     double spacing = sqrt(content.width * content.height / panel->count);
     for (size_t i = 0; i < panel->count && spacing >= 20; i++)
-        lam_brush_dot(&brush, node_at(panel, content, i), fmin(spacing / 22, 2.5), theme->ink, 1);
+        lam_brush_dot(&brush, lam_chart_node(panel, content, i), fmin(spacing / 22, 2.5),
+                      theme->ink, 1);
     lam_brush_end(&brush);
 }
 

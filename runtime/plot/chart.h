@@ -8,6 +8,11 @@
 
 lam_point lam_chart_point(const lam_panel *panel, lam_box content, const float *pair);
 
+static inline lam_point lam_chart_node(const lam_panel *panel, lam_box content, size_t node)
+{
+    return lam_chart_point(panel, content, &panel->values[2 * node]);
+}
+
 /* Draws the axes too, to the left of the frame and below it. */
 void lam_chart_draw(lam_canvas *canvas, const lam_panel *panel, const lam_ramp *ramp, lam_box frame,
                     lam_box content);

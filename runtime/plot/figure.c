@@ -47,6 +47,18 @@ const char *lam_figure_text(lam_figure *figure, const char *format, ...)
     return copy ? copy : "";
 }
 
+bool lam_figure_name_categories(lam_figure *figure, lam_scale *scale, const lam_strings *names,
+                                lam_error *err)
+{
+    const char **copies = lam_figure_alloc(figure, names->count, sizeof *copies, err);
+    for (size_t i = 0; copies && i < names->count; i++)
+        copies[i] = lam_figure_text(figure, "%s", lam_strings_at(names, i));
+    scale->palette = LAM_CATEGORICAL;
+    scale->names = copies;
+    scale->name_count = (uint32_t)names->count;
+    return copies != NULL;
+}
+
 lam_grid lam_grid_folded(uint32_t count)
 {
     uint32_t width = (uint32_t)ceil(sqrt(LAM_MAX(count, 1)));

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/grid.h"
 #include "base/shape.h"
+#include "base/string_list.h"
 #include "plot/scale.h"
 #include "support/arena.h"
 
@@ -104,6 +105,10 @@ void *lam_figure_alloc(lam_figure *figure, size_t count, size_t size, lam_error 
 float *lam_figure_copy(lam_figure *figure, const float *values, size_t count, lam_error *err);
 /* Likewise, but the text is empty if memory ran out. */
 const char *lam_figure_text(lam_figure *figure, const char *format, ...) LAM_PRINTF(2, 3);
+
+/* Makes a scale categorical, with the figure's own copy of the names. */
+bool lam_figure_name_categories(lam_figure *figure, lam_scale *scale, const lam_strings *names,
+                                lam_error *err);
 
 /* Rows that hold `count` cells, as near to a square as can be. */
 lam_grid lam_grid_folded(uint32_t count);

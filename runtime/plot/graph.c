@@ -11,11 +11,6 @@ enum { WHEEL_RADIUS = 30, KEY_LINE = 18, KEY_INDENT = 17, KEY_GAP = 16, MAX_NAME
 /* Of a node's radius. The rest is a ring in the node's colour. */
 static const double star_share = 0.8;
 
-static lam_point node_at(const lam_panel *panel, lam_box content, size_t node)
-{
-    return lam_chart_point(panel, content, &panel->values[2 * node]);
-}
-
 static double radius_of(const lam_panel *panel, lam_box content, size_t node)
 {
     return panel->radii ? panel->radii[node] * content.width / (panel->x.most - panel->x.least) : 0;
@@ -53,11 +48,11 @@ static void draw_shapes(lam_canvas *canvas, const lam_panel *panel, const lam_ra
     const lam_theme *theme = canvas->theme;
     lam_brush brush = lam_brush_begin(canvas, frame);
     for (const lam_link *link = panel->links; link < panel->links + panel->link_count; link++)
-        lam_brush_line(&brush, node_at(panel, content, link->from),
-                       node_at(panel, content, link->to), 2,
+        lam_brush_line(&brush, lam_chart_node(panel, content, link->from),
+                       lam_chart_node(panel, content, link->to), 2,
                        panel->radii ? theme->ink : node_color(canvas, panel, ramp, link->from), 1);
     for (size_t node = 0; panel->radii && node < panel->count; node++) {
-        const lam_point center = node_at(panel, content, node);
+        const lam_point center = lam_chart_node(panel, content, node);
         const double radius = radius_of(panel, content, node);
         lam_brush_dot(&brush, center, radius, node_color(canvas, panel, ramp, node), 1);
         if (panel->rays)
@@ -71,7 +66,7 @@ static void draw_stars(lam_canvas *canvas, const lam_panel *panel, lam_box frame
     for (uint32_t ray = 0; ray < panel->ray_count; ray++) {
         const lam_color color = ray_color(canvas, ray, panel->ray_count);
         for (size_t node = 0; node < panel->count; node++) {
-            const lam_point center = node_at(panel, content, node);
+            const lam_point center = lam_chart_node(panel, content, node);
             const double length = star_share * radius_of(panel, content, node) *
                                   panel->rays[node * panel->ray_count + ray];
             if (length >= 1 && lam_box_holds(lam_box_inset(frame, -length, -length), center))
@@ -91,7 +86,7 @@ void lam_graph_draw(lam_canvas *canvas, const lam_panel *panel, const lam_ramp *
                          .align = LAM_CENTER,
                          .is_bold = true};
     for (size_t node = 0; panel->captions && node < panel->count; node++) {
-        const lam_point center = node_at(panel, content, node);
+        const lam_point center = lam_chart_node(panel, content, node);
         if (panel->captions[node])
             lam_canvas_text(canvas, pen, center.x, center.y + radius_of(panel, content, node) + 10,
                             panel->captions[node]);

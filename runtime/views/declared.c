@@ -243,7 +243,7 @@ static bool add_cells(lam_view_job *job, const contents *all, lam_error *err)
     lam_figure_share_colors(job->figure);
     for (lam_panel *panel = job->figure->panels;
          panel < job->figure->panels + job->figure->panel_count; panel++)
-        panel->owner = (lam_owner){(uint32_t)job->view->layer + 1, grid.width, panel->count, 1};
+        lam_panel_set_layer(panel, job->view->layer);
     return true;
 }
 
@@ -316,8 +316,7 @@ static bool add_points(lam_view_job *job, const contents *all, lam_error *err)
     if (all->edges.values) {
         panel->count = (uint32_t)count;
         panel->grid = lam_grid_folded(panel->count);
-        panel->owner =
-            (lam_owner){(uint32_t)job->view->layer + 1, panel->grid.width, panel->count, 1};
+        lam_panel_set_layer(panel, job->view->layer);
         lam_link *links =
             lam_figure_alloc(figure, list_edges(&all->edges, count, NULL), sizeof *links, err);
         if (!links)

@@ -30,8 +30,7 @@ static const char *name_of(lam_views *views, const lam_view *view)
 
 static bool get_ready(lam_model *model, lam_error *err)
 {
-    return lam_model_require_weights(model, err) && lam_model_settle(model, NULL, NULL, err) &&
-           lam_model_refresh(model, err);
+    return lam_model_get_ready(model, NULL, NULL, err) && lam_model_refresh(model, err);
 }
 
 char *lam_model_report(lam_model *model, lam_error *err)

@@ -77,7 +77,7 @@ static bool add_response(lam_view_job *job, size_t index, uint32_t steps, lam_er
         panel->color.label = "distance";
     }
     if (panel && (panel->is_picture || shows_distances))
-        panel->owner = (lam_owner){(uint32_t)index + 1, shape.width, panel->count, 1};
+        lam_panel_set_layer(panel, index);
     return panel != NULL;
 }
 
@@ -109,16 +109,16 @@ bool lam_build_response(lam_view_job *job, lam_error *err)
 
 /* Recordings. */
 
-typedef struct film {
+typedef struct recording {
     FILE *file;
     uint64_t frames, frame_bytes;
     off_t start;     /* of the first frame */
     lam_field field; /* one frame, on the host */
     lam_block block;
-} film;
+} recording;
 
 /* It has no frames unless its header is that of this field. */
-static bool open_film(const char *path, film *made, lam_error *err)
+static bool open_recording(const char *path, recording *made, lam_error *err)
 {
     lg_view *view = &made->field.view;
     made->frame_bytes = lg_scalar_size(view->scalar);
@@ -147,7 +147,7 @@ static bool open_film(const char *path, film *made, lam_error *err)
     return ok;
 }
 
-static bool read_frame(film *source, uint64_t frame)
+static bool read_frame(recording *source, uint64_t frame)
 {
     return fseeko(source->file, source->start + (off_t)(frame * source->frame_bytes), SEEK_SET) ==
                0 &&
@@ -155,7 +155,7 @@ static bool read_frame(film *source, uint64_t frame)
 }
 
 /* Colours should mean the same in every frame, so they also cover some of the others. */
-static void widen_colors(lam_figure *figure, film *source)
+static void widen_colors(lam_figure *figure, recording *source)
 {
     enum { SAMPLED_FRAMES = 8 };
     lam_scale scale = figure->panels[0].color;
@@ -172,7 +172,7 @@ static void widen_colors(lam_figure *figure, film *source)
 }
 
 /* A frame shows the first page of its field. */
-static bool add_frame(lam_view_job *job, film *source, lam_error *err)
+static bool add_frame(lam_view_job *job, recording *source, lam_error *err)
 {
     lam_figure *figure = job->figure;
     const lam_progress *progress = &source->field.layer->stage->progress;
@@ -199,10 +199,10 @@ static bool add_frame(lam_view_job *job, film *source, lam_error *err)
 
 bool lam_build_recording(lam_view_job *job, lam_error *err)
 {
-    film source = {0};
+    recording source = {0};
     char *path = lam_recording_path(job->model, job->view->field, err);
     const bool ok = path && lam_field_find(job->model, job->view->field, &source.field, err) &&
-                    open_film(path, &source, err) && add_frame(job, &source, err);
+                    open_recording(path, &source, err) && add_frame(job, &source, err);
     if (source.file)
         (void)fclose(source.file);
     free(source.block.host);
@@ -226,7 +226,7 @@ void lam_experiment_views_add(const lam_model *model, lam_views *views)
 bool lam_model_write_frames(lam_model *model, const char *name, const char *folder, lam_error *err)
 {
     const lam_view view = {.field = name, .build = lam_build_recording};
-    bool ok = lam_model_require_weights(model, err) && lam_model_settle(model, NULL, NULL, err);
+    bool ok = lam_model_get_ready(model, NULL, NULL, err);
     for (uint32_t frame = 0, count = 1; ok && frame < count; frame++) {
         lam_figure *figure = NULL;
         lg_text file = {0};

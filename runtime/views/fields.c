@@ -8,14 +8,6 @@
 
 enum { MAX_VALUES = 1 << 23, PANELS_PER_PAGE = 32, MOSAICS_PER_PAGE = 1 };
 
-static uint32_t owner_of(const lam_view_job *job, const lam_field *field)
-{
-    uint32_t index = 0;
-    while (job->model->layers[index] != field->layer)
-        index++;
-    return index + 1;
-}
-
 static bool find_field(const lam_view_job *job, lam_field *field, lam_error *err)
 {
     return lam_field_find(job->model, job->view->field, field, err) &&
@@ -157,7 +149,8 @@ bool lam_view_add_field(lam_view_job *job, const lam_field *field, lam_error *er
             color_as_angle(&panel->color, panel->color.least, panel->color.most);
         panel->prints_values = lam_shape_size(arrangement.tile) == 1;
         if (are_neurons(field, &arrangement, step))
-            panel->owner = (lam_owner){owner_of(job, field), full_width, full_count, step};
+            panel->owner =
+                (lam_owner){(uint32_t)field->layer->index + 1, full_width, full_count, step};
     }
     if (figure->panel_count == 1 && arrangement.cell_axes == 2 && step == 1)
         lam_panel_number_edges(figure->panels);
@@ -294,9 +287,9 @@ bool lam_build_links(lam_view_job *job, lam_error *err)
     lam_panel *panel = lam_figure_add(figure, LAM_LINKS);
     panel->title =
         arrangement.channels > 1 ? lam_figure_text(figure, "channel %zu", channel) : NULL;
-    panel->owner = (lam_owner){owner_of(job, &field), arrangement.grid.width, arrangement.cells, 1};
     panel->grid = arrangement.grid;
     panel->count = arrangement.cells;
+    lam_panel_set_layer(panel, field.layer->index);
     panel->links = links;
     panel->link_count = count;
     panel->values = weights;

@@ -89,6 +89,12 @@ bool lam_build_links(lam_view_job *job, lam_error *err);
 /* Adds one panel per channel of a height x width x channels array, a page at a time. */
 bool lam_view_add_channels(lam_view_job *job, const float *values, lam_shape shape, lam_error *err);
 
+/* Says that the panel's cells are all the neurons of the model's layer `index`. */
+static inline void lam_panel_set_layer(lam_panel *panel, size_t index)
+{
+    panel->owner = (lam_owner){(uint32_t)index + 1, panel->grid.width, panel->count, 1};
+}
+
 /* Asks for numbered columns and rows. */
 static inline void lam_panel_number_edges(lam_panel *panel)
 {

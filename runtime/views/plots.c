@@ -94,7 +94,7 @@ static bool add_pages(plotter *plots, const lam_view *view, lam_error *err)
             return false;
         end = LAM_MIN(end, figure->page_count);
         if (figure->panel_count == 0) {
-            if (model->run->path && plots->folder)
+            if (lam_model_is_opened(model) && plots->folder)
                 lam_notify(&model->listener, LAM_NOTE, "%s%s is left out. %s", view->file, ending,
                            figure->subtitle);
             lam_figure_destroy(&figure);

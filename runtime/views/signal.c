@@ -31,8 +31,7 @@ bool lam_view_add_signal(lam_view_job *job, const float *values, lam_shape shape
     lam_figure_share_colors(figure);
     for (size_t i = 0; i < figure->panel_count; i++) {
         lam_panel *panel = &figure->panels[i];
-        panel->owner =
-            (lam_owner){(uint32_t)job->view->layer + 1, panel->grid.width, panel->count, 1};
+        lam_panel_set_layer(panel, job->view->layer);
         panel->is_picture = is_picture;
     }
     return true;

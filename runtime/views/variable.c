@@ -15,18 +15,6 @@ static lam_number_text spell_date(double value, const void *user)
     return words;
 }
 
-static bool name_values(lam_figure *figure, lam_panel *panel, const lam_strings *values,
-                        lam_error *err)
-{
-    const char **names = lam_figure_alloc(figure, values->count, sizeof *names, err);
-    for (size_t i = 0; names && i < values->count; i++)
-        names[i] = lam_figure_text(figure, "%s", lam_strings_at(values, i));
-    panel->color = (lam_scale){
-        .palette = LAM_CATEGORICAL, .names = names, .name_count = (uint32_t)values->count};
-    lam_panel_fit_colors(panel);
-    return names != NULL;
-}
-
 static bool spell_dates(lam_figure *figure, lam_panel *panel, const lam_variable *variable,
                         lam_error *err)
 {
@@ -72,7 +60,9 @@ bool lam_panel_show_variable(lam_figure *figure, lam_panel *panel, const lam_rec
         lam_panel_fit_colors(panel);
         return true;
     }
-    return variable->kind == LAM_VARIABLE_CATEGORY
-               ? name_values(figure, panel, &variable->values, err)
-               : spell_dates(figure, panel, variable, err);
+    if (variable->kind != LAM_VARIABLE_CATEGORY)
+        return spell_dates(figure, panel, variable, err);
+    const bool ok = lam_figure_name_categories(figure, &panel->color, &variable->values, err);
+    lam_panel_fit_colors(panel);
+    return ok;
 }

@@ -108,7 +108,7 @@ static void add_layer_views(const lam_model *model, size_t index, lam_views *vie
     lister list = {
         .views = views,
         .view = {.group = lg_arena_format(&views->arena, "%s", layer->name), .layer = index},
-        .has_scratch = !model->run->path};
+        .has_scratch = !lam_model_is_opened(model)};
     lam_declared_views_add(model, list.view, views);
     lam_view output = list.view;
     output.label = "Values";

@@ -5,7 +5,7 @@
 #ifndef LAM_VIEWS_VIEWS_H
 #define LAM_VIEWS_VIEWS_H
 
-#include "model/reload.h"
+#include "model/model.h"
 #include "plot/chart.h"
 #include "plot/draw.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "model/reload.h"
+#include "model/model.h"
 #include "support/check.h"
 #include "support/folder.h"
 

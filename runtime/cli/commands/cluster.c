@@ -65,8 +65,7 @@ static bool cluster(const cli_arguments *arguments, lam_model *model, lam_error 
         return cli_refuse(err, "--clusters cannot be '%s'; give a number from 1, or auto", count);
     if (!lam_model_cluster(model, &options, err))
         return false;
-    if (options.folder && !arguments->values[CLI_QUIET])
-        (void)fprintf(stderr, "note: wrote %s\n", options.folder);
+    cli_note_output(arguments);
     return cli_show(arguments, cli_read_report(lam_model_clusters(model, err), err),
                     print_clusters);
 }

@@ -16,7 +16,8 @@ typedef struct cli_command {
 extern const cli_command cli_train, cli_apply, cli_eval, cli_cluster, cli_sweep, cli_data,
     cli_inspect, cli_plot, cli_export, cli_devices;
 
-/* Says that the path of -o has been written. */
+/* Says that the path of -o has been written, if there is one. The second makes that the result. */
+void cli_note_output(const cli_arguments *arguments);
 bool cli_show_output(const cli_arguments *arguments, lam_error *err);
 
 #endif

@@ -70,8 +70,8 @@ static bool sweep(const cli_arguments *arguments, lam_error *err)
     char *report =
         cli_read_config(arguments, &config, err) ? lam_sweep(config, &options, &plan, err) : NULL;
     lam_config_destroy(&config);
-    if (report && options.folder && !arguments->values[CLI_QUIET])
-        (void)fprintf(stderr, "note: wrote %s\n", options.folder);
+    if (report)
+        cli_note_output(arguments);
     return cli_show(arguments, cli_read_report(report, err), print_settings);
 }
 

@@ -3,11 +3,17 @@
 #include "cli/console.h"
 #include "cli/print.h"
 
+void cli_note_output(const cli_arguments *arguments)
+{
+    if (arguments->values[CLI_OUT] && !arguments->values[CLI_QUIET])
+        (void)fprintf(stderr, "note: wrote %s\n", arguments->values[CLI_OUT]);
+}
+
 bool cli_show_output(const cli_arguments *arguments, lam_error *err)
 {
     const char *path = arguments->values[CLI_OUT];
-    if (!arguments->values[CLI_QUIET] && !arguments->values[CLI_JSON])
-        (void)fprintf(stderr, "note: wrote %s\n", path);
+    if (!arguments->values[CLI_JSON])
+        cli_note_output(arguments);
     return cli_show(arguments, json_pack("{s:o?}", "output", json_string(path)), NULL) ||
            cli_out_of_memory(err);
 }

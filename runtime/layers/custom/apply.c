@@ -1,11 +1,11 @@
 /* Runs the `apply` passes of trained custom layers on new rows. */
 #include "model/apply/apply.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "layers/custom/stage.h"
 #include "model/apply/join.h"
+#include "model/report.h"
 
 static bool check_takes_data(const lam_stage *stage, lam_error *err)
 {
@@ -178,8 +178,7 @@ bool lam_custom_evaluate(lam_stage *stage, const lam_new_data *files, json_t *me
     for (size_t i = 0; ok && i < self->metric_count; i++) {
         const lam_metric *metric = &self->metrics[i];
         if (metric->is_known)
-            lam_model_put(model, metrics, metric->name,
-                          isfinite(metric->mean) ? json_real(metric->mean) : json_null());
+            lam_model_put(model, metrics, metric->name, lam_json_number(metric->mean));
     }
     lam_table_destroy(&table);
     return ok;

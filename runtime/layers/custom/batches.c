@@ -233,11 +233,17 @@ void lam_custom_measure(lam_custom_stage *self, lam_occasion occasion, uint32_t 
             add_to_metric(self, i, rows);
 }
 
+/* They arrive at the next wait for the device, where they start afresh. */
+static void take_sums(const lam_custom_stage *self, CustomSums *sums)
+{
+    lam_download(self->stage.model->gpu, sums, (lam_slice){.buffer = self->sums});
+    lam_fill(self->stage.model->gpu, (lam_slice){.buffer = self->sums}, 0);
+}
+
 bool lam_custom_collect(lam_custom_stage *self, lam_error *err)
 {
     CustomSums sums = {0};
-    lam_download(self->stage.model->gpu, &sums, (lam_slice){.buffer = self->sums});
-    lam_fill(self->stage.model->gpu, (lam_slice){.buffer = self->sums}, 0);
+    take_sums(self, &sums);
     bool ok = true;
     for (size_t i = 0; ok && i < self->stage.layer_count; i++)
         ok = lam_custom_finish(lam_custom_at(self, i), err);
@@ -260,8 +266,7 @@ typedef struct nan_search {
 static bool has_found_nan(lam_custom_stage *self, bool *has_nan, lam_error *err)
 {
     CustomSums sums = {0};
-    lam_download(self->stage.model->gpu, &sums, (lam_slice){.buffer = self->sums});
-    lam_fill(self->stage.model->gpu, (lam_slice){.buffer = self->sums}, 0);
+    take_sums(self, &sums);
     const bool ok = lam_gpu_finish(self->stage.model->gpu, err);
     *has_nan = sums.has_nan != 0;
     return ok;

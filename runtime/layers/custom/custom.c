@@ -97,13 +97,13 @@ static void read_pass(lam_pass *pass, lam_node *keys)
                               "batch, over: UNITS, writes: [Gas]}");
         return;
     }
-    const bool is_ready = lam_key_find(keys, "reduce") != NULL;
-    pass->shader = is_ready ? NULL : lam_key_require(keys, "shader", "move.comp");
+    const bool is_reduction = lam_key_find(keys, "reduce") != NULL;
+    pass->shader = is_reduction ? NULL : lam_key_require(keys, "shader", "move.comp");
     lam_node_path(pass->shader);
     lam_node *when = lam_key_require(keys, "when", "batch");
     for (size_t i = 0; i < lam_node_count(when); i++)
         pass->occasions |= 1U << lam_node_choice(lam_node_at(when, i), occasions);
-    if (is_ready) {
+    if (is_reduction) {
         lam_reduction_read(&pass->reduction, keys);
         return;
     }

@@ -100,7 +100,7 @@ void lam_custom_run(lam_custom *custom, lam_occasion occasion, const lam_schedul
 /* Waits for the device, and fails if it cut a pass short, or if a check has found a fault. */
 bool lam_custom_finish(lam_custom *custom, lam_error *err);
 
-/* Takes up the shaders that have changed on disk, all or none. See model/reload.h. */
+/* Takes up the shaders that have changed on disk, all or none. See lam_model_reload_shaders(). */
 bool lam_custom_reload(lam_custom *custom, bool *changed, lam_error *err);
 
 #endif

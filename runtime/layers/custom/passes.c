@@ -62,13 +62,11 @@ static bool add_checks(lam_custom *custom, lam_kernel_desc *desc, lam_instrument
                        lam_error *err)
 {
     const lam_layer *layer = &custom->layer;
-    uint32_t reads = 0, writes = 0, index = 0;
+    uint32_t reads = 0, writes = 0;
     while (reads < LAM_MAX_BINDINGS && desc->reads[reads])
         reads++;
     while (writes < LAM_MAX_BINDINGS && desc->writes[writes])
         writes++;
-    while (layer->stage->model->layers[index] != layer)
-        index++;
     if (writes == LAM_MAX_BINDINGS)
         return lam_fail_in(err, LAM_E_LIMIT, desc->shader,
                            "a pass that is debugged writes at most %d blocks; join two of them",
@@ -76,7 +74,7 @@ static bool add_checks(lam_custom *custom, lam_kernel_desc *desc, lam_instrument
     *checks = (lam_instrumentation){layer->name, reads + 1, &custom->debugging.names};
     desc->writes[writes] = "lam_debug_notes";
     desc->schemas[2] = custom->debugging.schema;
-    desc->defines[0].value = index + 1;
+    desc->defines[0].value = (int64_t)layer->index + 1;
     desc->edit = lam_instrument;
     desc->edit_user = checks;
     return true;

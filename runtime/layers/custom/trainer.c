@@ -203,10 +203,9 @@ static bool reload(lam_stage *stage, bool *changed, lam_error *err)
 static void release(lam_stage *stage)
 {
     lam_custom_stage *self = (lam_custom_stage *)stage;
-    lam_feed_close(&self->feed);
+    finish(stage, NULL);
     lam_buffer_destroy(&self->sums);
     free(self->labels);
-    free(self->order);
 }
 
 const lam_trainer lam_custom_trainer = {

@@ -11,27 +11,27 @@ const lam_strings *lam_map_labels(const lam_map *map)
     return recipe && !lam_map_has_window(map) ? &recipe->label_names : &none;
 }
 
-/* NULL unless the map's features are the data's. */
-static const lam_recipe *own_recipe(const lam_map *map)
+const lam_recipe *lam_map_recipe(const lam_map *map)
 {
     return map->stage.first == 0 && !lam_map_has_window(map) ? map->stage.model->recipe : NULL;
 }
 
 const char *lam_map_feature_name(const lam_map *map, uint32_t feature)
 {
-    return own_recipe(map) ? lam_strings_at(&own_recipe(map)->feature_names, feature) : NULL;
+    return lam_map_recipe(map) ? lam_strings_at(&lam_map_recipe(map)->feature_names, feature)
+                               : NULL;
 }
 
 double lam_map_restore(const lam_map *map, uint32_t feature, double weight)
 {
-    return own_recipe(map) ? lam_recipe_restore(own_recipe(map), feature, weight) : weight;
+    return lam_map_recipe(map) ? lam_recipe_restore(lam_map_recipe(map), feature, weight) : weight;
 }
 
 bool lam_map_restore_units(const lam_map *map, float *weights, uint64_t units, lam_error *err)
 {
     if (!lam_som_unwhiten(map->som, weights, units, err))
         return false;
-    const bool is_scaled = own_recipe(map) && lam_recipe_scales(own_recipe(map));
+    const bool is_scaled = lam_map_recipe(map) && lam_recipe_scales(lam_map_recipe(map));
     for (uint64_t i = 0; is_scaled && i < units * map->som->features; i++)
         weights[i] = (float)lam_map_restore(map, (uint32_t)(i % map->som->features), weights[i]);
     return true;

@@ -73,7 +73,8 @@ static inline lam_batch lam_map_codebook(const lam_map *map, const float *weight
 /* What SomNeuron.label indexes; none for a map of windows. */
 const lam_strings *lam_map_labels(const lam_map *map);
 
-/* NULL where the features are not the data's own. */
+/* Both are NULL where the features are not the data's own. */
+const lam_recipe *lam_map_recipe(const lam_map *map);
 const char *lam_map_feature_name(const lam_map *map, uint32_t feature);
 /* A weight in the units of the data's file, once any whitening has been undone. */
 double lam_map_restore(const lam_map *map, uint32_t feature, double weight);

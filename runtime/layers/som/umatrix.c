@@ -11,7 +11,7 @@ lam_grid lam_umatrix_grid(const lam_grid *map)
                       .wrap = map->wrap};
 }
 
-uint32_t lam_umatrix_cell(const lam_grid *map, uint32_t unit)
+static uint32_t cell_of(const lam_grid *map, uint32_t unit)
 {
     const uint32_t row = unit / map->width;
     return 2 * row * lam_umatrix_grid(map).width + 2 * (unit % map->width) +
@@ -50,7 +50,7 @@ static void put(const lam_grid *fine, float *cells, uint32_t cell, int across, u
 static void fill_around(const lam_grid *map, const SomNeuron *neurons, uint32_t unit, float *cells)
 {
     const lam_grid fine = lam_umatrix_grid(map);
-    const uint32_t cell = lam_umatrix_cell(map, unit);
+    const uint32_t cell = cell_of(map, unit);
     put(&fine, cells, cell, 1, 0, distance_to(map, neurons, unit, 2, 0));
     if (map->kind == LAM_GRID_HEX) {
         put(&fine, cells, cell, -1, 1, distance_to(map, neurons, unit, -1, 1));
@@ -72,7 +72,7 @@ void lam_umatrix_fill(const lam_grid *map, const SomNeuron *neurons, float *cell
     for (uint32_t unit = 0; unit < lam_grid_units(map); unit++)
         fill_around(map, neurons, unit, cells);
     for (uint32_t unit = 0; unit < lam_grid_units(map); unit++) {
-        const uint32_t cell = lam_umatrix_cell(map, unit);
+        const uint32_t cell = cell_of(map, unit);
         uint32_t around[LAM_MAX_NEIGHBORS], known = 0;
         float sum = 0;
         for (uint32_t i = lam_grid_neighbors(&fine, cell, around); i-- > 0;) {

@@ -6,7 +6,6 @@
 #include "layers/som/som.h"
 
 lam_grid lam_umatrix_grid(const lam_grid *map);
-uint32_t lam_umatrix_cell(const lam_grid *map, uint32_t unit);
 
 /* Between two units, a cell is their distance. Between four, it is the mean of both diagonals over
  * sqrt(2). A unit's own is the mean of the cells around it. On a hex grid, the cells beyond the

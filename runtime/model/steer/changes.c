@@ -31,6 +31,17 @@ bool lam_model_end_change(lam_model *model, const char *kind, const char *target
            lam_fail_memory(err);
 }
 
+bool lam_model_reload_shaders(lam_model *model, bool *changed, lam_error *err)
+{
+    *changed = false;
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const lam_trainer *trainer = model->stages[i]->family->trainer;
+        if (trainer->reload && !trainer->reload(model->stages[i], changed, err))
+            return false;
+    }
+    return true;
+}
+
 /* NULL if memory ran out. */
 static json_t *list_changes(const lam_model *model)
 {

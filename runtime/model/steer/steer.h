@@ -63,6 +63,12 @@ bool lam_model_begin_change(lam_model *model, lam_error *err);
 /* Adds a change to the run's list. */
 bool lam_model_end_change(lam_model *model, const char *kind, const char *target, const char *value,
                           lam_error *err);
+/* Between steps, takes up the custom layers' shaders that have changed on disk. All state is kept,
+ * and later checkpoints carry the new text. It suits any model, and is cheap enough to poll.
+ *
+ * A broken edit fails once, with its error, and the old kernels go on. *changed is set when an edit
+ * was taken up, or a broken one was undone. */
+bool lam_model_reload_shaders(lam_model *model, bool *changed, lam_error *err);
 /* Writes changes.csv, if there were any. */
 bool lam_changes_write(const lam_model *model, const char *folder, lam_error *err);
 

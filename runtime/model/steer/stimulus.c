@@ -1,4 +1,4 @@
-/* Shows a model one stimulus, with no learning; and lists the rows that a unit wins. */
+/* Shows a model one stimulus, with no learning. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -6,16 +6,8 @@
 #include "config/stored.h"
 #include "model/field.h"
 #include "model/pipeline.h"
-#include "model/report.h"
 #include "model/run.h"
 #include "model/tensor.h"
-
-static bool require_table(lam_model *model, lam_error *err)
-{
-    return lam_model_recall_data(model, err) &&
-           (model->table ||
-            lam_fail(err, LAM_E_INPUT, "this model was not trained on a table, so it has no rows"));
-}
 
 static void copy_row(const lam_table *table, uint64_t row, float *sample)
 {
@@ -25,7 +17,7 @@ static void copy_row(const lam_table *table, uint64_t row, float *sample)
 
 static bool take_row(lam_model *model, uint64_t row, float *sample, lam_error *err)
 {
-    if (!require_table(model, err))
+    if (!lam_model_recall_table(model, err))
         return false;
     if (row >= model->table->rows)
         return lam_fail(err, LAM_E_INPUT, "there is no row %" PRIu64 "; choose 0 to %" PRIu64, row,
@@ -39,8 +31,7 @@ static bool take_values(const lam_model *model, const float *values, float *samp
 {
     const lam_rows rows = {values, 1, (uint32_t)lam_shape_size(model->input)};
     lam_table *table = NULL;
-    const bool ok = model->recipe ? lam_load_rows_by_recipe(model->recipe, rows, &table, err)
-                                  : lam_load_plain_rows(rows, &table, err);
+    const bool ok = lam_model_scale_rows(model, rows, &table, err);
     if (ok)
         copy_row(table, 0, sample);
     lam_table_destroy(&table);
@@ -86,7 +77,7 @@ bool lam_model_show(lam_model *model, const lam_stimulus *stimulus, lam_error *e
 {
     lam_stimulus own;
     if (!lam_read_sized(stimulus, &own, sizeof own, err) ||
-        !lam_model_require_weights(model, err) || !lam_model_settle(model, NULL, NULL, err))
+        !lam_model_get_ready(model, NULL, NULL, err))
         return false;
     lam_experiment *experiment = &model->experiment;
     float *sample = lam_alloc(lam_shape_size(model->input), sizeof *sample, err);
@@ -114,106 +105,29 @@ uint32_t lam_layer_response_steps(const lam_layer *layer)
     return steering->count_response_steps ? steering->count_response_steps(layer) : 1;
 }
 
-static bool find_depth(const lam_model *model, const char *name, size_t *depth, lam_error *err)
-{
-    lam_layer *layer = NULL;
-    if (!lam_layer_find(model, name, &layer, err))
-        return false;
-    for (*depth = 1; model->layers[*depth - 1] != layer;)
-        ++*depth;
-    return lam_stage_require_begun(layer->stage, err);
-}
-
 bool lam_model_response(lam_model *model, const char *layer, uint32_t steps, lam_tensor **response,
                         lam_error *err)
 {
     lam_experiment *experiment = &model->experiment;
-    size_t depth = 0;
+    lam_layer *found = NULL;
     *response = NULL;
     if (!experiment->stimulus)
         return lam_fail(err, LAM_E_INPUT, "there is no stimulus; call lam_model_show() first");
-    if (!find_depth(model, layer, &depth, err))
+    if (!lam_layer_find(model, layer, &found, err) || !lam_stage_require_begun(found->stage, err))
         return false;
     lam_batch input = {.count = 1,
                        .features = (uint32_t)lam_shape_size(model->input),
                        .values = experiment->stimulus};
     for (uint32_t i = 0; i < input.features; i++)
         input.has_missing |= isnan(input.values[i]);
-    const lam_shape output = model->layers[depth - 1]->output;
+    const lam_shape output = found->output;
     const uint64_t shape[] = {output.height, output.width, output.channels};
     float *values = lam_tensor_create(LG_FLOAT32, shape, LAM_COUNT(shape), response, err);
-    experiment->settling = steps ? model->layers[depth - 1] : NULL;
+    experiment->settling = steps ? found : NULL;
     experiment->settle_steps = steps;
-    const bool ok = values && lam_model_forward(model, depth, input, values, err);
+    const bool ok = values && lam_model_forward(model, found->index + 1, input, values, err);
     experiment->settling = NULL;
     if (!ok)
         lam_tensor_destroy(response);
     return ok;
-}
-
-/* A unit's rows. */
-
-typedef struct won_row {
-    uint64_t row;
-    float distance;
-} won_row;
-
-static int compare_rows(const void *first, const void *second)
-{
-    const won_row *one = first, *other = second;
-    if (one->distance != other->distance)
-        return one->distance < other->distance ? -1 : 1;
-    return (one->row > other->row) - (one->row < other->row);
-}
-
-static json_t *describe_row(const lam_table *table, won_row won)
-{
-    const uint32_t label = table->labels.of_row ? table->labels.of_row[won.row] : LAM_NO_CATEGORY;
-    const bool is_named = table->row_names.count == table->rows;
-    return json_pack(
-        "{s:I, s:f, s:o, s:o}", "row", (json_int_t)won.row, "distance", (double)won.distance,
-        "name", is_named ? lam_json_text(lam_strings_at(&table->row_names, won.row)) : json_null(),
-        "label",
-        label != LAM_NO_CATEGORY ? lam_json_text(lam_strings_at(&table->labels.names, label))
-                                 : json_null());
-}
-
-static char *report_rows(const lam_table *table, const lam_match *matches, uint32_t unit,
-                         uint64_t most, lam_error *err)
-{
-    uint64_t count = 0;
-    for (uint64_t row = 0; row < table->rows; row++)
-        count += matches[row].unit == unit;
-    won_row *won = lam_alloc(count, sizeof *won, err);
-    if (!won)
-        return NULL;
-    for (uint64_t row = 0, next = 0; row < table->rows; row++)
-        if (matches[row].unit == unit)
-            won[next++] = (won_row){row, matches[row].distance};
-    qsort(won, count, sizeof *won, compare_rows);
-    json_t *rows = json_array();
-    for (uint64_t i = 0; i < LAM_MIN(count, most); i++)
-        lam_json_append(&rows, describe_row(table, won[i]));
-    free(won);
-    return lam_report(json_pack("{s:I, s:o}", "count", (json_int_t)count, "rows", rows), err);
-}
-
-char *lam_model_unit_rows(lam_model *model, const char *layer, uint32_t unit, uint64_t most,
-                          lam_error *err)
-{
-    size_t depth = 0;
-    if (!lam_model_require_weights(model, err) || !find_depth(model, layer, &depth, err))
-        return NULL;
-    lam_stage *stage = model->layers[depth - 1]->stage;
-    if (!stage->family->trainer->match) {
-        lam_fail(err, LAM_E_INPUT, "the neurons of '%s' win no rows; only a map's units do", layer);
-        return NULL;
-    }
-    lam_match *matches =
-        require_table(model, err) ? lam_alloc(model->table->rows, sizeof *matches, err) : NULL;
-    char *report = matches && stage->family->trainer->match(stage, model->table, matches, err)
-                       ? report_rows(model->table, matches, unit, most, err)
-                       : NULL;
-    free(matches);
-    return report;
 }

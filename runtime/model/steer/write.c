@@ -121,7 +121,7 @@ bool lam_model_write(lam_model *model, const char *name, const double *values, u
                      const lam_region *region, lam_error *err)
 {
     edit job = {.values = values, .count = count, .region = region};
-    if (!lam_model_require_weights(model, err) || !lam_model_settle(model, NULL, NULL, err) ||
+    if (!lam_model_get_ready(model, NULL, NULL, err) ||
         !lam_field_find(model, name, &job.field, err) || !check_edit(model, &job, err) ||
         !lam_model_refresh(model, err) || !lam_model_begin_change(model, err) ||
         !apply_edit(&job, err))

@@ -28,11 +28,10 @@ static bool holds(const lam_folder *folder, const char *name)
     return faccessat(dirfd(folder->locked), name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* Of a folder in the run's; NULL if there is none. */
-static DIR *open_inner(const lam_folder *folder, const char *name)
+/* NULL if there is no such folder. */
+static DIR *open_inner(DIR *parent, const char *name)
 {
-    const int inner =
-        openat(dirfd(folder->locked), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const int inner = openat(dirfd(parent), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *listing = inner < 0 ? NULL : fdopendir(inner);
     if (inner >= 0 && !listing)
         close(inner);
@@ -47,17 +46,15 @@ static const char *next_name(DIR *listing)
     return entry ? entry->d_name : NULL;
 }
 
-static void remove_tree(int parent, const char *name)
+static void remove_tree(DIR *parent, const char *name)
 {
-    const int inner = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *listing = inner < 0 ? NULL : fdopendir(inner);
+    DIR *listing = open_inner(parent, name);
+    const int kind = listing ? AT_REMOVEDIR : 0;
     for (const char *entry; listing && (entry = next_name(listing));)
-        remove_tree(inner, entry);
+        remove_tree(listing, entry);
     if (listing)
         closedir(listing);
-    else if (inner >= 0)
-        close(inner);
-    unlinkat(parent, name, inner < 0 ? 0 : AT_REMOVEDIR);
+    unlinkat(dirfd(parent), name, kind);
 }
 
 static bool move_out(const lam_folder *folder, DIR *committed, const char *name)
@@ -67,13 +64,13 @@ static bool move_out(const lam_folder *folder, DIR *committed, const char *name)
         return true;
     if (errno != ENOTEMPTY && errno != EEXIST)
         return false;
-    remove_tree(outer, name);
+    remove_tree(folder->locked, name);
     return renameat(dirfd(committed), name, outer, name) == 0;
 }
 
 static bool move_committed(const lam_folder *folder, lam_error *err)
 {
-    DIR *committed = open_inner(folder, COMMITTED);
+    DIR *committed = open_inner(folder->locked, COMMITTED);
     if (!committed)
         return errno == ENOENT || fail_to_write(folder, err);
     bool ok =
@@ -222,13 +219,8 @@ json_t *lam_folder_outputs(const lam_folder *folder)
 
 void lam_drafts_discard(const lam_folder *folder)
 {
-    DIR *drafts = folder->locked ? open_inner(folder, DRAFTS) : NULL;
-    if (!drafts)
-        return;
-    for (const char *name; (name = next_name(drafts));)
-        unlinkat(dirfd(drafts), name, 0);
-    closedir(drafts);
-    unlinkat(dirfd(folder->locked), DRAFTS, AT_REMOVEDIR);
+    if (folder->locked)
+        remove_tree(folder->locked, DRAFTS);
 }
 
 static struct timespec model_time(const lam_folder *folder)
@@ -345,7 +337,7 @@ bool lam_drafts_settle_names(lam_folder *folder, const lam_strings *inputs,
     if (!list_old_outputs(folder, &old_outputs, err))
         return false;
     naming job = {folder, inputs, listener, old_outputs, json_array(), -1};
-    DIR *listing = errno == ENOMEM ? NULL : open_inner(folder, DRAFTS);
+    DIR *listing = errno == ENOMEM ? NULL : open_inner(folder->locked, DRAFTS);
     const int count = listing ? scandir(folder->drafts, &drafts, is_visible, versionsort) : -1;
     job.drafts = listing ? dirfd(listing) : -1;
     bool ok = count >= 0 || fail_to_write(folder, err);

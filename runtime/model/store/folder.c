@@ -42,7 +42,8 @@ static bool write_tables(lam_model *model, lam_error *err)
 {
     for (size_t i = 0; i < model->stage_count; i++) {
         const lam_trainer *trainer = model->stages[i]->family->trainer;
-        if (trainer->report && !trainer->report(model->stages[i], model->run->folder.drafts, err))
+        if (trainer->write_tables &&
+            !trainer->write_tables(model->stages[i], model->run->folder.drafts, err))
             return false;
     }
     return true;

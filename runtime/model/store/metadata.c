@@ -87,13 +87,11 @@ static json_t *list_awaited(const lam_model *model)
 
 static bool add_run(json_t *metadata, const lam_model *model, lam_error *err)
 {
-    const lam_shape input = model->input;
     const struct {
         const char *key;
         json_t *value;
     } entries[] = {
-        {"input_shape", as_text(json_pack("[I, I, I]", (json_int_t)input.height,
-                                          (json_int_t)input.width, (json_int_t)input.channels))},
+        {"input_shape", as_text(lam_json_shape(model->input))},
         {"progress", as_text(lam_json_progress(&model->progress))},
         {"stages", as_text(describe_stages(model))},
         {"awaited_layers", as_text(list_awaited(model))},
@@ -144,7 +142,7 @@ json_t *lam_store_describe(lam_model *model, const char *path, lam_error *err)
 
 /* Reading. */
 
-static bool check_seal(const lam_tensor_file *file, lam_error *err)
+static bool check_version_and_checksum(const lam_tensor_file *file, lam_error *err)
 {
     const char *version = lam_tensor_file_text(file, "format_version");
     const char *stated = lam_tensor_file_text(file, "checksum");
@@ -174,8 +172,8 @@ bool lam_store_open(const char *path, lam_tensor_file *file, lam_error *err)
 {
     *file = (lam_tensor_file){0};
     char *file_path = lam_store_path(path, err);
-    const bool ok =
-        file_path && lam_tensor_file_open(file_path, file, err) && check_seal(file, err);
+    const bool ok = file_path && lam_tensor_file_open(file_path, file, err) &&
+                    check_version_and_checksum(file, err);
     free(file_path);
     return ok;
 }

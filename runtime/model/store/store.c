@@ -87,8 +87,7 @@ bool lam_store_save(lam_model *model, const char *path, bool is_in_run, lam_erro
     if (model->run->is_broken)
         return lam_fail(err, LAM_E_INPUT,
                         "a step failed, so this model cannot be saved; open its last checkpoint");
-    if (!lam_model_require_weights(model, err) || !lam_model_settle(model, NULL, NULL, err) ||
-        !lam_model_refresh(model, err))
+    if (!lam_model_get_ready(model, NULL, NULL, err) || !lam_model_refresh(model, err))
         return false;
     lam_tensor_writer writer = {0};
     transfer job = {.writer = &writer, .err = err};

@@ -43,11 +43,9 @@ static json_t *describe_layers(lam_html_report *report)
     json_t *layers = json_array();
     for (size_t i = 0; i < report->model->layer_count; i++) {
         const lam_layer *layer = report->model->layers[i];
-        const uint64_t output[] = {layer->output.height, layer->output.width,
-                                   layer->output.channels};
         lam_html_append(report, layers,
                         json_pack("{s:s, s:s, s:o}", "name", layer->name, "type", layer->type->name,
-                                  "output", lam_json_lengths(output, LAM_COUNT(output))));
+                                  "output", lam_json_shape(layer->output)));
     }
     return layers;
 }
@@ -131,19 +129,14 @@ static bool put_stages(lam_html_report *report, lam_error *err)
     lam_html_put(report, report->contents, "stages", stages);
     return ok;
 }
-
-/* Its notes are in the report already, so reading it again is done in silence. */
 static bool recall_data(lam_html_report *report, lam_error *err)
 {
     lam_model *model = report->model;
-    const lam_listener listener = model->listener;
     if (!model->recipe || model->table)
         return true;
     const char *reason = "it was trained on data in memory";
     if (model->source.train) {
-        model->listener = (lam_listener){0};
-        const bool is_back = lam_model_recall_data(model, err);
-        model->listener = listener;
+        const bool is_back = lam_model_recall_quietly(model, err);
         if (is_back || err->code == LAM_E_MEMORY)
             return is_back;
         reason = "its training data is gone or has changed";

@@ -40,8 +40,8 @@ static bool load_sizes(lam_op *op, lam_error *err)
 bool lam_op_prepare(lam_op *op, lam_error *err)
 {
     const char *storage = op->half ? "network/chain/float16.yaml" : "network/chain/float32.yaml";
-    return lam_schema_load(storage, (lg_constant[]){{0}}, &op->storage, err) &&
-           load_sizes(op, err) && (!op->type || op->type->prepare(op, err));
+    return lam_schema_load(storage, NULL, &op->storage, err) && load_sizes(op, err) &&
+           (!op->type || op->type->prepare(op, err));
 }
 
 void lam_op_destroy(lam_op **handle)
@@ -84,8 +84,7 @@ bool lam_op_kernel(lam_op *op, const lam_kernel_desc *desc, lam_kernel **kernel,
 bool lam_op_load_schema(lam_op *op, const char *path, const lg_constant *constants, lam_error *err)
 {
     lg_schema_destroy(&op->own_schema);
-    return lam_schema_load(path, constants ? constants : (lg_constant[]){{0}}, &op->own_schema,
-                           err);
+    return lam_schema_load(path, constants, &op->own_schema, err);
 }
 
 bool lam_op_buffer(lam_op *op, const char *label, uint64_t bytes, lam_buffer **buffer,

@@ -6,7 +6,7 @@
 static bool load_kernel(lam_chain *chain, lam_kernel_desc desc, lam_kernel **kernel, lam_error *err)
 {
     lg_schema *schema = NULL;
-    bool ok = lam_schema_load("network/chain/transfer.yaml", (lg_constant[]){{0}}, &schema, err);
+    bool ok = lam_schema_load("network/chain/transfer.yaml", NULL, &schema, err);
     /* Without the op's sizes, every chain shares these kernels. */
     desc.schemas[0] = schema;
     desc.schemas[1] = chain->entry->storage;

@@ -99,8 +99,7 @@ static bool prepare_gradient(conv_op *conv, lam_error *err)
 static bool prepare(lam_op *op, lam_error *err)
 {
     conv_op *conv = (conv_op *)op;
-    return lam_schema_load("network/conv/scratch.yaml", (lg_constant[]){{0}}, &conv->scratch,
-                           err) &&
+    return lam_schema_load("network/conv/scratch.yaml", NULL, &conv->scratch, err) &&
            prepare_convolve(conv, false, &conv->forward, err) &&
            (!op->output_errors.buffer || prepare_gradient(conv, err)) &&
            (!op->input_errors.buffer || prepare_convolve(conv, true, &conv->backward, err));

@@ -140,7 +140,7 @@ static bool prepare(lam_op *op, lam_error *err)
 {
     dense_op *dense = (dense_op *)op;
     return choose_bands(dense, err) &&
-           lam_schema_load("network/dense/band.yaml", (lg_constant[]){{0}}, &dense->schema, err) &&
+           lam_schema_load("network/dense/band.yaml", NULL, &dense->schema, err) &&
            prepare_forward(dense, 1, &dense->single, err) &&
            prepare_forward(dense, op->capacity, &dense->batch, err) &&
            (!op->output_errors.buffer || prepare_gradient(dense, err)) &&

@@ -6,7 +6,6 @@ static bool lay_out(lam_layer *layer, lam_error *err)
 {
     (void)err;
     layer->window = (lam_window){.size = 1, .stride = 1};
-    layer->output = layer->input;
     return true;
 }
 

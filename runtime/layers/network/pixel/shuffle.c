@@ -6,20 +6,18 @@ enum { MAX_FACTOR = 16 };
 
 static void configure(lam_layer *layer, lam_node *keys)
 {
-    lam_network_layer *base = (lam_network_layer *)layer;
-    base->layer.window = (lam_window){.size = 1, .stride = 1};
-    base->layer.scale = (uint32_t)lam_key_int(keys, "factor", 2, 1, MAX_FACTOR);
+    layer->window = (lam_window){.size = 1, .stride = 1};
+    layer->scale = (uint32_t)lam_key_int(keys, "factor", 2, 1, MAX_FACTOR);
 }
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {
-    lam_network_layer *base = (lam_network_layer *)layer;
-    uint32_t square = base->layer.scale * base->layer.scale;
+    uint32_t square = layer->scale * layer->scale;
     if (layer->input.channels % square != 0)
         return lam_fail_at(err, LAM_E_INPUT, lam_node_place(layer->keys),
                            "pixel_shuffle by %u needs a multiple of %u channels, but gets %u; give "
                            "the layer before it 'channels: %u' for RGB",
-                           base->layer.scale, square, layer->input.channels, 3 * square);
+                           layer->scale, square, layer->input.channels, 3 * square);
     layer->output.channels = layer->input.channels / square;
     return lam_layer_output_for(layer, layer->input, &layer->output, err);
 }

@@ -10,7 +10,6 @@ static bool lay_out(lam_layer *layer, lam_error *err)
                            "before it",
                            LAM_MAX_CLASSES, layer->input.channels);
     layer->window = (lam_window){.size = 1, .stride = 1};
-    layer->output = layer->input;
     return true;
 }
 

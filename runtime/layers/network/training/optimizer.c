@@ -40,9 +40,9 @@ static uint64_t moments_start(const lam_network_layer *layer, size_t field)
 void lam_optimizer_lay_out(lam_network_layer *layer, const lg_schema *schema, lam_rule rule)
 {
     uint64_t count = moments_start(layer, layer->learned_count);
-    lam_state_add(&layer->layer, schema, "FirstMoments", count);
+    lam_layer_add_state(&layer->layer, schema, "FirstMoments", count);
     if (rule == LAM_RULE_ADAM)
-        lam_state_add(&layer->layer, schema, "SecondMoments", count);
+        lam_layer_add_state(&layer->layer, schema, "SecondMoments", count);
 }
 
 /* Merges the field's axes wherever one follows on from the next. */

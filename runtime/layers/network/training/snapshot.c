@@ -1,19 +1,6 @@
 #include "layers/network/training/snapshot.h"
 
-#include <assert.h>
-
 #include "base/memory.h"
-
-void lam_state_add(lam_layer *layer, const lg_schema *schema, const char *name, uint64_t elements)
-{
-    assert(layer->block_count < LAM_MAX_BLOCKS);
-    const lg_block *layout = lg_block_find(schema, name);
-    layer->blocks[layer->block_count++] = (lam_block){.schema = schema,
-                                                      .layout = layout,
-                                                      .role = LAM_STATE,
-                                                      .elements = elements,
-                                                      .bytes = lg_block_size(layout, elements)};
-}
 
 static uint64_t parameter_bytes(const lam_layer *layer)
 {
@@ -26,7 +13,7 @@ static uint64_t parameter_bytes(const lam_layer *layer)
 
 void lam_best_lay_out(lam_layer *layer, const lg_schema *schema)
 {
-    lam_state_add(layer, schema, "Best", parameter_bytes(layer) / sizeof(uint32_t));
+    lam_layer_add_state(layer, schema, "Best", parameter_bytes(layer) / sizeof(uint32_t));
 }
 
 /* `offset` is the block's place among its layer's parameters, and `start` the layer's place. */

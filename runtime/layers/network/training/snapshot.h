@@ -5,9 +5,6 @@
 
 #include "model/model.h"
 
-/* Adds a state block that is not of the layer's own schema. */
-void lam_state_add(lam_layer *layer, const lg_schema *schema, const char *name, uint64_t elements);
-
 /* `schema` is network/training/optimizer.yaml. */
 void lam_best_lay_out(lam_layer *layer, const lg_schema *schema);
 void lam_best_keep(lam_stage *stage);

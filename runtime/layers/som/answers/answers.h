@@ -29,8 +29,8 @@ bool lam_map_create_engine(const lam_map *map, lam_engine_desc desc, lam_engine 
 /* Fills `winners`, with an engine for these rows, or with one of its own if that is NULL. */
 bool lam_matched_search(const lam_map *map, lam_matched *data, lam_engine *engine, lam_error *err);
 
-/* The length of the folder that all the paths start with. Outputs name files without it. */
-size_t lam_shared_folder_length(const lam_strings *paths);
+/* Adds the paths as outputs name them: without the folder that they all start with. */
+bool lam_add_short_names(lam_strings *names, const lam_strings *paths, lam_error *err);
 
 /* memory.c */
 
@@ -63,7 +63,7 @@ bool lam_map_write_codebook(const lam_map *map, const char *folder, lam_error *e
 
 /* The entries of lam_trainer and lam_export. */
 
-bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err);
+bool lam_map_write_tables(lam_stage *stage, const char *folder, lam_error *err);
 bool lam_map_apply(lam_stage *stage, const lam_apply_job *job, lam_error *err);
 bool lam_map_answer(lam_stage *stage, lam_table *table, bool imputes, lam_answers *answers,
                     lam_error *err);

@@ -103,12 +103,10 @@ static bool add_predictions(const findings *found, lam_answers *answers, lam_err
 
 static bool add_files(const lam_table *table, lam_answers *answers, lam_error *err)
 {
-    const size_t folder_length = lam_shared_folder_length(&table->files);
     lam_strings names = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < table->files.count; i++)
-        ok = lam_strings_add(&names, lam_strings_at(&table->files, i) + folder_length, err);
-    int32_t *files = ok ? lam_answers_add_codes(answers, "file", &names, err) : NULL;
+    int32_t *files = lam_add_short_names(&names, &table->files, err)
+                         ? lam_answers_add_codes(answers, "file", &names, err)
+                         : NULL;
     for (uint64_t row = 0; files && row < table->rows; row++)
         files[row] = (int32_t)lam_table_file_of(table, row);
     lam_strings_free(&names);

@@ -21,8 +21,8 @@ static void write_unit(lam_csv_writer *csv, const lam_map *map, uint32_t unit, c
 
 bool lam_map_write_codebook(const lam_map *map, const char *folder, lam_error *err)
 {
-    const lam_recipe *recipe = map->stage.model->recipe;
-    if (!lam_map_feature_name(map, 0) || recipe->encoded_count == 0)
+    const lam_recipe *recipe = lam_map_recipe(map);
+    if (!recipe || recipe->encoded_count == 0)
         return true;
     const uint32_t units = lam_grid_units(&map->som->grid);
     lam_csv_writer csv;

@@ -216,16 +216,17 @@ void lam_matched_release(lam_matched *data)
     *data = (lam_matched){0};
 }
 
-size_t lam_shared_folder_length(const lam_strings *paths)
+bool lam_add_short_names(lam_strings *names, const lam_strings *paths, lam_error *err)
 {
-    if (paths->count == 0)
-        return 0;
-    const char *first = lam_strings_at(paths, 0);
+    const char *first = paths->count > 0 ? lam_strings_at(paths, 0) : "";
     size_t length = (size_t)(lam_path_name(first) - first);
     for (size_t i = 1; i < paths->count; i++) {
         while (length > 0 &&
                (first[length - 1] != '/' || strncmp(first, lam_strings_at(paths, i), length) != 0))
             length--;
     }
-    return length;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!lam_strings_add(names, lam_strings_at(paths, i) + length, err))
+            return false;
+    return true;
 }

@@ -69,7 +69,7 @@ static bool write_umatrix(const lam_map *map, const char *folder, lam_error *err
     return ok;
 }
 
-bool lam_map_report(lam_stage *stage, const char *folder, lam_error *err)
+bool lam_map_write_tables(lam_stage *stage, const char *folder, lam_error *err)
 {
     lam_map *map = (lam_map *)stage;
     return lam_map_write_clusters(map, folder, err) &&

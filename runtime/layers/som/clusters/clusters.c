@@ -9,6 +9,7 @@
 #include "layers/som/clusters/profiles.h"
 #include "layers/som/sparse/span.h"
 #include "model/kept.h"
+#include "model/report.h"
 
 /* Of fewer merges, Ward's tree is quicker to find again than worth keeping. */
 enum { MIN_KEPT_WARD = 4096 };
@@ -206,16 +207,11 @@ bool lam_map_cluster(lam_stage *stage, const lam_cluster_options *options, lam_e
 
 /* The report. */
 
-static json_t *number_or_null(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 /* Weights can make a count of rows a fraction. */
 static json_t *count_of(double rows)
 {
     return rows == round(rows) && rows < 0x1p53 ? json_integer((json_int_t)rows)
-                                                : number_or_null(rows);
+                                                : lam_json_number(rows);
 }
 
 static json_t *describe_cluster(lam_profiles *profiles, uint32_t cluster)
@@ -229,13 +225,13 @@ static json_t *describe_cluster(lam_profiles *profiles, uint32_t cluster)
         lam_json_append(&traits,
                         json_pack("{s:s, s:o, s:o, s:o, s:o}", "column", words.column, "value",
                                   words.value ? json_string(words.value) : json_null(), "mean",
-                                  number_or_null(words.mean),               //
-                                  "overall", number_or_null(words.overall), //
-                                  "difference", number_or_null(trait->difference)));
+                                  lam_json_number(words.mean),               //
+                                  "overall", lam_json_number(words.overall), //
+                                  "difference", lam_json_number(trait->difference)));
     }
-    return json_pack("{s:i, s:o, s:o, s:i, s:o}", "cluster", (int)cluster,                  //
-                     "rows", count_of(profiles->rows[cluster]),                             //
-                     "share", number_or_null(profiles->rows[cluster] / profiles->all_rows), //
+    return json_pack("{s:i, s:o, s:o, s:i, s:o}", "cluster", (int)cluster,                   //
+                     "rows", count_of(profiles->rows[cluster]),                              //
+                     "share", lam_json_number(profiles->rows[cluster] / profiles->all_rows), //
                      "units", (int)profiles->units[cluster], "profile", traits);
 }
 
@@ -247,7 +243,7 @@ static json_t *describe_profiles(lam_profiles *profiles)
         lam_json_append(&clusters, describe_cluster(profiles, cluster));
     for (uint32_t i = 0, count = lam_map_scores(profiles->map, &values); i < count; i++)
         lam_json_append(&scores, json_pack("{s:i, s:o}", "clusters", (int)i + 2, "score",
-                                           number_or_null(values[i])));
+                                           lam_json_number(values[i])));
     return json_pack("{s:s, s:b, s:o, s:o, s:o}",                                    //
                      "method", lam_clustering_names[profiles->map->som->clustering], //
                      "is_estimate", profiles->is_estimate, "rows", count_of(profiles->all_rows),

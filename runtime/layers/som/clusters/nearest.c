@@ -136,43 +136,43 @@ LAM_ALWAYS_INLINE double least_measure(const lam_finder *finder, const float *fi
 }
 
 /* Whether a pair whose measure is at least this, and whose other weight is, costs more. */
-LAM_ALWAYS_INLINE bool is_dearer(double apart, const double *weights, uint32_t from, double weight,
-                                 double cost)
+LAM_ALWAYS_INLINE bool costs_more(double apart, const double *weights, uint32_t from, double weight,
+                                  double cost)
 {
     return weights ? weights[from] * weight * apart > (weights[from] + weight) * cost
                    : apart > cost;
 }
 
-static lam_offer cheaper(lam_offer first, lam_offer second)
+static lam_candidate cheaper(lam_candidate first, lam_candidate second)
 {
     bool is_second =
         second.cost < first.cost || (second.cost == first.cost && second.point < first.point);
     return is_second ? second : first;
 }
 
-#pragma omp declare reduction(cheapest:lam_offer                                                   \
+#pragma omp declare reduction(cheapest:lam_candidate                                               \
                               : omp_out = cheaper(omp_out, omp_in))                                \
     initializer(omp_priv = omp_orig)
 
 LAM_WIDE_VECTORS
-static lam_offer search_ball(const lam_finder *finder, uint32_t from, uint32_t index,
-                             lam_offer best)
+static lam_candidate search_ball(const lam_finder *finder, uint32_t from, uint32_t index,
+                                 lam_candidate best)
 {
     const lam_ball *ball = &finder->balls[index];
     const float *own = values_of(finder, from);
     const bool is_square = finder->distance == LAM_EUCLIDEAN;
     const double to_center = least_measure(finder, own, center_of(finder, index));
     const double gap = (is_square ? sqrt(to_center) : to_center) - ball->radius;
-    if (gap > 0 && is_dearer(is_square ? gap * gap : gap, finder->weights, from, ball->least_weight,
-                             best.cost))
+    if (gap > 0 && costs_more(is_square ? gap * gap : gap, finder->weights, from,
+                              ball->least_weight, best.cost))
         return best;
     const uint32_t *members = members_of(finder, index);
     for (const uint32_t *member = members; member < members + ball->count; member++) {
         const double apart =
             is_square ? least_measure(finder, own, values_of(finder, *member)) : -INFINITY;
         const double weight = finder->weights ? finder->weights[*member] : 0;
-        if (*member != from && !is_dearer(apart, finder->weights, from, weight, best.cost))
-            best = cheaper(best, (lam_offer){lam_finder_cost(finder, from, *member), *member});
+        if (*member != from && !costs_more(apart, finder->weights, from, weight, best.cost))
+            best = cheaper(best, (lam_candidate){lam_finder_cost(finder, from, *member), *member});
     }
     return best;
 }
@@ -188,10 +188,11 @@ static uint32_t home_of(const lam_finder *finder, uint32_t point)
     return home;
 }
 
-lam_offer lam_finder_search(const lam_finder *finder, uint32_t from, lam_offer known, int threads)
+lam_candidate lam_finder_search(const lam_finder *finder, uint32_t from, lam_candidate known,
+                                int threads)
 {
     const uint32_t home = home_of(finder, from);
-    lam_offer best = search_ball(finder, from, home, known);
+    lam_candidate best = search_ball(finder, from, home, known);
 #pragma omp parallel for schedule(static, 1) reduction(cheapest : best) num_threads(threads)
     for (uint32_t ball = 0; ball < finder->ball_count; ball++)
         best = ball == home ? best : search_ball(finder, from, ball, best);
@@ -233,7 +234,7 @@ bool lam_adopt_nearest(lam_batch codebook, lam_distance distance, int32_t *value
     for (uint32_t unit = 0; unit < units; unit++) {
         if (values[unit] != -1 || donors.count == 0)
             continue;
-        const lam_offer any = {INFINITY, donors.members[0]};
+        const lam_candidate any = {INFINITY, donors.members[0]};
         values[unit] = values[lam_finder_search(&donors, unit, any, 1).point];
     }
     lam_finder_release(&donors);

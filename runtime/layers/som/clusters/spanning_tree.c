@@ -7,7 +7,7 @@
 
 enum { ROUNDS = 120 };
 /* Nodes with no link between them keep further apart than those with one. */
-static const double personal_space = 1.3, least_gap = 0.9;
+static const double unlinked_gap = 1.3, least_gap = 0.9;
 
 /* Prim's method. */
 bool lam_spanning_tree(const lam_points *points, lam_distance distance, uint32_t *parents,
@@ -116,8 +116,8 @@ static void relax(tree *work, size_t node, const double *wanted)
         const uint16_t hops = work->hops[node * work->count + other];
         if (length == 0)
             continue;
-        const bool is_close = hops == 1 || length < personal_space;
-        const double goal = hops == 1 ? 1 : is_close ? personal_space : wanted[hops];
+        const bool is_close = hops == 1 || length < unlinked_gap;
+        const double goal = hops == 1 ? 1 : is_close ? unlinked_gap : wanted[hops];
         const double weight = is_close ? 10 : 1 / (goal * goal);
         sum.x += weight * (there.x + goal * gap.x / length);
         sum.y += weight * (there.y + goal * gap.y / length);

@@ -122,10 +122,11 @@ static bool keep_files(lam_map *map, lam_error *err)
     const size_t units = lam_grid_units(&map->som->grid), files = table->files.count;
     if (files == 0 || files * units > MAX_FILE_HITS)
         return true;
-    json_t *names = json_array();
-    const size_t shared = lam_shared_folder_length(&table->files);
-    for (size_t file = 0; file < files; file++)
-        lam_json_append(&names, lam_json_text(lam_strings_at(&table->files, file) + shared));
+    lam_strings short_names = {0};
+    json_t *names = lam_add_short_names(&short_names, &table->files, err) ? json_array() : NULL;
+    for (size_t file = 0; file < short_names.count; file++)
+        lam_json_append(&names, lam_json_text(lam_strings_at(&short_names, file)));
+    lam_strings_free(&short_names);
     if (json_object_set_new(map->stage.facts, "files", names) != 0)
         return lam_fail_memory(err);
     if (files == 1)

@@ -1,5 +1,4 @@
 /* The tables of a map's clusters. Only the medians need the training rows. */
-#include <float.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -59,12 +58,8 @@ static bool count_rows(tables *work, lam_error *err)
 {
     lam_map *map = work->map;
     const lam_table *table = map->stage.model->table;
-    if (!lam_map_recall_winners(map, err))
+    if (!lam_map_recall_winners(map, err) || !lam_add_short_names(&work->files, &table->files, err))
         return false;
-    const size_t shared = lam_shared_folder_length(&table->files);
-    for (size_t file = 0; file < table->files.count; file++)
-        if (!lam_strings_add(&work->files, lam_strings_at(&table->files, file) + shared, err))
-            return false;
     work->counts = lam_count_by_file(&map->data, work->profiles.of_unit,
                                      work->profiles.cluster_count, &map->data.share, err);
     return work->counts && (work->files.count > 0 || lam_strings_add(&work->files, "", err));
@@ -177,21 +172,6 @@ static bool find_middles(const tables *work, bool by_file, uint32_t groups, lam_
     return ok;
 }
 
-/* The file's value behind one of the table, less the digits that are only the rounding of scaling.
- */
-static double restore_stored(const lam_recipe *recipe, uint32_t feature, double value)
-{
-    const lam_scaling *scaling = &recipe->scalings[feature];
-    double restored = lam_recipe_restore(recipe, feature, value), rounded = fabs(value);
-    if (scaling->transform != LAM_TRANSFORM_NONE)
-        rounded += fabs(value + scaling->offset / scaling->scale);
-    else if (scaling->offset == 0 && scaling->scale == 1)
-        return value;
-    double blur = lam_recipe_restore(recipe, feature, value + rounded * FLT_EPSILON) - restored;
-    double step = pow(10, ceil(log10(blur)));
-    return step > 0 ? round(restored / step) * step + 0.0 : restored;
-}
-
 static void write_median_headings(lam_csv_writer *csv, const lam_recipe *recipe, bool by_file)
 {
     static const char *const all_headings[] = {"file", "cluster", "rows"};
@@ -215,9 +195,10 @@ static void write_middles(lam_csv_writer *csv, const lam_recipe *recipe, const l
         const lam_middle middle = middles[variable.first];
         lam_date_text room;
         if (variable.kind == LAM_VARIABLE_NUMBER)
-            lam_csv_float(csv, (float)((restore_stored(recipe, variable.first, middle.low) +
-                                        restore_stored(recipe, variable.first, middle.high)) /
-                                       2));
+            lam_csv_float(csv,
+                          (float)((lam_recipe_restore_stored(recipe, variable.first, middle.low) +
+                                   lam_recipe_restore_stored(recipe, variable.first, middle.high)) /
+                                  2));
         else
             lam_csv_text(csv, lam_variable_text(
                                   &variable, lam_variable_restore(recipe, &variable, row), &room));

@@ -1,9 +1,11 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "layers/som/clusters/clusters.h"
 #include "layers/som/clusters/profiles.h"
 #include "layers/som/report/report.h"
 #include "model/field.h"
+#include "model/report.h"
 
 enum { UNIT_SIZE = 4 * LAM_HTML_VALUE_SIZE + LAM_HTML_EXACT_VALUE_SIZE }; /* in put_neurons() */
 enum { MAX_TRAITS = 60, TRAITS_IN_ALL = 2400 }; /* of one cluster, and of all */
@@ -94,11 +96,6 @@ static bool put_side_columns(const lam_map *map, lam_html_report *report, json_t
     return true;
 }
 
-static json_t *number_or_null(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *describe_trait(lam_html_report *report, const lam_profiles *profiles,
                               const lam_trait *trait)
 {
@@ -107,8 +104,8 @@ static json_t *describe_trait(lam_html_report *report, const lam_profiles *profi
     report->text_length += 120;
     return json_pack("{s:o, s:o, s:o, s:o, s:o}", "column", lam_html_name(report, words.column),
                      "value", words.value ? lam_html_text(report, words.value) : json_null(),
-                     "mean", number_or_null(words.mean), "overall", number_or_null(words.overall),
-                     "difference", number_or_null(trait->difference));
+                     "mean", lam_json_number(words.mean), "overall", lam_json_number(words.overall),
+                     "difference", lam_json_number(trait->difference));
 }
 
 /* Single pixels say little, so a cluster of pictures shows its units instead. */
@@ -161,8 +158,8 @@ static bool put_rows(lam_map *map, lam_html_report *report, const lam_ranking *r
         return true;
     }
     const lam_ranking own_order = {.count = lam_variable_count(model->recipe)};
-    const bool is_of_data = lam_map_feature_name(map, 0) && ranking->order;
-    return (map->data.winners || lam_map_match(map, model->table, &map->data, err)) &&
+    const bool is_of_data = lam_map_recipe(map) && ranking->order;
+    return lam_map_recall_winners(map, err) &&
            lam_map_report_rows(map, report, is_of_data ? ranking : &own_order, part, err);
 }
 

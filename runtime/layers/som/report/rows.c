@@ -9,9 +9,9 @@
 enum { ROWS_PER_UNIT = 10, MAX_ROWS = 16384, MAX_COLUMNS = 64 };
 enum { PLACE_SIZE = 32 }; /* the bytes of a row's unit, number and distance */
 
-/* Each row draws a lot, and the lowest lots are taken. */
+/* Each row gets a random key, and those with the lowest are taken. */
 typedef struct pick {
-    uint32_t lot, row;
+    uint32_t key, row;
 } pick;
 
 typedef struct sample {
@@ -25,7 +25,7 @@ typedef struct sample {
     json_t *json, *columns;
 } sample;
 
-static void draw_lots(sample *rows)
+static void pick_rows(sample *rows)
 {
     lam_random random = lam_random_stream(rows->map->stage.model->seed, "report rows", 0);
     for (uint32_t row = 0; row < rows->table->rows; row++) {
@@ -34,11 +34,11 @@ static void draw_lots(sample *rows)
         if (unit == LAM_NO_UNIT)
             continue;
         pick *own = rows->picks + (size_t)unit * ROWS_PER_UNIT;
-        if (rows->counts[unit] == ROWS_PER_UNIT && next.lot >= own[ROWS_PER_UNIT - 1].lot)
+        if (rows->counts[unit] == ROWS_PER_UNIT && next.key >= own[ROWS_PER_UNIT - 1].key)
             continue;
         uint32_t place =
             rows->counts[unit] < ROWS_PER_UNIT ? rows->counts[unit]++ : ROWS_PER_UNIT - 1;
-        for (; place > 0 && own[place - 1].lot > next.lot; place--)
+        for (; place > 0 && own[place - 1].key > next.key; place--)
             own[place] = own[place - 1];
         own[place] = next;
     }
@@ -55,10 +55,10 @@ static size_t count_picks(const sample *rows, uint32_t per_unit)
 static int compare_picks(const void *first, const void *second)
 {
     const pick *a = first, *b = second;
-    return (a->lot != b->lot ? a->lot < b->lot : a->row < b->row) ? -1 : 1;
+    return (a->key != b->key ? a->key < b->key : a->row < b->row) ? -1 : 1;
 }
 
-/* Keeps at most `most` rows, as evenly among the units as can be, in the order of their lots. */
+/* Keeps at most `most` rows, as evenly among the units as can be, in the order of their keys. */
 static void keep_picks(sample *rows, size_t most)
 {
     uint32_t per_unit = ROWS_PER_UNIT;
@@ -121,10 +121,7 @@ static void put_places(sample *rows)
         return;
     lam_strings names = {0};
     lam_error shortage;
-    const size_t folder = lam_shared_folder_length(&table->files);
-    for (size_t file = 0; file < table->files.count; file++)
-        rows->report->failed |=
-            !lam_strings_add(&names, lam_strings_at(&table->files, file) + folder, &shortage);
+    rows->report->failed |= !lam_add_short_names(&names, &table->files, &shortage);
     add_column(rows, lam_html_category("file", &names), rows->values, false);
     lam_strings_free(&names);
 }
@@ -287,7 +284,7 @@ bool lam_map_report_rows(const lam_map *map, lam_html_report *report, const lam_
                    .columns = json_array()};
     bool ok = rows.picks && rows.counts && rows.values;
     if (ok)
-        draw_lots(&rows);
+        pick_rows(&rows);
     ok = ok && fill_sample(&rows, ranking, err);
     lam_html_put(report, rows.json, "columns", rows.columns);
     lam_html_put(report, part, "rows", rows.json);

@@ -13,12 +13,6 @@ enum { MAX_PLANES = 500, RANKED_UNITS = 128, LARGEST_VALUES = 6 };
 /* More weights than this could not be read within the report's time. */
 enum { MAX_SCANNED_WEIGHTS = 1 << 25 };
 
-/* NULL unless the map's features are the data's. */
-static const lam_recipe *recipe_of(const lam_map *map)
-{
-    return lam_map_feature_name(map, 0) ? map->stage.model->recipe : NULL;
-}
-
 typedef struct spread {
     double squares;
     uint32_t variable;
@@ -41,7 +35,7 @@ static int compare_indices(const void *first, const void *second)
 static bool rank_variables(const lam_map *map, const float *weights, lam_ranking *ranking,
                            lam_error *err)
 {
-    const lam_recipe *recipe = recipe_of(map);
+    const lam_recipe *recipe = lam_map_recipe(map);
     const uint32_t features = map->som->features, units = lam_grid_units(&map->som->grid);
     const uint32_t count = LAM_MIN(units, RANKED_UNITS);
     uint64_t picks[RANKED_UNITS];
@@ -86,7 +80,7 @@ uint32_t *lam_ranking_first(const lam_ranking *ranking, uint32_t count, lam_erro
 static json_t *pack_plane(const lam_map *map, lam_html_report *report, const float *weights,
                           uint32_t index, double *values)
 {
-    const lam_recipe *recipe = recipe_of(map);
+    const lam_recipe *recipe = lam_map_recipe(map);
     lam_html_column plane = {
         .variable = {.first = index}, .values = values, .count = lam_grid_units(&map->som->grid)};
     char name[32];
@@ -139,8 +133,8 @@ static bool put_largest_weights(const lam_map *map, lam_html_report *report, con
     for (uint32_t unit = 0; ok && unit < units; unit++) {
         values[unit] = unit;
         ok = lam_add_largest_values(
-            recipe_of(map), (lam_sparse_row){NULL, weights + (size_t)unit * features, features},
-            &texts, err);
+            lam_map_recipe(map),
+            (lam_sparse_row){NULL, weights + (size_t)unit * features, features}, &texts, err);
     }
     if (ok)
         lam_html_put(
@@ -156,10 +150,11 @@ static bool put_planes(const lam_map *map, lam_html_report *report, const float 
 {
     const size_t units = lam_grid_units(&map->som->grid), end = lam_html_size(report) + room;
     const size_t plane_size = units * LAM_HTML_VALUE_SIZE + 200;
-    ranking->count = recipe_of(map) ? lam_variable_count(recipe_of(map)) : map->som->features;
+    ranking->count =
+        lam_map_recipe(map) ? lam_variable_count(lam_map_recipe(map)) : map->som->features;
     double *values = lam_alloc(units, sizeof *values, err);
     bool ok = values && rank_variables(map, weights, ranking, err);
-    if (ok && recipe_of(map) && ranking->count > LAM_MIN(room / plane_size, MAX_PLANES) &&
+    if (ok && lam_map_recipe(map) && ranking->count > LAM_MIN(room / plane_size, MAX_PLANES) &&
         units * map->som->features <= MAX_SCANNED_WEIGHTS && units * LAM_MAX_HTML_TEXT < room / 2)
         ok = put_largest_weights(map, report, weights, values, part, err);
     room = end - LAM_MIN(lam_html_size(report), end);
@@ -181,7 +176,7 @@ static bool put_tiles(const lam_map *map, lam_html_report *report, const float *
 {
     const uint32_t units = lam_grid_units(&map->som->grid), features = map->som->features;
     const lam_recipe *recipe =
-        recipe_of(map) && lam_recipe_scales(recipe_of(map)) ? recipe_of(map) : NULL;
+        lam_map_recipe(map) && lam_recipe_scales(lam_map_recipe(map)) ? lam_map_recipe(map) : NULL;
     lam_html_tiles tiles;
     float *picture = lam_alloc(features, sizeof *picture, err);
     const bool ok = picture && lam_html_tiles_create(&tiles, map->som->row_shape, units, room, err);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 /* The neighbours count as 2^n rows, for an n in this range. */
-enum { LEAST_LEANING = -4, MOST_LEANING = 6 };
+enum { LEAST_PRIOR_POWER = -4, MOST_PRIOR_POWER = 6 };
 /* What training left in a unit counts as so many rows, for a unit with no neighbours to lean on. */
 static const double trained_rows = 0.01;
 
@@ -73,17 +73,17 @@ static void find_prior(estimator *self, uint32_t unit)
     }
 }
 
-/* Without a row y, its unit would predict (sum - y + leaning prior) / (rows - 1 + leaning). */
-static double leave_one_out_error(const estimator *self, double leaning)
+/* Without a row y, its unit would predict (sum - y + k prior) / (rows - 1 + k), k = prior_rows. */
+static double leave_one_out_error(const estimator *self, double prior_rows)
 {
     double error = 0;
     for (size_t unit = 0; unit < self->units; unit++) {
-        const double rows = self->rows[unit], mass = rows + leaning;
+        const double rows = self->rows[unit], mass = rows + prior_rows;
         if (rows < 1)
             continue;
         double squares = mass * mass * self->squares[unit];
         for (size_t at = unit * self->count; at < (unit + 1) * self->count; at++) {
-            const double total = self->sums[at] + leaning * self->priors[at];
+            const double total = self->sums[at] + prior_rows * self->priors[at];
             squares += total * (rows * total - 2 * mass * self->sums[at]);
         }
         error += squares / ((mass - 1) * (mass - 1));
@@ -91,12 +91,12 @@ static double leave_one_out_error(const estimator *self, double leaning)
     return error;
 }
 
-static double choose_leaning(const estimator *self)
+static double choose_prior_rows(const estimator *self)
 {
     double best = 0, least = INFINITY;
-    for (int power = LEAST_LEANING; power <= MOST_LEANING; power++) {
-        const double leaning = ldexp(1, power), error = leave_one_out_error(self, leaning);
-        best = error < least ? leaning : best;
+    for (int power = LEAST_PRIOR_POWER; power <= MOST_PRIOR_POWER; power++) {
+        const double prior_rows = ldexp(1, power), error = leave_one_out_error(self, prior_rows);
+        best = error < least ? prior_rows : best;
         least = fmin(least, error);
     }
     return best;
@@ -109,10 +109,10 @@ static void estimate(estimator *self)
     add_rows(self);
     for (uint32_t unit = 0; unit < self->units; unit++)
         find_prior(self, unit);
-    const double leaning = choose_leaning(self);
+    const double prior_rows = choose_prior_rows(self);
     for (size_t at = 0; at < self->units * self->count; at++) {
         const double rows = self->rows[at / self->count];
-        const double value = (self->sums[at] + leaning * self->priors[at]) / (rows + leaning);
+        const double value = (self->sums[at] + prior_rows * self->priors[at]) / (rows + prior_rows);
         if (rows > 0 || !has_learned)
             self->targets[at] = (float)(origin_of(self, at % self->count) +
                                         value * scale_of(self, at % self->count));

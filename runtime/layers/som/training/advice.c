@@ -82,7 +82,7 @@ static void set_verdict(const lam_map *map, const char *verdict)
     lam_model_put(map->stage.model, map->stage.facts, "verdict", json_string(verdict));
 }
 
-LAM_PRINTF(2, 3) static void find_fault(const lam_map *map, const char *format, ...)
+LAM_PRINTF(2, 3) static void warn_of_map(const lam_map *map, const char *format, ...)
 {
     char words[400];
     lg_text text = lg_text_over(words, sizeof words);
@@ -105,7 +105,7 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
     if (map->target_weight > 0 || (som->clustering == LAM_CONSENSUS && som->sigma[1] < 0.5))
         return true;
     if (tally->apart > most_topographic_error * tally->rows) {
-        find_fault(
+        warn_of_map(
             map,
             "the map is twisted or crumpled: for %.0f%% of the rows, the two nearest units are "
             "not neighbours; %sraise both ends of `sigma`, or train for more epochs",
@@ -119,10 +119,10 @@ static bool advise_on_order(const lam_map *map, const float *weights, const lam_
         return false;
     double folded = folded_area(grid, &mesh);
     if (folded > most_folded_area && is_flat(lam_map_codebook(map, weights), &mesh))
-        find_fault(map,
-                   "the map is twisted: %.0f%% of it lies folded over; %sstart `sigma` at %u or "
-                   "more, or train for more epochs",
-                   100 * folded, start, LAM_MAX(grid->width, grid->height) / 2);
+        warn_of_map(map,
+                    "the map is twisted: %.0f%% of it lies folded over; %sstart `sigma` at %u or "
+                    "more, or train for more epochs",
+                    100 * folded, start, LAM_MAX(grid->width, grid->height) / 2);
     free(mesh.units);
     return true;
 }
@@ -145,13 +145,13 @@ bool lam_advise_on_map(const lam_map *map, const float *weights, const lam_tally
     bool is_crowded = busiest > tally->rows / 2 || used < fmin(units, rows) / 10;
     if (map->som->sigma[1] >= LAM_MAX(grid->width, grid->height) / 3.0 && map->som->sigma[1] > 1 &&
         (is_crowded || explained < 0.5))
-        find_fault(
+        warn_of_map(
             map,
             "the map has collapsed towards the data's mean, because `sigma` ends at %s; let it "
             "end near 0.7",
             lam_number_format(map->som->sigma[1], 3).text);
     else if (is_crowded)
-        find_fault(
+        warn_of_map(
             map,
             "the map has collapsed: %u of its %u units win rows, and one of them wins %.0f%%; "
             "look for outliers and repeated rows, give skewed columns a `data.transform`, or "

@@ -126,13 +126,12 @@ static bool add_accuracy(const lam_map *map, const lam_matched *data, const asse
 
 static json_t *list_counts(const lam_strings *files, const double *counts, uint32_t cluster_count)
 {
-    size_t folder_length = lam_shared_folder_length(files);
     json_t *list = json_array();
     for (size_t file = 0; file < files->count; file++) {
         json_t *rows = json_array();
         for (size_t cluster = 0; cluster < cluster_count; cluster++)
             lam_json_append(&rows, json_integer(llround(*counts++)));
-        json_t *name = lam_json_text(lam_strings_at(files, file) + folder_length);
+        json_t *name = lam_json_text(lam_strings_at(files, file));
         lam_json_append(&list, json_pack("{s:o, s:o}", "file", name, "rows", rows));
     }
     return json_pack("{s:o}", "cluster_counts", list);
@@ -146,7 +145,10 @@ static bool add_cluster_counts(const lam_map *map, const lam_matched *data, json
     bool ok = clusters != NULL;
     if (ok && count > 0 && !lam_map_has_window(map)) {
         double *counts = lam_count_by_file(data, clusters, count, &(lam_share){0}, err);
-        ok = counts && add_metrics(metrics, list_counts(&data->table->files, counts, count), err);
+        lam_strings files = {0};
+        ok = counts && lam_add_short_names(&files, &data->table->files, err) &&
+             add_metrics(metrics, list_counts(&files, counts, count), err);
+        lam_strings_free(&files);
         free(counts);
     }
     free(clusters);

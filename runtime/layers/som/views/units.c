@@ -13,19 +13,6 @@
 
 static bool build_detail(lam_view_job *job, lam_error *err);
 
-/* Makes a scale categorical, with its own copy of the names. */
-static bool name_categories(lam_scale *scale, lam_figure *figure, const lam_strings *names,
-                            lam_error *err)
-{
-    const char **copies = lam_figure_alloc(figure, names->count, sizeof *copies, err);
-    for (size_t i = 0; copies && i < names->count; i++)
-        copies[i] = lam_figure_text(figure, "%s", lam_strings_at(names, i));
-    scale->palette = LAM_CATEGORICAL;
-    scale->names = copies;
-    scale->name_count = (uint32_t)names->count;
-    return copies != NULL;
-}
-
 static bool name_clusters(lam_figure *figure, lam_scale *scale, uint32_t units, lam_error *err)
 {
     uint32_t count = (uint32_t)fmin(scale->most + 1, units);
@@ -114,9 +101,10 @@ bool lam_map_view_begin(lam_view_job *job, const char *title, const char *subtit
     const lam_som *som = (*map)->som;
     const lam_strings *labels = lam_map_labels(*map);
     SomNeuron *neurons = lam_som_neurons(som, err);
-    bool ok = neurons && preview(job, *map, neurons, err) &&
-              fill_details(figure, neurons, lam_grid_units(&som->grid), err) &&
-              name_categories(&figure->details[LAM_UNIT_LABEL].scale, figure, labels, err);
+    bool ok =
+        neurons && preview(job, *map, neurons, err) &&
+        fill_details(figure, neurons, lam_grid_units(&som->grid), err) &&
+        lam_figure_name_categories(figure, &figure->details[LAM_UNIT_LABEL].scale, labels, err);
     free(neurons);
     return ok;
 }
@@ -126,7 +114,7 @@ lam_panel *lam_map_view_add_units(lam_view_job *job, const lam_map *map, lam_pan
     lam_panel *panel = lam_figure_add(job->figure, kind);
     panel->grid = map->som->grid;
     panel->count = lam_grid_units(&panel->grid);
-    panel->owner = (lam_owner){(uint32_t)job->view->layer + 1, panel->grid.width, panel->count, 1};
+    lam_panel_set_layer(panel, job->view->layer);
     return panel;
 }
 
@@ -184,8 +172,8 @@ static bool build_column(lam_view_job *job, lam_error *err)
     lam_panel *panel = lam_map_view_add_units(job, map, LAM_CELLS);
     panel->color = (lam_scale){.label = figure->title, .blank = "no rows"};
     panel->values = lam_figure_copy(figure, column.values, panel->count, err);
-    bool ok = panel->values &&
-              (!is_text || name_categories(&panel->color, figure, &column.categories, err));
+    bool ok = panel->values && (!is_text || lam_figure_name_categories(figure, &panel->color,
+                                                                       &column.categories, err));
     if (ok)
         lam_panel_fit_colors(panel);
     lam_panel_number_edges(panel);

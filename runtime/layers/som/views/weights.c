@@ -10,9 +10,9 @@ enum { PLANES_PER_PAGE = 20, MAX_NAMED_BARS = 12 };
 
 double lam_map_bend(const lam_map *map, uint32_t feature)
 {
-    if (!lam_map_feature_name(map, feature))
+    if (!lam_map_recipe(map))
         return 0;
-    const lam_scaling *scaling = &map->stage.model->recipe->scalings[feature];
+    const lam_scaling *scaling = &lam_map_recipe(map)->scalings[feature];
     return scaling->transform == LAM_TRANSFORM_NONE ? 0 : scaling->cofactor;
 }
 
@@ -56,7 +56,7 @@ bool lam_build_components(lam_view_job *job, lam_error *err)
     if (!lam_map_view_begin(job, "Component planes",
                             "Each feature across the map, in the units of the data.", &map, err))
         return false;
-    if (!lam_map_feature_name(map, 0))
+    if (!lam_map_recipe(map))
         job->figure->subtitle = "Each feature of the map's input, across the map.";
     float *weights = lam_som_weights(map->som, err);
     if (weights && lam_map_has_vocabulary(map)) {
@@ -64,7 +64,7 @@ bool lam_build_components(lam_view_job *job, lam_error *err)
         free(weights);
         return is_added;
     }
-    const lam_recipe *recipe = lam_map_feature_name(map, 0) ? map->stage.model->recipe : NULL;
+    const lam_recipe *recipe = lam_map_recipe(map);
     lam_page page = lam_view_page(job, recipe ? lam_variable_count(recipe) : map->som->features,
                                   PLANES_PER_PAGE);
     bool ok = weights && lam_som_unwhiten(map->som, weights, lam_grid_units(&map->som->grid), err);
