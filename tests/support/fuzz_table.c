@@ -31,7 +31,8 @@ const char *fuzz_file(const uint8_t *data, size_t size)
     return path;
 }
 
-static void load_again(const lam_new_data *data, const lam_table *table, const lam_recipe *recipe)
+static void load_again(const char *path, const lam_load_desc *desc, const lam_table *table,
+                       const lam_recipe *recipe)
 {
     lam_error err = {0};
     lam_recipe *stored = NULL;
@@ -40,7 +41,8 @@ static void load_again(const lam_new_data *data, const lam_table *table, const l
     require(json && lam_recipe_from_json(json, "model", &stored, &err), err.message);
     /* Sampling passes over rows that may be wrong. */
     if (!table->file_rows) {
-        require(lam_load_by_recipe(stored, data, NULL, &again, &err), err.message);
+        const lam_new_data data = {.patterns = &path, .pattern_count = 1};
+        require(lam_load_by_recipe(stored, &data, desc, &again, &err), err.message);
         require(again->rows == table->rows &&
                     memcmp(again->values, table->values,
                            table->rows * table->features * sizeof(float)) == 0,
@@ -61,8 +63,9 @@ static lam_error load(const char *path, const lam_frame *frame, const char *yaml
 
     lam_table *table = NULL;
     lam_recipe *recipe = NULL;
-    if (lam_load_source(&source, &(lam_load_desc){.frame = frame}, &table, &recipe, &err))
-        load_again(&(lam_new_data){&path, 1, .frame = frame}, table, recipe);
+    const lam_load_desc desc = {.frame = frame};
+    if (lam_load_source(&source, &desc, &table, &recipe, &err))
+        load_again(path, &desc, table, recipe);
     else
         require(err.code != LAM_OK && strstr(err.message, "error: "), "a failure has no message");
     lam_table_destroy(&table);
