@@ -168,9 +168,8 @@ static void write_json(lg_text *out, const lg_record *record, const lg_order *or
 {
     const size_t count = record->structure->field_count;
     const lg_block *block = record->block;
-    const bool is_first = out->length && out->data[out->length - 1] == '[';
-    lg_text_add(out, "%s\n  {\"name\": \"%s\", \"layout\": \"%s\"", is_first ? "" : ",",
-                record->structure->name, lg_layout_names[record->layout]);
+    lg_text_add(out, "\n  {\"name\": \"%s\", \"layout\": \"%s\"", record->structure->name,
+                lg_layout_names[record->layout]);
     if (block) {
         lg_text_add(out, ", \"kind\": \"%s\"", lg_kind_names[block->kind]);
         write_json_number(out, "set", lg_is_bound(block->kind), block->set);
@@ -206,11 +205,12 @@ static void write_json(lg_text *out, const lg_record *record, const lg_order *or
 static void write_records(lg_text *out, cli_arguments *arguments, const lg_schema *schema,
                           bool of_blocks)
 {
-    for (size_t i = 0; i < schema->records.count && !out->failed; i++) {
+    for (size_t i = 0, written = 0; i < schema->records.count && !out->failed; i++) {
         const lg_record *record = schema->records.items[i];
         lg_order order;
         if ((record->block != NULL) != of_blocks)
             continue;
+        lg_text_append(out, ",", arguments->json && written++);
         if (lg_find_order(&order, &arguments->arena, record))
             (arguments->json ? write_json : write_table)(out, record, &order);
         else

@@ -19,10 +19,7 @@ void lg_report_at(lg_schema *schema, lg_place place, const char *problem)
         return;
     lg_text text = {0};
     lg_diagnose(&text, place, "error", "%s", problem);
-    schema->arena.failed |= text.failed;
-    const lg_error error = {order_of(schema, place),
-                            lg_arena_copy(&schema->arena, text.data, text.length)};
-    lg_text_release(&text);
+    const lg_error error = {order_of(schema, place), lg_arena_take(&schema->arena, &text)};
 
     /* Passes find errors in their own order; users read them in the file's. */
     lg_error *slot = &schema->errors[schema->error_count - 1];

@@ -48,15 +48,6 @@ bool lg_is_identifier(const char *name)
     return name[0] && !(name[0] >= '0' && name[0] <= '9') && !name[lg_word_length(name)];
 }
 
-bool lg_is_among(const char *name, const char *words)
-{
-    const size_t length = strlen(name);
-    for (const char *at = words; length && (at = strstr(at + 1, name)) != NULL;)
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
-}
-
 static bool is_length(char digit)
 {
     return digit >= '1' && digit <= '4';
@@ -75,12 +66,6 @@ bool lg_is_vector_name(const char *name, const char *stems)
     return lg_is_among(stem, stems);
 }
 
-/* What follows `start` in `name`, or NULL if `name` starts otherwise. */
-static const char *after(const char *name, const char *start)
-{
-    return strncmp(name, start, strlen(start)) == 0 ? name + strlen(start) : NULL;
-}
-
 /* Samplers, textures, images and subpass inputs: usampler2DArray and its hundreds of kin. */
 static bool is_opaque_type(const char *name)
 {
@@ -90,11 +75,11 @@ static bool is_opaque_type(const char *name)
                                  " 2DMSArray 1DShadow 2DShadow CubeShadow 2DRectShadow"
                                  " 1DArrayShadow 2DArrayShadow CubeArrayShadow ";
     for (size_t i = 0; i < LG_COUNT(scalars); i++) {
-        const char *rest = after(name, scalars[i]);
+        const char *rest = lg_after(name, scalars[i]);
         if (rest && lg_is_among(rest, " subpassInput subpassInputMS "))
             return true;
         for (size_t j = 0; rest && j < LG_COUNT(families); j++) {
-            const char *shape = after(rest, families[j]);
+            const char *shape = lg_after(rest, families[j]);
             if (shape && lg_is_among(shape, shapes))
                 return true;
         }
@@ -106,10 +91,10 @@ static bool is_opaque_type(const char *name)
 static bool is_basic_type(const char *name)
 {
     lg_basic basic;
-    const bool is_sized =
-        after(name, "f32") || after(name, "f64") || after(name, "i32") || after(name, "u32");
+    const bool is_sized = lg_after(name, "f32") || lg_after(name, "f64") || lg_after(name, "i32") ||
+                          lg_after(name, "u32");
     const char *shape = is_sized ? name + 3 : "";
-    return lg_basic_parse(after(shape, "vec") || after(shape, "mat") ? shape : name, &basic);
+    return lg_basic_parse(lg_after(shape, "vec") || lg_after(shape, "mat") ? shape : name, &basic);
 }
 
 /* The macros of stdint.h, such as UINT_FAST8_MAX. */
@@ -123,7 +108,7 @@ static bool is_integer_limit(const char *name)
         return false;
     char type[16];
     lg_text text = lg_text_over(type, sizeof type);
-    name += after(name, "UINT") != NULL;
+    name += lg_after(name, "UINT") != NULL;
     lg_text_append(&text, name, (size_t)(limit - name));
     return lg_is_among(type, types);
 }
@@ -142,7 +127,7 @@ const char *lg_name_problem(const char *name)
         return "is a keyword in GLSL; choose another name";
     if (lg_is_among(name, header_names) || is_integer_limit(name))
         return "is defined by C compilers or their headers; choose another name";
-    if (after(name, "gl_") || after(name, "GL_") || after(name, "__"))
+    if (lg_after(name, "gl_") || lg_after(name, "GL_") || lg_after(name, "__"))
         return "starts like the compiler's own names (gl_, GL_, __); choose another name";
     return NULL;
 }

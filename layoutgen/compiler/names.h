@@ -2,16 +2,12 @@
 #ifndef LG_COMPILER_NAMES_H
 #define LG_COMPILER_NAMES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "support/words.h"
 
 /* How many ASCII letters, digits and underscores start `text`. */
 size_t lg_word_length(const char *text);
 
 bool lg_is_identifier(const char *name);
-
-/* `words` has a space before and after each word. */
-bool lg_is_among(const char *name, const char *words);
 
 /* Whether `name` is one of `stems` with a length or two, as are float3 and half4x4. */
 bool lg_is_vector_name(const char *name, const char *stems);

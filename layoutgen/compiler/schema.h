@@ -1,4 +1,4 @@
-/* A compiled schema, in three storeys that passes.h builds in turn:
+/* A compiled schema, in three levels that passes.h builds in turn:
  *
  *   lg_struct, lg_field    what the user wrote
  *   lg_record, lg_member   a struct placed under one layout: the device's offsets

@@ -145,9 +145,7 @@ const char *lg_format(lg_output *output, const char *format, ...)
     va_start(arguments, format);
     lg_text_vadd(&text, format, arguments);
     va_end(arguments);
-    output->arena.failed |= text.failed;
-    const char *copy = text.length ? lg_arena_copy(&output->arena, text.data, text.length) : NULL;
-    lg_text_release(&text);
+    const char *copy = lg_arena_take(&output->arena, &text);
     return copy ? copy : "";
 }
 

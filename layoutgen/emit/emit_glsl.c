@@ -39,8 +39,8 @@ static needs needs_of_types(const lg_schema *schema)
         const lg_block *block = schema->blocks.items[i];
         if (block->kind == LG_REFERENCE)
             add_needs_of_block(&found, block);
-        if (!lg_layouts[block->layout]
-                 .is_in_glsl) /* its wrappers and padding may be of any scalar */
+        /* Its wrappers and padding may be of any scalar. */
+        if (!lg_layouts[block->layout].is_in_glsl)
             found.scalars |= block->body.scalars;
     }
     return found;
@@ -289,18 +289,11 @@ void lg_write_glsl(lg_output *output)
     lg_write_sections(output, &declarations);
 }
 
-static void write_enum_value(lg_output *output, const char *symbol, uint32_t value,
-                             const lg_enum *enumeration)
-{
-    if (enumeration)
-        lg_define_uint(output, symbol, value, enumeration);
-}
-
 char *lg_emit_glsl_bindings(const lg_schema *schema, const lg_binding *bindings, size_t count)
 {
     lg_output output = {.schema = schema};
     lg_declarations types = declarations;
-    types.uint_constant = write_enum_value;
+    types.omits_bindings = true;
     types.mirror = write_type;
     types.push_constants = NULL;
     needs found = needs_of_types(schema);

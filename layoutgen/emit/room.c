@@ -17,7 +17,8 @@ uint64_t lg_sure_alignment(const lg_mirror *mirror)
     return mirror->packing ? mirror->packing : mirror->record->alignment;
 }
 
-uint64_t lg_slot_limit(const lg_mirror *mirror, const lg_slot *slot)
+/* Where the next member starts, or the mirror ends. */
+static uint64_t slot_limit(const lg_mirror *mirror, const lg_slot *slot)
 {
     const lg_slot *end = mirror->slots + mirror->slot_count;
     const lg_slot *last = slot + 1 < end && !slot[1].member ? slot + 1 : slot;
@@ -32,7 +33,7 @@ lg_room lg_room_of(const lg_mirror *mirror, const lg_slot *slot)
         return (lg_room){member->stride, member->stride,
                          common_alignment(alignment, member->stride)};
     const uint64_t most =
-        member->matrix_stride ? slot->size : lg_slot_limit(mirror, slot) - slot->offset;
+        member->matrix_stride ? slot->size : slot_limit(mirror, slot) - slot->offset;
     return (lg_room){slot->size, most, alignment};
 }
 

@@ -13,9 +13,6 @@ typedef struct lg_room {
 /* The alignment that every use of the mirror gives it. */
 uint64_t lg_sure_alignment(const lg_mirror *mirror);
 
-/* Where the next member starts, or the mirror ends. */
-uint64_t lg_slot_limit(const lg_mirror *mirror, const lg_slot *slot);
-
 lg_room lg_room_of(const lg_mirror *mirror, const lg_slot *slot);
 
 /* Of a matrix's column or row, and of a wrapper's value. */

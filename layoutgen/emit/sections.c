@@ -1,9 +1,10 @@
 #include "emit/sections.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-void lg_guard(lg_output *output, size_t start, const char *stem, const char *suffix)
+/* Puts an include guard around the text from `start` on. The guard holds a hash of that text, so
+ * equal declarations are made once, and different ones are never skipped in silence. */
+static void add_guard(lg_output *output, size_t start, const char *stem, const char *suffix)
 {
     lg_text *out = &output->text;
     if (!suffix || out->failed || out->length == start)
@@ -48,9 +49,8 @@ static void write_constants(lg_output *output, const lg_declarations *declare, c
 
 static void write_binding(lg_output *output, const lg_declarations *declare, const lg_block *block)
 {
-    lg_text *out = &output->text;
-    if (block->set_symbol && out->length >= 3 && strcmp(out->data + out->length - 3, "\n}\n") == 0)
-        lg_text_add(out, "\n"); /* after a function */
+    if (block->set_symbol || block->binding_symbol)
+        lg_text_add(&output->text, "\n");
     if (block->set_symbol)
         declare->uint_constant(output, block->set_symbol, block->set, NULL);
     if (block->binding_symbol)
@@ -67,7 +67,7 @@ static void write_section(lg_output *output, const lg_declarations *declare, con
         const size_t start = output->text.length;
         if (mirror->is_borrowed) {
             declare->mirror(output, mirror);
-            lg_guard(output, start, mirror->symbol, declare->guard);
+            add_guard(output, start, mirror->symbol, declare->guard);
         }
     }
     const size_t start = output->text.length;
@@ -81,10 +81,10 @@ static void write_section(lg_output *output, const lg_declarations *declare, con
         const lg_mirror *mirror = schema->mirrors.items[i];
         if (!mirror->is_borrowed)
             declare->mirror(output, mirror);
-        if (mirror->record->block)
+        if (mirror->record->block && !declare->omits_bindings)
             write_binding(output, declare, mirror->record->block);
     }
-    lg_guard(output, start, file->stem, declare->guard);
+    add_guard(output, start, file->stem, declare->guard);
 }
 
 static void write_push_constants(lg_output *output, const lg_declarations *declare,
@@ -95,7 +95,7 @@ static void write_push_constants(lg_output *output, const lg_declarations *decla
         lg_text_add(&output->text, "\n#ifdef USE_%s", block->body.symbol);
     const size_t start = output->text.length;
     declare->push_constants(output, block);
-    lg_guard(output, start, block->body.symbol, declare->guard);
+    add_guard(output, start, block->body.symbol, declare->guard);
     if (is_one_of_several)
         lg_text_add(&output->text, "#endif\n");
 }

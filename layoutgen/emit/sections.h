@@ -7,7 +7,8 @@
 /* How a language declares each thing. What is NULL is left out. */
 typedef struct lg_declarations {
     const lg_comment_style *comment;
-    const char *guard; /* ends the names of include guards; NULL without a preprocessor */
+    const char *guard;   /* ends the names of include guards; NULL without a preprocessor */
+    bool omits_bindings; /* the constants for each block's set and binding */
     void (*constant)(lg_output *output, const char *symbol, int64_t value);
     /* A value of `enumeration`, or a set or a binding if that is NULL. */
     void (*uint_constant)(lg_output *output, const char *symbol, uint32_t value,
@@ -21,10 +22,6 @@ typedef struct lg_declarations {
 } lg_declarations;
 
 void lg_write_sections(lg_output *output, const lg_declarations *declarations);
-
-/* Puts an include guard around the text from `start` on. The guard holds a hash of that text, so
- * equal declarations are made once, and different ones are never skipped in silence. */
-void lg_guard(lg_output *output, size_t start, const char *stem, const char *suffix);
 
 /* Constants as the preprocessors of C and its kin take them. */
 void lg_define_uint(lg_output *output, const char *symbol, uint32_t value,

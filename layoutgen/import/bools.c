@@ -116,8 +116,8 @@ void source_find_bools(source *glsl, shader *module)
             glsl->dialect = SOURCE_VULKAN_UNBOUND;
         glsl->as_desktop = !read_answers(&p, glsl); /* GLSL ES allows no call outside a function */
         if (glsl->as_desktop && !read_answers(&p, glsl))
-            shader_say(module, "warning",
-                       "cannot tell bool from uint here, so both appear as uint");
+            shader_report(module, "warning",
+                          "cannot tell bool from uint here, so both appear as uint");
     }
     lg_text_release(&p.path);
     lg_text_release(&p.fields);

@@ -134,9 +134,9 @@ static void compare_qualifiers(const checker *c, const lg_block *block, const sh
     const bool is_in_schema = lg_all_qualifiers(block) & (LG_COHERENT | LG_VOLATILE);
     const bool is_in_shader = theirs & (LG_COHERENT | LG_VOLATILE);
     if (is_in_schema != is_in_shader && !(found->qualifiers & LG_NO_WRITES && c->module->is_hlsl))
-        shader_say_at(c->module, (shader_name){.owner = found->name}, "warning",
-                      "'%s' is coherent or volatile only in the %s", found->name,
-                      is_in_schema ? "schema" : "shader");
+        shader_report_at(c->module, (shader_name){.owner = found->name}, "warning",
+                         "'%s' is coherent or volatile only in the %s", found->name,
+                         is_in_schema ? "schema" : "shader");
 }
 
 /* Slang gives a ByteAddressBuffer the type of a structured buffer of numbers. */
@@ -157,15 +157,15 @@ static void check_block(checker *c, const shader_block *found)
     const lg_block *block = find_counterpart(c, found);
     const shader_name name = {.owner = found->name};
     if (!block) {
-        shader_say_at(c->module, name, "note", "the schema has no block '%s'", found->name);
+        shader_report_at(c->module, name, "note", "the schema has no block '%s'", found->name);
         return;
     }
     comparison->differences += compare_descriptors(comparison->out, comparison->line_start, block,
                                                    found, !c->module->has_guessed_bindings);
     if (is_untyped(c, block, found)) {
-        shader_say_at(c->module, name, "note",
-                      "'%s' is a buffer of plain numbers here, so its fields are not compared",
-                      block->body.name);
+        shader_report_at(c->module, name, "note",
+                         "'%s' is a buffer of plain numbers here, so its fields are not compared",
+                         block->body.name);
         return;
     }
     lg_table_put(&c->compared, &c->module->arena, block->body.name, c);
@@ -187,8 +187,8 @@ bool shader_check(lg_text *out, shader *module, const lg_schema *schema)
     const size_t count = c.compared.count;
     const bool is_same = c.comparison.differences == 0;
     if (count == 0 && is_same)
-        shader_say(module, "error",
-                   "no block of the schema is here to compare; check both files' names");
+        shader_report(module, "error",
+                      "no block of the schema is here to compare; check both files' names");
     else if (is_same)
         lg_text_add(out, "%s%zu of the schema's %zu blocks %s here, with the same layout\n",
                     line_start, count, lg_block_count(schema), count == 1 ? "is" : "are");

@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "import/shader.h"
+#include "support/words.h"
 
-static void turn(shader_member *matrix)
+static void transpose(shader_member *matrix)
 {
     matrix->basic = (lg_basic){matrix->basic.scalar, matrix->basic.rows, matrix->basic.columns};
     matrix->row_major = !matrix->row_major;
@@ -11,8 +12,7 @@ static void turn(shader_member *matrix)
 
 static bool is_named(const shader_struct *structure, const char *start)
 {
-    return structure && structure->count == 1 &&
-           strncmp(structure->name, start, strlen(start)) == 0;
+    return structure && structure->count == 1 && lg_after(structure->name, start);
 }
 
 /* Slang puts a struct around an array, and stores some matrices as an array in a struct. */
@@ -33,7 +33,7 @@ static void unwrap(shader_member *member)
     if (is_matrix) {
         member->basic.columns = (uint32_t)inner->lengths[0];
         if (!strstr(wrapper->name, "ColMajor"))
-            turn(member);
+            transpose(member);
         return;
     }
     member->outer_stride = member->rank ? member->outer_stride : inner->outer_stride;
@@ -45,7 +45,7 @@ void shader_restore_member(const shader *module, shader_member *member)
 {
     /* SPIR-V gets the rows of an HLSL matrix as its columns. */
     if (module->is_hlsl && !member->structure && member->basic.columns > 1)
-        turn(member);
+        transpose(member);
     else if (module->is_slang)
         unwrap(member);
 }
@@ -68,17 +68,17 @@ static unsigned find_orders(shader_struct *owner)
     return owner->orders;
 }
 
-static void turn_to_columns(shader_member *member)
+static void make_column_major(shader_member *member)
 {
     shader_struct *inner = member->structure;
     if (!inner && member->row_major)
-        turn(member);
+        transpose(member);
     member->row_major = false;
     if (!inner || !(find_orders(inner) & BY_ROWS))
         return;
     inner->orders = IS_KNOWN | BY_COLUMNS;
     for (size_t i = 0; i < inner->count; i++)
-        turn_to_columns(&inner->members[i]);
+        make_column_major(&inner->members[i]);
 }
 
 void shader_unmix_matrices(shader *module)
@@ -92,7 +92,7 @@ void shader_unmix_matrices(shader *module)
                 if (member->structure && pass == 0)
                     is_mixed |= find_orders(member->structure) == (IS_KNOWN | BY_COLUMNS | BY_ROWS);
                 else if (member->structure && is_mixed)
-                    turn_to_columns(member);
+                    make_column_major(member);
             }
         }
     }

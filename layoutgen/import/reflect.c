@@ -67,8 +67,9 @@ static bool reflect_array(const reflector *r, spvc_type owner, unsigned index, s
     if (member->rank > LG_MAX_RANK || member->rank > spvc_type_get_num_array_dimensions(type) ||
         spvc_compiler_type_struct_member_array_stride(r->compiler, owner, index, &stride) ||
         !stride)
-        return shader_say_at(r->module, name_of(member), "error",
-                             "the array '%s' has no stride, or too many dimensions", member->name);
+        return shader_report_at(r->module, name_of(member), "error",
+                                "the array '%s' has no stride, or too many dimensions",
+                                member->name);
     member->outer_stride = stride;
     for (uint32_t i = 0; i < member->rank; i++) {
         const unsigned dimension = spvc_type_get_num_array_dimensions(type) - 1 - i;
@@ -78,10 +79,11 @@ static bool reflect_array(const reflector *r, spvc_type owner, unsigned index, s
             continue;
         if (i > 0 ||
             spvc_compiler_get_declared_struct_member_size(r->compiler, owner, index, &size))
-            return shader_say_at(r->module, name_of(member), "error",
-                                 "a length of '%s' is an expression over specialization constants; "
-                                 "give it a constant of its own",
-                                 member->name);
+            return shader_report_at(
+                r->module, name_of(member), "error",
+                "a length of '%s' is an expression over specialization constants; "
+                "give it a constant of its own",
+                member->name);
         member->lengths[i] = size / stride;
         member->is_computed = true;
     }
@@ -122,8 +124,8 @@ static bool reflect_type(reflector *r, spvc_type_id id, uint32_t depth, shader_m
     spvc_type type = spvc_compiler_get_type_handle(r->compiler, id);
     if (!type || spvc_type_get_basetype(type) != SPVC_BASETYPE_STRUCT)
         return (type && find_basic(type, &member->basic)) ||
-               shader_say_at(r->module, name_of(member), "error",
-                             "'%s' has an opaque type, which no schema can hold", member->name);
+               shader_report_at(r->module, name_of(member), "error",
+                                "'%s' has an opaque type, which no schema can hold", member->name);
     member->structure = reflect_struct(r, id, depth + 1);
     for (size_t i = 0; member->structure && i < member->structure->count; i++)
         member->row_major |= member->structure->members[i].row_major;
@@ -161,8 +163,8 @@ static bool reflect_member(reflector *r, spvc_type_id id, unsigned index, uint32
     if (!member->name)
         return false;
     if (!type || !spvc_compiler_has_member_decoration(compiler, id, index, SpvDecorationOffset))
-        return shader_say(r->module, "error", "'%s' has no type or no offset; compile it again",
-                          member->name);
+        return shader_report(r->module, "error", "'%s' has no type or no offset; compile it again",
+                             member->name);
     member->offset = spvc_compiler_get_member_decoration(compiler, id, index, SpvDecorationOffset);
     member->qualifiers = depth ? 0 : find_qualifiers(r, id, (int)index);
     if (!reflect_type(r, spvc_type_get_member_type(owner, index), depth, member))
@@ -197,7 +199,7 @@ static bool check_computed_lengths(const reflector *r, const shader_struct *owne
             member->offset + (member->lengths[0] - 1) * member->outer_stride;
         if (member->is_computed &&
             (i + 1 < owner->count ? member[1].offset <= last_start : depth > 0))
-            return shader_say_at(
+            return shader_report_at(
                 r->module, name_of(member), "error",
                 "the length of '%s' is an expression over specialization constants, for which the "
                 "compiler leaves no room; make it the block's last field",
@@ -214,8 +216,8 @@ static shader_struct *reflect_struct(reflector *r, spvc_type_id id, uint32_t dep
     shader_struct *result = made_up ? r->structs[id] : NULL;
     const char *name = result ? result->name : copy_name(r, spirv_find(&r->code, id).name);
     if (depth + (result ? result->nesting : 0) > LG_MAX_NESTING) {
-        shader_say_at(r->module, (shader_name){.owner = name}, "error",
-                      "structs are nested more than %d deep; flatten them", LG_MAX_NESTING);
+        shader_report_at(r->module, (shader_name){.owner = name}, "error",
+                         "structs are nested more than %d deep; flatten them", LG_MAX_NESTING);
         return NULL;
     }
     if (result || !made_up)
@@ -290,7 +292,7 @@ static bool reflect_block(reflector *r, const spvc_reflected_resource *resource,
     }
     if (block->has_count &&
         (spvc_type_get_num_array_dimensions(type) > 1 || !find_length(r, type, 0, &block->count)))
-        return shader_say_at(
+        return shader_report_at(
             module, (shader_name){.owner = block->name}, "error",
             "the instance array of '%s' has several dimensions, or a length that is "
             "an expression over specialization constants; give it one plain length",
@@ -311,8 +313,8 @@ static bool reflect_reference(reflector *r, SpvId pointer)
     if (!reflect_type(r, pointee, 0, &items))
         return false;
     if (items.rank) /* its lengths are not worth a second way to find them */
-        return shader_say(r->module, "error",
-                          "a pointer leads straight to an array; put that in a struct");
+        return shader_report(r->module, "error",
+                             "a pointer leads straight to an array; put that in a struct");
     items.outer_stride =
         spvc_compiler_get_decoration(r->compiler, pointer, SpvDecorationArrayStride);
     if (items.structure && !items.outer_stride)
@@ -372,8 +374,8 @@ static bool reflect_blocks(reflector *r, spvc_resources resources)
                                               &list, &count);
     for (size_t i = 0; i < count; i++) {
         const char *name = spirv_find(&r->code, list[i].base_type_id).name;
-        shader_say_at(r->module, (shader_name){.owner = name}, "warning",
-                      "the shaderRecordEXT block '%s' is left out", name);
+        shader_report_at(r->module, (shader_name){.owner = name}, "warning",
+                         "the shaderRecordEXT block '%s' is left out", name);
     }
     return reflect_references(r);
 }
@@ -399,8 +401,8 @@ bool shader_reflect(shader *module, const void *bytes, size_t size)
         spvc_context_create_compiler(context, SPVC_BACKEND_NONE, parsed,
                                      SPVC_CAPTURE_MODE_TAKE_OWNERSHIP, &r.compiler) ||
         spvc_compiler_create_shader_resources(r.compiler, &resources))
-        shader_say(module, "error", "cannot read the SPIR-V (%s); compile it again",
-                   spvc_context_get_last_error_string(context));
+        shader_report(module, "error", "cannot read the SPIR-V (%s); compile it again",
+                      spvc_context_get_last_error_string(context));
     else
         ok = reflect_blocks(&r, resources);
     spvc_context_destroy(context);

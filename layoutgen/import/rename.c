@@ -12,11 +12,6 @@ typedef struct renamer {
     lg_table signatures; /* of structs, each with the first that has it */
 } renamer;
 
-static const char *after(const char *name, const char *start)
-{
-    return strncmp(name, start, strlen(start)) == 0 ? name + strlen(start) : NULL;
-}
-
 /* From "type.ConstantBuffer.Camera" and "Camera_std140" to "Camera". */
 static const char *undecorate(const renamer *r, const char *name)
 {
@@ -28,8 +23,8 @@ static const char *undecorate(const renamer *r, const char *name)
         lg_is_among(suffix, " _std140 _std430 _natural _default _scalar _c "))
         name = lg_arena_copy(r->arena, name, (size_t)(suffix - name));
     for (size_t i = 0; name && r->module->is_hlsl && i < LG_COUNT(prefixes); i++)
-        if (after(name, prefixes[i]) && after(name, prefixes[i])[0])
-            return after(name, prefixes[i]);
+        if (lg_after(name, prefixes[i]) && lg_after(name, prefixes[i])[0])
+            return lg_after(name, prefixes[i]);
     return name ? name : "";
 }
 
@@ -78,10 +73,7 @@ static void rename_structs_in(renamer *r, const shader_struct *owner)
                         (void *)inner->members[j].referent);
             shader_spell_type(&text, &inner->members[j], false);
         }
-        const char *signature =
-            text.failed ? NULL : lg_arena_copy(r->arena, text.data, text.length);
-        r->arena->failed |= !signature;
-        lg_text_release(&text);
+        const char *signature = lg_arena_take(r->arena, &text);
         shader_struct *first = signature ? lg_table_find(&r->signatures, signature) : inner;
         inner->name = first ? first->name : claim(r, &r->taken, wanted);
         if (first)

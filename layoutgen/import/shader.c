@@ -19,7 +19,8 @@ static bool is_spirv(const lg_text *file)
                                  memcmp(file->data, "\x07\x23\x02\x03", 4) == 0);
 }
 
-/* SPIRV-Cross trusts its input. A module from a compiler newer than the validator must pass too. */
+/* SPIRV-Cross trusts its input. A module from a compiler newer than the validator must pass too,
+ * though the validator then stops early. */
 static bool validate(shader *module, const lg_text *file)
 {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
@@ -32,8 +33,8 @@ static bool validate(shader *module, const lg_text *file)
     const char *reason = diagnostic ? diagnostic->error : "";
     ok = ok || strstr(reason, "Invalid capability") || strstr(reason, "Invalid source language") ||
          strstr(reason, "expected AliasedPointer") || /* which glslc -O drops */
-         shader_say(module, "error", "the SPIR-V is damaged (%.*s); compile it again",
-                    (int)strcspn(reason, "\n"), reason);
+         shader_report(module, "error", "the SPIR-V is damaged (%.*s); compile it again",
+                       (int)strcspn(reason, "\n"), reason);
     spvDiagnosticDestroy(diagnostic);
     spvValidatorOptionsDestroy(options);
     spvContextDestroy(context);
@@ -53,13 +54,15 @@ static bool read_spirv(shader *module, const lg_text *file)
 static bool read_content(shader *module, const shader_desc *desc, const lg_text *file)
 {
     if (file->length > LARGEST_SHADER)
-        return shader_say(module, "error",
-                          "the file is larger than %d MiB; check that it is the shader you meant",
-                          LARGEST_SHADER >> 20);
+        return shader_report(
+            module, "error",
+            "the file is larger than %d MiB; check that it is the shader you meant",
+            LARGEST_SHADER >> 20);
     if (is_spirv(file))
         return read_spirv(module, file);
     if (strlen(file->data) != file->length)
-        return shader_say(module, "error", "this is neither SPIR-V nor GLSL; save source as UTF-8");
+        return shader_report(module, "error",
+                             "this is neither SPIR-V nor GLSL; save source as UTF-8");
     source glsl;
     const bool ok = source_open(&glsl, module, desc, file->data);
     if (ok)
@@ -74,10 +77,11 @@ bool shader_load(shader *result, const shader_desc *desc)
 {
     lg_text file = {0};
     result->path = desc->path;
-    const bool ok = lg_text_load(&file, desc->path, LARGEST_SHADER)
-                        ? read_content(result, desc, &file)
-                        : shader_say(result, "error", "cannot read the file (%s); check the path",
-                                     strerror(errno));
+    const bool ok =
+        lg_text_load(&file, desc->path, LARGEST_SHADER)
+            ? read_content(result, desc, &file)
+            : shader_report(result, "error", "cannot read the file (%s); check the path",
+                            strerror(errno));
     lg_text_release(&file);
     return ok && !result->arena.failed;
 }

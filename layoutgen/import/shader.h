@@ -68,6 +68,7 @@ typedef struct shader {
     bool has_guessed_bindings;
     bool is_hlsl, is_slang; /* Slang counts as HLSL too */
     lg_text messages;       /* errors and warnings, a line each */
+    size_t located_count;   /* of those that show a declaration */
 } shader;
 
 /* Reads GLSL or SPIR-V into a zeroed `result`, which needs shader_release() either way. */
@@ -82,9 +83,9 @@ typedef struct shader_name {
 } shader_name;
 
 /* Each adds a message, and is false. The first shows the declaration, where there is source. */
-bool shader_say_at(shader *module, shader_name name, const char *severity, const char *format, ...)
-    LG_PRINTF(4, 5);
-#define shader_say(module, ...) shader_say_at(module, (shader_name){0}, __VA_ARGS__)
+bool shader_report_at(shader *module, shader_name name, const char *severity, const char *format,
+                      ...) LG_PRINTF(4, 5);
+#define shader_report(module, ...) shader_report_at(module, (shader_name){0}, __VA_ARGS__)
 
 /* Fills in the blocks from a SPIR-V module, which is not kept. */
 bool shader_reflect(shader *module, const void *bytes, size_t size);
@@ -111,8 +112,7 @@ typedef struct shader_comparison {
     const shader *module;
     bool follows_pointers;
     size_t differences;
-    lg_table
-        reached; /* the schema's blocks, by the names of the shader's that they were held against */
+    lg_table reached; /* the schema's blocks, by the names of their counterparts in the shader */
 
     lg_text path;
     lg_arena arena;

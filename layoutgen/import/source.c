@@ -241,7 +241,7 @@ static bool refuse_stage(shader *module, const char *name)
     lg_text list = lg_text_over(known, sizeof known);
     for (size_t i = 0; i < LG_COUNT(stages); i++)
         lg_text_add(&list, "%s%s", i ? ", " : "", stages[i].name);
-    return shader_say(module, "error", "unknown stage '%s'; use one of: %s", name, known);
+    return shader_report(module, "error", "unknown stage '%s'; use one of: %s", name, known);
 }
 
 /* Tries the stages from `first` to before `end` in every dialect. If all fail, the right one

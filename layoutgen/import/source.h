@@ -1,5 +1,4 @@
-/* Compiling GLSL as people have it: any stage, whole or as bare declarations, for Vulkan or OpenGL.
- */
+/* Compiling GLSL of any stage, whole or as bare declarations, for Vulkan or OpenGL. */
 #ifndef LG_IMPORT_SOURCE_H
 #define LG_IMPORT_SOURCE_H
 

@@ -55,7 +55,7 @@ bool spirv_read(spirv *result, shader *module, const void *bytes, size_t size)
 {
     SpvId *words = lg_arena_alloc(&module->arena, size, 1);
     if (size % sizeof(SpvId) || size < HEADER_WORDS * sizeof(SpvId))
-        return shader_say(module, "error", "the SPIR-V is cut short; compile it again");
+        return shader_report(module, "error", "the SPIR-V is cut short; compile it again");
     if (!words)
         return false;
     memcpy(words, bytes, size);
@@ -71,7 +71,7 @@ bool spirv_read(spirv *result, shader *module, const void *bytes, size_t size)
     for (size_t at = HEADER_WORDS; result->ids && at < result->count;) {
         const uint32_t count = words[at] >> SpvWordCountShift;
         if (!count || count > result->count - at)
-            return shader_say(module, "error", "the SPIR-V is cut short; compile it again");
+            return shader_report(module, "error", "the SPIR-V is cut short; compile it again");
         read_instruction(result, module, words + at, count);
         at += count;
     }

@@ -105,7 +105,7 @@ static char *copy_line(lg_arena *arena, const char *text)
     return lg_arena_copy(arena, text, strcspn(text, "\n"));
 }
 
-static const char *for_the_shader(char *reason)
+static const char *drop_schema_advice(char *reason)
 {
     static const char *const phrases[] = {", first on line ", " on line "};
     for (size_t i = 0; reason && i < LG_COUNT(phrases); i++) {
@@ -130,7 +130,7 @@ static obstacle trace_error(lg_arena *arena, const char *schema, const char *err
     static const char mark[] = ": error: ";
     const char *marked = strstr(errors, mark), *colon = strchr(errors, ':');
     obstacle found = {
-        .reason = for_the_shader(copy_line(arena, marked ? marked + strlen(mark) : errors))};
+        .reason = drop_schema_advice(copy_line(arena, marked ? marked + strlen(mark) : errors))};
     for (uint64_t lines = colon ? strtoull(colon + 1, NULL, 10) : 0; lines && *schema; lines--) {
         const size_t indent = strspn(schema, " ");
         const char *name = lg_arena_copy(arena, schema + indent, lg_word_length(schema + indent));
@@ -142,8 +142,8 @@ static obstacle trace_error(lg_arena *arena, const char *schema, const char *err
 }
 
 /* The plans' schema if it has the shader's offsets. Otherwise NULL, and `why_not` is set. */
-static lg_schema *prove(shader *module, const plan *plans, size_t count, bool is_whole,
-                        obstacle *why_not)
+static lg_schema *compile_plans(shader *module, const plan *plans, size_t count, bool is_whole,
+                                obstacle *why_not)
 {
     lg_text text = {0};
     lg_text differences = {0};
@@ -217,14 +217,14 @@ static void explain_failure(shader *module, const shader_block *block, const lg_
                             const obstacle *obstacles, size_t count, const char *overlap)
 {
     if (overlap) {
-        shader_say(module, "error", "cannot import '%s': %s", block->name, overlap);
+        shader_report(module, "error", "cannot import '%s': %s", block->name, overlap);
         return;
     }
     for (size_t i = 0; i < count && obstacles[i].reason; i++)
         if (i == 0 || strcmp(obstacles[i].reason, obstacles[0].reason) != 0)
-            shader_say_at(module, obstacles[i].culprit, i ? "note" : "error",
-                          "cannot import '%s' as %s: %s", block->name, lg_layout_names[layouts[i]],
-                          obstacles[i].reason);
+            shader_report_at(module, obstacles[i].culprit, i ? "note" : "error",
+                             "cannot import '%s' as %s: %s", block->name,
+                             lg_layout_names[layouts[i]], obstacles[i].reason);
 }
 
 /* Picks the layout that needs the fewest explicit offsets; ties go to the likelier. Only HLSL is
@@ -241,7 +241,7 @@ static bool choose_layout(shader *module, const shader_block *block, bool is_las
             break;
         plan candidate = {
             .block = block, .layout = layouts[i], .address_alignment = LG_REFERENCE_ALIGNMENT};
-        lg_schema *schema = prove(module, &candidate, 1, false, &obstacles[i]);
+        lg_schema *schema = compile_plans(module, &candidate, 1, false, &obstacles[i]);
         if (schema)
             trim_offsets(&candidate, &module->arena, lg_block_at(schema, 0)->record);
         if (schema && candidate.offset_count < best->offset_count)
@@ -272,7 +272,7 @@ static bool plan_blocks(shader *module, plan *plans)
 bool shader_write_schema(lg_text *out, shader *module)
 {
     if (module->blocks.count == 0)
-        return shader_say(
+        return shader_report(
             module, "error",
             "there is no buffer, uniform or push-constant block; a struct, or an unused "
             "buffer_reference type, has offsets only inside one, as in "
@@ -282,14 +282,15 @@ bool shader_write_schema(lg_text *out, shader *module)
         return false;
 
     obstacle clash = {0};
-    lg_schema *whole = prove(module, plans, module->blocks.count, true, &clash);
+    lg_schema *whole = compile_plans(module, plans, module->blocks.count, true, &clash);
     if (!whole)
-        return clash.reason && shader_say_at(module, clash.culprit, "error",
-                                             "the blocks do not fit one schema: %s", clash.reason);
+        return clash.reason &&
+               shader_report_at(module, clash.culprit, "error",
+                                "the blocks do not fit one schema: %s", clash.reason);
     lg_schema_destroy(&whole);
     write_plans(out, &module->arena, plans, module->blocks.count, true);
     if (module->has_guessed_bindings)
-        shader_say(module, "warning",
-                   "where the shader gives no binding, one is made up; check them");
+        shader_report(module, "warning",
+                      "where the shader gives no binding, one is made up; check them");
     return !module->arena.failed;
 }

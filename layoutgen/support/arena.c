@@ -71,6 +71,14 @@ char *lg_arena_copy(lg_arena *arena, const char *bytes, size_t length)
     return copy && length ? memcpy(copy, bytes, length) : copy;
 }
 
+char *lg_arena_take(lg_arena *arena, lg_text *text)
+{
+    arena->failed |= text->failed;
+    char *copy = text->failed ? NULL : lg_arena_copy(arena, text->data, text->length);
+    lg_text_release(text);
+    return copy;
+}
+
 char *lg_arena_format(lg_arena *arena, const char *format, ...)
 {
     lg_text text = {0};
@@ -78,10 +86,7 @@ char *lg_arena_format(lg_arena *arena, const char *format, ...)
     va_start(arguments, format);
     lg_text_vadd(&text, format, arguments);
     va_end(arguments);
-    arena->failed |= text.failed;
-    char *copy = text.failed ? NULL : lg_arena_copy(arena, text.data, text.length);
-    lg_text_release(&text);
-    return copy;
+    return lg_arena_take(arena, &text);
 }
 
 void lg_arena_release(lg_arena *arena)

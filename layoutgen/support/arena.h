@@ -22,6 +22,7 @@ void *lg_arena_grow(lg_arena *arena, void *items, size_t count, size_t size);
 
 /* Strings that end in NUL, or NULL if memory ran out. */
 char *lg_arena_copy(lg_arena *arena, const char *bytes, size_t length);
+char *lg_arena_take(lg_arena *arena, lg_text *text); /* which it releases */
 char *lg_arena_format(lg_arena *arena, const char *format, ...) LG_PRINTF(2, 3);
 
 /* Frees everything and leaves the arena empty. */

@@ -1,6 +1,5 @@
 #include "support/yaml_tree.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "support/table.h"
@@ -266,23 +265,6 @@ bool lg_yaml_parse(lg_yaml *yaml, lg_arena *arena, const char *file, const char 
     arena->failed |= r.scratch.failed || (!ok && !yaml->problem[0]);
     lg_arena_release(&r.scratch);
     return arena->failed ? lg_yaml_fail(yaml, (lg_place){.file = yaml->file}, "out of memory") : ok;
-}
-
-bool lg_yaml_load(lg_yaml *yaml, lg_arena *arena, const char *path)
-{
-    lg_text text = {0};
-    bool ok = lg_text_load(&text, path, LG_YAML_MAX_BYTES);
-    if (ok) {
-        ok = lg_yaml_parse(yaml, arena, path, text.data, text.length);
-    } else {
-        const char *reason = strerror(errno);
-        arena->failed |= text.failed;
-        *yaml = (lg_yaml){.file = lg_arena_copy(arena, path, strlen(path))};
-        lg_yaml_fail(yaml, (lg_place){.file = yaml->file},
-                     "cannot read the file (%s); check the path", reason);
-    }
-    lg_text_release(&text);
-    return ok;
 }
 
 const lg_yaml_node *lg_yaml_find(const lg_yaml_node *node, const char *key)

@@ -46,13 +46,11 @@ typedef struct lg_yaml {
  * `arena->failed` tells whether memory was to blame. */
 bool lg_yaml_parse(lg_yaml *yaml, lg_arena *arena, const char *file, const char *text,
                    size_t length);
-bool lg_yaml_load(lg_yaml *yaml, lg_arena *arena, const char *path);
 
 /* The place of a node's `line` and `column`, with the source line. */
 lg_place lg_yaml_place(const lg_yaml *yaml, uint32_t line, uint32_t column);
 
-/* The value of `key`, by linear search. NULL if it is absent, or if `node` is no mapping or NULL.
- */
+/* The value of `key`, by linear search. NULL if it is absent, or `node` is no mapping or NULL. */
 const lg_yaml_node *lg_yaml_find(const lg_yaml_node *node, const char *key);
 
 /* Whether the node is a key's missing value, as in "key:". */

@@ -1,6 +1,7 @@
 """`import` and `check` on shaders as people write them."""
 
 import struct
+import subprocess
 
 import pytest
 import yaml
@@ -105,6 +106,13 @@ def test_damaged_spirv_is_refused_and_newer_spirv_is_not(fragment, layoutgen):
     unknown_capability = struct.pack("<HHI", 17, 2, 60000)
     binary.write_bytes(whole[:20] + unknown_capability + whole[20:])
     assert "Frame:" in layoutgen("import", binary).stdout
+    # The validator stops at that capability, and SPIRV-Cross may crash on what follows.
+    binary.write_bytes(whole[:20] + unknown_capability + whole[20:-4] + struct.pack("<HH", 59, 1))
+    result = subprocess.run(
+        [layoutgen.path, "import", binary], capture_output=True, text=True, check=False
+    )
+    assert result.returncode > 0
+    assert "compile it again" in result.stderr
 
 
 @pytest.mark.parametrize(

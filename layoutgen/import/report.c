@@ -7,6 +7,8 @@
 #include "import/shader.h"
 #include "support/shader_log.h"
 
+enum { MOST_LOCATED = 100 }; /* each takes a pass over the source */
+
 /* The first `word` from `text` on that is followed by one of `marks`, or NULL. */
 static const char *find_word(const char *text, const char *word, const char *marks)
 {
@@ -42,7 +44,9 @@ static lg_place locate(shader *module, shader_name name, lg_text *content)
 {
     const lg_place whole = {.file = module->path};
     const char *text = module->preprocessed;
-    const char *owner = text && name.owner ? find_word(text, name.owner, "{") : NULL;
+    if (!text || !name.owner || module->located_count++ >= MOST_LOCATED)
+        return whole;
+    const char *owner = find_word(text, name.owner, "{");
     if (!owner)
         return whole;
     const char *member = name.member ? find_word(owner + 1, name.member, ";,[") : NULL;
@@ -58,7 +62,8 @@ static lg_place locate(shader *module, shader_name name, lg_text *content)
     return lg_shader_error_place(&where, path, is_read ? shader_without_bom(content->data) : NULL);
 }
 
-bool shader_say_at(shader *module, shader_name name, const char *severity, const char *format, ...)
+bool shader_report_at(shader *module, shader_name name, const char *severity, const char *format,
+                      ...)
 {
     lg_text content = {0};
     va_list arguments;
