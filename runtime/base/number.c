@@ -4,7 +4,6 @@
 #include <locale.h>
 #include <math.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +29,16 @@ lam_number_text lam_number_format(double value, int digits)
     snprintf(number.text, sizeof number.text, "%.*g", digits, value);
     freelocale(uselocale(host));
     return number;
+}
+
+size_t lam_digits_write(char digits[LAM_MAX_DIGITS], uint64_t number)
+{
+    size_t first = LAM_MAX_DIGITS;
+    do {
+        digits[--first] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    return first;
 }
 
 /* Writes whole / 10^decimals, with no zeros at the end of the fraction. */

@@ -38,16 +38,6 @@ bool lam_strings_add_number(lam_strings *strings, uint64_t number, lam_error *er
     return lam_strings_add_span(strings, digits + first, sizeof digits - first, err);
 }
 
-size_t lam_digits_write(char digits[LAM_MAX_DIGITS], uint64_t number)
-{
-    size_t first = LAM_MAX_DIGITS;
-    do {
-        digits[--first] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number > 0);
-    return first;
-}
-
 void lam_strings_clear(lam_strings *strings)
 {
     strings->count = 0;

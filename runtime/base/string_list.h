@@ -3,6 +3,7 @@
 #define LAM_BASE_STRING_LIST_H
 
 #include "base/error.h"
+#include "base/number.h"
 
 typedef struct lam_strings {
     size_t count;
@@ -22,11 +23,6 @@ bool lam_strings_add(lam_strings *strings, const char *text, lam_error *err);
 bool lam_strings_add_span(lam_strings *strings, const char *text, size_t length, lam_error *err);
 bool lam_strings_add_all(lam_strings *strings, const lam_strings *more, lam_error *err);
 bool lam_strings_add_number(lam_strings *strings, uint64_t number, lam_error *err);
-
-enum { LAM_MAX_DIGITS = 20 };
-
-/* Fills the end of `digits`, with no NUL, and returns the index of the first digit. */
-size_t lam_digits_write(char digits[LAM_MAX_DIGITS], uint64_t number);
 
 /* Empties the list but keeps its memory. */
 void lam_strings_clear(lam_strings *strings);

@@ -117,8 +117,7 @@ static char *emit(const lam_config *config, path_form paths, lam_error *err)
     add_lines(&out, config->root, 0, paths);
     char *text = lg_text_take(&out);
     if (!text)
-        lam_error_set(err, LAM_E_MEMORY, (lam_place){0},
-                      "out of memory while writing the config; free some");
+        (void)lam_fail_memory(err);
     return text;
 }
 

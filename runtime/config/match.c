@@ -29,14 +29,6 @@ static bool is_exempt(const lam_node *node, const char *exempt)
     return node->key && strcmp(node->key, exempt) == 0;
 }
 
-/* Keys mostly keep their order, which saves the search. */
-static lam_node *counterpart(const lam_node *other, const lam_node *item, size_t index)
-{
-    if (index < other->count && (!item->key || strcmp(other->items[index]->key, item->key) == 0))
-        return other->items[index];
-    return lam_node_entry(other, item->key);
-}
-
 static bool match_node(lam_node *node, const lam_node *saved, const char *exempt, lam_error *err)
 {
     if (lam_node_is_null(node) && lam_node_is_null(saved))
@@ -46,12 +38,13 @@ static bool match_node(lam_node *node, const lam_node *saved, const char *exempt
         return fail_changed(node, node, saved, err);
     for (size_t i = 0; i < node->count; i++) {
         lam_node *item = node->items[i];
-        if (!is_exempt(item, exempt) && !match_node(item, counterpart(saved, item, i), exempt, err))
+        if (!is_exempt(item, exempt) &&
+            !match_node(item, lam_node_counterpart(node, i, saved), exempt, err))
             return false;
     }
     for (size_t i = 0; i < saved->count; i++) {
         const lam_node *item = saved->items[i];
-        if (!is_exempt(item, exempt) && !counterpart(node, item, i))
+        if (!is_exempt(item, exempt) && !lam_node_counterpart(saved, i, node))
             return fail_changed(node, NULL, item, err);
     }
     return true;

@@ -36,7 +36,7 @@ void lam_node_lack_memory(lam_node *node)
 bool lam_config_check(const lam_config *config, lam_error *err)
 {
     if (config->arena.failed)
-        return lam_fail(err, LAM_E_MEMORY, "out of memory while reading the config; free some");
+        return lam_fail_memory(err);
     if (config->mistake.code == LAM_OK)
         return true;
     *err = config->mistake;

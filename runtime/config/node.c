@@ -42,6 +42,15 @@ lam_node *lam_node_entry(const lam_node *map, const char *key)
     return NULL;
 }
 
+/* Keys mostly keep their order, which saves the search. */
+lam_node *lam_node_counterpart(const lam_node *node, size_t index, const lam_node *other)
+{
+    const char *key = node->items[index]->key;
+    if (index < other->count && (!key || strcmp(other->items[index]->key, key) == 0))
+        return other->items[index];
+    return key ? lam_node_entry(other, key) : NULL;
+}
+
 bool lam_node_is_null(const lam_node *node)
 {
     return !node || (node->kind == LAM_SCALAR && !node->is_quoted &&

@@ -45,6 +45,8 @@ struct lam_config {
 lam_node *lam_node_add(lam_node *parent, const char *key);
 /* The entry under `key`, even if it is null. It does not count as asking. */
 lam_node *lam_node_entry(const lam_node *map, const char *key);
+/* What stands in `other`, which is of the same kind, for the node's item; or NULL. */
+lam_node *lam_node_counterpart(const lam_node *node, size_t index, const lam_node *other);
 bool lam_node_is_null(const lam_node *node);
 
 /* Replaces a node's value. Places come from `yaml`; without it they are all the node's own. */
@@ -64,6 +66,8 @@ lam_node_label lam_node_found(const lam_node *node);
 
 /* The working folder, in the config's arena. */
 bool lam_config_working_folder(lam_config *config, const char **folder, lam_error *err);
+/* NULL unless the config keeps it. */
+lam_kept_file *lam_config_find_file(const lam_config *config, const char *path);
 bool lam_config_override(lam_config *config, lam_override override, lam_error *err);
 /* Fails where text has been through a word processor, or memory ran out. */
 bool lam_node_check_typography(const lam_node *node, lam_error *err);

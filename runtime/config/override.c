@@ -53,7 +53,7 @@ static bool descend(lam_node **node, const char *part, lam_place place, lam_erro
         return true;
     *node = lam_node_add(parent, part);
     if (!*node)
-        return lam_fail(err, LAM_E_MEMORY, "out of memory while reading the config; free some");
+        return lam_fail_memory(err);
     (*node)->key_place = place;
     (*node)->place = place;
     return true;

@@ -29,9 +29,9 @@ const char *lam_node_path(lam_node *node)
         lam_node_reject(node, "%s is empty; give a path", lam_node_name(node).text);
         return path;
     }
-    const char *folder = node->folder, *asking_map = getenv("HOME");
-    if (strncmp(path, "~/", 2) == 0 && asking_map) {
-        folder = asking_map;
+    const char *folder = node->folder, *home = getenv("HOME");
+    if (strncmp(path, "~/", 2) == 0 && home) {
+        folder = home;
         path += 2;
     }
     while (strncmp(path, "./", 2) == 0)
@@ -50,7 +50,7 @@ const lam_kept_file *lam_config_files(const lam_config *config, size_t *count)
     return config->files;
 }
 
-static lam_kept_file *find_file(const lam_config *config, const char *path)
+lam_kept_file *lam_config_find_file(const lam_config *config, const char *path)
 {
     for (size_t i = 0; i < config->file_count; i++)
         if (strcmp(config->files[i].path, path) == 0)
@@ -63,7 +63,7 @@ bool lam_config_keep_file(lam_config *config, lam_kept_file file, lam_error *err
     lg_arena *arena = &config->arena;
     const lam_kept_file copy = {lg_arena_copy(arena, file.path, strlen(file.path)),
                                 lg_arena_copy(arena, file.text, strlen(file.text))};
-    lam_kept_file *earlier = find_file(config, file.path);
+    lam_kept_file *earlier = lam_config_find_file(config, file.path);
     if (!earlier && config->file_count == MAX_KEPT_FILES)
         return lam_fail_in(err, LAM_E_LIMIT, config->origin.name,
                            "the config names more than %d source files; join some", MAX_KEPT_FILES);
@@ -96,26 +96,27 @@ static bool read_file(lam_node *node, const char *path, lam_error *err)
     return ok;
 }
 
+/* NULL after a failure. */
+static const char *load_file(lam_node *node, const char *path, lam_error *err)
+{
+    if (!lam_config_find_file(node->config, path) && !read_file(node, path, err))
+        return NULL;
+    const lam_kept_file *file = lam_config_find_file(node->config, path);
+    return file ? file->text : NULL;
+}
+
 bool lam_node_file(lam_node *node, const char **text, lam_error *err)
 {
     if (!node)
         return lam_fail(err, LAM_E_INPUT, "the config does not name a file that it needs; add it");
     const char *path = lam_node_path(node);
-    if (!lam_config_check(node->config, err) ||
-        (!find_file(node->config, path) && !read_file(node, path, err)))
-        return false;
-    const lam_kept_file *file = find_file(node->config, path);
-    *text = file ? file->text : "";
-    return true;
+    return lam_config_check(node->config, err) && (*text = load_file(node, path, err));
 }
 
 const char *lam_node_included_file(lam_node *node, const char *path)
 {
     lam_error unread;
-    if (!find_file(node->config, path) && !read_file(node, path, &unread))
-        return NULL;
-    const lam_kept_file *file = find_file(node->config, path);
-    return file ? file->text : NULL;
+    return load_file(node, path, &unread);
 }
 
 bool lam_node_replace_file(lam_node *node, const char *text, lam_error *err)

@@ -29,19 +29,11 @@ static size_t shared_length(const char *path, const char *folder)
     return length;
 }
 
-static bool is_kept(const lam_config *config, const char *path)
-{
-    for (size_t i = 0; i < config->file_count; i++)
-        if (strcmp(config->files[i].path, path) == 0)
-            return true;
-    return false;
-}
-
 void lam_config_add_portable_path(lg_text *out, const lam_config *config, const char *path,
                                   const char *home)
 {
     size_t shared = (size_t)(last_part(path) - path);
-    if (is_kept(config, path)) {
+    if (lam_config_find_file(config, path)) {
         /* They need only be told apart. */
         for (size_t i = 0; i < config->file_count; i++) {
             const size_t length = shared_length(path, config->files[i].path);
@@ -66,16 +58,12 @@ static void adopt_paths(lam_node *node, const lam_node *other)
     lam_config *config = node->config;
     if (!other || node->kind != other->kind)
         return;
-    for (size_t i = 0; i < node->count; i++) {
-        lam_node *item = node->items[i];
-        adopt_paths(item, item->key          ? lam_node_entry(other, item->key)
-                          : i < other->count ? other->items[i]
-                                             : NULL);
-    }
+    for (size_t i = 0; i < node->count; i++)
+        adopt_paths(node->items[i], lam_node_counterpart(node, i, other));
     if (other->text[0] != '/' || !ends_in_parts(other->text, node->text))
         return;
     const char *as_kept = lg_arena_format(&config->arena, "%s/%s", node->folder, node->text);
-    if (as_kept && is_kept(config, as_kept))
+    if (as_kept && lam_config_find_file(config, as_kept))
         node->original_path = lg_arena_copy(&config->arena, other->text, strlen(other->text));
     else if (as_kept && strcmp(last_part(other->text), node->text) == 0)
         lam_node_set_text(node, other->text, true);

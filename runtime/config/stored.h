@@ -35,8 +35,7 @@ void lam_config_add_portable_path(lg_text *out, const lam_config *config, const 
                                   const char *home);
 /* Like lam_config_emit(), with such paths. */
 char *lam_config_emit_portable(const lam_config *config, const char *home, lam_error *err);
-/* Where a path is only a last part, takes the whole of it from `other`. Call it before any is read.
- */
+/* Where a path is only a last part, takes all of it from `other`. Call it before any is read. */
 void lam_config_adopt_paths(lam_config *config, const lam_config *other);
 
 /* A key's text without asking for it; NULL unless it is there and a scalar. */

@@ -20,7 +20,8 @@ typedef struct lam_forward_type {
     void (*release)(lam_forward *forward);
 
     /* For a family that can take sparse rows, in a model of one layer. The first gives NULL, or why
-     * this stage cannot, as lam_table_fill() takes it. The second stands in for all the above. */
+     * this stage cannot, as lam_table_densify() takes it. The second stands in for all the above.
+     */
     const char *(*needs_dense)(const lam_stage *stage);
     bool (*run_sparse)(lam_stage *stage, lam_batch rows, float *outputs, lam_error *err);
 } lam_forward_type;

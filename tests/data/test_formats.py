@@ -193,7 +193,7 @@ def test_several_files_are_one_data_set(read):
             "10.csv",
         ]
     read.write("set/11.csv", "x,z\n1,2\n")
-    assert "11.csv: error: the file lacks the column 'y'" in read.refuses(None, "set")
+    assert "11.csv: error: the data lacks the column 'y'" in read.refuses(None, "set")
     assert "no file matches" in read.refuses(None, "set/*.fcs")
 
 

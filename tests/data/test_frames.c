@@ -301,6 +301,27 @@ static void faulty_streams_are_refused_and_released(void **state)
     lam_frame_destroy(&frame);
 }
 
+/* Or a stream of slices of one array would take the square of its length to check. */
+static void a_batch_answers_only_for_its_own_rows(void **state)
+{
+    (void)state;
+    field words = {{"u", .name = ""}, {2, BUFFERS(NULL, (int32_t[]){0, 1, 2}, "7a")}};
+    field codes = PLAIN("c", int8_t, 9, 0, 1);
+    codes.schema.dictionary = &words.schema;
+    codes.array.dictionary = &words.array;
+    producer source = {.rows = 3, .batch_rows = 2, .next_row = 1};
+    lam_frame *frame = frame_of(&source, &codes, 1);
+    lam_reader *reader = NULL;
+    float value = 0;
+    assert_ok(open_frame(frame, NULL, &reader, &err) && lam_reader_next(reader, &err) &&
+              lam_reader_numbers(reader, NULL, 1, &value, &err) && lam_reader_next(reader, &err));
+    assert_true(value == 7);
+    assert_fails(lam_reader_numbers(reader, NULL, 1, &value, &err), LAM_E_INPUT,
+                 "'a' in row 1 (counting from 0) of column 'x'");
+    lam_reader_close(&reader);
+    lam_frame_destroy(&frame);
+}
+
 /* Trains without a config, applies and evaluates, and gives all that came of it as text. */
 static char *results_of(const char *path, const lam_frame *frame)
 {
@@ -384,6 +405,7 @@ int main(void)
         cmocka_unit_test(lists_of_numbers),
         cmocka_unit_test(other_types_are_left_out_aloud),
         cmocka_unit_test(faulty_streams_are_refused_and_released),
+        cmocka_unit_test(a_batch_answers_only_for_its_own_rows),
         cmocka_unit_test_setup_teardown(a_frame_gives_what_its_file_does, enter_scratch_folder,
                                         leave_scratch_folder),
     };

@@ -132,7 +132,7 @@ bool lam_reader_next(lam_reader *reader, lam_error *err)
                        promised, reader->is_finished ? "fewer, as if truncated" : "more");
 }
 
-static bool fail_cell(lam_reader *reader, uint32_t column, bool is_infinite, lam_error *err)
+static bool fail_number(lam_reader *reader, uint32_t column, bool is_infinite, lam_error *err)
 {
     const char *text = reader->splitter.cells[column];
     const char *name = lam_columns_name(&reader->columns, column);
@@ -175,10 +175,11 @@ static bool read_spelled_cells(lam_reader *reader, const uint32_t *columns, uint
         const char *text = isnan(values[i]) ? reader->format->spell(reader, column) : NULL;
         if (text && lam_cell_read(text, &reader->notation, &values[i]) == LAM_CELL_TEXT)
             return lam_fail_in(err, LAM_E_INPUT, reader->path,
-                               "'%.60s' in row %" PRIu64 " of column '%s' is not a number; correct "
-                               "it, list it in data.missing if it means no value, or leave the "
-                               "column out with data.ignore",
-                               text, reader->rows_read, lam_columns_name(&reader->columns, column));
+                               "'%.60s' in " LAM_ROW_INDEX " of column '%s' is not a number; "
+                               "correct it, list it in data.missing if it means no value, or leave "
+                               "the column out with data.ignore",
+                               text, reader->rows_read - 1,
+                               lam_columns_name(&reader->columns, column));
     }
     return true;
 }
@@ -198,7 +199,7 @@ bool lam_reader_numbers(lam_reader *reader, const uint32_t *columns, uint32_t co
             else if (lam_cell_read(reader->splitter.cells[column], &reader->notation, &values[i]) ==
                          LAM_CELL_TEXT ||
                      isinf(values[i]))
-                return fail_cell(reader, column, isinf(values[i]), err);
+                return fail_number(reader, column, isinf(values[i]), err);
         }
     }
     if (reader->has_spelled_cells && !read_spelled_cells(reader, columns, count, values, err))

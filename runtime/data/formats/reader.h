@@ -29,6 +29,9 @@ typedef struct lam_reader_desc {
     bool holds_labels; /* the file is expected to hold labels, not features */
 } lam_reader_desc;
 
+/* How messages name a row that has no line: by its index, as arrays and frames do. */
+#define LAM_ROW_INDEX "row %" PRIu64 " (counting from 0)"
+
 typedef struct lam_reader lam_reader;
 
 /* A format is one file in formats/ and one line in formats/list.h. */
@@ -62,8 +65,7 @@ struct lam_reader {
     lam_columns columns;
     void *state; /* the format's, zeroed at first */
 
-    /* Where the file holds its rows end to end, as plain little-endian numbers of one type; or 0.
-     */
+    /* Where the rows lie end to end, as plain little-endian numbers of one type; or 0. */
     uint64_t array_offset;
     lam_element array_type;
 
@@ -105,8 +107,7 @@ bool lam_is_table_path(const char *path);
 
 /* Makes `columns`, and `numbers` for a format that has no cells. */
 bool lam_reader_start_numbers(lam_reader *reader, uint64_t columns, lam_error *err);
-/* Splits the next line that is not blank and does not start with `comment`, or sets `is_finished`.
- */
+/* Splits the next line that is neither blank nor starts with `comment`, or sets `is_finished`. */
 bool lam_reader_split_next(lam_reader *reader, char comment, lam_error *err);
 /* Sets the error for a row whose number of cells is wrong, and is false. */
 bool lam_reader_fail_ragged(const lam_reader *reader, size_t wanted, const char *remedy,

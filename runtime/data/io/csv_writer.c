@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/string_list.h"
 #include "base/threads.h"
 
 /* A cell takes about as long to write as this many numbers do to add. */

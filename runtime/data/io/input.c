@@ -13,7 +13,7 @@
 
 enum { WINDOW_SIZE = 1 << 17, MAX_DEFLATE_RATIO = 1032 };
 /* A small file must not take hours and all the memory. Real data shrinks far less than this. */
-enum { MAX_UNPACKED_RATIO = 300, FREELY_UNPACKED_MIB = 1024, UNVETTED_MIB = 16 };
+enum { MAX_UNPACKED_RATIO = 300, FREELY_UNPACKED_MIB = 1024, UNCHECKED_MIB = 16 };
 
 static bool fail_reading(const lam_input *input, lam_error *err)
 {
@@ -29,12 +29,12 @@ static bool is_past_ratio(const lam_input *input, uint64_t position)
 /* Unpacking alone is quick, so a file that looks wrong is unpacked ahead before more is parsed. */
 static bool check_unpacked_size(lam_input *input, lam_error *err)
 {
-    if (input->position < LAM_MAX(input->vetted, UNVETTED_MIB * LAM_MIB) ||
+    if (input->position < LAM_MAX(input->checked_end, UNCHECKED_MIB * LAM_MIB) ||
         !is_past_ratio(input, input->position))
         return true;
-    input->vetted = LAM_MAX(2 * input->position, FREELY_UNPACKED_MIB * LAM_MIB);
-    return gzseek(input->gzip, (z_off_t)input->vetted, SEEK_SET) < 0 || gzgetc(input->gzip) < 0 ||
-           !is_past_ratio(input, input->vetted) ||
+    input->checked_end = LAM_MAX(2 * input->position, FREELY_UNPACKED_MIB * LAM_MIB);
+    return gzseek(input->gzip, (z_off_t)input->checked_end, SEEK_SET) < 0 ||
+           gzgetc(input->gzip) < 0 || !is_past_ratio(input, input->checked_end) ||
            lam_fail_in(err, LAM_E_LIMIT, input->path,
                        "this file unpacks to over %d MiB and over %d times its size, which is past "
                        "the limit; if that is right, unpack it with gunzip first",

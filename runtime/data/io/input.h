@@ -13,7 +13,7 @@ typedef struct lam_input {
     struct gzFile_s *gzip; /* set if the file is inflated as it is read: seeking back is slow */
     uint64_t max_bytes;    /* the size; under `gzip`, a bound on it */
     uint64_t position;
-    uint64_t vetted; /* under `gzip`: up to here it is known to keep to the limit */
+    uint64_t checked_end; /* under `gzip`: up to here it is known to keep to the limit */
 
     char head[LAM_HEAD_SIZE + 1]; /* the first bytes, and a NUL */
     size_t head_size;

@@ -19,12 +19,12 @@ typedef struct lam_date_example {
 } lam_date_example;
 
 /* Why a category that nobody named is left out. */
-typedef enum lam_unfitness {
-    LAM_FIT,
+typedef enum lam_exclusion {
+    LAM_INCLUDED,
     LAM_HAS_NO_VALUE,
     LAM_HAS_ONE_VALUE,
     LAM_HAS_MANY_VALUES
-} lam_unfitness;
+} lam_exclusion;
 
 typedef struct lam_encoded_column {
     uint32_t feature; /* in the recipe of columns */
@@ -32,7 +32,7 @@ typedef struct lam_encoded_column {
     bool is_optional; /* a category that nobody named, which is left out if it turns out unfit */
     const lam_variable *known; /* its first variable in a recipe that has settled it; or NULL */
     uint32_t column;           /* in the current file, or LAM_NOT_FOUND */
-    lam_unfitness left_out;
+    lam_exclusion left_out;
 
     lam_category_builder values;
     uint64_t unseen; /* cells whose value `known` lacks */

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/pages.h"
 #include "base/vectors.h"
+#include "data/formats/reader.h"
 #include "data/sparse/columns.h"
 #include "data/table/summary.h"
 
@@ -102,8 +103,7 @@ static bool check_range(const lam_table *table, uint32_t feature, double least, 
             path = lam_strings_at(&table->files, file);
             stored_row -= file > 0 ? table->file_ends[file - 1] : 0;
         }
-        return lam_fail_in(err, LAM_E_INPUT, path,
-                           "row %" PRIu64 " (counting from 0) has %s in column '%s', which %s",
+        return lam_fail_in(err, LAM_E_INPUT, path, LAM_ROW_INDEX " has %s in column '%s', which %s",
                            table->file_rows ? table->file_rows[row] : stored_row,
                            lam_float_format(value).text,
                            lam_strings_at(&table->feature_names, feature), problem);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/pages.h"
 #include "base/threads.h"
-#include "data/table/selection.h"
+#include "data/table/notes.h"
 
 /* What the column itself shows comes before what training showed. */
 static lam_date_order order_of(const lam_encoded_column *column)
@@ -29,13 +29,13 @@ static uint32_t width_of(const lam_encoded_column *column)
 
 /* Settling the recipe. */
 
-static bool leave_out_unfit(const lam_encoder *encoder, lam_table *table,
-                            const lam_listener *listener, lam_error *err)
+static bool leave_out_excluded(const lam_encoder *encoder, lam_table *table,
+                               const lam_listener *listener, lam_error *err)
 {
     static const char *const reasons[] = {[LAM_HAS_NO_VALUE] = "for having no values",
                                           [LAM_HAS_ONE_VALUE] = "for having only one value",
                                           [LAM_HAS_MANY_VALUES] = "as text of too many values"};
-    for (lam_unfitness why = LAM_HAS_NO_VALUE; why <= LAM_HAS_MANY_VALUES; why++) {
+    for (lam_exclusion why = LAM_HAS_NO_VALUE; why <= LAM_HAS_MANY_VALUES; why++) {
         lam_name_list list = {0};
         for (size_t i = 0; i < encoder->count; i++) {
             const char *name = lam_encoded_name(encoder, &encoder->encoded[i]);
@@ -59,7 +59,7 @@ static bool check_filled(const lam_encoder *encoder, lam_encoded_column *column,
     if (column->is_optional && !column->left_out && values < 2)
         column->left_out = values == 0 ? LAM_HAS_NO_VALUE : LAM_HAS_ONE_VALUE;
     return column->left_out || column->known || values > 0 || isfinite(column->earliest[0]) ||
-           lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&table->files, 0),
+           lam_fail_in(err, LAM_E_INPUT, lam_table_path(table),
                        "the column '%.200s' has no values; take it out of data.%s", name,
                        lam_is_category(column) ? "categories" : "dates");
 }
@@ -118,9 +118,9 @@ bool lam_encoder_settle(lam_encoder *encoder, lam_table *table, const lam_listen
             return false;
         features += width_of(&encoder->encoded[i]);
     }
-    if (!leave_out_unfit(encoder, table, listener, err))
+    if (!leave_out_excluded(encoder, table, listener, err))
         return false;
-    const char *path = lam_strings_at(&table->files, 0);
+    const char *path = lam_table_path(table);
     if (features == 0)
         return lam_fail_in(err, LAM_E_INPUT, path,
                            "no column of numbers or categories is left to train on; check the "
@@ -215,7 +215,7 @@ bool lam_encoder_widen(lam_encoder *encoder, const lam_recipe *recipe, lam_table
     const uint64_t size = table->rows * recipe->features * sizeof(float);
     float *block = lam_table_may_fit(size) ? lam_pages_alloc(size) : NULL;
     if (!block)
-        return lam_fail_in(err, LAM_E_LIMIT, lam_strings_at(&table->files, 0),
+        return lam_fail_in(err, LAM_E_LIMIT, lam_table_path(table),
                            "with its categories, a row has %u features, and %" PRIu64 " rows need "
                            "%" PRIu64 " MiB, more than there is memory for; name fewer in "
                            "data.categories, or sample the rows with data.rows_per_file",

@@ -120,8 +120,8 @@ static bool moves_zero(const lam_recipe *recipe)
     return false;
 }
 
-/* As a reason for lam_table_fill(), or NULL. */
-static const char *find_filling_key(const lam_table *table, const lam_recipe *recipe)
+/* As a reason for lam_table_densify(), or NULL. */
+static const char *find_densifying_key(const lam_table *table, const lam_recipe *recipe)
 {
     if (recipe->normalize == LAM_NORMALIZE_ZSCORE)
         return "`normalize: zscore` takes each column's mean from them; set data.normalize to "
@@ -136,14 +136,14 @@ static const char *find_filling_key(const lam_table *table, const lam_recipe *re
 bool lam_sparse_check_fit(lam_table *table, const lam_recipe *recipe, const lam_load_desc *desc,
                           lam_error *err)
 {
-    const char *reason = table->sparse.starts ? find_filling_key(table, recipe) : NULL;
+    const char *reason = table->sparse.starts ? find_densifying_key(table, recipe) : NULL;
     if (!reason)
         return true;
-    if (!table->may_fill)
-        return lam_fail_in(
-            err, LAM_E_INPUT, table->files.count ? lam_strings_at(&table->files, 0) : NULL,
-            "scaling would fill in the zeros of these sparse rows, since %s", reason);
-    return lam_table_fill(table, reason, &desc->share, desc->listener, err) &&
+    if (!table->may_densify)
+        return lam_fail_in(err, LAM_E_INPUT, lam_table_path(table),
+                           "scaling would fill in the zeros of these sparse rows, since %s",
+                           reason);
+    return lam_table_densify(table, reason, &desc->share, desc->listener, err) &&
            lam_table_summarize(table, &desc->share, err);
 }
 
@@ -151,10 +151,11 @@ bool lam_sparse_check_scaling(lam_table *table, const lam_recipe *recipe, const 
                               lam_error *err)
 {
     return !table->sparse.starts || !moves_zero(recipe) ||
-           lam_table_fill(table,
-                          "the model's scaling moves zero; give it fewer rows at a time, or train "
-                          "it with data.normalize set to unit or none",
-                          share, NULL, err);
+           lam_table_densify(
+               table,
+               "the model's scaling moves zero; give it fewer rows at a time, or train "
+               "it with data.normalize set to unit or none",
+               share, NULL, err);
 }
 
 static float transform(lam_scaling scaling, float value)

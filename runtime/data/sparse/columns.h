@@ -9,7 +9,7 @@
 bool lam_sparse_summarize(lam_table *table, const lam_share *share, lam_error *err);
 
 /* For a table that has been checked, sparse or not, before `recipe` is fitted to it. Scaling that
- * moves zero is refused, unless the table `may_fill`. */
+ * moves zero is refused, unless the table `may_densify`. */
 bool lam_sparse_check_fit(lam_table *table, const lam_recipe *recipe, const lam_load_desc *desc,
                           lam_error *err);
 /* The same before a fitted recipe is applied, which cannot be helped: the table is made dense. */

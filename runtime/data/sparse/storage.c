@@ -8,56 +8,56 @@
 /* A smaller dense copy is not worth a word. */
 enum { MIN_NOTED_MIB = 64 };
 
-bool lam_sparse_intake_open(lam_sparse_intake *intake, const lam_reader *reader,
+bool lam_sparse_copier_open(lam_sparse_copier *copier, const lam_reader *reader,
                             const uint32_t *columns, uint32_t features, lam_error *err)
 {
-    *intake = (lam_sparse_intake){.features = features, .columns = columns};
+    *copier = (lam_sparse_copier){.features = features, .columns = columns};
     if (!reader->format->is_sparse)
-        return (intake->room = lam_alloc(features, sizeof(float), err)) != NULL;
-    intake->feature_of = lam_alloc(reader->columns.count, sizeof(uint32_t), err);
-    if (!intake->feature_of)
+        return (copier->room = lam_alloc(features, sizeof(float), err)) != NULL;
+    copier->feature_of = lam_alloc(reader->columns.count, sizeof(uint32_t), err);
+    if (!copier->feature_of)
         return false;
     for (uint32_t column = 0; column < reader->columns.count; column++)
-        intake->feature_of[column] = !columns && column < features ? column : LAM_NOT_FOUND;
+        copier->feature_of[column] = !columns && column < features ? column : LAM_NOT_FOUND;
     for (uint32_t feature = 0; columns && feature < features; feature++)
         if (columns[feature] != LAM_NOT_FOUND)
-            intake->feature_of[columns[feature]] = feature;
+            copier->feature_of[columns[feature]] = feature;
     return true;
 }
 
-static bool add_dense_row(const lam_sparse_intake *intake, lam_reader *reader, const float *values,
+static bool add_dense_row(const lam_sparse_copier *copier, lam_reader *reader, const float *values,
                           lam_csr_store *store, lam_error *err)
 {
-    if (!lam_csr_store_reserve(store, intake->features, err) ||
+    if (!lam_csr_store_reserve(store, copier->features, err) ||
         (!values &&
-         !lam_reader_numbers(reader, intake->columns, intake->features, intake->room, err)))
+         !lam_reader_numbers(reader, copier->columns, copier->features, copier->room, err)))
         return false;
-    values = values ? values : intake->room;
-    for (uint32_t feature = 0; feature < intake->features; feature++)
+    values = values ? values : copier->room;
+    for (uint32_t feature = 0; feature < copier->features; feature++)
         if (values[feature] != 0 || signbit(values[feature]))
             lam_csr_store_put(store, feature, values[feature]);
     return lam_csr_store_end_row(store, LAM_REPEATS_ADD, err);
 }
 
-bool lam_sparse_intake_add(const lam_sparse_intake *intake, lam_reader *reader, const float *values,
+bool lam_sparse_copier_add(const lam_sparse_copier *copier, lam_reader *reader, const float *values,
                            lam_csr_store *store, lam_error *err)
 {
     if (!reader->format->is_sparse)
-        return add_dense_row(intake, reader, values, store, err);
+        return add_dense_row(copier, reader, values, store, err);
     const lam_sparse_row row = lam_csr_row(lam_csr_of(&reader->entries), 0);
     if (!lam_csr_store_reserve(store, row.count, err))
         return false;
     for (uint32_t i = 0; i < row.count; i++)
-        if (intake->feature_of[row.indices[i]] != LAM_NOT_FOUND)
-            lam_csr_store_put(store, intake->feature_of[row.indices[i]], row.values[i]);
+        if (copier->feature_of[row.indices[i]] != LAM_NOT_FOUND)
+            lam_csr_store_put(store, copier->feature_of[row.indices[i]], row.values[i]);
     return lam_csr_store_end_row(store, LAM_REPEATS_ADD, err);
 }
 
-void lam_sparse_intake_close(lam_sparse_intake *intake)
+void lam_sparse_copier_close(lam_sparse_copier *copier)
 {
-    free(intake->feature_of);
-    free(intake->room);
-    *intake = (lam_sparse_intake){0};
+    free(copier->feature_of);
+    free(copier->room);
+    *copier = (lam_sparse_copier){0};
 }
 
 static bool check_given(const lam_sparse_rows *rows, bool *is_sorted, lam_error *err)
@@ -104,14 +104,14 @@ bool lam_table_borrow_sparse(lam_table *table, const lam_sparse_rows *rows, lam_
     return ok;
 }
 
-bool lam_table_fill(lam_table *table, const char *reason, const lam_share *share,
-                    const lam_listener *listener, lam_error *err)
+bool lam_table_densify(lam_table *table, const char *reason, const lam_share *share,
+                       const lam_listener *listener, lam_error *err)
 {
     const uint64_t size = table->rows * table->features * sizeof(float);
     table->owned_values = lam_table_may_fit(size) ? lam_pages_alloc(LAM_MAX(size, 1)) : NULL;
     const bool ok =
         table->owned_values ||
-        lam_fail_in(err, LAM_E_LIMIT, table->files.count ? lam_strings_at(&table->files, 0) : NULL,
+        lam_fail_in(err, LAM_E_LIMIT, table->files.count ? lam_table_path(table) : NULL,
                     "these sparse rows would take %" PRIu64 " MiB with all their zeros, more than "
                     "there is memory for, and they need them since %s",
                     lam_divide_up(size, LAM_MIB), reason);
@@ -134,11 +134,11 @@ bool lam_table_settle_storage(lam_table *table, const lam_load_desc *desc, lam_e
     if (!rows.starts)
         return true;
     if (!desc->takes_sparse)
-        return lam_table_fill(table,
-                              desc->needs_dense
-                                  ? desc->needs_dense
-                                  : "these layers take only dense rows; use fewer rows or features",
-                              &desc->share, desc->listener, err);
+        return lam_table_densify(
+            table,
+            desc->needs_dense ? desc->needs_dense
+                              : "these layers take only dense rows; use fewer rows or features",
+            &desc->share, desc->listener, err);
     uint64_t missing = 0;
     for (uint64_t i = rows.starts[0]; i < rows.starts[table->rows]; i++)
         missing += isnan(rows.values[i]) != 0;
@@ -146,10 +146,10 @@ bool lam_table_settle_storage(lam_table *table, const lam_load_desc *desc, lam_e
     lam_share_sum(&desc->share, counts, LAM_COUNT(counts));
     table->total_entries = (uint64_t)counts[0];
     if (counts[1] > 0)
-        return lam_table_fill(table, "some values are missing (NaN); fill those in", &desc->share,
-                              desc->listener, err);
+        return lam_table_densify(table, "some values are missing (NaN); fill those in",
+                                 &desc->share, desc->listener, err);
     /* An entry takes twice the bytes of a dense value. */
     return 2 * counts[0] <= (double)table->total_rows * table->features ||
-           lam_table_fill(table, "they are mostly not zero; use fewer rows", &desc->share, NULL,
-                          err);
+           lam_table_densify(table, "they are mostly not zero; use fewer rows", &desc->share, NULL,
+                             err);
 }

@@ -8,13 +8,13 @@ bool lam_row_fail(const lam_row_cells *row, uint32_t column, lam_status code, la
                   const char *problem, ...)
 {
     lam_reader *reader = row->reader;
-    char words[LAM_MESSAGE_SIZE / 4], where[sizeof "row 18446744073709551615 of "] = "";
+    char words[LAM_MESSAGE_SIZE / 4], where[sizeof LAM_ROW_INDEX " of " + LAM_MAX_DIGITS] = "";
     va_list arguments;
     va_start(arguments, problem);
     (void)vsnprintf(words, sizeof words, problem, arguments);
     va_end(arguments);
     if (row->line == 0)
-        (void)snprintf(where, sizeof where, "row %" PRIu64 " of ", reader->rows_read);
+        (void)snprintf(where, sizeof where, LAM_ROW_INDEX " of ", reader->rows_read - 1);
     const char *text = lam_reader_text(reader, column), *quote = text ? "'" : "";
     return lam_fail_at(err, code, lam_row_place(row), "%s%.60s%s in %scolumn '%.200s' %s", quote,
                        text ? text : "the cell", quote, where,

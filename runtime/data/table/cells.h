@@ -4,8 +4,7 @@
 
 #include "data/formats/reader.h"
 
-/* Where text is read on several cores, the reader is lent a row's cells but is itself further on.
- */
+/* Where text is read on several cores, the reader holds a row's cells but is itself further on. */
 typedef struct lam_row_cells {
     lam_reader *reader;
     uint64_t line; /* 0 in a file that has no lines */

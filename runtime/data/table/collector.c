@@ -59,54 +59,42 @@ static bool pad_row_names(lam_table *table, lam_error *err)
     return true;
 }
 
-/* In a file without weights, each row counts once. */
-static bool pad_weights(lam_collector *collector, lam_error *err)
+/* Gives `fill` to the rows so far that have no number, and makes room for one more. */
+static bool pad_numbers(float **numbers, lam_row_array_size *size, uint64_t rows, float fill,
+                        lam_error *err)
+{
+    if (!lam_reserve(numbers, &size->capacity, rows + 1, sizeof fill, err))
+        return false;
+    while (size->count < rows)
+        (*numbers)[size->count++] = fill;
+    return true;
+}
+
+/* In a file without those columns, each row counts once and has no target. */
+static bool pad_weights_and_targets(lam_collector *collector, bool has_weights, bool has_targets,
+                                    lam_error *err)
 {
     lam_table *table = collector->table;
-    if (!lam_reserve(&table->row_weights, &collector->weight_capacity, table->rows + 1,
-                     sizeof(float), err))
-        return false;
-    for (; collector->weighed_rows < table->rows; collector->weighed_rows++)
-        table->row_weights[collector->weighed_rows] = 1;
-    return true;
+    return (!has_weights ||
+            pad_numbers(&table->row_weights, &collector->weights, table->rows, 1, err)) &&
+           (!has_targets ||
+            pad_numbers(&table->owned_targets, &collector->targets, table->rows, NAN, err));
 }
 
-static bool add_weight(lam_collector *collector, const lam_row_cells *row, uint32_t column,
-                       bool is_kept, lam_error *err)
+static bool add_weight_and_target(lam_collector *collector, const lam_row_cells *row,
+                                  const lam_selection *selection, bool is_kept, lam_error *err)
 {
-    float weight = 0;
-    if (column == LAM_NOT_FOUND)
-        return true;
-    if (!pad_weights(collector, err) || !lam_row_read_weight(row, column, &weight, err))
+    const bool has_weight = selection->row_weight != LAM_NOT_FOUND;
+    const bool has_target = selection->target != LAM_NOT_FOUND;
+    float weight = 0, target = 0;
+    if (!pad_weights_and_targets(collector, has_weight, has_target, err) ||
+        (has_weight && !lam_row_read_weight(row, selection->row_weight, &weight, err)) ||
+        (has_target && !lam_row_read_target(row, selection->target, &target, err)))
         return false;
-    if (is_kept)
-        collector->table->row_weights[collector->weighed_rows++] = weight;
-    return true;
-}
-
-/* The rows of a file without targets have none. */
-static bool pad_targets(lam_collector *collector, lam_error *err)
-{
-    lam_table *table = collector->table;
-    if (!lam_reserve(&table->owned_targets, &collector->target_capacity, table->rows + 1,
-                     sizeof(float), err))
-        return false;
-    for (; collector->targeted_rows < table->rows; collector->targeted_rows++)
-        table->owned_targets[collector->targeted_rows] = NAN;
-    table->targets = (lam_rows){table->owned_targets, table->rows, 1};
-    return true;
-}
-
-static bool add_target(lam_collector *collector, const lam_row_cells *row, uint32_t column,
-                       bool is_kept, lam_error *err)
-{
-    float target = 0;
-    if (column == LAM_NOT_FOUND)
-        return true;
-    if (!pad_targets(collector, err) || !lam_row_read_target(row, column, &target, err))
-        return false;
-    if (is_kept)
-        collector->table->owned_targets[collector->targeted_rows++] = target;
+    if (is_kept && has_weight)
+        collector->table->row_weights[collector->weights.count++] = weight;
+    if (is_kept && has_target)
+        collector->table->owned_targets[collector->targets.count++] = target;
     return true;
 }
 
@@ -155,7 +143,7 @@ static bool add_values(lam_collector *collector, lam_reader *reader, const lam_s
 {
     lam_table *table = collector->table;
     if (collector->is_sparse)
-        return lam_sparse_intake_add(&collector->intake, reader, features, &table->owned_sparse,
+        return lam_sparse_copier_add(&collector->copier, reader, features, &table->owned_sparse,
                                      err);
     if (!lam_reserve(&table->owned_values, &collector->value_capacity, table->rows + 1,
                      table->features * sizeof(float), err))
@@ -186,8 +174,7 @@ static bool add_row(lam_collector *collector, lam_reader *reader, const lam_sele
          !add_category(&collector->labels, reader, selection->label, is_kept, err)))
         return false;
     if (!add_side_values(collector, reader, is_kept, err) ||
-        !add_weight(collector, &cells, selection->row_weight, is_kept, err) ||
-        !add_target(collector, &cells, selection->target, is_kept, err) ||
+        !add_weight_and_target(collector, &cells, selection, is_kept, err) ||
         (collector->encoder->count > 0 &&
          !lam_encoder_read(collector->encoder, &cells, is_kept, table, err)))
         return false;
@@ -249,7 +236,7 @@ bool lam_collector_read(lam_collector *collector, lam_reader *reader,
     bool ok =
         !can_read_in_parts(collector, reader) || (parts = lam_parallel_read_create(&desc, err));
     ok = ok && (!collector->is_sparse ||
-                lam_sparse_intake_open(&collector->intake, reader, selection->features,
+                lam_sparse_copier_open(&collector->copier, reader, selection->features,
                                        collector->table->features, err));
     collector->has_row_names |= selection->row_name != LAM_NOT_FOUND || reader->row_names.count > 0;
     for (uint64_t taken = 0; ok && (ok = lam_reader_next(reader, err)) && !reader->is_finished;) {
@@ -261,7 +248,7 @@ bool lam_collector_read(lam_collector *collector, lam_reader *reader,
     }
     lam_parallel_read_destroy(&parts);
     free(text_columns);
-    lam_sparse_intake_close(&collector->intake);
+    lam_sparse_copier_close(&collector->copier);
     return ok;
 }
 
@@ -334,9 +321,11 @@ bool lam_collector_finish(lam_collector *collector, lam_error *err)
                   : lam_reserve(&column->numbers, &side->capacity, 1, sizeof(float), err)))
             return false;
     }
+    if (!pad_weights_and_targets(collector, table->row_weights, table->owned_targets, err))
+        return false;
+    if (table->owned_targets)
+        table->targets = (lam_rows){table->owned_targets, table->rows, 1};
     return (!table->label_name || pad_labels(collector, err)) &&
-           (!table->row_weights || pad_weights(collector, err)) &&
-           (!table->owned_targets || pad_targets(collector, err)) &&
            (!collector->has_row_names || collector->has_dropped_row_names ||
             pad_row_names(table, err));
 }

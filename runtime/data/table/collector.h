@@ -14,6 +14,11 @@ typedef struct lam_side_builder {
     size_t capacity; /* of the table's numbers */
 } lam_side_builder;
 
+/* How much of an array with a number for each row is filled, and allocated. */
+typedef struct lam_row_array_size {
+    size_t count, capacity;
+} lam_row_array_size;
+
 typedef struct lam_collector {
     lam_table *table; /* whose `total_rows` counts the rows so far */
     uint64_t end_row; /* rows from the table's `first_row` up to this one are kept */
@@ -22,11 +27,11 @@ typedef struct lam_collector {
     bool has_row_names, has_dropped_row_names;
     lam_category_builder labels;
     lam_encoder *encoder; /* takes the cells of categories and dates */
-    size_t weighed_rows, weight_capacity, targeted_rows, target_capacity;
+    lam_row_array_size weights, targets;
     lam_side_builder *sides;                  /* one per side column of the table */
     size_t value_capacity, file_row_capacity; /* in rows */
     bool is_sparse;                           /* the rows go into the table's `owned_sparse` */
-    lam_sparse_intake intake;                 /* of the current file */
+    lam_sparse_copier copier;                 /* of the current file */
 } lam_collector;
 
 /* Rows of a file, ascending; without `rows`, all of them. */

@@ -2,8 +2,7 @@
 
 #include "base/memory.h"
 
-/* Weights that are no counts are rounded to about 2^40 copies in all, which a double adds exactly.
- */
+/* Weights that are no counts are rounded to about 2^40 copies in all, which doubles add exactly. */
 enum { COPY_BITS = 40 };
 
 lam_weighing lam_table_weigh(const lam_table *table, const lam_share *share)
@@ -35,22 +34,17 @@ static uint64_t copies_of(const lam_table *table, double per_weight, uint64_t ro
 }
 
 /* The copies of this share, among those of all. */
-typedef struct stretch {
+typedef struct copy_range {
     uint64_t first, end, total;
-} stretch;
+} copy_range;
 
-static stretch place_copies(const lam_table *table, const lam_share *share, double per_weight)
+static copy_range place_copies(const lam_table *table, const lam_share *share, double per_weight)
 {
     uint64_t own = 0;
     for (uint64_t row = 0; row < table->rows; row++)
         own += copies_of(table, per_weight, row);
-    stretch copies = {0};
-    for (uint32_t rank = 0; rank < LAM_MAX(share->count, 1); rank++) {
-        double count = rank == share->rank ? (double)own : 0;
-        lam_share_sum(share, &count, 1);
-        copies.first += rank < share->rank ? (uint64_t)count : 0;
-        copies.total += (uint64_t)count;
-    }
+    copy_range copies = {0};
+    copies.total = lam_share_scan(share, own, &copies.first);
     copies.end = copies.first + own;
     return copies;
 }
@@ -59,10 +53,10 @@ bool lam_table_draw(const lam_table *table, const lam_share *share, lam_random r
                     uint64_t most, lam_draw *draw, lam_error *err)
 {
     const double per_weight = copies_per_weight(lam_table_weigh(table, share));
-    const stretch copies =
+    const copy_range copies =
         table->row_weights
             ? place_copies(table, share, per_weight)
-            : (stretch){table->first_row, table->first_row + table->rows, table->total_rows};
+            : (copy_range){table->first_row, table->first_row + table->rows, table->total_rows};
     *draw = (lam_draw){.count = LAM_MIN(most, copies.total)};
     uint64_t *picks = draw->picks = lam_alloc(draw->count, sizeof *picks, err);
     if (!picks)

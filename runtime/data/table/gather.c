@@ -115,8 +115,7 @@ static bool start_side_columns(gather_state *state, lam_reader *reader, lam_erro
 
 static bool fail_without_rows(const gather_state *state, lam_error *err)
 {
-    return lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&state->table->files, 0),
-                       "the data has no rows; %s",
+    return lam_fail_in(err, LAM_E_INPUT, lam_table_path(state->table), "the data has no rows; %s",
                        state->desc->options.tile > 0 ? "make data.tile smaller than the pictures"
                                                      : "check how it was made");
 }
@@ -156,7 +155,7 @@ static bool select_weights(const gather_state *state, const lam_reader *reader,
         return true;
     if (state->desc->source)
         return lam_fail_in(err, LAM_E_INPUT, reader->path,
-                           "the file lacks the column '%.200s' of data.row_weights; add it", name);
+                           "the data lacks the column '%.200s' of data.row_weights; add it", name);
     lam_notify(state->desc->load->listener, LAM_NOTE,
                "%s lacks the column '%.200s' of weights, so each row counts once", reader->path,
                name);
@@ -200,8 +199,8 @@ static bool select_columns(gather_state *state, size_t file, lam_reader *reader,
                                 &state->collector.sides[i].column, err))
             return false;
     return file > 0 || (lam_table_adopt_features(table, recipe, err) &&
-                        (!source || lam_selection_account(recipe, selection, columns, source,
-                                                          listener, table, err)));
+                        (!source || lam_selection_report(recipe, selection, columns, source,
+                                                         listener, table, err)));
 }
 
 static bool can_map(const gather_state *state, const lam_reader *reader,
@@ -220,7 +219,7 @@ static void choose_storage(gather_state *state, const lam_reader *reader)
     state->collector.is_sparse =
         reader->format->is_sparse && !state->desc->options.missing[0] && state->encoder.count == 0;
     /* Release 0.1.0 scaled libsvm files in any way, and such configs must go on working. */
-    state->table->may_fill = reader->format == &lam_libsvm_format;
+    state->table->may_densify = reader->format == &lam_libsvm_format;
 }
 
 static bool collect(gather_state *state, size_t file, lam_reader *reader,

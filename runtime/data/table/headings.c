@@ -3,9 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/words.h"
+
 enum { WORD_SIZE = 32 };
 
-/* Each list has a space on both sides of every word. */
 static const char key_words[] =
     " id idx index key no nr num number # row rowid serial seq unnamed ";
 static const char identifier_words[] = " id rowid serial unnamed ";
@@ -17,8 +18,7 @@ static const char year_words[] = " year yr jahr ";
 static const char clock_words[] = " time timestamp clock elapsed hdr ";
 static const char clock_part_words[] = " lsw msw ";
 static const char clock_side_words[] =
-    " stamp unix epoch utc s sec secs seconds ms us ns min ticks "
-    "t ce se v ";
+    " stamp unix epoch utc s sec secs seconds ms us ns min ticks t ce se v ";
 static const char event_words[] = " event # no nr num number count id index ";
 static const char output_names[] =
     " index unit row col distance cluster predicted confidence novelty file name ";
@@ -31,15 +31,6 @@ static bool is_upper(char c)
 static bool is_lower(char c)
 {
     return (c >= 'a' && c <= 'z') || (unsigned char)c > 127;
-}
-
-static bool is_listed(const char *word, const char *list)
-{
-    const size_t length = strlen(word);
-    for (const char *at = list; length > 0 && (at = strstr(at + 1, word));)
-        if (at[-1] == ' ' && at[length] == ' ')
-            return !strchr(word, ' ');
-    return false;
 }
 
 /* Copies the next word in lower case. Marks, digits and the humps of camelCase part words. */
@@ -69,7 +60,7 @@ static bool is_date_word(const char *word, const char *before, size_t words_befo
     if (words_before > 1 && strcmp(before, "to") == 0)
         return false;
     return strstr(word, "date") && !strstr(word, "idate") &&
-           (!is_listed(word, false_date_words) || strcmp(before, "last") == 0);
+           (!lg_is_among(word, false_date_words) || strcmp(before, "last") == 0);
 }
 
 lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
@@ -81,20 +72,20 @@ lam_heading lam_heading_of(const lam_columns *columns, uint32_t column)
     bool is_all_clock = true, is_all_event = true, has_event = false, is_count = false;
     size_t words = 0;
     for (char word[WORD_SIZE], before[WORD_SIZE] = ""; take_word(&name, word); words++) {
-        const bool is_part = is_listed(word, clock_part_words);
-        const bool is_clock = is_listed(word, clock_words);
+        const bool is_part = lg_is_among(word, clock_part_words);
+        const bool is_clock = lg_is_among(word, clock_words);
         /* "Sample number" is a key, but "num_cells" and "body mass index" are measurements. */
         heading.names_key = strcmp(word, "id") == 0 ||
-                            (is_listed(word, key_words) && (words < 2 || word[0] != 'i'));
-        is_count |= is_listed(word, count_words);
-        heading.names_identifier = is_listed(word, identifier_words);
-        heading.names_year |= is_listed(word, year_words);
+                            (lg_is_among(word, key_words) && (words < 2 || word[0] != 'i'));
+        is_count |= lg_is_among(word, count_words);
+        heading.names_identifier = lg_is_among(word, identifier_words);
+        heading.names_year |= lg_is_among(word, year_words);
         heading.names_date |= is_date_word(word, before, words) ||
-                              (words == 0 && *name == '\0' && is_listed(word, date_words));
+                              (words == 0 && *name == '\0' && lg_is_among(word, date_words));
         heading.names_clock |= is_clock;
         heading.names_clock_part |= is_part;
-        is_all_clock &= is_clock || is_part || is_listed(word, clock_side_words);
-        is_all_event &= is_listed(word, event_words);
+        is_all_clock &= is_clock || is_part || lg_is_among(word, clock_side_words);
+        is_all_event &= lg_is_among(word, event_words);
         has_event |= strcmp(word, "event") == 0;
         memcpy(before, word, strlen(word) + 1);
     }
@@ -129,6 +120,6 @@ bool lam_heading_is_output(const lam_columns *columns, uint32_t column, bool num
     char stem[WORD_SIZE];
     (void)snprintf(stem, sizeof stem, "%.*s", (int)(ending - name), name);
     const bool is_numbered = *ending && ending[1] && !ending[1 + strspn(ending + 1, "0123456789")];
-    return is_listed(stem, output_names) &&
+    return lg_is_among(stem, output_names) &&
            ((numbers_copies && is_numbered) || has_answers(columns, ending));
 }

@@ -30,7 +30,7 @@ bool lam_labels_become_targets(lam_table *table, lam_error *err)
     lam_categories *labels = &table->labels;
     for (size_t i = 0; i < labels->names.count; i++)
         if (isnan(amount_of(lam_strings_at(&labels->names, i))))
-            return lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&table->files, 0),
+            return lam_fail_in(err, LAM_E_INPUT, lam_table_path(table),
                                "the label '%.60s' is no finite number, as the model's targets "
                                "are; correct or empty it",
                                lam_strings_at(&labels->names, i));

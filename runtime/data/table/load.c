@@ -13,11 +13,11 @@
 #include "data/table/row_weights.h"
 #include "data/table/selection.h"
 
-static const lam_load_desc whole_and_quiet = {0};
+static const lam_load_desc default_desc = {0};
 
 /* Hands over what was made, or drops it. */
-static bool deliver(bool ok, lam_table *table, lam_table **table_out, lam_recipe *recipe,
-                    lam_recipe **recipe_out)
+static bool return_or_destroy(bool ok, lam_table *table, lam_table **table_out, lam_recipe *recipe,
+                              lam_recipe **recipe_out)
 {
     if (!ok) {
         lam_table_destroy(&table);
@@ -56,8 +56,7 @@ static bool fit(lam_table *table, lam_recipe *recipe, const lam_load_desc *desc,
     if (!scale(table, recipe, desc, err))
         return false;
     if (table->missing == table->total_rows * table->features)
-        return lam_fail_in(err, LAM_E_INPUT,
-                           table->files.count > 0 ? lam_strings_at(&table->files, 0) : NULL,
+        return lam_fail_in(err, LAM_E_INPUT, lam_table_path(table),
                            "every value of the data is missing; check how it was made");
     lam_note_missing(table, recipe, desc->listener);
     return true;
@@ -85,12 +84,12 @@ static bool gather_source(const lam_source *source, const lam_load_desc *desc, l
 bool lam_load_source(const lam_source *source, const lam_load_desc *desc, lam_table **table_out,
                      lam_recipe **recipe_out, lam_error *err)
 {
-    desc = desc ? desc : &whole_and_quiet;
+    desc = desc ? desc : &default_desc;
     lam_recipe *recipe = NULL;
     lam_table *table = lam_alloc(1, sizeof *table, err);
     bool ok = table && gather_source(source, desc, table, &recipe, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok && fit(table, recipe, desc, err);
-    return deliver(ok, table, table_out, recipe, recipe_out);
+    return return_or_destroy(ok, table, table_out, recipe, recipe_out);
 }
 
 static bool borrow_rows(lam_table *table, const lam_recipe *recipe, lam_rows rows,
@@ -132,13 +131,7 @@ static bool choose_for_rows(const lam_source *source, uint32_t features, lam_rec
 /* Each share brings its own rows, so their places follow from the counts of those before. */
 static bool place_share(lam_table *table, const lam_share *share, lam_error *err)
 {
-    table->total_rows = 0;
-    for (uint32_t rank = 0; rank < LAM_MAX(share->count, 1); rank++) {
-        double rows = rank == share->rank ? (double)table->rows : 0;
-        lam_share_sum(share, &rows, 1);
-        table->first_row += rank < share->rank ? (uint64_t)rows : 0;
-        table->total_rows += (uint64_t)rows;
-    }
+    table->total_rows = lam_share_scan(share, table->rows, &table->first_row);
     return table->total_rows > 0 ||
            lam_fail(err, LAM_E_INPUT, "there are no rows to train on; give at least one");
 }
@@ -146,7 +139,7 @@ static bool place_share(lam_table *table, const lam_share *share, lam_error *err
 bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc *desc,
                    lam_table **table_out, lam_recipe **recipe_out, lam_error *err)
 {
-    desc = desc ? desc : &whole_and_quiet;
+    desc = desc ? desc : &default_desc;
     lam_recipe *recipe = NULL;
     lam_table *table = lam_alloc(1, sizeof *table, err);
     bool ok = table && lam_source_check_for_rows(source, err) &&
@@ -156,7 +149,7 @@ bool lam_load_rows(const lam_source *source, lam_rows rows, const lam_load_desc 
     ok = lam_share_agree(&desc->share, ok, err) && ok && place_share(table, &desc->share, err) &&
          (!desc->given || lam_table_take_given(table, recipe, desc->given, &desc->share, err)) &&
          fit(table, recipe, desc, err);
-    return deliver(ok, table, table_out, recipe, recipe_out);
+    return return_or_destroy(ok, table, table_out, recipe, recipe_out);
 }
 
 static bool gather_new_data(const lam_recipe *recipe, const lam_new_data *data,
@@ -184,7 +177,7 @@ static bool gather_new_data(const lam_recipe *recipe, const lam_new_data *data,
 bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
                         const lam_load_desc *desc, lam_table **table_out, lam_error *err)
 {
-    desc = desc ? desc : &whole_and_quiet;
+    desc = desc ? desc : &default_desc;
     lam_table *table = lam_alloc(1, sizeof *table, err);
     bool ok = table && gather_new_data(recipe, data, desc, table, err);
     ok = lam_share_agree(&desc->share, ok, err) && ok &&
@@ -194,7 +187,7 @@ bool lam_load_by_recipe(const lam_recipe *recipe, const lam_new_data *data,
                          : lam_table_scale(table, recipe, &desc->share, err));
     if (ok)
         lam_note_missing(table, recipe, desc->listener);
-    return deliver(ok, table, table_out, NULL, NULL);
+    return return_or_destroy(ok, table, table_out, NULL, NULL);
 }
 
 bool lam_rows_lack_categories(const lam_recipe *recipe, uint32_t features)
@@ -204,8 +197,7 @@ bool lam_rows_lack_categories(const lam_recipe *recipe, uint32_t features)
     return features == recipe->features;
 }
 
-/* Points `rows` at a copy, which the table owns, with the categories' features as missing values.
- */
+/* Points `rows` at a copy, which the table owns, in which the categories' features are missing. */
 static bool add_missing_categories(const lam_recipe *recipe, lam_rows *rows, lam_table *table,
                                    lam_error *err)
 {
@@ -226,13 +218,13 @@ static bool add_missing_categories(const lam_recipe *recipe, lam_rows *rows, lam
 static bool load_new_rows(const lam_recipe *recipe, lam_rows rows, bool is_scaled,
                           lam_table **table_out, lam_error *err)
 {
-    const lam_share *whole = &whole_and_quiet.share;
+    const lam_share *whole = &default_desc.share;
     lam_table *table = lam_alloc(1, sizeof *table, err);
     bool ok = table && add_missing_categories(recipe, &rows, table, err) &&
               borrow_rows(table, recipe, rows, NULL, err) &&
               (is_scaled ? lam_table_scale(table, recipe, whole, err)
                          : lam_table_check(table, whole, err));
-    return deliver(ok, table, table_out, NULL, NULL);
+    return return_or_destroy(ok, table, table_out, NULL, NULL);
 }
 
 bool lam_load_rows_by_recipe(const lam_recipe *recipe, lam_rows rows, lam_table **table,
@@ -276,5 +268,5 @@ bool lam_load_sparse_rows(const lam_recipe *recipe, const lam_sparse_rows *rows,
          lam_table_settle_storage(table, desc, err) &&
          lam_table_scale(table, recipe, &desc->share, err);
     lam_recipe_destroy(&plain);
-    return deliver(ok, table, table_out, NULL, NULL);
+    return return_or_destroy(ok, table, table_out, NULL, NULL);
 }

@@ -24,7 +24,7 @@ typedef struct lam_load_desc {
     const lam_frame *frame;   /* is read in place of the files; or NULL */
     const lam_sparse_rows *sparse_rows; /* the values of rows in memory that have none */
     bool takes_sparse;                  /* otherwise sparse rows are made dense */
-    const char *needs_dense;            /* optional: why they are, as lam_table_fill() takes it */
+    const char *needs_dense; /* optional: why they are, as lam_table_densify() takes it */
     lam_fixed_scaling scaling;
     /* Optional: hears a guess at the rows of all shares, as soon as the first file is open. */
     void (*forecast)(uint64_t rows, lam_shape shape, void *user);

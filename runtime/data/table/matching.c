@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "data/table/notes.h"
 
 /* A file may lack a column of categories, whose cells are then all missing. */
 static bool is_category(const lam_recipe *recipe, uint32_t feature)
@@ -52,8 +53,8 @@ static bool match_encoded(const lam_recipe *recipe, const lam_columns *columns, 
     if (columns->count != recipe->features)
         return match_numbers(recipe, columns, selection) ||
                lam_fail_in(err, LAM_E_INPUT, path,
-                           "the file has %u columns, but the first file of training had %u; give "
-                           "it the same, or name them",
+                           "the data has %u columns, but that of training had %u; give it the "
+                           "same, or name them",
                            columns->count, recipe->column_count);
     /* The file keeps the order of training's, in which the features need not be. */
     uint32_t *before = lam_alloc((uint64_t)recipe->column_count + 1, sizeof *before, err);
@@ -144,8 +145,8 @@ static bool match_by_name(const lam_recipe *recipe, lam_columns *columns, const 
             lg_text remedy = lg_text_over(text, sizeof text);
             lam_column_suggest(&remedy, columns, name);
             ok = lam_fail_in(err, LAM_E_INPUT, path,
-                             "the file lacks the column '%.200s', which is a "
-                             "feature of the model; add or rename it: %s",
+                             "the data lacks the column '%.200s', which is a feature of the model; "
+                             "add or rename it: %s",
                              name, text);
         }
     }
@@ -196,8 +197,8 @@ static bool match_by_position(const lam_recipe *recipe, const lam_columns *colum
         selection->features[count] = LAM_NOT_FOUND;
     return count == recipe->features ||
            lam_fail_in(err, LAM_E_INPUT, path,
-                       "the file has %u columns of numbers, but the model has "
-                       "%u features; give it the same columns as the first file of training",
+                       "the data has %u columns of numbers, but the model has %u features; give it "
+                       "the columns that it was trained on",
                        count, recipe->features);
 }
 

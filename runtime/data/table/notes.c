@@ -2,12 +2,23 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
-#include "data/table/selection.h"
 
 /* With this many steps of float32 to a standard deviation, rounding adds 1% of it as noise. */
 enum { MIN_STEPS_PER_DEVIATION = 30 };
+
+void lam_name_list_add(lam_name_list *list, const char *name, const char *remark)
+{
+    const size_t length = strlen(list->text);
+    lg_text rest = lg_text_over(list->text + length, sizeof list->text - length);
+    if (list->count < LAM_MAX_NAMES_SHOWN)
+        lg_text_add(&rest, "%s'%.60s'%s", list->count > 0 ? ", " : "", name, remark);
+    else if (list->count == LAM_MAX_NAMES_SHOWN)
+        lg_text_add(&rest, " and more");
+    list->count++;
+}
 
 static uint64_t missing_in(const lam_table *table, const lam_recipe *recipe, uint32_t feature)
 {
@@ -114,8 +125,7 @@ static void note_narrow_target(const lam_table *table, const lam_listener *liste
         lam_notify(listener, LAM_WARNING,
                    "float32 cannot hold the differences within the target: near %s it rounds to "
                    "steps of %s, so the predictions and their scores mean little; subtract a "
-                   "common offset "
-                   "before saving the data",
+                   "common offset before saving the data",
                    lam_number_format(target.mean, 7).text,
                    lam_number_format(step_at(target.mean), 3).text);
 }

@@ -30,7 +30,7 @@ enum {
 typedef struct column_evidence {
     uint32_t filled, gaps;
     uint32_t numbers, amounts, dates, truths, lower_limits, upper_limits; /* among cells of text */
-    uint8_t open;                                                         /* the bits above */
+    uint8_t traits;                                                       /* the bits above */
     double first, last, least, most; /* of the numbers, or the limits */
     lam_dictionary distinct;
 } column_evidence;
@@ -92,7 +92,7 @@ static void widen_range(column_evidence *seen, double value, bool is_first)
     seen->most = is_first ? value : fmax(seen->most, value);
 }
 
-static bool weigh_number(column_evidence *seen, double value, lam_error *err)
+static bool observe_number(column_evidence *seen, double value, lam_error *err)
 {
     unsigned refuted = isnan(value) ? COUNTS_UP | COUNTS_DOWN : HAS_NO_VALUE;
     if (!isnan(value)) {
@@ -107,18 +107,18 @@ static bool weigh_number(column_evidence *seen, double value, lam_error *err)
         seen->first = is_first ? value : seen->first;
         seen->last = value;
     }
-    seen->open &= ~refuted;
-    if (isnan(value) || !(seen->open & IDENTIFIES))
+    seen->traits &= ~refuted;
+    if (isnan(value) || !(seen->traits & IDENTIFIES))
         return true;
     uint32_t index = 0;
     const bool ok =
         lam_dictionary_add(&seen->distinct, lam_number_format(value, 17).text, &index, err);
-    seen->open &= index + 1 == seen->filled ? ~0 : ~IDENTIFIES;
+    seen->traits &= index + 1 == seen->filled ? ~0 : ~IDENTIFIES;
     return ok;
 }
 
-static bool weigh_text(const lam_reader *reader, column_evidence *seen, const char *text,
-                       lam_error *err)
+static bool observe_text(const lam_reader *reader, column_evidence *seen, const char *text,
+                         lam_error *err)
 {
     lam_date date;
     const int limit = lam_cell_limit_side(text);
@@ -137,7 +137,7 @@ static bool weigh_text(const lam_reader *reader, column_evidence *seen, const ch
     return lam_dictionary_add(&seen->distinct, text, &(uint32_t){0}, err);
 }
 
-static bool weigh_row(lam_reader *reader, file_evidence *file, bool *wants_more, lam_error *err)
+static bool observe_row(lam_reader *reader, file_evidence *file, bool *wants_more, lam_error *err)
 {
     const lam_columns *columns = &reader->columns;
     const bool is_sampled = file->rows < MIN_SAMPLE_ROWS ||
@@ -147,13 +147,13 @@ static bool weigh_row(lam_reader *reader, file_evidence *file, bool *wants_more,
     *wants_more = false;
     for (uint32_t column = 0; column < columns->count; column++) {
         column_evidence *seen = &file->columns[column];
-        if (is_sampled ? seen->open : seen->open & HAS_NO_VALUE) {
-            if (!weigh_number(seen, read_number(reader, column), err))
+        if (is_sampled ? seen->traits : seen->traits & HAS_NO_VALUE) {
+            if (!observe_number(seen, read_number(reader, column), err))
                 return false;
-            *wants_more |= seen->open != 0;
+            *wants_more |= seen->traits != 0;
         } else if (is_sampled && columns->roles[column] == LAM_COLUMN_TEXT) {
             const char *text = lam_reader_text(reader, column);
-            if (text && !weigh_text(reader, seen, text, err))
+            if (text && !observe_text(reader, seen, text, err))
                 return false;
             file->bytes += text ? strlen(text) : 0;
             *wants_more = true;
@@ -172,13 +172,13 @@ static bool read_sample(lam_reader *reader, file_evidence *file, lam_error *err)
         file->is_whole = reader->is_finished && reader->rows_read == file->rows;
         if (reader->is_finished)
             break;
-        if (!weigh_row(reader, file, &wants_more, err))
+        if (!observe_row(reader, file, &wants_more, err))
             return false;
     }
     return true;
 }
 
-/* Text is costly to open and easy to wind back. With the other formats it is the reverse. */
+/* Text is costly to open and easy to rewind. With the other formats it is the reverse. */
 static bool take_sample(lam_reader *reader, const char *path, file_evidence *file, lam_error *err)
 {
     const lam_reader_desc desc = reader->desc;
@@ -196,7 +196,7 @@ static bool take_sample(lam_reader *reader, const char *path, file_evidence *fil
     return ok;
 }
 
-static uint8_t open_questions(const file_evidence *file, lam_heading heading)
+static uint8_t traits_to_test(const file_evidence *file, lam_heading heading)
 {
     return COUNTS_UP | COUNTS_DOWN | (heading.names_key ? IDENTIFIES : 0) |
            (heading.names_clock || file->has_events ? NEVER_FALLS : 0) |
@@ -209,24 +209,24 @@ static bool numbers_rows(const column_evidence *seen, lam_heading heading)
     enum { FIRST_YEAR = 1000, ROWS_PER_GAP = 5 };
     if (heading.names_year && seen->least >= FIRST_YEAR)
         return false;
-    if (seen->open & (COUNTS_UP | COUNTS_DOWN) && seen->filled >= MIN_COUNTED_ROWS &&
+    if (seen->traits & (COUNTS_UP | COUNTS_DOWN) && seen->filled >= MIN_COUNTED_ROWS &&
         seen->gaps * ROWS_PER_GAP < seen->filled)
         return true;
     const bool fills_range = seen->most - seen->least < 2.0 * seen->filled;
-    return seen->open & IDENTIFIES && seen->filled >= MIN_NAMED_ROWS &&
-           (heading.names_identifier || seen->open & COUNTS_UP || fills_range);
+    return seen->traits & IDENTIFIES && seen->filled >= MIN_NAMED_ROWS &&
+           (heading.names_identifier || seen->traits & COUNTS_UP || fills_range);
 }
 
 static lam_purpose judge_numbers(const file_evidence *file, const column_evidence *seen,
                                  lam_heading heading)
 {
-    if (seen->open & HAS_NO_VALUE)
+    if (seen->traits & HAS_NO_VALUE)
         return LAM_PURPOSE_EMPTY;
     if (heading.names_clock && (file->has_events || heading.names_clock_part))
         return LAM_PURPOSE_CLOCK;
-    if (seen->open & HOLDS_DATES && seen->filled > 0)
+    if (seen->traits & HOLDS_DATES && seen->filled > 0)
         return LAM_PURPOSE_DATE;
-    if (seen->open & NEVER_FALLS && seen->last > seen->first &&
+    if (seen->traits & NEVER_FALLS && seen->last > seen->first &&
         seen->filled >= (heading.names_clock ? MIN_NAMED_ROWS : MIN_RISING_EVENTS))
         return LAM_PURPOSE_CLOCK;
     return numbers_rows(seen, heading) ? LAM_PURPOSE_COUNTER : LAM_PURPOSE_MEASUREMENT;
@@ -297,8 +297,8 @@ bool lam_purposes_find(lam_reader *reader, const char *path, bool finds_empty, l
     columns->purposes = file.columns ? lam_alloc(columns->count, 1, err) : NULL;
     for (uint32_t column = 0; columns->purposes && column < columns->count; column++)
         if (columns->roles[column] == LAM_COLUMN_FEATURE)
-            file.columns[column].open = open_questions(&file, lam_heading_of(columns, column)) |
-                                        (finds_empty ? HAS_NO_VALUE : 0);
+            file.columns[column].traits = traits_to_test(&file, lam_heading_of(columns, column)) |
+                                          (finds_empty ? HAS_NO_VALUE : 0);
     const bool ok = columns->purposes && take_sample(reader, path, &file, err);
     if (ok)
         judge_columns(columns, &file);

@@ -48,7 +48,7 @@ static inline bool lam_is_unread_measurement(lam_purpose purpose)
 /* The column that suits as the label, where the format names none; or LAM_NOT_FOUND. */
 uint32_t lam_purposes_label(const lam_columns *columns);
 
-/* Why a column is no feature: "for only counting the rows". */
+/* Why a column is no feature: "for only numbering the rows". */
 const char *lam_purpose_reason(lam_purpose purpose);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/threads.h"
+#include "data/table/draw.h"
 
 static bool copy_weights(lam_table *table, const float *weights, lam_error *err)
 {
@@ -27,15 +28,9 @@ bool lam_table_take_weights(lam_table *table, const float *weights, const lam_sh
 
 bool lam_table_total_weights(lam_table *table, const lam_share *share, lam_error *err)
 {
-    table->total_weight = table->row_weights ? 0 : (double)table->total_rows;
-    if (!table->row_weights)
-        return true;
-    for (uint64_t row = 0; row < table->rows; row++)
-        table->total_weight += table->row_weights[row];
-    lam_share_sum(share, &table->total_weight, 1);
-    return table->total_weight > 0 ||
-           lam_fail_in(err, LAM_E_INPUT,
-                       table->files.count > 0 ? lam_strings_at(&table->files, 0) : NULL,
+    table->total_weight = lam_table_weigh(table, share).total;
+    return !table->row_weights || table->total_weight > 0 ||
+           lam_fail_in(err, LAM_E_INPUT, lam_table_path(table),
                        "every row has the weight 0; give at least one a weight above that");
 }
 

@@ -3,20 +3,8 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "data/table/notes.h"
 #include "support/suggest.h"
-
-enum { MAX_NAMES_SHOWN = 12 };
-
-void lam_name_list_add(lam_name_list *list, const char *name, const char *remark)
-{
-    const size_t length = strlen(list->text);
-    lg_text rest = lg_text_over(list->text + length, sizeof list->text - length);
-    if (list->count < MAX_NAMES_SHOWN)
-        lg_text_add(&rest, "%s'%.60s'%s", list->count > 0 ? ", " : "", name, remark);
-    else if (list->count == MAX_NAMES_SHOWN)
-        lg_text_add(&rest, " and more");
-    list->count++;
-}
 
 void lam_column_suggest(lg_text *remedy, lam_columns *columns, const char *name)
 {
@@ -27,7 +15,8 @@ void lam_column_suggest(lg_text *remedy, lam_columns *columns, const char *name)
         lg_text_add(remedy, "did you mean '%.60s'?", suggestion.best);
     } else if (lam_columns_is_named(columns)) {
         lam_name_list list = {0};
-        for (uint32_t column = 0; column < columns->count && column <= MAX_NAMES_SHOWN; column++)
+        for (uint32_t column = 0; column < columns->count && column <= LAM_MAX_NAMES_SHOWN;
+             column++)
             lam_name_list_add(&list, lam_columns_name(columns, column), "");
         lg_text_add(remedy, "its columns are %s", list.text);
     } else {

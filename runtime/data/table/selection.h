@@ -1,5 +1,6 @@
 /* Which columns of a file serve what purpose. The first file of training and the config make the
- * recipe; every file is then matched with the recipe. */
+ * recipe; every file is then matched with the recipe. selection.c finds columns by name, choice.c
+ * makes the recipe, matching.c matches, and report.c tells the user. */
 #ifndef LAM_DATA_TABLE_SELECTION_H
 #define LAM_DATA_TABLE_SELECTION_H
 
@@ -21,14 +22,6 @@ bool lam_column_of_name(lam_columns *columns, const char *name, lam_place place,
 bool lam_is_auto(lam_node *node, const lam_columns *columns);
 /* Appends the remedy for a name that no column has: the nearest name, or all of them. */
 void lam_column_suggest(lg_text *remedy, lam_columns *columns, const char *name);
-
-/* For messages: "'a', 'b' and more". Starts zeroed. */
-typedef struct lam_name_list {
-    size_t count;
-    char text[LAM_MESSAGE_SIZE / 3];
-} lam_name_list;
-
-void lam_name_list_add(lam_name_list *list, const char *name, const char *remark);
 
 typedef struct lam_choice_desc {
     const lam_source *source;
@@ -55,9 +48,9 @@ bool lam_selection_match(const lam_recipe *recipe, lam_columns *columns, const c
 
 /* Lists in the table the columns that serve no purpose. It tells of those that the user did not
  * leave out, and of features that seem to be no measurements. */
-bool lam_selection_account(const lam_recipe *recipe, const lam_selection *selection,
-                           lam_columns *columns, const lam_source *source,
-                           const lam_listener *listener, lam_table *table, lam_error *err);
+bool lam_selection_report(const lam_recipe *recipe, const lam_selection *selection,
+                          lam_columns *columns, const lam_source *source,
+                          const lam_listener *listener, lam_table *table, lam_error *err);
 /* Tells what the features are made of, unless they are simply all the columns. */
 void lam_note_variables(const lam_recipe *recipe, const lam_source *source, const lam_table *table,
                         const lam_listener *listener);

@@ -11,12 +11,25 @@ void lam_share_combine(const lam_share *share, double *values, size_t count,
         share->combine(values, count, reduction, share->user);
 }
 
-bool lam_share_agree(const lam_share *share, bool is_well, lam_error *err)
+uint64_t lam_share_scan(const lam_share *share, uint64_t own, uint64_t *before)
 {
-    double failed_rank = is_well ? INFINITY : (double)share->rank;
+    uint64_t total = 0;
+    for (uint32_t rank = 0; rank < LAM_MAX(share->count, 1); rank++) {
+        double part = rank == share->rank ? (double)own : 0;
+        lam_share_sum(share, &part, 1);
+        if (rank == share->rank)
+            *before = total;
+        total += (uint64_t)part;
+    }
+    return total;
+}
+
+bool lam_share_agree(const lam_share *share, bool ok, lam_error *err)
+{
+    double failed_rank = ok ? INFINITY : (double)share->rank;
     lam_share_combine(share, &failed_rank, 1, LAM_REDUCE_MIN);
     if (isinf(failed_rank))
-        return is_well;
+        return ok;
 
     /* Only one rank may be heard, so all learn the first failure's message. */
     double words[1 + LAM_MESSAGE_SIZE] = {0};

@@ -25,7 +25,10 @@ static inline void lam_share_sum(const lam_share *share, double *values, size_t 
     lam_share_combine(share, values, count, LAM_REDUCE_SUM);
 }
 
-/* Whether all shares are well. If not, each gets the error of the first that is not. */
-bool lam_share_agree(const lam_share *share, bool is_well, lam_error *err);
+/* The sum of `own` over all shares. *before gets the part of those of a lower rank. */
+uint64_t lam_share_scan(const lam_share *share, uint64_t own, uint64_t *before);
+
+/* Whether all shares are `ok`. If not, each gets the error of the first that is not. */
+bool lam_share_agree(const lam_share *share, bool ok, lam_error *err);
 
 #endif

@@ -88,13 +88,13 @@ bool lam_table_leave_out(lam_table *table, const char *name, const char *reason,
 bool lam_table_check_unchanged(const lam_table *table, lam_error *err)
 {
     struct stat now;
-    if (!table || !table->mapping || stat(lam_strings_at(&table->files, 0), &now) != 0)
+    if (!table || !table->mapping || stat(lam_table_path(table), &now) != 0)
         return true;
     const struct stat *then = &table->mapped_file;
     return now.st_dev != then->st_dev || now.st_ino != then->st_ino ||
            (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
             now.st_mtim.tv_nsec == then->st_mtim.tv_nsec) ||
-           lam_fail_in(err, LAM_E_INPUT, lam_strings_at(&table->files, 0),
+           lam_fail_in(err, LAM_E_INPUT, lam_table_path(table),
                        "this file has changed while it was trained on; restore it, and go on from "
                        "the last checkpoint with the option `resume`");
 }

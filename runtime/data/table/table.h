@@ -12,9 +12,8 @@
 #define LAM_MAX_FEATURES ((uint32_t)1 << 20)
 #define LAM_MAX_ROWS ((uint64_t)UINT32_MAX - 1)
 #define LAM_NO_CATEGORY UINT32_MAX
-#define LAM_MIN_ROUNDED_WHOLE                                                                      \
-    0x1p24 /* from here on, one float stands for several whole numbers                             \
-            */
+/* From here on, one float stands for several whole numbers. */
+#define LAM_MIN_ROUNDED_WHOLE 0x1p24
 
 /* A column of texts, each distinct one stored once. */
 typedef struct lam_categories {
@@ -55,7 +54,7 @@ typedef struct lam_table {
 
     /* Of sparse rows. */
     uint64_t total_entries; /* in the whole data set */
-    bool may_fill;          /* scaling that moves zero makes them dense, and is not refused */
+    bool may_densify;       /* scaling that moves zero makes them dense, and is not refused */
     struct lam_sparse_crc *sparse_crc; /* for the fingerprint */
 
     uint64_t fingerprint;
@@ -104,9 +103,14 @@ typedef void lam_row_change(const float *source, float *target, uint64_t rows, c
  * `owned_values`, or new memory if it has none. */
 void lam_table_rewrite(lam_table *table, float *block, lam_row_change *change, const void *user);
 
-/* Fails where another program has written into the file that `values` lies in. `table` may be NULL.
- */
+/* Fails if another program has written into the file that `values` lies in. `table` may be NULL. */
 bool lam_table_check_unchanged(const lam_table *table, lam_error *err);
+
+/* What messages about all of the data name: its first file, or NULL for rows from memory. */
+static inline const char *lam_table_path(const lam_table *table)
+{
+    return table->files.count > 0 ? lam_strings_at(&table->files, 0) : NULL;
+}
 
 /* The index in `files` of this share's row. */
 size_t lam_table_file_of(const lam_table *table, uint64_t row);

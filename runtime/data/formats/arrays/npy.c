@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/string_list.h"
 
 enum { VERSION_SIZE = 2, MAX_HEADER_SIZE = 1 << 16, HEADER_ALIGNMENT = 64 };
 

@@ -56,18 +56,21 @@ static int64_t list_start(const frame_field *field, const struct ArrowArray *lis
 
 /* Opening. */
 
-static bool is_sound(const frame_field *field, const struct ArrowArray *batch)
+static bool is_valid(const frame_field *field, const struct ArrowArray *batch)
 {
     if (batch->offset < 0 || field->child >= batch->n_children)
         return false;
-    int64_t end = batch->length;
-    const struct ArrowArray *array = array_of(field, batch, &end);
+    int64_t first = 0;
+    const struct ArrowArray *array = array_of(field, batch, &first);
+    const int64_t end = first + batch->length;
     if (field->list == NO_LIST)
-        return lam_arrow_is_sound(&field->type, array, end);
+        return lam_arrow_is_valid(&field->type, array, first, end);
     const lam_arrow_type offsets = {.kind = field->list == FIXED_LIST ? LAM_ARROW_NULL
                                                                       : LAM_ARROW_NUMBER};
-    return lam_arrow_is_sound(&offsets, array, end) && array->n_children == 1 &&
-           lam_arrow_is_sound(&field->type, array->children[0], list_start(field, array, end));
+    return lam_arrow_is_valid(&offsets, array, first, end) && array->n_children == 1 &&
+           list_start(field, array, first) >= 0 &&
+           lam_arrow_is_valid(&field->type, array->children[0], list_start(field, array, first),
+                              list_start(field, array, end));
 }
 
 /* pandas and DuckDB give embeddings as lists of any length. 0 unless they all have one. */
@@ -132,7 +135,7 @@ static bool add_field(lam_reader *reader, const struct ArrowSchema *schema, int6
                            "the name of column %" PRIu64 " is not UTF-8; rename it", *columns + 1);
     const bool is_readable = read_type(schema, &field);
     for (size_t i = 0; is_readable && i < frame->batch_count; i++)
-        if (!is_sound(&field, &frame->batches[i]))
+        if (!is_valid(&field, &frame->batches[i]))
             return lam_fail_in(err, LAM_E_INPUT, reader->path,
                                "batch %zu does not hold what the schema says of the column "
                                "'%.200s'; check what made the Arrow stream",

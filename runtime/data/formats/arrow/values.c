@@ -143,17 +143,18 @@ static bool has_buffers(const struct ArrowArray *array, int64_t buffers, int64_t
            (buffers == 0 || length == 0 || array->buffers[VALUES]);
 }
 
-bool lam_arrow_is_sound(const lam_arrow_type *type, const struct ArrowArray *array, int64_t length)
+bool lam_arrow_is_valid(const lam_arrow_type *type, const struct ArrowArray *array, int64_t first,
+                        int64_t end)
 {
     const int buffers = type->kind == LAM_ARROW_NULL     ? 0
                         : type->kind == LAM_ARROW_STRING ? CHARACTERS + 1
                                                          : VALUES + 1;
     if (!type->has_dictionary)
-        return has_buffers(array, buffers, length);
-    if (!has_buffers(array, VALUES + 1, length) || !array->dictionary ||
+        return has_buffers(array, buffers, end);
+    if (!has_buffers(array, VALUES + 1, end) || !array->dictionary ||
         !has_buffers(array->dictionary, buffers, LAM_MAX(array->dictionary->length, 0)))
         return false;
-    for (int64_t i = 0; i < length; i++) {
+    for (int64_t i = first; i < end; i++) {
         const int64_t code = lam_arrow_integer(array, type->code, i);
         if ((code < 0 || code >= array->dictionary->length) && !lam_arrow_is_null(array, i))
             return false;

@@ -1,5 +1,4 @@
-/* The values of one Arrow array, as numbers and as text. An index counts from the array's offset.
- */
+/* The values of one Arrow array, as numbers and as text. An index counts from its offset. */
 #ifndef LAM_DATA_FORMATS_ARROW_VALUES_H
 #define LAM_DATA_FORMATS_ARROW_VALUES_H
 
@@ -38,9 +37,10 @@ static inline bool lam_arrow_is_text(const lam_arrow_type *type)
     return type->kind >= LAM_ARROW_STRING;
 }
 
-/* Whether the array has what its type needs, and at least `length` values. The interface gives no
- * buffer's size, so those are taken on trust. The functions below rely on this check. */
-bool lam_arrow_is_sound(const lam_arrow_type *type, const struct ArrowArray *array, int64_t length);
+/* Whether the array has what its type needs for the values from `first` up to `end`. The interface
+ * gives no buffer's size, so those are taken on trust. The functions below rely on this check. */
+bool lam_arrow_is_valid(const lam_arrow_type *type, const struct ArrowArray *array, int64_t first,
+                        int64_t end);
 
 static inline bool lam_arrow_has_nulls(const struct ArrowArray *array)
 {

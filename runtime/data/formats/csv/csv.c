@@ -87,7 +87,7 @@ static bool next_row(lam_reader *reader, lam_error *err)
 {
     static const char *const totals[] = {"total", "totals", "total:", "grand total", "sum", NULL};
     delimited_state *state = reader->state;
-    if (reader->rows_read == 0) /* the file may have been wound back */
+    if (reader->rows_read == 0) /* the file may have been rewound */
         state->empty_rows = 0;
     if (!read_row(reader, err))
         return false;

@@ -9,19 +9,19 @@
 
 enum { TIFF_HEADER_SIZE = 8, TIFF_ENTRY_SIZE = 12, TIFF_VALUE_OFFSET = 8, ORIENTATION_TAG = 0x112 };
 
-typedef struct picture_turn {
+typedef struct picture_orientation {
     bool transposes, mirrors_x, mirrors_y; /* x and y are those of the stored picture */
-} picture_turn;
+} picture_orientation;
 
-static picture_turn turn_of_exif(const uint8_t *exif, size_t size)
+static picture_orientation orientation_of_exif(const uint8_t *exif, size_t size)
 {
-    static const picture_turn by_orientation[] = {
+    static const picture_orientation by_orientation[] = {
         [2] = {false, true, false}, [3] = {false, true, true}, [4] = {false, false, true},
         [5] = {true, false, false}, [6] = {true, false, true}, [7] = {true, true, true},
         [8] = {true, true, false},
     };
     if (size < TIFF_HEADER_SIZE)
-        return (picture_turn){0};
+        return (picture_orientation){0};
     bool is_big_endian = exif[0] == 'M';
     uint64_t at = lam_unsigned_read(exif + 4, 4, is_big_endian);
     uint64_t entries = at + 2 <= size ? lam_unsigned_read(exif + at, 2, is_big_endian) : 0;
@@ -31,7 +31,7 @@ static picture_turn turn_of_exif(const uint8_t *exif, size_t size)
             value < LAM_COUNT(by_orientation))
             return by_orientation[value];
     }
-    return (picture_turn){0};
+    return (picture_orientation){0};
 }
 
 bool lam_upright_start(lam_upright *upright, const lam_input *input, const lam_picture_desc *stored,
@@ -46,7 +46,7 @@ bool lam_upright_start(lam_upright *upright, const lam_input *input, const lam_p
                            stored->width, stored->height, LAM_MAX_PICTURE_SIDE,
                            LAM_MAX_PICTURE_PIXELS);
 
-    picture_turn turn = turn_of_exif(exif, exif_size);
+    picture_orientation turn = orientation_of_exif(exif, exif_size);
     lam_picture *picture = upright->picture;
     picture->width = turn.transposes ? stored->height : stored->width;
     picture->height = turn.transposes ? stored->width : stored->height;

@@ -7,8 +7,7 @@
 #include "data/formats/pictures/picture.h"
 #include "data/io/input.h"
 
-/* A picture being decoded. Pixels go straight to their upright place, so turning takes no memory.
- */
+/* A picture being decoded. Pixels go straight to their upright place, so turning takes no copy. */
 typedef struct lam_upright {
     lam_picture *picture;
     ptrdiff_t origin, x_step, y_step; /* the upright index of the stored pixel (x, y) */

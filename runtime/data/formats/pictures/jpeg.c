@@ -89,7 +89,7 @@ static bool start_upright(jpeg_decoder *decoder, lam_error *err)
 }
 
 /* Files with Adobe's marker hold their inks inverted, so that 255 is none. */
-static void inks_to_rgb(uint8_t *row, size_t width, bool is_inverted)
+static void cmyk_to_rgb(uint8_t *row, size_t width, bool is_inverted)
 {
     for (size_t i = 0; !is_inverted && i < width * 4; i++)
         row[i] = UINT8_MAX - row[i];
@@ -115,13 +115,13 @@ static bool read_picture(jpeg_decoder *decoder, lam_error *err)
     if (!decoder->row)
         return false;
 
-    bool has_inks = jpeg->num_components == 4;
-    jpeg->out_color_space = has_inks ? JCS_CMYK : JCS_RGB;
+    bool is_cmyk = jpeg->num_components == 4;
+    jpeg->out_color_space = is_cmyk ? JCS_CMYK : JCS_RGB;
     jpeg_start_decompress(jpeg);
     for (uint32_t y = 0; y < jpeg->output_height; y++) {
         jpeg_read_scanlines(jpeg, &decoder->row, 1);
-        if (has_inks)
-            inks_to_rgb(decoder->row, jpeg->output_width, jpeg->saw_Adobe_marker);
+        if (is_cmyk)
+            cmyk_to_rgb(decoder->row, jpeg->output_width, jpeg->saw_Adobe_marker);
         lam_upright_put(&decoder->upright, 0, 1, y, decoder->row, jpeg->output_width);
     }
     jpeg_finish_decompress(jpeg);

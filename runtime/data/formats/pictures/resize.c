@@ -31,22 +31,22 @@ static double cubic(double distance)
 static bool make_filter(axis_filter *filter, uint32_t from, uint32_t to, uint32_t first,
                         uint32_t count, lam_error *err)
 {
-    double ratio = (double)from / to, group = fmax(ratio, 1);
-    filter->most_taps = (size_t)ceil(4 * group) + 1;
+    double ratio = (double)from / to, filter_scale = fmax(ratio, 1);
+    filter->most_taps = (size_t)ceil(4 * filter_scale) + 1;
     filter->spans = lam_alloc(count, sizeof *filter->spans, err);
     filter->weights = lam_alloc(count * filter->most_taps, sizeof *filter->weights, err);
     if (!filter->spans || !filter->weights)
         return false;
     for (uint32_t i = 0; i < count; i++) {
         double centre = (first + i + 0.5) * ratio, total = 0;
-        uint32_t low = (uint32_t)fmax(centre - 2 * group + 0.5, 0);
-        uint32_t high = (uint32_t)fmin(centre + 2 * group + 0.5, from);
+        uint32_t low = (uint32_t)fmax(centre - 2 * filter_scale + 0.5, 0);
+        uint32_t high = (uint32_t)fmin(centre + 2 * filter_scale + 0.5, from);
         filter->spans[i] = (filter_span){low, high - low};
         for (uint32_t cell = low; cell < high; cell++)
-            total += cubic((cell + 0.5 - centre) / group);
+            total += cubic((cell + 0.5 - centre) / filter_scale);
         for (uint32_t cell = low; cell < high; cell++)
             filter->weights[i * filter->most_taps + cell - low] = (int32_t)lround(
-                cubic((cell + 0.5 - centre) / group) / total * (1 << FRACTION_BITS));
+                cubic((cell + 0.5 - centre) / filter_scale) / total * (1 << FRACTION_BITS));
     }
     return true;
 }

@@ -5,9 +5,17 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "data/table/notes.h"
 #include "data/table/purposes.h"
 
-typedef enum column_fate { UNUSED, FEATURE, OTHERWISE_USED, IGNORED, NAMES, COLORS } column_fate;
+typedef enum column_outcome {
+    UNUSED,
+    FEATURE,
+    OTHERWISE_USED,
+    IGNORED,
+    NAMES,
+    COLORS
+} column_outcome;
 
 static const char *remedy_for(lam_purpose purpose)
 {
@@ -23,52 +31,53 @@ static const char *remedy_for(lam_purpose purpose)
     return remedies[purpose] ? remedies[purpose] : "";
 }
 
-static lam_purpose purpose_told(const lam_columns *columns, uint32_t column)
+static lam_purpose reported_purpose(const lam_columns *columns, uint32_t column)
 {
     const lam_purpose purpose = lam_purpose_of(columns, column);
     return purpose == LAM_PURPOSE_FEW_TEXTS ? LAM_PURPOSE_TEXT : purpose;
 }
 
-static lam_name_list list_columns(lam_columns *columns, const uint8_t *fates, column_fate fate,
+static lam_name_list list_columns(lam_columns *columns, const uint8_t *uses, column_outcome use,
                                   lam_purpose purpose)
 {
     lam_name_list list = {0};
     for (uint32_t column = 0; column < columns->count; column++)
-        if (fates[column] == fate && purpose_told(columns, column) == purpose)
+        if (uses[column] == use && reported_purpose(columns, column) == purpose)
             lam_name_list_add(&list, lam_columns_name(columns, column), "");
     return list;
 }
 
-static void note_columns(lam_columns *columns, const uint8_t *fates, const lam_listener *listener)
+static void note_columns(lam_columns *columns, const uint8_t *uses, const lam_listener *listener)
 {
-    static const char *const doubts[LAM_PURPOSE_COUNT] = {[LAM_PURPOSE_COUNTER] = "a row number",
-                                                          [LAM_PURPOSE_CLOCK] = "a clock",
-                                                          [LAM_PURPOSE_DATE] = "a date",
-                                                          [LAM_PURPOSE_OUTPUT] = "Lamina's output"};
+    static const char *const lookalikes[LAM_PURPOSE_COUNT] = {
+        [LAM_PURPOSE_COUNTER] = "a row number",
+        [LAM_PURPOSE_CLOCK] = "a clock",
+        [LAM_PURPOSE_DATE] = "a date",
+        [LAM_PURPOSE_OUTPUT] = "Lamina's output"};
     for (lam_purpose purpose = LAM_PURPOSE_COUNTER; purpose < LAM_PURPOSE_COUNT; purpose++) {
-        lam_name_list list = list_columns(columns, fates, UNUSED, purpose);
+        lam_name_list list = list_columns(columns, uses, UNUSED, purpose);
         if (list.count > 0 && purpose != LAM_PURPOSE_LABEL)
             lam_notify(listener, lam_is_unread_measurement(purpose) ? LAM_WARNING : LAM_NOTE,
                        "left out of training %s%s: %s", lam_purpose_reason(purpose),
                        remedy_for(purpose), list.text);
-        list = list_columns(columns, fates, FEATURE, purpose);
-        if (list.count > 0 && doubts[purpose])
+        list = list_columns(columns, uses, FEATURE, purpose);
+        if (list.count > 0 && lookalikes[purpose])
             lam_notify(listener, LAM_WARNING,
                        "what looks like %s is trained on as a measurement: %s; leave it out with "
                        "data.ignore or data.only_measurements, or list the features in "
                        "data.columns",
-                       doubts[purpose], list.text);
+                       lookalikes[purpose], list.text);
     }
 }
 
-static bool mark_listed(lam_columns *columns, lam_node *list, column_fate fate, uint8_t *fates,
+static bool mark_listed(lam_columns *columns, lam_node *list, column_outcome use, uint8_t *uses,
                         lam_error *err)
 {
     for (size_t i = 0; i < lam_node_count(list); i++) {
         uint32_t column = 0;
         if (!lam_column_of_node(columns, lam_node_at(list, i), "the data", &column, err))
             return false;
-        fates[column] = fates[column] == UNUSED ? (uint8_t)fate : fates[column];
+        uses[column] = uses[column] == UNUSED ? (uint8_t)use : uses[column];
     }
     return true;
 }
@@ -81,35 +90,36 @@ static bool is_bare(const lam_columns *columns, uint32_t column)
             (columns->roles[column] == LAM_COLUMN_ROW_NAME && lam_columns_is_named(columns)));
 }
 
-bool lam_selection_account(const lam_recipe *recipe, const lam_selection *selection,
-                           lam_columns *columns, const lam_source *source,
-                           const lam_listener *listener, lam_table *table, lam_error *err)
+bool lam_selection_report(const lam_recipe *recipe, const lam_selection *selection,
+                          lam_columns *columns, const lam_source *source,
+                          const lam_listener *listener, lam_table *table, lam_error *err)
 {
-    uint8_t *fates = lam_alloc(columns->count, 1, err);
-    if (!fates)
+    uint8_t *uses = lam_alloc(columns->count, 1, err);
+    if (!uses)
         return false;
     for (uint32_t column = 0; column < columns->count; column++)
         if (is_bare(columns, column) || column == selection->label ||
             column == selection->row_weight || column == selection->target)
-            fates[column] = OTHERWISE_USED;
+            uses[column] = OTHERWISE_USED;
     for (uint32_t i = 0; i < recipe->features; i++)
-        fates[recipe->positions[i]] = recipe->kinds && recipe->kinds[i] ? OTHERWISE_USED : FEATURE;
-    bool ok = mark_listed(columns, source->names, NAMES, fates, err) &&
-              mark_listed(columns, source->color_by, COLORS, fates, err) &&
-              mark_listed(columns, source->ignore, IGNORED, fates, err);
+        uses[recipe->positions[i]] = recipe->kinds && recipe->kinds[i] ? OTHERWISE_USED : FEATURE;
+    bool ok = mark_listed(columns, source->names, NAMES, uses, err) &&
+              mark_listed(columns, source->color_by, COLORS, uses, err) &&
+              mark_listed(columns, source->ignore, IGNORED, uses, err);
     for (uint32_t column = 0; ok && column < columns->count; column++) {
-        const column_fate fate = fates[column];
-        const char *reason = fate == NAMES     ? lam_purpose_reason(LAM_PURPOSE_NAME)
-                             : fate == COLORS  ? "and kept for data.color_by"
-                             : fate == IGNORED ? "by data.ignore"
-                             : source->columns ? "by data.columns"
-                                               : lam_purpose_reason(purpose_told(columns, column));
-        ok = fate == FEATURE || fate == OTHERWISE_USED ||
+        const column_outcome use = uses[column];
+        const char *reason = use == NAMES     ? lam_purpose_reason(LAM_PURPOSE_NAME)
+                             : use == COLORS  ? "and kept for data.color_by"
+                             : use == IGNORED ? "by data.ignore"
+                             : source->columns
+                                 ? "by data.columns"
+                                 : lam_purpose_reason(reported_purpose(columns, column));
+        ok = use == FEATURE || use == OTHERWISE_USED ||
              lam_table_leave_out(table, lam_columns_name(columns, column), reason, err);
     }
     if (ok && !source->columns)
-        note_columns(columns, fates, listener);
-    free(fates);
+        note_columns(columns, uses, listener);
+    free(uses);
     return ok;
 }
 
@@ -117,9 +127,9 @@ void lam_note_variables(const lam_recipe *recipe, const lam_source *source, cons
                         const lam_listener *listener)
 {
     lam_name_list numbers = {0}, categories = {0}, dates = {0};
-    const bool is_told =
+    const bool is_reported =
         (source->only_measurements && table->ignored.count > 0) || recipe->encoded_count > 0;
-    for (uint32_t i = 0; is_told && i < lam_variable_count(recipe); i++) {
+    for (uint32_t i = 0; is_reported && i < lam_variable_count(recipe); i++) {
         const lam_variable variable = lam_variable_at(recipe, i);
         char remark[sizeof " (4294967295 values)"] = "";
         if (variable.kind == LAM_VARIABLE_CATEGORY)
