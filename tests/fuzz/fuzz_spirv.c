@@ -1,6 +1,8 @@
 /* A SPIR-V module is either refused with a message, or imported as a schema that compiles. */
 #include "support/fuzz_table.h"
 
+/* The header defines this in every C file that includes it, and the importer has one. */
+#define kDefaultMaxIdBound second_default_max_id_bound
 #include <spirv-tools/libspirv.h>
 #include <stdlib.h>
 
