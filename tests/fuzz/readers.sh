@@ -10,7 +10,9 @@ targets=("${@:3}")
 mkdir -p "$build"/corpus/{arrow,model,schema}
 cp "$root"/configs/layouts/*.yaml "$build/corpus/schema"
 cp "$root/layoutgen/example/lights/scene.yaml" "$build/corpus/schema/with_include.yaml"
-cp "$root"/tests/release/promised/*/*.safetensors "$build/corpus/model"
+find "$root/tests/release" -name '*.safetensors' | while read -r model; do
+    cp "$model" "$build/corpus/model/$(cksum <"$model" | cut -d' ' -f1)"
+done
 # A valid sparse file or picture can be small and yet need much memory: that must fail cleanly.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=128 OMP_NUM_THREADS=1
 for target in "${targets[@]}"; do
