@@ -86,7 +86,7 @@ def test_a_table_needs_no_config(lamina):
     ("shape", "size", "algorithm"),
     [
         ((3000, 200), [16, 9], "batch"),
-        ((40000, 7), [9, 5], "batch"),
+        ((66000, 7), [7, 4], "batch"),
         ((60, 2000), [14, 10], "online"),
     ],
 )

@@ -135,6 +135,9 @@ static void check_plans_agree(const lam_engine_desc *desc, const lam_cpu_kernels
                    direct);
         check_plan(desc, kernels, (lam_plan){scorings[i], &lam_probe_route, 1}, weights, direct);
     }
+    if (lam_measures_squares(desc->distance))
+        check_plan(desc, kernels, (lam_plan){&lam_sketched_scoring, &lam_shortlist_route, 1},
+                   weights, direct);
     if (kernels == lam_cpu_kernels_at(0))
         check_plan(desc, kernels, (lam_plan){0}, weights, direct);
 }
@@ -171,7 +174,8 @@ static void check_map(flavor kind, lam_distance distance, lam_grid grid, const f
         answers found = run_search(&desc, lam_cpu_kernels_at(set), plainest, weights);
         const lam_winner *direct = found.both;
         check_against_reference(&som, desc.rows, wanted, direct);
-        for (size_t row = 0; kind == TIES && distance != LAM_COSINE && row < ROWS; row++) {
+        bool has_exact_ties = kind == (distance == LAM_COSINE ? ZEROS : TIES);
+        for (size_t row = 0; has_exact_ties && row < ROWS; row += kind == ZEROS ? 11 : 1) {
             assert_int_equal(direct[row].unit, wanted[row].unit);
             assert_int_equal(direct[row].second, wanted[row].second);
         }
@@ -228,37 +232,41 @@ static void every_distance_on_hard_data(void **state)
 static void sizes_around_the_vectors_and_segments(void **state)
 {
     (void)state;
-    static const uint32_t features[] = {1, 2, 3, 15, 16, 17, 33, 48};
+    static const uint32_t features[] = {1, 2, 3, 15, 16, 17, 33, 48, 127, 128, 129};
     for (size_t i = 0; i < LAM_COUNT(features); i++)
         check_search(NOISE, LAM_EUCLIDEAN, 2 + 21 * (uint32_t)i, features[i]);
+    check_search(TIES, LAM_EUCLIDEAN, 3, 2);
+    check_search(NOISE, LAM_EUCLIDEAN, 1024, 2);
     check_search(NOISE, LAM_EUCLIDEAN, 2049, 5);
     check_search(TIES, LAM_EUCLIDEAN, 2049, 3);
     check_search(FEW_AXES, LAM_EUCLIDEAN, 300, 601);
 }
 
-static const lam_scoring *scoring_chosen_for(flavor kind)
+static lam_plan plan_chosen_for(flavor kind, uint32_t units, uint32_t features)
 {
-    enum { COUNT = 2048, UNITS = 256, FEATURES = 400 };
-    float *rows = draw_vectors(kind, COUNT, FEATURES, "rows");
-    float *weights = draw_vectors(kind, UNITS, FEATURES, "units");
-    const lam_engine_desc desc = {.grid = {.width = UNITS, .height = 1},
-                                  .rows = {.values = rows, .count = COUNT, .features = FEATURES}};
+    enum { COUNT = 2048 };
+    float *rows = draw_vectors(kind, COUNT, features, "rows");
+    float *weights = draw_vectors(kind, units, features, "units");
+    const lam_engine_desc desc = {.grid = {.width = units, .height = 1},
+                                  .rows = {.values = rows, .count = COUNT, .features = features}};
     lam_search *search;
     assert_ok(lam_search_create(&desc, lam_cpu_kernels_at(0), (lam_plan){0}, &search, &err));
     assert_ok(lam_search_prepare(search, weights, &err));
-    const lam_scoring *chosen = lam_search_plan(search).scoring;
+    lam_plan chosen = lam_search_plan(search);
     lam_search_destroy(&search);
     free(rows);
     free(weights);
     return chosen;
 }
 
-static void scoring_suits_the_data(void **state)
+static void plans_suit_the_data(void **state)
 {
     (void)state;
-    assert_ptr_equal(scoring_chosen_for(FEW_AXES), &lam_projected_scoring);
-    assert_ptr_equal(scoring_chosen_for(NOISE), &lam_sketched_scoring);
-    assert_ptr_equal(scoring_chosen_for(FAR_GROUPS), &lam_direct_scoring);
+    assert_ptr_equal(plan_chosen_for(FEW_AXES, 256, 400).scoring, &lam_projected_scoring);
+    assert_ptr_equal(plan_chosen_for(NOISE, 256, 400).scoring, &lam_sketched_scoring);
+    assert_ptr_equal(plan_chosen_for(FAR_GROUPS, 256, 400).scoring, &lam_direct_scoring);
+    assert_ptr_equal(plan_chosen_for(NOISE, 100, 21).route, &lam_shortlist_route);
+    assert_ptr_equal(plan_chosen_for(FAR_GROUPS, 100, 21).route, &lam_exhaustive_route);
 }
 
 static lam_plan run_relaxed(const lam_engine_desc *desc, const float *weights, int threads,
@@ -325,7 +333,7 @@ int main(void)
         cmocka_unit_test(every_distance_on_hard_data),
         cmocka_unit_test(sizes_around_the_vectors_and_segments),
         cmocka_unit_test(probes_on_smooth_maps),
-        cmocka_unit_test(scoring_suits_the_data),
+        cmocka_unit_test(plans_suit_the_data),
         cmocka_unit_test(the_audit_holds_a_relaxed_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -104,6 +104,14 @@ static void weighted_rows(void **state)
     check_problem(task, *state);
 }
 
+static void many_rows_on_a_small_map(void **state)
+{
+    problem task = {.grid = {3, 3}, .row_count = 66001, .features = 3, .weighted = true};
+    check_problem(task, *state);
+    task.masked = true;
+    check_problem(task, *state);
+}
+
 static void online_steps(void **state)
 {
     check_options(check_online, 4, *state);
@@ -124,5 +132,7 @@ int main(void)
         cmocka_unit_test(weighted_rows),
         cmocka_unit_test(online_steps),
     };
-    return run_on_device(tests) + cmocka_run_group_tests_name("native", tests, NULL, NULL);
+    const struct CMUnitTest native_only[] = {cmocka_unit_test(many_rows_on_a_small_map)};
+    return run_on_device(tests) + cmocka_run_group_tests_name("native", tests, NULL, NULL) +
+           cmocka_run_group_tests(native_only, NULL, NULL);
 }

@@ -115,12 +115,23 @@ static const lam_segment *codebook(lam_scorer *scorer)
     return &direct->codebook;
 }
 
-static void normalize(float *values, uint32_t count)
+/* False if the values have no length. */
+static bool normalize(float *values, uint32_t count)
 {
     double gain = inverse_length(values, count);
 #pragma omp simd
     for (uint32_t i = 0; i < count; i++)
         values[i] = (float)(gain * values[i]);
+    return gain != 0;
+}
+
+/* With no direction, a row is equally far from all the units, and no score would rule one out. */
+static void answer_with_first_units(const lam_patches *patches, lam_query *query)
+{
+    for (uint32_t unit = 0; unit < 2 && unit < patches->units; unit++) {
+        query->units[unit] = unit;
+        query->measures[unit] = 1;
+    }
 }
 
 static void load_rows(lam_scorer *scorer, lam_query *const *queries, size_t count, float *scratch)
@@ -137,8 +148,8 @@ static void load_rows(lam_scorer *scorer, lam_query *const *queries, size_t coun
             query->operand = (lam_operand){.values = query->row, .known = direct->ones};
             continue;
         }
-        if (patches->distance == LAM_COSINE)
-            normalize(values, features);
+        if (patches->distance == LAM_COSINE && !normalize(values, features) && query->known > 0)
+            answer_with_first_units(patches, query);
         query->operand = (lam_operand){.values = values, .known = known};
         scratch += lam_scorer_scratch(features);
     }

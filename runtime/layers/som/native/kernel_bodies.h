@@ -121,7 +121,14 @@ TARGET static double measure_cosine(const float *row, const float *unit, uint32_
     return isnan(cosine) ? 1 : cosine < 1 ? 1 - cosine : 0;
 }
 
+INLINE ints round_product(floats values, floats gain)
+{
+    const floats rounder = splat(0x1.8p23F); /* adding it leaves the integer in the low bits */
+    return (ints)((words)multiply_add(values, gain, rounder) - (words)rounder);
+}
+
 #include "layers/som/native/score_bodies.h"
+#include "layers/som/native/shortlist_bodies.h"
 #include "layers/som/native/sparse_bodies.h"
 
 /* Preparing rows */
@@ -174,13 +181,11 @@ TARGET static uint32_t find_gaps(const float *row, uint32_t count, uint32_t *gap
 
 TARGET static void quantize(const float *values, uint32_t count, float gain, int16_t *sketch)
 {
-    const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
     for (uint32_t at = 0; at < count || at % LAM_MAX_LANES; at += LANES) {
         floats part = at + LANES <= count ? load(values + at)
                       : at < count        ? load_first(values + at, count - at)
                                           : (floats){0};
-        ints whole = (ints)multiply_add(part, splat(gain), splat(rounder)) - (ints)splat(rounder);
-        shorts narrow = __builtin_convertvector(whole, shorts);
+        shorts narrow = __builtin_convertvector(round_product(part, splat(gain)), shorts);
         memcpy(sketch + at, &narrow, sizeof narrow);
     }
 }
@@ -232,12 +237,54 @@ TARGET static void multiply(const lam_product *job)
 
 /* Learning */
 
-TARGET static void add_residual(const float *row, const float *unit, uint32_t features,
-                                double weight, double *totals)
+INLINE void add_widened(floats values, doubles weight, double *totals)
 {
-#pragma omp simd
-    for (uint32_t i = 0; i < features; i++)
-        totals[i] += weight * lam_zero_if_missing(row[i] - unit[i]);
+    float halves[LANES];
+    store(halves, values);
+    UNROLLED
+    for (size_t at = 0; at < LANES; at += LANES / 2) {
+        doubles total = (doubles)load(totals + at);
+        store(totals + at, (floats)multiply_add_doubles(weight, load_widened(halves + at), total));
+    }
+}
+
+INLINE void add_vector(floats row, floats unit, doubles weight, double *totals, size_t counts_at)
+{
+    add_widened(zero_if_missing(row - unit), weight, totals);
+    if (counts_at)
+        add_widened(if_known(row, splat(1)), weight, totals + counts_at);
+}
+
+TARGET static void add_rows(const lam_summing *summing, const uint32_t *order, size_t count)
+{
+    enum { AHEAD = 4 };
+    const lam_summing job = *summing;
+    const size_t features = job.rows.features, rest = features % LANES, whole = features - rest;
+    for (size_t i = 0; i < count; i++) {
+        size_t index = order ? order[i] : i;
+        const lam_winner winner = job.winners[index];
+        if (winner.unit == LAM_NO_UNIT)
+            continue;
+        const float *row = job.rows.values + index * features;
+        const float *later =
+            order && i + AHEAD < count ? job.rows.values + order[i + AHEAD] * features : row;
+        const float *unit = job.weights + winner.unit * features;
+        double *record = job.records + winner.unit * job.record_length;
+        const double weight = lam_batch_weight(&job.rows, index);
+        record[LAM_SUMMED_ROWS] += weight;
+        record[LAM_SUMMED_DISTANCES] += weight * winner.distance;
+        double *totals = record + LAM_SUMMED_RESIDUALS;
+        for (size_t at = 0; at < whole; at += LANES) {
+            __builtin_prefetch(later + at);
+            add_vector(load(row + at), load(unit + at), weight - (doubles){0}, totals + at,
+                       job.counts_at);
+        }
+        __builtin_prefetch(later + features - 1);
+        if (rest)
+            add_vector(load_first(row + whole, (uint32_t)rest),
+                       load_first(unit + whole, (uint32_t)rest), weight - (doubles){0},
+                       totals + whole, job.counts_at);
+    }
 }
 
 TARGET static void pull(const float *row, float rate, uint32_t features, float *unit)
@@ -302,6 +349,7 @@ const lam_cpu_kernels KERNELS = {
                        [LAM_COSINE] = score_cosine,
                        [LAM_MANHATTAN] = score_manhattan,
                        [LAM_CHEBYSHEV] = score_chebyshev},
+    .shortlist = shortlist,
     .score_sparse = score_sparse,
     .lowest = lowest,
     .rank = rank,
@@ -312,7 +360,7 @@ const lam_cpu_kernels KERNELS = {
     .subtract = subtract,
     .quantize = quantize,
     .multiply = multiply,
-    .add_residual = add_residual,
+    .add_rows = add_rows,
     .pull = pull,
     .blend = blend,
 };

@@ -1,7 +1,5 @@
 #include "layers/som/native/kernels.h"
 
-#include <math.h>
-
 #include "base/memory.h"
 
 const lam_cpu_kernels *lam_cpu_kernels_at(size_t index)
@@ -33,12 +31,4 @@ void lam_multiply(const lam_cpu_kernels *kernels, lam_product whole, int threads
         tile.rows = LAM_MIN(LAM_TILE_ROWS, whole.rows - first);
         kernels->multiply(&tile);
     }
-}
-
-float lam_measure_to_distance(lam_distance distance, double measure, uint32_t known,
-                              uint32_t features)
-{
-    if (known != features && (distance == LAM_EUCLIDEAN || distance == LAM_MANHATTAN))
-        measure *= (double)features / known;
-    return (float)(distance == LAM_EUCLIDEAN ? sqrt(measure) : measure);
 }

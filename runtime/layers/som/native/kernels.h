@@ -1,8 +1,10 @@
-/* The inner loops of maps on the CPU. kernel_bodies.h and score_bodies.h are their one source,
+/* The inner loops of maps on the CPU. kernel_bodies.h and its parts are their one source,
  * compiled once for each instruction set. In a row, NaN is a missing value wherever a contract does
  * not say otherwise. */
 #ifndef LAM_LAYERS_SOM_NATIVE_KERNELS_H
 #define LAM_LAYERS_SOM_NATIVE_KERNELS_H
+
+#include <math.h>
 
 #include "layers/som/engine.h"
 
@@ -13,6 +15,13 @@ enum {
     LAM_PATCH_UNITS = 16, /* units that are scored together */
     LAM_SCAN_UNITS = 64   /* arrays that are scanned must be readable up to a multiple of this */
 };
+
+/* The length of a sketch. With rounding on top, its components fit 16 bits and its dot products 32.
+ */
+#define LAM_SKETCH_LENGTH 32000.0F
+/* Outside this range of squared lengths, float arithmetic loses its relative accuracy. */
+#define LAM_LEAST_SQUARE 1e-28F
+#define LAM_MOST_SQUARE 1e36F
 
 /* Units lie in patches, as [patch][step][unit]. A step is a feature, or two 16-bit components of a
  * sketch. Spare places in a patch have an infinite bias. */
@@ -51,6 +60,32 @@ typedef struct lam_reach {
     float constant, linear, quadratic;
 } lam_reach;
 
+enum { LAM_SHORTLIST_ROWS = 64, LAM_SHORTLIST_UNITS = 3, LAM_SHORTLIST_FEATURES = 128 };
+
+/* How to make full sketches of rows and to bound their scores; see sketch.h. */
+typedef struct lam_shortlisting {
+    lam_segment units;
+    uint32_t count;     /* of the units, with no spare places */
+    int32_t place_mask; /* the low bits that hold any of their places */
+    bool is_cosine;
+    const float *center; /* with a 0 after the last feature */
+    float stretch;       /* from a row's sum of squares to the square of its length */
+    float scale;         /* of the dot products, over that length */
+    float slope;         /* see lam_bound */
+    lam_reach error;     /* of a score, by that length */
+} lam_shortlisting;
+
+/* For each row, the places of the units that score lowest, in order. */
+typedef struct lam_shortlists {
+    const float *rows[LAM_SHORTLIST_ROWS];
+    const float *next; /* rows to fetch meanwhile */
+    size_t next_count;
+
+    uint32_t places[LAM_SHORTLIST_UNITS][LAM_SHORTLIST_ROWS];
+    /* The least `measure` that any unit but the earlier ones can have; NaN without a sketch. */
+    float floors[LAM_SHORTLIST_UNITS][LAM_SHORTLIST_ROWS];
+} lam_shortlists;
+
 /* product = left x right for up to LAM_TILE_ROWS rows. No value may be missing. */
 typedef struct lam_product {
     const float *left;
@@ -59,6 +94,19 @@ typedef struct lam_product {
     float *product;                  /* rows x columns */
     uint32_t rows, depth, columns;   /* `columns` is a multiple of LAM_MAX_LANES */
 } lam_product;
+
+/* A record holds a unit's sums over its rows, each by its weight: of 1, of the distance, and of
+ * row - unit, for which it has room up to a multiple of LAM_MAX_LANES. */
+enum { LAM_SUMMED_ROWS, LAM_SUMMED_DISTANCES, LAM_SUMMED_RESIDUALS = LAM_MAX_LANES / 2 };
+
+typedef struct lam_summing {
+    lam_batch rows;
+    const lam_winner *winners;
+    const float *weights; /* the units' */
+    double *records;
+    size_t record_length;
+    size_t counts_at; /* from a feature's residual to the weight of its known values, or 0 */
+} lam_summing;
 
 /* A tile of weighted sums of the same records. */
 typedef struct lam_blend {
@@ -92,6 +140,7 @@ typedef struct lam_cpu_kernels {
     lam_score *score_sketches;
     /* By lam_distance: like `measure` up to rounding; for cosine, less 1, with rows of length 1. */
     lam_score *score_directly[4];
+    void (*shortlist)(const lam_shortlisting *job, lam_shortlists *lists);
     /* bias - row.unit for a panel. Returns the sum of the row's magnitudes times their steps.
      * Meanwhile it fetches what the row `next` will need. */
     float (*score_sparse)(lam_sparse_row row, lam_sparse_row next, const lam_unit_panel *panel,
@@ -116,9 +165,8 @@ typedef struct lam_cpu_kernels {
     void (*quantize)(const float *values, uint32_t count, float gain, int16_t *sketch);
     void (*multiply)(const lam_product *product);
 
-    /* totals += row - unit. */
-    void (*add_residual)(const float *row, const float *unit, uint32_t features, double weight,
-                         double *totals);
+    /* Adds the rows that `order` lists or, without it, the first `count`. */
+    void (*add_rows)(const lam_summing *summing, const uint32_t *order, size_t count);
     /* unit += rate (row - unit). */
     void (*pull)(const float *row, float rate, uint32_t features, float *unit);
     void (*blend)(const lam_blend *blend);
@@ -155,7 +203,12 @@ static inline void lam_prefetch_row(const float *row, size_t features)
 void lam_multiply(const lam_cpu_kernels *kernels, lam_product whole, int threads);
 
 /* The distance that a `measure` over `known` of the features stands for. */
-float lam_measure_to_distance(lam_distance distance, double measure, uint32_t known,
-                              uint32_t features);
+static inline float lam_measure_to_distance(lam_distance distance, double measure, uint32_t known,
+                                            uint32_t features)
+{
+    if (known != features && (distance == LAM_EUCLIDEAN || distance == LAM_MANHATTAN))
+        measure *= (double)features / known;
+    return (float)(distance == LAM_EUCLIDEAN ? sqrt(measure) : measure);
+}
 
 #endif

@@ -65,6 +65,13 @@ INLINE floats greater_magnitude(floats most, floats values)
     return greater(most, magnitude(values));
 }
 
+INLINE void interleave(floats first, floats second, floats halves[2])
+{
+    floats lows = _mm256_unpacklo_ps(first, second), highs = _mm256_unpackhi_ps(first, second);
+    halves[0] = _mm256_permute2f128_ps(lows, highs, 0x20);
+    halves[1] = _mm256_permute2f128_ps(lows, highs, 0x31);
+}
+
 INLINE floats root(floats values)
 {
     return _mm256_sqrt_ps(values);

@@ -59,6 +59,12 @@ INLINE floats greater_magnitude(floats most, floats values)
     return greater(most, vabsq_f32(values));
 }
 
+INLINE void interleave(floats first, floats second, floats halves[2])
+{
+    halves[0] = vzip1q_f32(first, second);
+    halves[1] = vzip2q_f32(first, second);
+}
+
 INLINE floats root(floats values)
 {
     return vsqrtq_f32(values);

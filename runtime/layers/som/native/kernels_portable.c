@@ -7,8 +7,6 @@
 #define PANEL_VECTORS 2
 #include "layers/som/native/vector.h"
 
-typedef uint32_t words __attribute__((vector_size(sizeof(ints))));
-
 static bool is_supported(void)
 {
     return true;
@@ -53,6 +51,12 @@ INLINE floats greater(floats first, floats second)
 INLINE floats greater_magnitude(floats most, floats values)
 {
     return greater(most, magnitude(values));
+}
+
+INLINE void interleave(floats first, floats second, floats halves[2])
+{
+    halves[0] = (floats){first[0], second[0], first[1], second[1]};
+    halves[1] = (floats){first[2], second[2], first[3], second[3]};
 }
 
 INLINE floats root(floats values)

@@ -7,18 +7,20 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "layers/som/buckets.h"
-#include "layers/som/missing.h"
 #include "layers/som/native/online.h"
 #include "layers/som/native/search.h"
 #include "layers/som/native/smooth.h"
 #include "layers/som/rows/maker.h"
 
 enum {
-    ROWS_AHEAD = 4,
     CACHE_BYTES = 512 << 10,
     MIN_THREAD_ROWS = 384,
     ROWS_PER_UNIT = 8,
-    MAX_CHUNK_ROWS = 1 << 18
+    MAX_CHUNK_ROWS = 1 << 18,
+    RUN_ROWS = 1024,
+    PART_ROWS_PER_UNIT = 32,
+    LEAST_PARTS = 64,
+    MOST_PARTS = 256
 };
 
 typedef struct native_engine {
@@ -43,7 +45,10 @@ typedef struct native_engine {
     uint32_t chunk_rows;
     lam_winner *winners; /* of a chunk */
     lam_buckets by_unit;
-    double *residuals, *counts, *rows, *distances; /* `sums` before they are rounded */
+    uint32_t parts;
+    size_t record_length, counts_at; /* 0 without counts per feature */
+    double *records;                 /* parts x units */
+    int record_threads;              /* for a pass over them */
 } native_engine;
 
 static void *host_field(const lam_block *block, const char *path, uint64_t *count)
@@ -91,52 +96,64 @@ static bool hold_rows(native_engine *native, uint64_t first, lam_error *err)
            (first > 0 || lam_search_prepare(native->search, native->weights, err));
 }
 
-/* A unit's rows are added in their own order, whichever thread does it. */
-static void add_rows_of_unit(native_engine *native, const lam_batch *chunk, uint32_t unit)
+static double *record_of(const native_engine *native, size_t part, size_t unit)
 {
-    const lam_buckets *by_unit = &native->by_unit;
-    size_t features = native->features, at = unit * features;
-    uint32_t first = by_unit->starts[unit], end = by_unit->starts[unit + 1];
-    double *counts = native->counts + (size_t)unit * native->sums.counts_per_unit;
-    double distance = native->distances[unit], rows = native->rows[unit];
-    for (uint32_t i = first; i < end; i++) {
-        const float *row = chunk->values + by_unit->items[i] * features;
-        const float weight = lam_batch_weight(chunk, by_unit->items[i]);
-        if (i + ROWS_AHEAD < by_unit->starts[native->units])
-            lam_prefetch_row(chunk->values + by_unit->items[i + ROWS_AHEAD] * features, features);
-        native->kernels->add_residual(row, native->weights + at, native->features, weight,
-                                      native->residuals + at);
-        distance += (double)weight * native->winners[by_unit->items[i]].distance;
-        rows += weight;
-        if (native->sums.counts_per_unit > 1) {
-#pragma omp simd
-            for (size_t feature = 0; feature < features; feature++)
-                counts[feature] += lam_if_known(row[feature], weight);
-        }
-    }
-    native->distances[unit] = distance;
-    native->rows[unit] = rows;
-    if (native->sums.counts_per_unit == 1)
-        counts[0] = rows;
+    return native->records + (part * native->units + unit) * native->record_length;
 }
 
-static void sum_chunk(native_engine *native, uint64_t first, uint32_t count)
+static lam_summing summing_of(const native_engine *native, size_t part, uint64_t first,
+                              uint64_t count, const lam_winner *winners)
 {
-    const lam_batch chunk = lam_batch_part(native->held.rows, first, count);
+    return (lam_summing){.rows = lam_batch_part(native->held.rows, first, count),
+                         .winners = winners,
+                         .weights = native->weights,
+                         .records = record_of(native, part, 0),
+                         .record_length = native->record_length,
+                         .counts_at = native->counts_at};
+}
+
+/* A unit's rows are added in their own order, whichever thread does it. */
+static void sum_by_units(native_engine *native, uint64_t first, uint32_t count)
+{
+    const lam_summing summing = summing_of(native, 0, first, count, native->winners);
+    const uint32_t *starts = native->by_unit.starts;
     lam_search_run(native->search, first, count, false, native->winners);
     lam_buckets_fill(&native->by_unit, &native->winners[0].unit, sizeof(lam_winner), count);
-#pragma omp parallel for schedule(dynamic, 8)                                                      \
-    num_threads(lam_threads_for((double)count * native->features))
-    for (uint32_t unit = 0; unit < native->units; unit++)
-        add_rows_of_unit(native, &chunk, unit);
+    int threads = lam_threads_for((double)count * native->features);
+    uint32_t step = 1 + native->units / (8 * (uint32_t)threads);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (uint32_t unit = 0; unit < native->units; unit += step)
+        native->kernels->add_rows(&summing, native->by_unit.items + starts[unit],
+                                  starts[LAM_MIN(unit + step, native->units)] - starts[unit]);
+}
+
+/* Each part of the rows has its own sums, so one thread searches and adds a row in one read. */
+static void sum_by_parts(native_engine *native)
+{
+    uint64_t rows = native->held.rows.count;
+#pragma omp parallel for schedule(dynamic) num_threads(lam_search_threads(native->search))
+    for (uint32_t part = 0; part < native->parts; part++) {
+        uint64_t end = rows * (part + 1) / native->parts;
+        for (uint64_t first = rows * part / native->parts; first < end; first += RUN_ROWS) {
+            lam_winner winners[RUN_ROWS];
+            uint64_t count = LAM_MIN(RUN_ROWS, end - first);
+            const lam_summing summing = summing_of(native, part, first, count, winners);
+            lam_search_run_here(native->search, first, count, winners);
+            native->kernels->add_rows(&summing, NULL, count);
+        }
+    }
 }
 
 /* Returns where the winners of the sample go on. */
 static lam_winner *sum_held(native_engine *native, lam_winner *sample)
 {
     const lam_engine_desc *held = &native->held;
-    for (uint64_t first = 0; first < held->rows.count; first += native->chunk_rows)
-        sum_chunk(native, first, (uint32_t)LAM_MIN(native->chunk_rows, held->rows.count - first));
+    if (native->parts > 1)
+        sum_by_parts(native);
+    for (uint64_t first = 0; native->parts == 1 && first < held->rows.count;
+         first += native->chunk_rows)
+        sum_by_units(native, first,
+                     (uint32_t)LAM_MIN(native->chunk_rows, held->rows.count - first));
     if (held->sample_count == 0)
         return sample;
     lam_search_sample(native->search, sample);
@@ -158,17 +175,35 @@ static void round_to_floats(const double *sums, size_t count, float *floats)
         floats[i] = (float)sums[i];
 }
 
+/* Adds a unit's other parts to its first, in their order, and rounds that. */
+static void report_unit(const native_engine *native, size_t unit)
+{
+    const lam_host_sums *sums = &native->sums;
+    size_t features = native->features, length = native->record_length;
+    double *record = record_of(native, 0, unit);
+    for (size_t part = 1; part < native->parts; part++) {
+        const double *other = record_of(native, part, unit);
+#pragma omp simd
+        for (size_t i = 0; i < length; i++)
+            record[i] += other[i];
+    }
+    const double *residuals = record + LAM_SUMMED_RESIDUALS;
+    round_to_floats(residuals, features, sums->residuals + unit * features);
+    round_to_floats(native->counts_at ? residuals + native->counts_at : record + LAM_SUMMED_ROWS,
+                    sums->counts_per_unit, sums->counts + unit * sums->counts_per_unit);
+    sums->rows[unit] = (float)record[LAM_SUMMED_ROWS];
+    sums->distances[unit] = (float)record[LAM_SUMMED_DISTANCES];
+}
+
 static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epoch *epoch,
                 lam_error *err)
 {
     native_engine *native = (native_engine *)engine;
     const lam_engine_desc *desc = &native->desc;
-    const lam_host_sums *sums = &native->sums;
-    size_t units = native->units, values = units * native->features;
-    memset(native->residuals, 0, values * sizeof(double));
-    memset(native->distances, 0, units * sizeof(double));
-    memset(native->counts, 0, units * sums->counts_per_unit * sizeof(double));
-    memset(native->rows, 0, units * sizeof(double));
+    size_t records = (size_t)native->parts * native->units;
+#pragma omp parallel for num_threads(native->record_threads)
+    for (size_t i = 0; i < records; i++)
+        memset(record_of(native, 0, i), 0, native->record_length * sizeof(double));
 
     lam_winner *sample = epoch->sample;
     for (uint64_t first = 0; first == 0 || first < desc->rows.count; first += native->most_held) {
@@ -179,14 +214,13 @@ static bool sum(lam_engine *engine, const lam_neighborhood *then_smooth, lam_epo
         sample = sum_held(native, sample);
     }
 
-    round_to_floats(native->residuals, values, sums->residuals);
-    round_to_floats(native->counts, units * sums->counts_per_unit, sums->counts);
-    round_to_floats(native->rows, units, sums->rows);
-    round_to_floats(native->distances, units, sums->distances);
+#pragma omp parallel for num_threads(native->record_threads)
+    for (size_t unit = 0; unit < native->units; unit++)
+        report_unit(native, unit);
     *epoch = (lam_epoch){.sample = epoch->sample};
-    for (size_t unit = 0; unit < units; unit++) {
-        epoch->distance += native->distances[unit];
-        epoch->rows += native->rows[unit];
+    for (size_t unit = 0; unit < native->units; unit++) {
+        epoch->distance += record_of(native, 0, unit)[LAM_SUMMED_DISTANCES];
+        epoch->rows += record_of(native, 0, unit)[LAM_SUMMED_ROWS];
     }
     return !then_smooth || smooth(engine, then_smooth, err);
 }
@@ -229,10 +263,7 @@ static void destroy(lam_engine *engine)
     free(native->made_weights);
     free(native->held_sample);
     free(native->winners);
-    free(native->residuals);
-    free(native->counts);
-    free(native->rows);
-    free(native->distances);
+    free(native->records);
     free(native);
 }
 
@@ -248,6 +279,16 @@ static uint32_t choose_chunk_rows(const native_engine *native)
     return (uint32_t)LAM_MIN(rows, MAX_CHUNK_ROWS);
 }
 
+/* Parts pay where their sums stay in the cache, and are few beside their rows. The count of threads
+ * must have no say, for the parts decide how the sums are rounded. */
+static uint32_t choose_parts(const native_engine *native)
+{
+    uint64_t rows = LAM_MIN(native->desc.rows.count, native->most_held);
+    uint64_t parts = rows / LAM_MAX((uint64_t)PART_ROWS_PER_UNIT * native->units, RUN_ROWS);
+    bool is_cached = native->units * native->record_length * sizeof(double) <= CACHE_BYTES;
+    return is_cached && parts >= LEAST_PARTS ? (uint32_t)LAM_MIN(parts, MOST_PARTS) : 1;
+}
+
 static bool prepare_batches(native_engine *native, lam_error *err)
 {
     const lam_block *block = native->desc.sums;
@@ -259,13 +300,15 @@ static bool prepare_batches(native_engine *native, lam_error *err)
     native->sums.counts_per_unit = (uint32_t)(counts / native->units);
     native->chunk_rows = choose_chunk_rows(native);
     native->winners = lam_alloc(native->chunk_rows, sizeof(lam_winner), err);
-    native->residuals =
-        lam_alloc_aligned((uint64_t)native->units * native->features, sizeof(double), err);
-    native->distances = lam_alloc(native->units, sizeof(double), err);
-    native->counts = lam_alloc_aligned(counts, sizeof(double), err);
-    native->rows = lam_alloc(native->units, sizeof(double), err);
-    return native->winners && native->residuals && native->distances && native->counts &&
-           native->rows &&
+    size_t padded = lam_round_up(native->features, LAM_MAX_LANES);
+    native->counts_at = native->sums.counts_per_unit > 1 ? padded : 0;
+    native->record_length = LAM_SUMMED_RESIDUALS + padded + native->counts_at;
+    native->parts = choose_parts(native);
+    native->record_threads =
+        lam_threads_for((double)native->parts * native->units * (double)native->record_length);
+    native->records = lam_alloc_aligned((uint64_t)native->parts * native->units,
+                                        native->record_length * sizeof(double), err);
+    return native->winners && native->records &&
            lam_buckets_create(&native->by_unit, native->units, native->chunk_rows, err) &&
            lam_smoother_create(&native->smoother, &native->desc, native->kernels, err);
 }

@@ -16,7 +16,9 @@ enum {
     VISIT_COST = 36,
     GAP_COST = 3,
     MEASURE_COST = 80,
-    PROBING_COST = 120
+    LOADING_COST = 150,
+    PROBING_COST = 120,
+    LISTING_COST = 10
 };
 
 /* The audit raises the caution in steps until it loses at most `audited_loss` of the distance. A
@@ -63,7 +65,10 @@ static double cost_of_tally(const lam_search *search, const lam_scoring *scoring
     bool is_cached =
         (uint64_t)search->patches.units * desc->rows.features * sizeof(float) <= CACHE_BYTES;
     double measure = MEASURE_COST + desc->rows.features * (is_cached ? 0.6 : 1.5);
-    return (double)tally.in_runs * (patch + EXHAUSTIVE_COST) +
+    double listing = search->patches.units * (patch + LISTING_COST) / LAM_PATCH_UNITS + patch;
+    double loading = LOADING_COST + (scoring->keeps_rows ? 0 : desc->rows.features);
+    return (double)tally.listed * listing + (double)tally.loaded * loading +
+           (double)tally.in_runs * (patch + EXHAUSTIVE_COST) +
            (double)tally.visited * (1.3 * patch + VISIT_COST) + (double)tally.gaps * GAP_COST +
            (double)tally.measured * measure;
 }
@@ -72,9 +77,8 @@ static double cost_of(const lam_search *search, lam_plan plan, lam_trial trial)
 {
     double total = cost_of_tally(search, plan.scoring, trial.own) +
                    cost_of_tally(search, &lam_direct_scoring, trial.direct);
-    double loading = plan.scoring->keeps_rows ? 0 : search->desc->rows.features;
-    double probing = plan.route == &lam_exhaustive_route ? 0 : PROBING_COST;
-    return total / (double)LAM_MAX(trial.rows, 1) + loading + probing;
+    double probing = plan.route == &lam_probe_route ? PROBING_COST : 0;
+    return total / (double)LAM_MAX(trial.rows, 1) + probing;
 }
 
 static candidate try_plan(lam_search *search, lam_plan plan)
@@ -86,18 +90,32 @@ static candidate try_plan(lam_search *search, lam_plan plan)
     return (candidate){plan, cost_of(search, plan, trial), trial};
 }
 
+/* A route gets a trial unless the least that it can cost is too much. */
 static candidate try_routes(lam_search *search, const lam_scoring *scoring, float caution)
 {
-    bool has_probes = search->patches.probes > 0;
-    candidate first =
-        try_plan(search, (lam_plan){scoring, has_probes ? &lam_probe_route : &lam_exhaustive_route,
-                                    caution});
-    double least_exhaustive =
-        search->patches.count * (scoring->cost(search->desc) + EXHAUSTIVE_COST);
-    if (!has_probes || search->asked.route || first.cost < least_exhaustive)
-        return first;
-    candidate exhaustive = try_plan(search, (lam_plan){scoring, &lam_exhaustive_route, caution});
-    return first.cost < exhaustive.cost ? first : exhaustive;
+    const lam_route *asked = search->asked.route;
+    const struct {
+        const lam_route *route;
+        bool is_open;
+        lam_tally least;
+    } routes[] = {
+        {&lam_shortlist_route, lam_search_can_shortlist(search, scoring), {.listed = 1}},
+        {&lam_probe_route, search->patches.probes > 0, {.loaded = 1}},
+        {&lam_exhaustive_route, true, {.loaded = 1, .in_runs = search->patches.count}},
+    };
+    candidate best = {.cost = INFINITY};
+    for (size_t i = 0; i < LAM_COUNT(routes); i++) {
+        bool is_wanted =
+            !asked || routes[i].route == asked || routes[i].route == &lam_exhaustive_route;
+        if (!is_wanted || !routes[i].is_open ||
+            cost_of_tally(search, scoring, routes[i].least) >= best.cost)
+            continue;
+        candidate tried = try_plan(search, (lam_plan){scoring, routes[i].route, caution});
+        if (routes[i].route == asked)
+            return tried;
+        best = tried.cost < best.cost ? tried : best;
+    }
+    return best;
 }
 
 /* Keeps just the rows that a plan misses, and returns how much farther their winners are. More

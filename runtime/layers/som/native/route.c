@@ -208,6 +208,48 @@ static void search_all_patches(lam_workspace *work, const lam_party *party)
     }
 }
 
+/* Shortlists */
+
+static double measure_listed(const lam_patches *patches, const lam_shortlists *lists, size_t rank,
+                             size_t row, uint32_t *unit)
+{
+    *unit = patches->unit_at[lists->places[rank][row]];
+    return patches->kernels->measure[patches->distance](
+        lists->rows[row], patches->weights + (size_t)*unit * patches->features, patches->features);
+}
+
+/* Close calls come at random, so they are listed without a branch and get a loop of their own. */
+uint64_t lam_settle_shortlists(const lam_patches *patches, const lam_shortlists *lists,
+                               size_t count, bool wants_seconds, lam_winner *winners,
+                               lam_tally *tally)
+{
+    double least[LAM_SHORTLIST_ROWS];
+    uint64_t close = 0, open = 0;
+    for (size_t row = 0; row < count; row++) {
+        least[row] = measure_listed(patches, lists, 0, row, &winners[row].unit);
+        winners[row].second = LAM_NO_UNIT;
+    }
+    for (size_t row = 0; row < count; row++)
+        close |= (uint64_t)(wants_seconds || !(lists->floors[1][row] > least[row])) << row;
+    tally->listed += count;
+    tally->measured += count + (size_t)__builtin_popcountll(close);
+    for (; close; close &= close - 1) {
+        size_t row = (size_t)__builtin_ctzll(close);
+        uint32_t first = winners[row].unit, other;
+        double before = least[row], measure = measure_listed(patches, lists, 1, row, &other);
+        bool is_nearer = measure < before || (measure == before && other < first);
+        winners[row] = (lam_winner){is_nearer ? other : first, is_nearer ? first : other, 0};
+        least[row] = LAM_MIN(before, measure);
+        bool is_sure =
+            lists->floors[2][row] > (wants_seconds ? LAM_MAX(before, measure) : least[row]);
+        open |= (uint64_t)!is_sure << row;
+    }
+    for (size_t row = 0; row < count; row++)
+        winners[row].distance = lam_measure_to_distance(patches->distance, least[row],
+                                                        patches->features, patches->features);
+    return open;
+}
+
 /* Patches by their probes */
 
 /* Admits a probe that is at most `span` and a `share` of its radius away. `score` goes with `span`.
@@ -332,4 +374,5 @@ static void follow_probes(lam_workspace *work, const lam_party *party)
 }
 
 const lam_route lam_exhaustive_route = {"exhaustive", search_all_patches};
+const lam_route lam_shortlist_route = {"shortlist", search_all_patches};
 const lam_route lam_probe_route = {"probes", follow_probes};

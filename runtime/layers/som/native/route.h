@@ -7,6 +7,8 @@
 
 /* The work of some searches. */
 typedef struct lam_tally {
+    uint64_t listed;   /* rows that got a shortlist */
+    uint64_t loaded;   /* rows that a scorer loaded */
     uint64_t in_runs;  /* patches of units or probes that were scored in one run */
     uint64_t visited;  /* patches that were scored one by one */
     uint64_t gaps;     /* of sketches, once for each patch of either kind */
@@ -49,8 +51,16 @@ typedef struct lam_route {
 
 /* Scores every unit. */
 extern const lam_route lam_exhaustive_route;
+/* Scores every unit for many rows at once, and measures each row's best few. The rows that this
+ * does not settle take the exhaustive route. */
+extern const lam_route lam_shortlist_route;
 /* Scores the probes, then the patches that their radii do not rule out. */
 extern const lam_route lam_probe_route;
+
+/* Fills the winners of the rows that their lists decide, and returns a bit for each other row. */
+uint64_t lam_settle_shortlists(const lam_patches *patches, const lam_shortlists *lists,
+                               size_t count, bool wants_seconds, lam_winner *winners,
+                               lam_tally *tally);
 
 /* The rows that share each patch while it is in the cache. */
 uint32_t lam_block_rows(const lam_patches *patches);

@@ -10,10 +10,12 @@ INLINE const float *vector_of_units(const lam_segment *segment, size_t first, si
            first % LAM_PATCH_UNITS + index % PATCH_VECTORS * LANES;
 }
 
-INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment *segment,
-                               size_t first, size_t vectors, float *const *scores)
+/* The dot products of a tile of sketches, whose pairs lie `stride` apart, with some of a segment.
+ */
+INLINE void multiply_sketches(const void *const tile[LAM_TILE_ROWS], size_t stride,
+                              const lam_segment *segment, size_t first, size_t vectors,
+                              ints dots[LAM_TILE_ROWS][PANEL_VECTORS])
 {
-    ints dots[LAM_TILE_ROWS][PANEL_VECTORS];
     UNROLLED
     for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
         UNROLLED
@@ -25,7 +27,7 @@ INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment
         UNROLLED
         for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
             int32_t pair;
-            memcpy(&pair, (const int16_t *)rows[row]->values + 2 * step, sizeof pair);
+            memcpy(&pair, (const char *)tile[row] + step * stride * sizeof pair, sizeof pair);
             UNROLLED
             for (size_t i = 0; i < vectors; i++) {
                 floats pairs = load(vector_of_units(segment, first, i) + step * LAM_PATCH_UNITS);
@@ -33,6 +35,17 @@ INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment
             }
         }
     } while (++step < segment->steps);
+}
+
+INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment *segment,
+                               size_t first, size_t vectors, float *const *scores)
+{
+    const void *sketches[LAM_TILE_ROWS];
+    UNROLLED
+    for (size_t row = 0; row < LAM_TILE_ROWS; row++)
+        sketches[row] = rows[row]->values;
+    ints dots[LAM_TILE_ROWS][PANEL_VECTORS];
+    multiply_sketches(sketches, 1, segment, first, vectors, dots);
     const float *biases = segment->biases + first;
     UNROLLED
     for (size_t row = 0; row < LAM_TILE_ROWS; row++) {

@@ -14,6 +14,7 @@ typedef struct lam_bound {
 typedef struct lam_query {
     const float *row;
     uint64_t index;
+    lam_winner *winner;
     bool wants_second;
     /* Bounds allow for the worst case, which few rows come near. This share of each allowance
      * counts; below 1 the search does less work, and may miss the winner. */
@@ -52,10 +53,13 @@ struct lam_scoring {
     bool (*set_units)(lam_scorer *scorer);
     /* All the places of the patches. */
     const lam_segment *(*codebook)(lam_scorer *scorer);
-    /* Fills the scorer's part of some queries, or none of one that it cannot score. Operands may
+    /* Fills the scorer's part of some queries, or none of one that it cannot score; it may
+     * also answer one outright. Operands may
      * point into `scratch`, which has room for `count` rows and, for sketches, at least two tiles.
      */
     void (*load_rows)(lam_scorer *scorer, lam_query *const *queries, size_t count, float *scratch);
+    /* NULL if it cannot serve the shortlist route. */
+    lam_shortlisting (*shortlisting)(const lam_scorer *scorer, float caution);
     /* With `keeps_rows`, after the rows have changed. */
     void (*forget_rows)(lam_scorer *scorer);
 };

@@ -39,6 +39,10 @@ uint32_t lam_search_block_rows(const lam_search *search);
  * the plan; without, `second` is not valid. */
 void lam_search_run(lam_search *search, uint64_t first, uint64_t count, bool wants_seconds,
                     lam_winner *winners);
+/* The same without seconds, on the calling thread alone. That is one of a team of at most
+ * lam_search_threads(). */
+void lam_search_run_here(lam_search *search, uint64_t first, uint64_t count, lam_winner *winners);
+int lam_search_threads(const lam_search *search);
 /* The exact winners of the description's sample, with seconds. */
 void lam_search_sample(lam_search *search, lam_winner *winners);
 

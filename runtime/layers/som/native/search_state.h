@@ -26,6 +26,8 @@ struct lam_search {
     lam_workspace *workspaces;
 };
 
+bool lam_search_can_shortlist(const lam_search *search, const lam_scoring *scoring);
+
 /* Finds the first winners of some distinct rows, by a plan whose scorer is ready. Tallies the work
  * of that scorer, and in `direct` that for the rows which it leaves over. */
 typedef struct lam_trial {

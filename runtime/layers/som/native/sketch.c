@@ -7,11 +7,7 @@
 #include "base/memory.h"
 #include "layers/som/principal.h"
 
-/* The length of a sketch. With rounding on top, its components fit 16 bits and its dot products 32.
- */
-static const float sketch_length = 32000;
-/* Outside this range of squared lengths, float arithmetic loses its relative accuracy. */
-static const float least_square = 1e-28F, most_square = 1e36F;
+static const float dot_scale = 1 / (LAM_SKETCH_LENGTH * LAM_SKETCH_LENGTH);
 
 enum { AXES = LAM_PROJECTED_COMPONENTS - 1, CENTER_SAMPLE = 256, AXES_SAMPLE = 768 };
 
@@ -71,10 +67,10 @@ bool lam_sketcher_create(lam_sketcher *sketcher, const lam_engine_desc *desc,
         .features = features,
         .components = components,
         .stride = stride,
-        .center = lam_alloc(features, sizeof(float), err),
+        .center = lam_alloc(features + 1, sizeof(float), err),
         .origin = lam_alloc(features, sizeof(float), err),
         /* Each of two sketches is off by at most half a step in each component. */
-        .coarseness = (1.02F * sqrtf((float)components) + 0.1F) / sketch_length,
+        .coarseness = (1.02F * sqrtf((float)components) + 0.1F) / LAM_SKETCH_LENGTH,
         .rounding = ((float)features / (float)kernels->lanes + 32) * FLT_EPSILON,
     };
     if (!sketcher->center || !sketcher->origin)
@@ -120,13 +116,18 @@ static float gain_of(const lam_sketcher *sketcher, const float *vector, float *s
         return 1;
     float square =
         sketcher->kernels->subtract(vector, 1, sketcher->origin, sketcher->features, scratch);
-    return square >= least_square && square <= most_square ? 1 / sqrtf(square) : NAN;
+    return square >= LAM_LEAST_SQUARE && square <= LAM_MOST_SQUARE ? 1 / sqrtf(square) : NAN;
+}
+
+static float stretch_of(const lam_sketcher *sketcher)
+{
+    return 1 + 2 * (sketcher->doubt + sketcher->rounding);
 }
 
 /* No sketch of a vector with this sum of squares is longer. */
 static float length_of(const lam_sketcher *sketcher, float square)
 {
-    return sqrtf(square * (1 + 2 * (sketcher->doubt + sketcher->rounding)));
+    return sqrtf(square * stretch_of(sketcher));
 }
 
 static lam_sketch_size center(const lam_sketcher *sketcher, const float *vector, float gain,
@@ -163,13 +164,13 @@ void lam_sketch(const lam_sketcher *sketcher, const lam_sketch_tile *tile, float
                                          LAM_PROJECTED_COMPONENTS});
     for (size_t i = 0; i < tile->count; i++) {
         float square = tile->sizes[i]->square;
-        if (!(square <= most_square && (square >= least_square || longest > 0))) {
+        if (!(square <= LAM_MOST_SQUARE && (square >= LAM_LEAST_SQUARE || longest > 0))) {
             tile->sizes[i]->square = NAN;
             continue;
         }
         if (sketcher->axes)
             append_rest(sketcher, projections[i], square);
-        gains[i] = sketch_length / (longest > 0 ? longest : length_of(sketcher, square));
+        gains[i] = LAM_SKETCH_LENGTH / (longest > 0 ? longest : length_of(sketcher, square));
     }
     for (size_t i = 0; i < tile->count; i++) {
         if (!isnan(tile->sizes[i]->square))
@@ -182,23 +183,60 @@ float lam_sketch_length(const lam_sketcher *sketcher, const float *vector, float
 {
     float square = sketcher->kernels->subtract(vector, gain_of(sketcher, vector, scratch),
                                                sketcher->center, sketcher->features, scratch);
-    return square <= most_square ? length_of(sketcher, LAM_MAX(square, least_square)) : INFINITY;
+    return square <= LAM_MOST_SQUARE ? length_of(sketcher, LAM_MAX(square, LAM_LEAST_SQUARE))
+                                     : INFINITY;
+}
+
+static float slope_of(const lam_sketcher *sketcher)
+{
+    return sketcher->is_cosine ? 1 + 3 * sketcher->rounding : (1 + sketcher->rounding) / 2;
+}
+
+/* The worst error of a score, by the length of the row's sketch. */
+static lam_reach error_of(const lam_sketcher *sketcher, float longest)
+{
+    float rounding = sketcher->rounding;
+    lam_reach error = {rounding * longest * longest, sketcher->coarseness * longest, rounding};
+    if (sketcher->is_cosine) {
+        /* Scaled vectors miss length 1 by up to `rounding`, and each value by an epsilon more. */
+        error.constant += 2 * rounding * rounding + 2 * FLT_EPSILON * longest;
+        error.linear += 2 * FLT_EPSILON;
+    }
+    return error;
 }
 
 void lam_sketch_bound(const lam_sketcher *sketcher, lam_sketch_size size, float longest,
                       lam_query *query)
 {
-    float rounding = sketcher->rounding, slope = (1 + rounding) / 2;
+    lam_reach worst = error_of(sketcher, longest);
     float length = length_of(sketcher, size.square);
-    float error = sketcher->coarseness * length * longest +
-                  rounding * (size.square + longest * longest) +
+    float error = worst.constant + worst.linear * length + worst.quadratic * size.square +
                   (float)size.gap_count * FLT_EPSILON * longest * longest;
-    if (sketcher->is_cosine) {
-        /* Scaled vectors miss length 1 by up to `rounding`, and each value by an epsilon more. */
-        slope = 1 + 3 * rounding;
-        error += 2 * rounding * rounding + 2 * FLT_EPSILON * (length + longest);
-    }
     error *= query->caution;
-    query->operand.scale = length * longest * (1 / (sketch_length * sketch_length));
-    query->bound = (lam_bound){slope, error - size.square / 2, 2 * error};
+    query->operand.scale = length * longest * dot_scale;
+    query->bound = (lam_bound){slope_of(sketcher), error - size.square / 2, 2 * error};
+}
+
+lam_shortlisting lam_sketch_shortlisting(const lam_sketcher *sketcher, lam_segment units,
+                                         uint32_t count, float longest, float caution)
+{
+    int32_t mask = 1;
+    while ((uint32_t)mask < count - 1)
+        mask = 2 * mask + 1;
+    /* The place overwrites bits of a score, and a lane adds up its squares in longer chains. */
+    float blur = (float)(mask + 4) * FLT_EPSILON, chain = (float)sketcher->features * FLT_EPSILON;
+    lam_reach error = error_of(sketcher, longest);
+    error.constant += blur * longest * longest / 2;
+    error.linear += blur * longest;
+    error.quadratic += chain;
+    return (lam_shortlisting){
+        .units = units,
+        .count = count,
+        .place_mask = mask,
+        .is_cosine = sketcher->is_cosine,
+        .center = sketcher->center,
+        .stretch = stretch_of(sketcher),
+        .scale = longest * dot_scale,
+        .slope = slope_of(sketcher),
+        .error = {caution * error.constant, caution * error.linear, caution * error.quadratic}};
 }

@@ -60,4 +60,8 @@ float lam_sketch_length(const lam_sketcher *sketcher, const float *vector, float
 void lam_sketch_bound(const lam_sketcher *sketcher, lam_sketch_size size, float longest,
                       lam_query *query);
 
+/* The same bounds, for a kernel that sketches the rows itself. */
+lam_shortlisting lam_sketch_shortlisting(const lam_sketcher *sketcher, lam_segment units,
+                                         uint32_t count, float longest, float caution);
+
 #endif

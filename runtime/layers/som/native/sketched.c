@@ -238,6 +238,13 @@ static void load_full(lam_scorer *scorer, lam_query *const *queries, size_t coun
         pack_excesses(self);
 }
 
+static lam_shortlisting shortlisting(const lam_scorer *scorer, float caution)
+{
+    const sketch_scorer *self = (const sketch_scorer *)scorer;
+    return lam_sketch_shortlisting(&self->sketcher, self->codebook, self->patches->units,
+                                   self->longest, caution);
+}
+
 static void keep_sketches(sketch_scorer *self, lam_query *const *queries, size_t count,
                           float *scratch)
 {
@@ -294,7 +301,8 @@ const lam_scoring lam_sketched_scoring = {.name = "int16",
                                           .destroy = destroy,
                                           .set_units = set_units,
                                           .codebook = codebook,
-                                          .load_rows = load_full};
+                                          .load_rows = load_full,
+                                          .shortlisting = shortlisting};
 
 const lam_scoring lam_projected_scoring = {.name = "projected",
                                            .keeps_rows = true,

@@ -61,6 +61,13 @@ INLINE floats greater_magnitude(floats most, floats values)
     return _mm512_range_ps(most, values, GREATER_MAGNITUDE | WITHOUT_SIGN);
 }
 
+INLINE void interleave(floats first, floats second, floats halves[2])
+{
+    const ints lanes = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    halves[0] = _mm512_permutex2var_ps(first, (__m512i)lanes, second);
+    halves[1] = _mm512_permutex2var_ps(first, (__m512i)(lanes + LANES / 2), second);
+}
+
 INLINE floats root(floats values)
 {
     return _mm512_sqrt_ps(values);
