@@ -128,6 +128,7 @@ static bool run(cli_arguments *arguments, lam_error *err)
 
 int main(int argc, char **argv)
 {
+    cli_expect_failing_files();
     lam_error err = {0};
     cli_arguments arguments;
     bool ok = cli_parse(argc, argv, &arguments, &err);

@@ -187,6 +187,22 @@ def test_another_run_is_overwritten_only_by_force(lamina, tmp_path):
     assert names == {path.name for path in (tmp_path / "fresh").iterdir()} | {"notes.png"}
 
 
+def test_force_clears_the_recordings_of_the_other_run(lamina, tmp_path):
+    def train(fields):
+        keys = ("--set", f"train.record={{fields: [{fields}]}}", "--set", "layers.0.clusters=3")
+        lamina("train", "map.yaml", "--device", "cpu", "--force", *keys)
+
+    recordings = tmp_path / "runs/map/record"
+    train("som.weights, som.neurons.hits")
+    (recordings / "mine.npy").write_text("mine")
+    train("som.weights")
+    lamina("cluster", "runs/map", "--clusters", "2", "-o", "runs/map", "--force")
+    assert {path.name for path in recordings.iterdir()} == {"som.weights.npy", "mine.npy"}
+    (recordings / "mine.npy").unlink()
+    lamina("train", "map.yaml", "--device", "cpu", "--force")
+    assert not recordings.exists()
+
+
 def test_a_users_own_config_is_not_overwritten(lamina, tmp_path):
     shutil.copy(tmp_path / "map.yaml", tmp_path / "config.yaml")
     assert "would overwrite" in lamina.refuses("train", "config.yaml", "--out", ".")

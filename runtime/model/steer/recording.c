@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "data/formats/arrays/npy.h"
+#include "data/io/json.h"
 #include "model/field.h"
 #include "model/run.h"
 
@@ -53,12 +54,26 @@ uint64_t lam_recording_next(const lam_stage *stage)
     return experiment->recorded ? (stage->progress.done / every + 1) * every : UINT64_MAX;
 }
 
+#define RECORDING LAM_RECORD_FOLDER "/%s.npy"
+
+bool lam_recordings_list(const lam_model *model, json_t **paths, lam_error *err)
+{
+    lam_node *fields = model->experiment.recorded;
+    for (size_t i = 0; i < lam_node_count(fields); i++) {
+        lam_field field;
+        if (!lam_field_find(model, lam_node_text(lam_node_at(fields, i)), &field, err))
+            return false;
+        lam_json_append(paths, json_sprintf(RECORDING, field.name));
+    }
+    return *paths || lam_fail_memory(err);
+}
+
 char *lam_recording_path(const lam_model *model, const char *field, lam_error *err)
 {
     const char *file = model->run->path, *folder = model->run->folder.path;
     if (file)
-        return lam_format(err, "%.*srecord/%s.npy", (int)(lam_path_name(file) - file), file, field);
-    return lam_format(err, "%s/record/%s.npy", folder ? folder : ".", field);
+        return lam_format(err, "%.*s" RECORDING, (int)(lam_path_name(file) - file), file, field);
+    return lam_format(err, "%s/" RECORDING, folder ? folder : ".", field);
 }
 
 /* The header is written last, so that a reader never counts a frame that is not there. Frames that
@@ -87,7 +102,7 @@ static bool put_frame(const char *path, const lg_view *view, uint64_t frame, con
 
 static bool record_field(lam_model *model, const lam_field *field, uint64_t frame, lam_error *err)
 {
-    char *folder = lam_path_join(model->run->folder.path, "record", err);
+    char *folder = lam_path_join(model->run->folder.path, LAM_RECORD_FOLDER, err);
     char *path = folder ? lam_recording_path(model, field->name, err) : NULL;
     void *values =
         path ? lam_alloc(lam_scalar_count(&field->view), lg_scalar_size(field->view.scalar), err)

@@ -96,6 +96,8 @@ void lam_recording_check(const lam_model *model);
 uint64_t lam_recording_next(const lam_stage *stage);
 /* Keeps the stage's recorded fields, if a frame is due at the step that it has come to. */
 bool lam_recording_add(const lam_stage *stage, lam_error *err);
+/* Appends record/FIELD.npy for each recorded field. */
+bool lam_recordings_list(const lam_model *model, json_t **paths, lam_error *err);
 /* FOLDER/record/FIELD.npy, to free(). */
 char *lam_recording_path(const lam_model *model, const char *field, lam_error *err);
 

@@ -272,16 +272,22 @@ static bool is_input(const lam_folder *folder, const char *name, const lam_strin
     return false;
 }
 
+static bool is_listed(const json_t *names, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *listed = json_string_value(json_array_get(names, i));
+        if (listed && strcmp(listed, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_from_a_run(const lam_folder *folder, const json_t *old_outputs, const char *name)
 {
     if (strcmp(name, LAM_CONFIG_FILE) == 0)
         return has_run_config(folder);
-    for (size_t i = 0; i < json_array_size(old_outputs); i++) {
-        const char *listed = json_string_value(json_array_get(old_outputs, i));
-        if (listed && strcmp(listed, name) == 0)
-            return true;
-    }
-    return !old_outputs && has_run_config(folder) && holds(folder, LAM_HISTORY_FILE);
+    return old_outputs ? is_listed(old_outputs, name)
+                       : has_run_config(folder) && holds(folder, LAM_HISTORY_FILE);
 }
 
 /* "hits.png" becomes "hits.lamina.png". */
@@ -354,6 +360,21 @@ bool lam_drafts_settle_names(lam_folder *folder, const lam_strings *inputs,
     return ok && (job.outputs || lam_fail_memory(err));
 }
 
+/* Recordings are written in place, so one of this run may already have an old one's name. */
+static void remove_old_recording(const lam_folder *folder, const char *path)
+{
+    static const char prefix[] = LAM_RECORD_FOLDER "/";
+    if (strncmp(path, prefix, strlen(prefix)) != 0 || strchr(path + strlen(prefix), '/') ||
+        is_listed(folder->outputs, path))
+        return;
+    DIR *recordings = open_inner(folder->locked, LAM_RECORD_FOLDER);
+    if (!recordings)
+        return;
+    unlinkat(dirfd(recordings), path + strlen(prefix), 0);
+    closedir(recordings);
+    unlinkat(dirfd(folder->locked), LAM_RECORD_FOLDER, AT_REMOVEDIR); /* if it is empty */
+}
+
 static void remove_old_outputs(const lam_folder *folder, const lam_strings *inputs)
 {
     json_t *names = NULL;
@@ -361,8 +382,11 @@ static void remove_old_outputs(const lam_folder *folder, const lam_strings *inpu
     (void)list_old_outputs(folder, &names, &shortage);
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        if (name && name[0] != '.' && !strchr(name, '/') && strcmp(name, LAM_MODEL_FILE) != 0 &&
-            is_from_a_run(folder, names, name) && !is_input(folder, name, inputs))
+        if (!name || name[0] == '.' || is_input(folder, name, inputs))
+            continue;
+        if (strchr(name, '/'))
+            remove_old_recording(folder, name);
+        else if (strcmp(name, LAM_MODEL_FILE) != 0 && is_from_a_run(folder, names, name))
             unlinkat(dirfd(folder->locked), name, 0);
     }
     json_decref(names);

@@ -14,6 +14,7 @@
 
 #define LAM_CONFIG_FILE "config.yaml"
 #define LAM_HISTORY_FILE "history.csv"
+#define LAM_RECORD_FOLDER "record"
 #define LAM_CONFIG_HEADING "# The config of a Lamina run, with every default filled in.\n"
 
 typedef struct lam_folder {

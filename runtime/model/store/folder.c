@@ -69,6 +69,7 @@ static bool commit(lam_model *model, lam_error *err)
     const lam_strings *inputs = model->table ? &model->table->files : &no_files;
     char *path = lam_path_join(folder->drafts, LAM_MODEL_FILE, err);
     const bool ok = path && lam_drafts_settle_names(folder, inputs, &model->listener, err) &&
+                    lam_recordings_list(model, &folder->outputs, err) &&
                     lam_store_save(model, path, true, err) &&
                     lam_drafts_commit(folder, inputs, err);
     free(path);
