@@ -285,36 +285,63 @@ static lam_plan run_relaxed(const lam_engine_desc *desc, const float *weights, i
     return plan;
 }
 
-/* Every `stray`th unit of a smooth map lies anywhere, which misleads its patch's probe. */
-static lam_plan check_relaxed(lam_distance distance, size_t stray)
-{
-    enum { COUNT = 4100, FEATURES = 12, UNITS = 24 * 24 };
-    static lam_winner alone[COUNT], together[COUNT];
-    float *rows = draw_vectors(NOISE, COUNT, FEATURES, "rows");
-    float *strays = draw_vectors(NOISE, UNITS, FEATURES, "units");
-    const lam_engine_desc desc = {.grid = {.width = 24, .height = 24},
-                                  .distance = distance,
-                                  .rows = {.values = rows, .count = COUNT, .features = FEATURES}};
-    float *weights = draw_sheet(NOISE, desc.grid, FEATURES);
-    for (size_t i = 0; i < (size_t)UNITS * FEATURES; i++)
-        weights[i] = (i / FEATURES + 1) % stray ? weights[i] : strays[i];
+enum { AUDITED_ROWS = 4100, AUDITED_FEATURES = 12, AUDITED_UNITS = 24 * 24 };
+static const lam_grid audited_grid = {.width = 24, .height = 24};
 
+/* Frees the rows and the weights. */
+static lam_plan check_loss(lam_distance distance, float *rows, float *weights)
+{
+    static lam_winner alone[AUDITED_ROWS], together[AUDITED_ROWS];
+    const lam_engine_desc desc = {
+        .grid = audited_grid,
+        .distance = distance,
+        .rows = {.values = rows, .count = AUDITED_ROWS, .features = AUDITED_FEATURES}};
     lam_plan plan = run_relaxed(&desc, weights, 1, alone);
     run_relaxed(&desc, weights, 3, together);
     assert_memory_equal(alone, together, sizeof alone);
     ref_som som = reference_of(&desc, weights);
     double got = 0, want = 0;
-    for (size_t row = 0; row < COUNT; row++) {
-        got += ref_som_distance(&som, rows + row * FEATURES, alone[row].unit);
-        want += ref_som_search(&som, rows + row * FEATURES).distance;
+    for (size_t row = 0; row < AUDITED_ROWS; row++) {
+        got += ref_som_distance(&som, rows + row * AUDITED_FEATURES, alone[row].unit);
+        want += ref_som_search(&som, rows + row * AUDITED_FEATURES).distance;
     }
     if (!(got <= 1.0001 * want))
         fail_msg("winners are %.4f%% too far", 100 * (got / want - 1));
     free(som.weights);
     free(rows);
-    free(strays);
     free(weights);
     return plan;
+}
+
+/* Every `stray`th unit of a smooth map lies anywhere, which misleads its patch's probe. */
+static lam_plan check_relaxed(lam_distance distance, size_t stray)
+{
+    float *strays = draw_vectors(NOISE, AUDITED_UNITS, AUDITED_FEATURES, "units");
+    float *weights = draw_sheet(NOISE, audited_grid, AUDITED_FEATURES);
+    for (size_t i = 0; i < (size_t)AUDITED_UNITS * AUDITED_FEATURES; i++)
+        weights[i] = (i / AUDITED_FEATURES + 1) % stray ? weights[i] : strays[i];
+    free(strays);
+    return check_loss(distance, draw_vectors(NOISE, AUDITED_ROWS, AUDITED_FEATURES, "rows"),
+                      weights);
+}
+
+/* So few rows belong to one unit that an audit may see none of them. The unit lies off the far end
+ * of the map, and well inside a wide patch. */
+static void rare_rows_keep_their_unit(void **state)
+{
+    (void)state;
+    enum { RARE = 0, RIM = 1, FAR = 500 };
+    float *rows = draw_vectors(NOISE, AUDITED_ROWS, AUDITED_FEATURES, "rows");
+    float(*units)[AUDITED_FEATURES] = (void *)draw_sheet(NOISE, audited_grid, AUDITED_FEATURES);
+    for (size_t i = 0; i < AUDITED_FEATURES; i++) {
+        units[RARE][i] = units[FAR][i] + (i % 2 ? 0.4F : -0.4F);
+        units[RIM][i] -= 4 * (units[RARE][i] - units[RIM][i]);
+    }
+    for (size_t i = 0; i < (size_t)AUDITED_ROWS * AUDITED_FEATURES; i++) {
+        size_t row = i / AUDITED_FEATURES, unit = row % 998 == 0 ? RARE : 100 + row % 470;
+        rows[i] = units[unit][i % AUDITED_FEATURES] + 0.1F * rows[i];
+    }
+    check_loss(LAM_EUCLIDEAN, rows, units[0]);
 }
 
 static void the_audit_holds_a_relaxed_search(void **state)
@@ -335,6 +362,7 @@ int main(void)
         cmocka_unit_test(probes_on_smooth_maps),
         cmocka_unit_test(plans_suit_the_data),
         cmocka_unit_test(the_audit_holds_a_relaxed_search),
+        cmocka_unit_test(rare_rows_keep_their_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

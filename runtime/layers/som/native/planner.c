@@ -22,9 +22,12 @@ enum {
 };
 
 /* The audit raises the caution in steps until it loses at most `audited_loss` of the distance. A
- * few of its rows make up that loss, so a margin goes on top. */
-static const float least_caution = 0.1F, caution_step = 1.125F, caution_margin = 1.25F;
+ * few of its rows make up that loss, so a margin goes on top. That is no smaller where the caution
+ * is low, for a small audit may pass there by luck. */
+static const float least_caution = 0.1F, caution_step = 1.125F, caution_margin = 0.125F;
 static const double audited_loss = 3e-5, audit_share = 0.08;
+/* An audit is too small if one miss of the usual size loses more than this. */
+static const double audit_grain = 5e-5;
 /* The share of the exact plan's cost above which a relaxed one is not worth its loss. */
 static const double worthwhile = 0.8;
 
@@ -32,6 +35,7 @@ typedef struct candidate {
     lam_plan plan;
     double cost; /* of a row */
     lam_trial trial;
+    double needed_audit; /* rows */
 } candidate;
 
 /* Some rows with their true winners, and room for those that a plan has missed so far. */
@@ -40,6 +44,7 @@ typedef struct audit {
     uint64_t *rows, *missed_rows;
     lam_winner *winners, *found;
     float *missed_distances;
+    double losses, squared_losses; /* of the misses at every caution so far */
 } audit;
 
 /* One row at random from each of `count` equal stretches. */
@@ -87,7 +92,7 @@ static candidate try_plan(lam_search *search, lam_plan plan)
     lam_winner winners[TRIAL_ROWS];
     spread_rows(search->desc->rows.count, trial_rows(search), rows);
     lam_trial trial = lam_search_try(search, plan, rows, trial_rows(search), winners);
-    return (candidate){plan, cost_of(search, plan, trial), trial};
+    return (candidate){plan, cost_of(search, plan, trial), trial, 0};
 }
 
 /* A route gets a trial unless the least that it can cost is too much. */
@@ -128,11 +133,14 @@ static double keep_misses(lam_search *search, lam_plan plan, audit *check, uint3
     for (uint32_t i = 0; i < *count; i++) {
         if (check->found[i].distance <= check->missed_distances[i])
             continue;
-        loss += (double)check->found[i].distance - check->missed_distances[i];
+        double lost = (double)check->found[i].distance - check->missed_distances[i];
+        loss += lost;
+        check->squared_losses += lost * lost;
         check->missed_rows[kept] = check->missed_rows[i];
         check->missed_distances[kept++] = check->missed_distances[i];
     }
     *count = kept;
+    check->losses += loss;
     return loss;
 }
 
@@ -141,6 +149,7 @@ static candidate try_by_audit(lam_search *search, const lam_scoring *scoring, au
     lam_plan plan = try_routes(search, scoring, least_caution).plan;
     uint32_t count = check->count;
     double total = 0;
+    check->losses = check->squared_losses = 0;
     for (uint32_t i = 0; i < count; i++) {
         check->missed_rows[i] = check->rows[i];
         check->missed_distances[i] = check->winners[i].distance;
@@ -148,7 +157,10 @@ static candidate try_by_audit(lam_search *search, const lam_scoring *scoring, au
     }
     while (plan.caution < 1 && !(keep_misses(search, plan, check, &count) <= audited_loss * total))
         plan.caution *= caution_step;
-    return try_routes(search, scoring, fminf(plan.caution * caution_margin, 1));
+    candidate passed = try_routes(search, scoring, fminf(plan.caution + caution_margin, 1));
+    double usual_miss = check->losses > 0 ? check->squared_losses / check->losses : 0;
+    passed.needed_audit = usual_miss > 0 ? check->count * usual_miss / (audit_grain * total) : 0;
+    return passed;
 }
 
 /* A dearer scoring costs time to set up, so it gets a trial only if it would clearly beat the best
@@ -263,6 +275,13 @@ bool lam_search_relax(lam_search *search, lam_error *err)
     double count = fmin(fmax(affordable, LEAST_AUDIT), MOST_AUDIT);
     if (!choose_by_audit(search, (uint32_t)count, &best, err))
         return false;
+    if (best.needed_audit > count) {
+        double saved_rows = (double)rows * (worthwhile - best.cost / search->exact_cost);
+        if (!(best.needed_audit < fmin(saved_rows, UINT32_MAX)))
+            return true;
+        if (!choose_by_audit(search, (uint32_t)best.needed_audit, &best, err))
+            return false;
+    }
     if (best.cost < worthwhile * search->exact_cost)
         search->plan = best.plan;
     return true;

@@ -252,13 +252,14 @@ uint64_t lam_settle_shortlists(const lam_patches *patches, const lam_shortlists 
 
 /* Patches by their probes */
 
-/* Admits a probe that is at most `span` and a `share` of its radius away. `score` goes with `span`.
- */
+/* Admits a probe that is at most `span` and its radius away, with only a `share` of the terms that
+ * the radius adds. Its square keeps that same share, or rows at the rim of a wide patch would be
+ * lost. `score` goes with `span`. */
 static lam_reach reach_from(const lam_patches *patches, float slope, float score, float span,
                             float share)
 {
     if (lam_measures_squares(patches->distance))
-        return (lam_reach){score, 2 * slope * span * share, slope * share * share};
+        return (lam_reach){score, 2 * slope * span * share, slope * share};
     return (lam_reach){score, slope * share, 0};
 }
 
