@@ -56,9 +56,14 @@ uint span_of(const Projection projection)
 }
 
 // A field is a disc, which reaches half a cell past its radius.
+int squared_reach(const Projection projection)
+{
+    return projection.radius * (projection.radius + 1);
+}
+
 bool is_in_disc(const Projection projection, ivec2 gap)
 {
-    return gap.x * gap.x + gap.y * gap.y <= projection.radius * (projection.radius + 1);
+    return gap.x * gap.x + gap.y * gap.y <= squared_reach(projection);
 }
 
 // From the field's centre to one of the cells of its square.
@@ -79,12 +84,16 @@ uint weight_index(const Projection projection, uvec2 neuron, ivec2 gap)
            projection.offset + cell.y * span_of(projection) + cell.x;
 }
 
-float weight_at(const Projection projection, uvec2 neuron, ivec2 gap)
+float kernel_at(const Projection projection, ivec2 gap)
 {
-    if (projection.kernel < 0)
-        return own.weights[weight_index(projection, neuron, gap)];
     ivec2 cell = gap + SHEET_KERNEL_SPAN / 2;
     return given.kernels[projection.kernel][cell.y][cell.x];
+}
+
+float weight_at(const Projection projection, uvec2 neuron, ivec2 gap)
+{
+    return projection.kernel < 0 ? own.weights[weight_index(projection, neuron, gap)]
+                                 : kernel_at(projection, gap);
 }
 
 // What a field's sum is multiplied by.

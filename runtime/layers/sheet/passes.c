@@ -7,7 +7,8 @@
 #include "shaders/sheet/passes.h"
 #include "support/text.h"
 
-enum { TILE = 4 }; /* settle.comp's */
+enum { TILE = 4 };                /* settle.comp's */
+enum { LEAST_INVOCATIONS = 128 }; /* in a workgroup, on any device */
 
 _Static_assert(SHEET_PASS_PROJECTIONS == LAM_MAX_PROJECTIONS, "the parameters hold them all");
 
@@ -47,14 +48,14 @@ static bool wants_teams(const lam_sheet *sheet, const lam_gpu_info *info)
     return !info->software || 2 * cells > LAM_LOOP_BUDGET || getenv("LAMINA_SHEET_TEAMS");
 }
 
-/* `teams` is how many neurons share a workgroup on a GPU. */
+/* On a GPU, `teams` neurons share a workgroup of so many invocations. */
 static bool load_pass(const lam_sheet *sheet, lam_kernel_desc desc, uint32_t teams,
-                      lam_sheet_pass *pass, lam_error *err)
+                      uint32_t invocations, lam_sheet_pass *pass, lam_error *err)
 {
     lam_gpu *gpu = sheet->layer.gpu;
     const lam_gpu_info *info = lam_gpu_describe(gpu);
     const bool has_teams = wants_teams(sheet, info);
-    const uint32_t invocations = info->workgroup_invocations >= 256 ? 256 : 128;
+    invocations = info->workgroup_invocations >= invocations ? invocations : LEAST_INVOCATIONS;
     pass->teams = has_teams ? teams : TILE * TILE;
     desc.defines[0] = (lg_constant){"TEAMS", pass->teams};
     desc.defines[1] = (lg_constant){"TEAM", has_teams ? invocations / teams : 1};
@@ -95,11 +96,11 @@ static bool load_passes(lam_sheet_work *work, bool learns, lam_error *err)
                                    .reads = {SOURCE_BLOCKS, "SheetFixed", "SheetBefore"},
                                    .writes = {"SheetNeurons", "SheetStatus", "SheetWords"}};
     /* Few neurons learn at a time, so each gets more lanes. */
-    return load_pass(sheet, drive, 16, &work->drive, err) &&
+    return load_pass(sheet, drive, 16, 256, &work->drive, err) &&
            (sheet->afferent_count == sheet->projection_count ||
-            load_pass(sheet, settle, TILE * TILE, &work->settle, err)) &&
+            load_pass(sheet, settle, TILE * TILE, LEAST_INVOCATIONS, &work->settle, err)) &&
            (!learns || !lam_layer_learns(&sheet->layer) ||
-            load_pass(sheet, learn, 4, &work->learn, err));
+            load_pass(sheet, learn, 4, 256, &work->learn, err));
 }
 
 /* A band is whole tiles, and starts where a binding may. */
