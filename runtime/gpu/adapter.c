@@ -102,19 +102,10 @@ static void describe_subgroups(lam_adapter *adapter,
     }
 }
 
-static const char *kind_name(VkPhysicalDeviceType type)
-{
-    switch (type) {
-    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
-        return "discrete";
-    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
-        return "integrated";
-    case VK_PHYSICAL_DEVICE_TYPE_CPU:
-        return "software";
-    default:
-        return "virtual";
-    }
-}
+static const char *const class_names[] = {[LAM_CLASS_DISCRETE] = "discrete",
+                                          [LAM_CLASS_INTEGRATED] = "integrated",
+                                          [LAM_CLASS_VIRTUAL] = "virtual",
+                                          [LAM_CLASS_SOFTWARE] = "software"};
 
 static void probe_properties(lam_adapter *adapter)
 {
@@ -143,7 +134,7 @@ static void probe_properties(lam_adapter *adapter)
     snprintf(info->name, sizeof info->name, "%s", all.properties.deviceName);
     snprintf(info->driver, sizeof info->driver, "%.100s %.150s", driver.driverName,
              driver.driverInfo);
-    info->kind = kind_name(all.properties.deviceType);
+    info->kind = class_names[lam_device_class_of(all.properties.deviceType)];
     info->software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     /* Some drivers cannot address a buffer past 4 GiB, and they index a binding with signed ints.
      */

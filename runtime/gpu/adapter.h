@@ -2,6 +2,7 @@
 #ifndef LAM_GPU_ADAPTER_H
 #define LAM_GPU_ADAPTER_H
 
+#include "gpu/choice.h"
 #include "gpu/compiler.h"
 #include "gpu/cooperative_matrix.h"
 #include "gpu/instance.h"
@@ -43,6 +44,10 @@ void lam_adapter_release(lam_adapter *adapter);
 /* The device that `desc` asks for. */
 bool lam_adapter_choose(VkInstance instance, const lam_gpu_desc *desc, VkPhysicalDevice *handle,
                         lam_error *err);
+
+enum { LAM_VENDOR_NVIDIA = 0x10de };
+
+lam_device_class lam_device_class_of(VkPhysicalDeviceType type);
 
 /* Sets info.matrices to the best form that the device and LAMINA_MATRICES allow. */
 bool lam_adapter_find_matrices(lam_adapter *adapter, lam_compiler *compiler, lam_error *err);

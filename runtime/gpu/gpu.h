@@ -16,13 +16,18 @@ typedef struct lam_kernel lam_kernel;
 
 /* Devices */
 
-/* Which form of 16 x 16 x 16 cooperative matrices (float16 in, float32 sums) works here. */
+/* Which form of cooperative matrices (float16 in, float32 sums) works here. */
 typedef enum lam_matrix_form {
     LAM_MATRIX_NONE,
     LAM_MATRIX_NV,
     LAM_MATRIX_KHR,
     LAM_MATRIX_EMULATED /* slow: lets tests run matrix kernels on a software device */
 } lam_matrix_form;
+
+/* Each side is 16 or 8. Shaders always see 16 x 16 x 16, which may be made of several. */
+typedef struct lam_matrix_shape {
+    uint32_t rows, columns, depth;
+} lam_matrix_shape;
 
 typedef struct lam_gpu_info {
     char name[256], driver[256];
@@ -39,7 +44,13 @@ typedef struct lam_gpu_info {
     bool keeps_nan;           /* on request, it does not optimize NaN and infinity away */
     lam_matrix_form matrices; /* the form that the device runs */
     bool rewrites_matrices;   /* the compiler has only the NV form, which is rewritten as KHR */
+    lam_matrix_shape matrix_shape;
+    /* About how many operands of 16 x 16 a subgroup's registers hold; 0 without matrices. */
+    uint32_t register_tiles;
 } lam_gpu_info;
+
+/* A kernel that keeps 64 x 64 sums in each subgroup needs so many. */
+enum { LAM_TILES_FOR_PRODUCTS = 32 };
 
 typedef struct lam_gpu_desc {
     const char *device;    /* NULL for the best, a number from lam_gpu_list(), or part of a name */
@@ -98,7 +109,7 @@ typedef struct lam_slice {
 
 /* Kernels */
 
-enum { LAM_MAX_SCHEMAS = 4, LAM_MAX_BINDINGS = 12, LAM_MAX_DEFINES = 32 };
+enum { LAM_MAX_SCHEMAS = 4, LAM_MAX_BINDINGS = 12, LAM_MAX_DEFINES = 40 };
 
 /* lavapipe silently stops an invocation's loops after 65,535 turns in all. Stay below this. */
 enum { LAM_LOOP_BUDGET = 32768 };

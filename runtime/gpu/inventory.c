@@ -5,9 +5,7 @@
 #include "gpu/adapter.h"
 #include "gpu/choice.h"
 
-enum { NVIDIA = 0x10de };
-
-static lam_device_class class_of(VkPhysicalDeviceType type)
+lam_device_class lam_device_class_of(VkPhysicalDeviceType type)
 {
     switch (type) {
     case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
@@ -60,9 +58,9 @@ static void list_candidates(VkInstance instance, VkPhysicalDevice handles[LAM_MA
         if (properties.apiVersion < VK_API_VERSION_1_1)
             continue;
         lam_candidate *item = &list->items[list->count];
-        *item = (lam_candidate){.class = class_of(properties.deviceType),
+        *item = (lam_candidate){.class = lam_device_class_of(properties.deviceType),
                                 .gibibytes = lam_divide_up(own_memory(handles[i]), 1024 * LAM_MIB),
-                                .is_nvidia = properties.vendorID == NVIDIA};
+                                .is_nvidia = properties.vendorID == LAM_VENDOR_NVIDIA};
         memcpy(item->name, properties.deviceName, sizeof item->name);
         if (item->is_nvidia)
             identify(handles[i], item);

@@ -15,10 +15,9 @@ enum { SCOPE_SUBGROUP = 3 };
 enum { NEW_CONSTANTS = SCOPE_SUBGROUP + 1, CONSTANT_WORDS = 4 };
 
 typedef struct rewriter {
-    const uint32_t **definitions; /* of scalar types and constants, by id */
+    const uint32_t **definitions; /* of scalar types, constants and lengths, by id */
     uint32_t first_new_id;
     bool has_constants;
-    uint32_t measured_type, length_id;
     uint32_t *out;
 } rewriter;
 
@@ -62,26 +61,28 @@ static void rewrite_order(const rewriter *self, uint32_t *pair)
     pair[0] = self->first_new_id + (by_column ? BY_COLUMN : BY_ROW);
 }
 
+/* The instruction that takes a matrix's length, if `id` comes from one. */
+static const uint32_t *length_behind(const rewriter *self, uint32_t id)
+{
+    const uint32_t *definition = self->definitions[id];
+    return definition && lam_spirv_opcode(definition) == OP_SPEC_CONSTANT_OP ? definition : NULL;
+}
+
 /* The old compiler makes a matrix's length a specialization constant, then a signed one, and
- * NVIDIA's driver crashes on those. Both are dropped, and the length is taken where
- * lam_sums_length(), their one user, casts it back. Returns whether the instruction is dealt with.
- */
+ * NVIDIA's driver crashes on those. Both are dropped, and the length is taken where matrix.glsl,
+ * their one user, casts it back. Returns whether the instruction is dealt with. */
 static bool rewrite_length(rewriter *self, const uint32_t *instruction)
 {
     uint32_t opcode = lam_spirv_opcode(instruction);
-    if (opcode == OP_BITCAST && instruction[3] == self->length_id) {
-        const uint32_t operands[] = {instruction[1], instruction[2], self->measured_type};
+    const uint32_t *length = opcode == OP_BITCAST ? length_behind(self, instruction[3]) : NULL;
+    if (length) {
+        const uint32_t operands[] = {instruction[1], instruction[2], length[4]};
         emit(self, khr_opcode(NV_LENGTH), operands, LAM_COUNT(operands));
-        return true;
+    } else if (opcode == OP_SPEC_CONSTANT_OP) {
+        length = instruction[3] == NV_LENGTH ? instruction : length_behind(self, instruction[4]);
+        self->definitions[instruction[2]] = length;
     }
-    if (opcode != OP_SPEC_CONSTANT_OP)
-        return false;
-    if (instruction[3] == NV_LENGTH)
-        self->measured_type = instruction[4];
-    else if (instruction[4] != self->length_id)
-        return false;
-    self->length_id = instruction[2];
-    return true;
+    return length != NULL;
 }
 
 static void rewrite(rewriter *self, const uint32_t *instruction)

@@ -53,6 +53,9 @@ static void write_features(lg_text *out, const lam_gpu_info *info)
          info->matrices == LAM_MATRIX_NV || info->rewrites_matrices,
          {"GL_KHR_memory_scope_semantics", "GL_NV_cooperative_matrix"}},
         {"LAM_MATRIX_REWRITTEN", info->rewrites_matrices, {0}},
+        {"LAM_MATRIX_ROWS", info->matrix_shape.rows, {0}},
+        {"LAM_MATRIX_COLUMNS", info->matrix_shape.columns, {0}},
+        {"LAM_MATRIX_DEPTH", info->matrix_shape.depth, {0}},
     };
     lg_text_add(out, "#extension GL_EXT_control_flow_attributes : require\n");
     for (size_t i = 0; i < LAM_COUNT(features); i++) {

@@ -74,6 +74,8 @@ typedef struct lam_trainer {
      * `progress.finished`. The model is never saved after a step that failed, unless the error is
      * LAM_E_DIVERGED and the step has set the model's `is_rolled_back`. */
     bool (*step)(lam_stage *stage, lam_error *err);
+    /* Before a save or a mark: keeps what the next step needs that is in no block. */
+    bool (*keep)(lam_stage *stage, lam_error *err);
     /* After the last step: final metrics, clusters, the best weights. */
     bool (*finish)(lam_stage *stage, lam_error *err);
     /* Its own tables in the run's folder; after the last stage, in every process of a group. */

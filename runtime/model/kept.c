@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "layers/family.h"
 
 struct lam_kept {
     lam_kept *next;
@@ -26,10 +27,9 @@ static lg_view view_of(lam_kept_shape shape)
                      .stride = {shape.columns * size, size}};
 }
 
-void *lam_stage_keep(lam_stage *stage, const char *name, lam_kept_shape shape, lam_error *err)
+static void *append(lam_kept **end, const char *name, lam_kept_shape shape, lam_error *err)
 {
-    lam_stage_forget(stage, name);
-    lam_kept *kept = lam_alloc(1, sizeof *kept, err), **end = &stage->kept;
+    lam_kept *kept = lam_alloc(1, sizeof *kept, err);
     void *values = kept ? lam_alloc(bytes_of(shape), 1, err) : NULL;
     if (!values) {
         free(kept);
@@ -44,6 +44,12 @@ void *lam_stage_keep(lam_stage *stage, const char *name, lam_kept_shape shape, l
     return values;
 }
 
+void *lam_stage_keep(lam_stage *stage, const char *name, lam_kept_shape shape, lam_error *err)
+{
+    lam_stage_forget(stage, name);
+    return append(&stage->kept, name, shape, err);
+}
+
 const void *lam_stage_kept(const lam_stage *stage, const char *name, lam_kept_shape *shape)
 {
     const lam_kept *kept = stage->kept;
@@ -56,9 +62,9 @@ const void *lam_stage_kept(const lam_stage *stage, const char *name, lam_kept_sh
     return fits && kept->shape.rows == shape->rows ? kept->block.host : NULL;
 }
 
-void lam_stage_forget(lam_stage *stage, const char *name)
+static void forget(lam_kept **link, const char *name)
 {
-    for (lam_kept **link = &stage->kept; *link;) {
+    while (*link) {
         lam_kept *kept = *link;
         if (name && strcmp(kept->name, name) != 0) {
             link = &kept->next;
@@ -68,6 +74,29 @@ void lam_stage_forget(lam_stage *stage, const char *name)
         free(kept->block.host);
         free(kept);
     }
+}
+
+void lam_stage_forget(lam_stage *stage, const char *name)
+{
+    forget(&stage->kept, name);
+}
+
+bool lam_stage_update_kept(lam_stage *stage, lam_error *err)
+{
+    const lam_trainer *trainer = stage->family->trainer;
+    return !trainer->keep || trainer->keep(stage, err);
+}
+
+bool lam_kept_copy(lam_kept **target, const lam_kept *source, lam_error *err)
+{
+    forget(target, NULL);
+    for (; source; source = source->next) {
+        void *values = append(target, source->name, source->shape, err);
+        if (!values)
+            return false;
+        memcpy(values, source->block.host, source->block.bytes);
+    }
+    return true;
 }
 
 static lam_field field_of(lam_layer *layer, lam_kept *kept)
@@ -132,7 +161,9 @@ static bool read_one(lam_stage *stage, const lam_tensor_file *file, const char *
                             (uint64_t)json_integer_value(json_array_get(lengths, 1))};
     if ((double)shape.rows * (double)shape.columns > (double)file->size)
         return true;
-    for (; shape.scalar <= LG_FLOAT64; shape.scalar++) {
+    static const lg_scalar scalars[] = {LG_FLOAT32, LG_FLOAT64, LG_UINT32};
+    for (size_t i = 0; i < LAM_COUNT(scalars); i++) {
+        shape.scalar = scalars[i];
         const lg_view view = view_of(shape);
         const void *saved = lam_tensor_file_find(file, key, &view);
         if (saved) {

@@ -7,7 +7,7 @@
 #include "model/field.h"
 #include "model/store/safetensors.h"
 
-/* A matrix of LG_FLOAT32 or LG_FLOAT64. */
+/* A matrix of LG_FLOAT32, LG_FLOAT64 or LG_UINT32. */
 typedef struct lam_kept_shape {
     lg_scalar scalar;
     uint64_t rows, columns;
@@ -21,6 +21,11 @@ void *lam_stage_keep(lam_stage *stage, const char *name, lam_kept_shape shape, l
 const void *lam_stage_kept(const lam_stage *stage, const char *name, lam_kept_shape *shape);
 /* NULL forgets them all. */
 void lam_stage_forget(lam_stage *stage, const char *name);
+
+/* Lets its trainer add what the next step needs, before the stage is saved or marked. */
+bool lam_stage_update_kept(lam_stage *stage, lam_error *err);
+/* Replaces a whole list. A copy of NULL frees it, and cannot fail. */
+bool lam_kept_copy(lam_kept **target, const lam_kept *source, lam_error *err);
 
 /* As fields of the stage's first layer, to be read. They belong to no layout. */
 

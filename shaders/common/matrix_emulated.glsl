@@ -5,12 +5,6 @@
 
 const uint LAM_LINES = 16 / LAM_SUBGROUP_SIZE;
 
-/* lavapipe 25 takes a subgroup's barrier for the workgroup's, and never resumes a subgroup that
- * waits alone. On a processor the lanes of a subgroup run in step, so they need not wait. */
-#if LAM_SOFTWARE
-#define subgroupBarrier subgroupMemoryBarrierShared
-#endif
-
 #define lam_left uvec4[2 * LAM_LINES]
 #define lam_right uvec4[2 * LAM_LINES]
 #define lam_sums float[16 * LAM_LINES]
@@ -57,6 +51,11 @@ uint lam_half_bits(uvec4 halves, uint index)
 
 #define lam_store_sums(matrix, array, first, stride, by_column)                                    \
     LAM_EACH(lam_i, 16 * LAM_LINES) LAM_SUM_AT(array, first, stride, by_column) = matrix[lam_i]
+
+#define lam_sums_length() (16 * LAM_LINES)
+#define lam_right_parts() (2 * LAM_LINES)
+#define lam_right_part(right, part) right[part]
+#define lam_set_right_part(right, part, words) right[part] = (words)
 
 lam_sums lam_sums_of(float value)
 {

@@ -7,7 +7,7 @@
 #include "som/halves.glsl"
 
 const uint WORKGROUP = 128, ROW_LANES = WORKGROUP / MAP_BLEND_PACKS;
-const uint SKETCH_OCTETS = MAP_NARROW_FEATURES / 8;
+const uint SKETCH_OCTETS = MAP_SKETCH_FEATURES / 8;
 
 layout(local_size_x = WORKGROUP) in;
 
@@ -16,7 +16,7 @@ shared vec4 parts[WORKGROUP];
 /* sketch.comp gives each of its lanes every sixteenth axis, and stores them side by side. */
 uint axis_of_element(uint element)
 {
-    return element / 4 + element % 4 * (MAP_NARROW_FEATURES / 4);
+    return element / 4 + element % 4 * (MAP_SKETCH_FEATURES / 4);
 }
 
 mat2x4 weights_of(uint row, uint octet)

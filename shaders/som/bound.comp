@@ -1,5 +1,7 @@
-/* Scores each row against its guess. Less a margin, a rival must reach that to be searched. */
+/* Scores each row against its guess. Less a margin, a rival must reach that to be searched. While
+ * probing it is the guess's probe instead, and there is no margin. */
 #include "som/halves.glsl"
+#include "som/probes.glsl"
 #include "som/team.glsl"
 
 const uint TURNS = (OCTETS + TEAM_LANES - 1) / TEAM_LANES;
@@ -22,7 +24,8 @@ float team_bound(uint row, uint guess)
         product += octet < OCTETS ? part : 0;
     }
     product = team_sum(product);
-    float margin = SCREEN_MARGIN * (row_square + guess_square) + screen_floor();
+    float margin =
+        params.is_probing ? 0 : SCREEN_MARGIN * (row_square + guess_square) + screen_floor();
     return overflows(max(row_square, guess_square)) ? -1e30
                                                     : product - 0.5 * (guess_square + margin);
 }
@@ -45,10 +48,10 @@ void main()
 {
     uint position = team_index();
     MapEntry guess = order.entries[min(position, params.count - 1)];
-    guess.unit = min(guess.unit, SOM_UNITS - 1);
+    guess.unit = params.is_probing ? probe_for_unit(guess.unit) : min(guess.unit, SOM_UNITS - 1);
     float bound = team_bound(guess.row, guess.unit);
     if (params.keeps_seconds)
         bound = min(bound, team_second_bound(guess.row, guess.unit));
     if (team_lane() == 0 && position < params.count)
-        bounds.scores[position] = bound;
+        bounds.scores[params.is_probing ? guess.row : position] = bound;
 }

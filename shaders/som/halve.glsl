@@ -10,6 +10,8 @@ vec4 source_pack(uint index, uint pack);
 /* The octet of a centred pack. `kept` is the pack as the product will see it. */
 uvec4 paired(vec4 source, vec4 centred, out vec4 kept);
 
+float missing = 0; /* the values that paired() found to be */
+
 float inverse_length(uint index)
 {
     float square = 0;
@@ -62,12 +64,18 @@ void main()
         row_halves.octets[index * OCTETS + octet] = make_octet(index, octet, stretch, squares);
     squares.x = team_sum(squares.x);
     squares.y = MASKED != 0 ? team_total(squares.y) : squares.x;
+    missing = MASKED != 0 ? team_total(missing) : 0;
     if (team_lane() != 0 || index >= params.count)
         return;
     /* A vector of no length is at a right angle to all others. */
     if (stretch == 0)
         squares += params.half_scale * params.half_scale;
     row_norms.squares[index] = squares.x;
+    if (DISTANCE == COSINE)
+        row_gains.values[index] = stretch;
+    if (MASKED != 0)
+        row_gains.values[index] =
+            missing < SOM_FEATURES ? SOM_FEATURES / (SOM_FEATURES - missing) : 0;
     if (floatBitsToUint(squares.y) > row_norms.largest_bits)
         atomicMax(row_norms.largest_bits, floatBitsToUint(squares.y));
 }

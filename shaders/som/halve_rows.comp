@@ -9,8 +9,9 @@ vec4 source_pack(uint row, uint pack)
 
 uvec4 paired(vec4 source, vec4 centred, out vec4 kept)
 {
-    bvec4 missing = MASKED != 0 ? is_missing(source) : bvec4(false);
-    uvec2 halves = to_halves(mix(centred, vec4(0), missing));
+    bvec4 gaps = MASKED != 0 ? is_missing(source) : bvec4(false);
+    uvec2 halves = to_halves(mix(centred, vec4(0), gaps));
     kept = from_halves(halves);
-    return uvec4(halves, MASKED != 0 ? to_halves(vec4(missing)) : halves);
+    missing += dot(vec4(gaps), vec4(1));
+    return uvec4(halves, MASKED != 0 ? to_halves(vec4(gaps)) : halves);
 }

@@ -1,89 +1,82 @@
-/* Keeps each short row's best unit, where comparing scores costs more than computing them.
+/* Keeps each held row's best unit, where comparing scores costs as much as computing them.
  *
- * An offset puts every score between two neighbouring powers of two, so its mantissa alone orders
- * it. That leaves the rest of a word for the tile's number, and one integer maximum keeps both. */
-#include "common/unroll.glsl"
+ * With the offset, a score's mantissa alone orders it. That leaves the rest of a word for the
+ * tile's number, and one integer maximum keeps both. A segment is as many tiles as those tags tell
+ * apart. The including shader defines the hook. */
 #include "som/narrow.glsl"
-#include "som/probes.glsl"
+
+/* The tiles of a segment to search, counted from its first, in ascending order. */
+uint listed_tile(uint index);
 
 const uint TAGS = 1 << MAP_TAG_BITS;
-const uint SEGMENT_BUNDLES = TAGS / TILES;
+/* Four more than the rows spreads a tile's columns over the banks. */
+const uint KEY_STRIDE = HELD_ROWS + 4, SCRATCH = 16 * KEY_STRIDE > TAGS ? 16 * KEY_STRIDE : TAGS;
 
-shared float tile_scores[SUBGROUPS * 256];
-shared uvec2 best_of_row[MAP_NARROW_ROWS]; /* the score's mantissa, and the unit */
+/* The keys pass through it when a segment ends. Until then it is free for the list of tiles. */
+shared float scratch[MAP_NARROW_SUBGROUPS * SCRATCH];
 
-float score_offset;
-lam_sums best_keys[TILES];
+struct Best {
+    uint mantissa; /* of its score */
+    uint slot;     /* in MapUnitTiles, which has 16 to a tile */
+};
 
-/* A barrier must follow before the first search. */
-void begin_keys()
+Best best_of_row[(HELD_ROWS + LAM_SUBGROUP_SIZE - 1) / LAM_SUBGROUP_SIZE];
+
+void forget_best(uint first_tile)
 {
-    float longest_row = sqrt(uintBitsToFloat(row_norms.largest_bits));
-    float longest_unit = sqrt(uintBitsToFloat(unit_norms.largest_bits));
-    int exponent;
-    frexp(1.01 * longest_unit * (longest_row + 0.5 * longest_unit), exponent);
-    score_offset = ldexp(3.0, exponent);
-    for (uint row = gl_LocalInvocationIndex; row < MAP_NARROW_ROWS; row += WORKGROUP)
-        best_of_row[row] = uvec2(0);
-}
-
-/* With its offset. */
-float best_score(uint row)
-{
-    return uintBitsToFloat((floatBitsToUint(score_offset) & 0xff800000u) | best_of_row[row].x);
+    FOR_OWN_ROWS best_of_row[own] = Best(0, 16 * first_tile);
 }
 
 /* Multiplying, unlike shifting, runs beside the maximum on a unit of its own. */
-uint key_of(float score, uint tile_in_segment)
+uint key_of(float score, uint tile)
 {
-    return floatBitsToUint(score) * params.tag_range + (TAGS - 1 - tile_in_segment);
+    return floatBitsToUint(score) * params.tag_range + (TAGS - 1 - tile);
 }
 
-void search_bundle(uint bundle)
+void keep_best(lam_sums keys[HELD_TILES], uint first_tile)
 {
-    uint first_tile = bundle % SEGMENT_BUNDLES * TILES;
-    /* Two tiles at a time, for devices that take the maximum of three numbers at once. */
-    UNROLL_ON_GPU for (uint j = 0; j < TILES; j += 2) {
-        lam_sums even[TILES], odd[TILES];
-        score_tile(bundle, j, even);
-        score_tile(bundle, j + 1, odd);
-        [[unroll]] for (uint i = 0; i < TILES; i++)
+    uint start = gl_SubgroupID * SCRATCH;
+    subgroupBarrier();
+    UNROLL_ON_GPU for (uint i = 0; i < HELD_TILES; i++)
+        lam_store_sums(keys[i], scratch, start + 16 * i, KEY_STRIDE, true);
+    subgroupBarrier();
+    FOR_OWN_ROWS {
+        uint best = 0, column = 0;
+        UNROLL_ON_GPU for (uint k = 0; k < 16; k++) {
+            uint key = floatBitsToUint(scratch[start + k * KEY_STRIDE + row]);
+            column = key > best ? k : column;
+            best = max(best, key);
+        }
+        if (best / TAGS > best_of_row[own].mantissa)
+            best_of_row[own] =
+                Best(best / TAGS, 16 * (first_tile + TAGS - 1 - best % TAGS) + column);
+    }
+    subgroupBarrier();
+}
+
+/* Two tiles at a time suit devices that take the maximum of three numbers at once. */
+void search_segment(uint first_tile, uint count)
+{
+    lam_sums keys[HELD_TILES];
+    UNROLL_ON_GPU for (uint i = 0; i < HELD_TILES; i++)
+        keys[i] = lam_sums_of(0.0);
+    uint tiles[TILES_TOGETHER + 1];
+    tiles[TILES_TOGETHER] = listed_tile(0);
+    fetch_tile(first_tile + tiles[TILES_TOGETHER]);
+    [[dont_unroll]] for (uint index = 0; index < count; index += TILES_TOGETHER) {
+        lam_sums scores[TILES_TOGETHER][HELD_TILES];
+        tiles[0] = tiles[TILES_TOGETHER];
+        [[unroll]] for (uint j = 0; j < TILES_TOGETHER; j++) {
+            tiles[j + 1] = listed_tile(min(index + j + 1, count - 1));
+            score_tile(first_tile + tiles[j + 1], scores[j]);
+        }
+        [[unroll]] for (uint i = 0; i < HELD_TILES; i++)
             [[unroll]] for (uint k = 0; k < lam_sums_length(); k++) {
-                uint best = floatBitsToUint(best_keys[i][k]);
-                best = max(best, key_of(even[i][k], first_tile + j));
-                best = max(best, key_of(odd[i][k], first_tile + j + 1));
-                best_keys[i][k] = uintBitsToFloat(best);
+                uint best = floatBitsToUint(keys[i][k]);
+                [[unroll]] for (uint j = 0; j < TILES_TOGETHER; j++)
+                    best = max(best, key_of(scores[j][i][k], tiles[j]));
+                keys[i][k] = uintBitsToFloat(best);
             }
     }
-}
-
-void keep_best(uint row, uint row_in_tile, uint first_bundle)
-{
-    uint best = 0, column = 0;
-    UNROLL_ON_GPU for (uint k = 0; k < 16; k++) {
-        uint key = floatBitsToUint(tile_scores[gl_SubgroupID * 256 + k * 16 + row_in_tile]);
-        column = key > best ? k : column;
-        best = max(best, key);
-    }
-    uint unit = scored_unit(first_bundle, (TAGS - 1 - best % TAGS) * 16 + column);
-    if (best / TAGS > best_of_row[row].x)
-        best_of_row[row] = uvec2(best / TAGS, unit);
-}
-
-/* A segment is at most as many bundles as the tags can tell apart. The first has been fetched. */
-void search_segment(uint first_bundle, uint end)
-{
-    UNROLL_ON_GPU for (uint i = 0; i < TILES; i++)
-        best_keys[i] = lam_sums_of(0.0);
-    [[dont_unroll]] for (uint bundle = first_bundle; bundle < end; bundle++) {
-        stage_bundle(bundle);
-        search_bundle(bundle);
-    }
-    UNROLL_ON_GPU for (uint i = 0; i < TILES; i++) {
-        lam_store_sums(best_keys[i], tile_scores, gl_SubgroupID * 256, 16, true);
-        subgroupBarrier();
-        for (uint row = gl_SubgroupInvocationID; row < 16; row += LAM_SUBGROUP_SIZE)
-            keep_best(gl_SubgroupID * SIDE + i * 16 + row, row, first_bundle);
-        subgroupBarrier();
-    }
+    keep_best(keys, first_tile);
 }

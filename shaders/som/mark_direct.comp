@@ -1,5 +1,5 @@
-/* Marks, for each block of rows, the patches whose probe is within its slack of being some row's
- * nearest. */
+/* Marks, for each block of rows, the patches whose probe is within its slack of being as near to
+ * some row as that row's own. */
 #include "common/unroll.glsl"
 #include "som/direct.glsl"
 #include "som/ranks.glsl"

@@ -1,110 +1,147 @@
-/* Scores short rows, or sketches of long ones: each subgroup keeps 64 rows in registers while the
- * bundles pass through shared memory. The including shader defines the hooks. */
+/* Scores rows that fit in registers, or sketches of longer ones. Each subgroup works alone: it
+ * holds a few tiles of rows, and reads the tiles of MapUnitTiles past them. Nothing waits for
+ * another subgroup, so one's loads hide behind the others' products. The including shader defines
+ * the hook. */
 #include "common/index.glsl"
-#include "common/matrix.glsl"
 #include "common/unroll.glsl"
-#include "som/halves.glsl"
+#include "som/unit_tiles.glsl"
 
 uint scored_row(uint position);
-uint scored_unit(uint bundle, uint slot);
-/* Two steps, so that nothing waits for the first while a bundle is scored. */
-vec2 bias_terms(uint unit);
-float scored_bias(vec2 terms);
 
-const uint SIDE = MAP_BUNDLE_UNITS, TILES = SIDE / 16;
-const uint SUBGROUPS = MAP_NARROW_ROWS / SIDE;
-const uint WORKGROUP = SUBGROUPS * LAM_SUBGROUP_SIZE;
-const uint STEPS = NARROW_OCTETS / 2;
-const uint LOADS = (SIDE * NARROW_OCTETS + WORKGROUP - 1) / WORKGROUP;
-const uint BIAS_LOADS = (SIDE + WORKGROUP - 1) / WORKGROUP;
-/* An odd stride puts the rows of a tile into different banks. */
-const uint STRIDE = NARROW_OCTETS + 1;
+const uint HELD_ROWS = 16 * HELD_TILES;
+/* Rows pass through shared memory in parts. An odd stride spreads them over the banks. */
+const uint PART_OCTETS = NARROW_OCTETS <= 8 ? NARROW_OCTETS : WIDE_STEP, STRIDE = PART_OCTETS + 1;
+const uint PARTS = NARROW_OCTETS / PART_OCTETS;
+const uint LOADS = (16 * PART_OCTETS + LAM_SUBGROUP_SIZE - 1) / LAM_SUBGROUP_SIZE;
 
-layout(local_size_x = WORKGROUP) in;
+layout(local_size_x = MAP_NARROW_SUBGROUPS * LAM_SUBGROUP_SIZE) in;
 
-/* Two of each, so that one barrier per bundle is enough. */
-shared uvec4 staged[2 * SIDE * STRIDE];
-shared float biases[2 * SIDE];
+shared uvec4 staged[MAP_NARROW_SUBGROUPS * 16 * STRIDE];
+shared float row_values[MAP_NARROW_SUBGROUPS * HELD_ROWS];
 
-uvec4 next_octets[LOADS];
-vec2 next_terms[BIAS_LOADS];
-lam_left held_rows[TILES][STEPS];
+lam_left held_rows[HELD_TILES][NARROW_STEPS];
+
+/* The next tile's first steps are fetched while this one is scored. They wait as plain words, which
+ * a compiler leaves where they are. */
+#define Step uvec4[LAM_MOST_ELEMENTS / 8]
+
+uint fetched_tile;
+Step fetched_steps[STEPS_AHEAD];
+lam_sums fetched_biases;
+
+#define FOR_OWN_ROWS                                                                               \
+    UNROLL_ON_GPU for (uint own = 0, row = gl_SubgroupInvocationID;                                \
+                       own < (HELD_ROWS + LAM_SUBGROUP_SIZE - 1) / LAM_SUBGROUP_SIZE;              \
+                       own++, row += LAM_SUBGROUP_SIZE)                                            \
+        if (HELD_ROWS >= LAM_SUBGROUP_SIZE || row < HELD_ROWS)
+
+uint first_position_of(uint group)
+{
+    return (group * MAP_NARROW_SUBGROUPS + gl_SubgroupID) * HELD_ROWS;
+}
 
 uint load_index(uint i)
 {
-    return (gl_LocalInvocationIndex + i * WORKGROUP) % (SIDE * NARROW_OCTETS);
+    return (gl_SubgroupInvocationID + i * LAM_SUBGROUP_SIZE) % (16 * PART_OCTETS);
 }
 
-void stage_octets(uint side)
-{
-    UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++) {
-        uint slot = side * SIDE + load_index(i) / NARROW_OCTETS;
-        staged[slot * STRIDE + load_index(i) % NARROW_OCTETS] = next_octets[i];
-    }
-}
-
-/* Each round stages one tile for every subgroup. */
+/* A position past the end repeats the last row. */
 void hold_rows(uint first_position)
 {
-    uvec4 octets[TILES][LOADS];
-    UNROLL_ON_GPU for (uint tile = 0; tile < TILES; tile++)
+    uvec4 octets[HELD_TILES][PARTS][LOADS];
+    UNROLL_ON_GPU for (uint tile = 0; tile < HELD_TILES; tile++)
         UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++) {
-            uint slot = load_index(i) / NARROW_OCTETS;
-            uint position = first_position + slot / 16 * SIDE + tile * 16 + slot % 16;
-            uint row = scored_row(min(position, params.count - 1));
-            octets[tile][i] =
-                row_halves.octets[row * NARROW_OCTETS + load_index(i) % NARROW_OCTETS];
+            uint position = first_position + 16 * tile + load_index(i) / PART_OCTETS;
+            uint first = scored_row(min(position, params.count - 1)) * NARROW_OCTETS +
+                         load_index(i) % PART_OCTETS;
+            UNROLL_ON_GPU for (uint part = 0; part < PARTS; part++)
+                octets[tile][part][i] = row_halves.octets[first + part * PART_OCTETS];
         }
-    UNROLL_ON_GPU for (uint tile = 0; tile < TILES; tile++) {
-        next_octets = octets[tile];
-        stage_octets(tile % 2);
-        barrier();
-        uint start = (tile % 2 * SIDE + gl_SubgroupID * 16) * STRIDE;
-        UNROLL_ON_GPU for (uint step = 0; step < STEPS; step++)
-            lam_load_left(held_rows[tile][step], staged, start + 2 * step, STRIDE, false);
-    }
-    barrier();
+    uint start = gl_SubgroupID * 16 * STRIDE;
+    UNROLL_ON_GPU for (uint tile = 0; tile < HELD_TILES; tile++)
+        UNROLL_ON_GPU for (uint step = 0; step < NARROW_STEPS; step++) {
+            if (2 * step % PART_OCTETS == 0) {
+                subgroupBarrier();
+                UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++)
+                    staged[start + load_index(i) + load_index(i) / PART_OCTETS] =
+                        octets[tile][2 * step / PART_OCTETS][i];
+                subgroupBarrier();
+            }
+            lam_load_left(held_rows[tile][step], staged, start + 2 * step % PART_OCTETS, STRIDE,
+                          false);
+        }
 }
 
-uint bias_slot(uint i)
+void set_row_value(uint row, float value)
 {
-    return (gl_LocalInvocationIndex + i * WORKGROUP) % SIDE;
+    row_values[gl_SubgroupID * HELD_ROWS + row] = value;
 }
 
-void fetch_bundle(uint bundle)
+/* Tiles in which every element has the value of its row. */
+void spread_row_values(out lam_sums tiles[HELD_TILES])
 {
-    UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++) {
-        uint unit = scored_unit(bundle, load_index(i) / NARROW_OCTETS);
-        next_octets[i] = unit_halves.octets[unit * NARROW_OCTETS + load_index(i) % NARROW_OCTETS];
-    }
-    UNROLL_ON_GPU for (uint i = 0; i < BIAS_LOADS; i++)
-        next_terms[i] = bias_terms(scored_unit(bundle, bias_slot(i)));
+    subgroupBarrier();
+    UNROLL_ON_GPU for (uint tile = 0; tile < HELD_TILES; tile++)
+        lam_load_sums(tiles[tile], row_values, gl_SubgroupID * HELD_ROWS + 16 * tile, 0, true);
 }
 
-/* Stages the bundle that was fetched, and fetches the next. */
-void stage_bundle(uint bundle)
+void fetch_biases(uint tile)
 {
-    stage_octets(bundle % 2);
-    UNROLL_ON_GPU for (uint i = 0; i < BIAS_LOADS; i++)
-        biases[bundle % 2 * SIDE + bias_slot(i)] = scored_bias(next_terms[i]);
-    barrier();
-    fetch_bundle(bundle + 1);
+    [[unroll]] for (uint part = 0; part < lam_sums_parts(); part++)
+        lam_set_sums_part(fetched_biases, part,
+                          unit_tiles.parts[part_index(tile, NARROW_STEPS, part)]);
 }
 
-/* Scores every held row against 16 units of the staged bundle. */
-void score_tile(uint bundle, uint unit_tile, out lam_sums scores[TILES])
+Step fetch_step(uint tile, uint step)
 {
-    uint slot = bundle % 2 * SIDE + unit_tile * 16;
-    lam_sums bias;
-    /* A compiler that sees the rows repeat keeps one, and copies it for every product. */
-    lam_load_sums(bias, biases, slot, params.no_stride, false);
-    [[unroll]] for (uint step = 0; step < STEPS; step++) {
-        lam_right w;
-        lam_load_right(w, staged, slot * STRIDE + 2 * step, STRIDE, true);
-        [[unroll]] for (uint tile = 0; tile < TILES; tile++)
+    Step parts;
+    [[unroll]] for (uint part = 0; part < lam_right_parts(); part++)
+        parts[part] = unit_tiles.parts[part_index(tile, step, part)];
+    return parts;
+}
+
+void fetch_tile(uint tile)
+{
+    fetch_biases(tile);
+    UNROLL_ON_GPU for (uint step = 0; step < STEPS_AHEAD; step++)
+        fetched_steps[step] = fetch_step(tile, step);
+    fetched_tile = tile;
+}
+
+/* Scores the held rows against the tile that was fetched, and fetches `next` in its place. */
+void score_tile(uint next, out lam_sums scores[HELD_TILES])
+{
+    Step steps[NARROW_STEPS];
+    UNROLL_ON_GPU for (uint step = 0; step < STEPS_AHEAD; step++)
+        steps[step] = fetched_steps[step];
+    UNROLL_ON_GPU for (uint step = 0; step < NARROW_STEPS; step++) {
+        lam_right units;
+        [[unroll]] for (uint part = 0; part < lam_right_parts(); part++)
+            lam_set_right_part(units, part, steps[step][part]);
+        [[unroll]] for (uint i = 0; i < HELD_TILES; i++)
             if (step == 0)
-                scores[tile] = lam_multiply_add(held_rows[tile][step], w, bias);
+                scores[i] = lam_multiply_add(held_rows[i][step], units, fetched_biases);
             else
-                scores[tile] = lam_multiply_add(held_rows[tile][step], w, scores[tile]);
+                scores[i] = lam_multiply_add(held_rows[i][step], units, scores[i]);
+        if (step == 0)
+            fetch_biases(next);
+        uint later = (step + STEPS_AHEAD) % NARROW_STEPS;
+        if (later > step)
+            steps[later] = fetch_step(fetched_tile, later);
+        else
+            fetched_steps[later] = fetch_step(next, later);
     }
+    fetched_tile = next;
+}
+
+/* Whether this invocation's element `k` reaches its threshold in any of the held tiles. NaN does,
+ * so that it leads to a search. */
+bool reaches(lam_sums scores[HELD_TILES], lam_sums thresholds[HELD_TILES], uint k)
+{
+    bool any_does = false;
+    [[unroll]] for (uint i = 0; i < HELD_TILES; i++) {
+        bool does = !(scores[i][k] < thresholds[i][k]);
+        any_does = any_does || does;
+    }
+    return any_does;
 }

@@ -1,9 +1,9 @@
-/* What the two summing passes share. Features are cut into bands of SUM_LANES packs. */
+/* What the two summing passes share. Features are cut into bands of SUM_LANES packs.
+ *
+ * The rows pass by anyway, so plain distances and those that half precision cannot give
+ * (MEASURES) are taken here. Others are in MapMatches. */
 #include "common/index.glsl"
 #include "som/sort_key.glsl"
-
-/* The rows pass by anyway, so plain distances are taken here. Others are in MapMatches. */
-#define MEASURES (DISTANCE == EUCLIDEAN && !MASKED)
 
 const uint BANDS = (PACKS + SUM_LANES - 1) / SUM_LANES;
 

@@ -9,9 +9,9 @@ constants:
   BUNDLE_PATCHES: 4 # patches that are searched together
   BUNDLE_UNITS: BUNDLE_PATCHES * PATCH_UNITS
   WIDE_BUNDLES: 2 # that a workgroup of the wide search takes at once
-  NARROW_ROWS: 256 # rows per workgroup where they fit in registers
-  NARROW_FEATURES: 64 # the most features that do
-  AXES: NARROW_FEATURES - 1 # of a sketch, whose last element is the length of what they leave
+  NARROW_SUBGROUPS: 4 # per workgroup; they read much the same units, through one cache
+  SKETCH_FEATURES: 64
+  AXES: SKETCH_FEATURES - 1 # of a sketch, whose last element is the length of what they leave
   SKETCH_ROWS: 16 # per workgroup
   BLEND_PACKS: 2 # likewise
   TEAM_WORKGROUP: 128
@@ -21,6 +21,7 @@ constants:
   SCAN_DIGITS: 8 # per workgroup
   PIECE_ROWS: 32 # sorted rows that one team adds up
   SORT_LANES: 32 # one bit each in a word
+  SAMPLE_BITS: 131072
   TAG_BITS: 9 # what a word has beside a float's mantissa
 structs:
   MapEntry:
@@ -63,7 +64,6 @@ blocks:
       keeps_matches: bool
       keeps_seconds: {type: bool, doc: The second nearest unit must survive too.}
       tag_range: {type: uint, doc: "2 to the TAG_BITS, hidden from the compiler."}
-      no_stride: {type: uint, doc: "Zero, likewise."}
       row_step: {type: uint, doc: Takes every so-manieth row.}
       is_random: {type: bool, doc: Blends rows by random signs.}
       least_square: {type: float, doc: An axis that is left shorter than this is dropped.}
@@ -111,6 +111,25 @@ blocks:
     instance: unit_halves
     fields:
       octets: uvec4[]
+  MapUnitTiles:
+    doc: MapUnitHalves and their biases, as the matrix units hold them; see unit_tiles.glsl.
+    binding: 28
+    instance: unit_tiles
+    fields:
+      parts: uvec4[]
+  MapRowGains:
+    doc: >-
+      For the cosine, what brings a scaled row to length 1. With missing values, what its squared
+      distances are multiplied by. Either is 0 for a row that has nothing to measure.
+    binding: 29
+    instance: row_gains
+    fields:
+      values: float[]
+  MapUnitGains:
+    binding: 30
+    instance: unit_gains
+    fields:
+      values: float[]
   MapRowNorms:
     doc: Squared lengths of the halves.
     binding: 6
@@ -174,6 +193,12 @@ blocks:
     instance: matches
     fields:
       items: MapMatch[]
+  MapSampleBits:
+    doc: For each row of the sample, the bit of its number modulo SAMPLE_BITS is set.
+    binding: 31
+    instance: sample_bits
+    fields:
+      words: uint[SAMPLE_BITS / 32]
   MapAudit:
     doc: The distance from each row of the sample to the winner that training gave it.
     binding: 16
@@ -222,7 +247,7 @@ blocks:
     fields:
       values: float[]
   MapSquares:
-    doc: For each position in MapOrder, each band's part of its scaled squared distance.
+    doc: For each position in MapOrder, each band's part of its rank.
     binding: 25
     instance: band_squares
     fields:

@@ -12,22 +12,39 @@ uint probe_of(uint index)
     return SOM_UNITS + min(index, PROBES - 1);
 }
 
-/* Its first patch (0) or its last (1). */
+#if PROBES != PATCHES
+/* From a patch to its step on a path that turns at the edges, or back. */
+uint along_path(uint index)
+{
+    uint across = index % PATCHES_ACROSS;
+    return index - across +
+           (index / PATCHES_ACROSS % 2 == 0 ? across : PATCHES_ACROSS - 1 - across);
+}
+#endif
+
+/* Its first patch (0) or its last (1), which are neighbours. */
 uint patch_of_probe(uint index, uint which)
 {
 #if PROBES == PATCHES
     return index;
 #else
-    /* Along a path that turns at the edges, so that the two are neighbours. */
-    uint step = (index + which) * PATCHES / PROBES - which;
-    uint across = step % PATCHES_ACROSS;
-    return step - across + (step / PATCHES_ACROSS % 2 == 0 ? across : PATCHES_ACROSS - 1 - across);
+    return along_path((index + which) * PATCHES / PROBES - which);
 #endif
 }
 
 uint unit_of_probe(uint index, uint slot)
 {
     return unit_in_patch(patch_of_probe(index, slot / MAP_PATCH_UNITS), slot % MAP_PATCH_UNITS);
+}
+
+/* That of a unit's patch. A row with no winner gets the last unit's. */
+uint probe_for_unit(uint unit)
+{
+    uint index = patch_of(min(unit, SOM_UNITS - 1));
+#if PROBES != PATCHES
+    index = ((along_path(index) + 1) * PROBES - 1) / PATCHES;
+#endif
+    return probe_of(index);
 }
 
 /* What a row is sorted by, once its nearest probe is known. */

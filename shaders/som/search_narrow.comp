@@ -1,51 +1,33 @@
-/* The half-precision search for short rows, among all the units or all the probes. */
+/* The half-precision search for rows that fit in registers, among all units or all probes. */
 #include "som/keys.glsl"
-
-uint first_target, targets;
 
 uint scored_row(uint position)
 {
     return position;
 }
 
-uint scored_unit(uint bundle, uint slot)
+uint listed_tile(uint index)
 {
-    return first_target + min(bundle * SIDE + slot, targets - 1);
+    return index;
 }
 
-vec2 bias_terms(uint unit)
+uint winner_at(uint slot)
 {
-    return vec2(unit_norms.squares[unit], 0);
-}
-
-float scored_bias(vec2 terms)
-{
-    return score_offset - 0.5 * terms.x;
-}
-
-void report(uint row, uint row_in_group)
-{
-    uint unit = best_of_row[row_in_group].y;
-    winners.units[row] = params.is_probing ? unit_for_probe(unit) : unit;
-    if (params.is_probing)
-        bounds.scores[row] = best_score(row_in_group);
+    return params.is_probing ? unit_for_probe(probe_of(slot - 16 * FIRST_PROBE_TILE))
+                             : min(slot, SOM_UNITS - 1);
 }
 
 void main()
 {
-    uint first_row = (params.first_group + lam_group_index()) * MAP_NARROW_ROWS;
+    uint first_row = first_position_of(params.first_group + lam_group_index());
     if (first_row >= params.count)
         return;
-    first_target = params.is_probing ? SOM_UNITS : 0;
-    targets = params.is_probing ? PROBES : SOM_UNITS;
-    begin_keys();
+    uint first = params.is_probing ? FIRST_PROBE_TILE : 0;
+    uint end = params.is_probing ? FIRST_SLACK_TILE : UNIT_TILES;
     hold_rows(first_row);
-    fetch_bundle(0);
-    uint bundles = (targets + SIDE - 1) / SIDE;
-    for (uint first = 0; first < bundles; first += SEGMENT_BUNDLES)
-        search_segment(first, min(first + SEGMENT_BUNDLES, bundles));
-    barrier();
-    for (uint row = gl_LocalInvocationIndex; row < MAP_NARROW_ROWS; row += WORKGROUP)
-        if (first_row + row < params.count)
-            report(first_row + row, row);
+    forget_best(first);
+    [[dont_unroll]] for (; first < end; first += TAGS)
+        search_segment(first, min(end - first, TAGS));
+    FOR_OWN_ROWS if (first_row + row < params.count)
+        winners.units[first_row + row] = winner_at(best_of_row[own].slot);
 }

@@ -1,117 +1,105 @@
-/* The half-precision search for short rows that are sorted by their nearest probe. The rows stay in
- * registers while they first mark patches, as in mark_direct.comp, and then search those. */
+/* The half-precision search for rows that fit in registers, and are sorted by their own probe.
+ * They stay there while they first mark patches, as in mark_direct.comp, and then search those. */
 #include "som/keys.glsl"
-
-#include "som/columns.glsl"
+#include "som/offset.glsl"
 
 #if PROBES != PATCHES
 #error "each patch must have a probe of its own"
 #endif
 
-const uint PROBE_BUNDLES = (PATCHES + SIDE - 1) / SIDE, SEGMENT_WORDS = TAGS / 32;
+shared float column_bits[MAP_NARROW_SUBGROUPS * 16];
 
-shared float row_bounds[MAP_NARROW_ROWS];
-/* Whole 16 bytes: a driver packs shared arrays, and then misplaces a matrix in the next one. */
-shared uint marks[(PATCH_WORDS + 3) / 4 * 4];
-shared uint listed[TAGS]; /* the marked patches of one segment */
+bool is_listed; /* or else the tiles follow each other */
 
-bool is_marking;
-uint listed_count;
+/* A small number among floats, with an exponent so that no driver takes it for 0. */
+float boxed(uint number)
+{
+    return uintBitsToFloat(0x3f800000u | number);
+}
 
 uint scored_row(uint position)
 {
     return order.entries[position].row;
 }
 
-uint scored_unit(uint bundle, uint slot)
+uint listed_tile(uint index)
 {
-    if (is_marking)
-        return probe_of(bundle * SIDE + slot);
-    return unit_in_patch(listed[min(bundle * TILES + slot / 16, listed_count - 1)], slot % 16);
+    return is_listed ? floatBitsToUint(scratch[gl_SubgroupID * SCRATCH + index]) % TAGS : index;
 }
 
-vec2 bias_terms(uint unit)
+uint own_probe(uint position)
 {
-    return vec2(unit_norms.squares[unit], is_marking ? slacks.squares[unit - SOM_UNITS] : 0);
+    return probe_for_unit(order.entries[position].unit) - SOM_UNITS;
 }
 
-float scored_bias(vec2 terms)
+/* A row's threshold is its best score in the tiles that have the rows' own probes. */
+void find_thresholds(uint first_probe, uint last_probe)
 {
-    return score_offset + 0.5 * (terms.y - terms.x);
+    is_listed = false;
+    forget_best(0);
+    search_segment(FIRST_PROBE_TILE + first_probe / 16,
+                   min(last_probe / 16 - first_probe / 16 + 1, TAGS));
+    uint exponent = floatBitsToUint(score_offset()) & 0xff800000u;
+    FOR_OWN_ROWS set_row_value(row, uintBitsToFloat(exponent | best_of_row[own].mantissa));
 }
 
-void mark_bundle(uint bundle, lam_sums thresholds[TILES])
+/* Lists the patches of a segment whose probes reach some row's threshold, and returns their count.
+ * Whatever rounding does, `guess` is among them. */
+uint list_patches(uint first_patch, uint guess)
 {
-    UNROLL_ON_GPU for (uint j = 0; j < TILES; j++) {
-        lam_sums scores[TILES];
-        score_tile(bundle, j, scores);
-        UNROLL_ON_GPU for (uint i = 0; i < TILES; i++)
-            UNROLL_ON_GPU for (uint k = 0; k < lam_sums_length(); k++) {
-                float lead = scores[i][k] - thresholds[i][k];
-                scores[0][k] = i == 0 ? lead : max(scores[0][k], lead);
-            }
-        uint first = bundle * SIDE + j * 16, patches = leading_probes(scores[0], first);
-        if (patches != 0 && subgroupElect())
-            atomicOr(marks[first / 32], patches << first % 32);
+    lam_sums thresholds[HELD_TILES], bits;
+    spread_row_values(thresholds);
+    lam_load_sums(bits, column_bits, gl_SubgroupID * 16, 0, false);
+    uint count = 0, first = first_patch / 16, end = min(first + TAGS / 16, PROBE_TILES);
+    fetch_tile(FIRST_SLACK_TILE + first);
+    [[dont_unroll]] for (uint tile = first; tile < end; tile++) {
+        lam_sums scores[HELD_TILES];
+        score_tile(FIRST_SLACK_TILE + min(tile + 1, end - 1), scores);
+        uint marks = tile == guess / 16 ? 1u << guess % 16 : 0;
+        UNROLL_ON_GPU for (uint k = 0; k < lam_sums_length(); k++)
+            marks |= reaches(scores, thresholds, k) ? floatBitsToUint(bits[k]) : 0;
+        marks = subgroupOr(marks) & ((1u << min(PROBES - 16 * tile, 16)) - 1);
+        [[unroll]] for (uint slot = 0; slot < 16; slot += LAM_SUBGROUP_SIZE) {
+            uint column = min(slot + gl_SubgroupInvocationID, 16);
+            uint index = count + bitCount(marks & ((1u << column) - 1));
+            if ((marks >> column & 1) != 0)
+                scratch[gl_SubgroupID * SCRATCH + index] = boxed(16 * (tile - first) + column);
+        }
+        count += bitCount(marks);
     }
-}
-
-void mark_patches()
-{
-    is_marking = true;
-    fetch_bundle(0);
-    lam_sums thresholds[TILES];
-    UNROLL_ON_GPU for (uint i = 0; i < TILES; i++)
-        lam_load_sums(thresholds[i], row_bounds, gl_SubgroupID * SIDE + i * 16, 0, true);
-    [[dont_unroll]] for (uint bundle = 0; bundle < PROBE_BUNDLES; bundle++) {
-        stage_bundle(bundle);
-        mark_bundle(bundle, thresholds);
-    }
-    is_marking = false;
-}
-
-void list_segment(uint first_word)
-{
-    barrier();
-    listed_count = 0;
-    for (uint word = first_word; word < min(first_word + SEGMENT_WORDS, PATCH_WORDS); word++) {
-        uint bits = marks[word];
-        for (uint bit = gl_LocalInvocationIndex; bit < 32; bit += WORKGROUP)
-            if ((bits >> bit & 1) != 0)
-                listed[listed_count + bitCount(bits & ((1u << bit) - 1))] = word * 32 + bit;
-        listed_count += bitCount(bits);
-    }
-    barrier();
+    subgroupBarrier();
+    return count;
 }
 
 void main()
 {
-    uint first = (params.first_group + lam_group_index()) * MAP_NARROW_ROWS;
+    uint first = first_position_of(params.first_group + lam_group_index());
     if (first >= params.count)
         return;
-    begin_keys();
-    /* Whatever rounding does, one patch is searched. */
-    uint guess = patch_of(order.entries[first].unit);
-    for (uint word = gl_LocalInvocationIndex; word < PATCH_WORDS; word += WORKGROUP)
-        marks[word] = word == guess / 32 ? 1u << guess % 32 : 0;
-    for (uint row = gl_LocalInvocationIndex; row < MAP_NARROW_ROWS; row += WORKGROUP)
-        row_bounds[row] = bounds.scores[scored_row(min(first + row, params.count - 1))];
+    uint guess = own_probe(first), last_guess = own_probe(min(first + HELD_ROWS, params.count) - 1);
+    for (uint column = gl_SubgroupInvocationID; column < 16; column += LAM_SUBGROUP_SIZE)
+        column_bits[gl_SubgroupID * 16 + column] = boxed(1u << column);
     hold_rows(first);
-    mark_patches();
+    find_thresholds(min(guess, last_guess), max(guess, last_guess));
 
+    is_listed = true;
+    forget_best(guess);
     uint searched = 0;
-    for (uint first_word = 0; first_word < PATCH_WORDS; first_word += SEGMENT_WORDS) {
-        list_segment(first_word);
-        if (listed_count == 0)
-            continue;
-        fetch_bundle(0);
-        search_segment(0, (listed_count + TILES - 1) / TILES);
-        searched += listed_count;
+    [[dont_unroll]] for (uint first_patch = 0; first_patch < PATCHES; first_patch += TAGS) {
+        uint count = list_patches(first_patch, guess);
+        if (count > 0)
+            search_segment(first_patch, count);
+        searched += count;
     }
-    barrier();
-    for (uint row = gl_LocalInvocationIndex; row < MAP_NARROW_ROWS; row += WORKGROUP)
-        if (first + row < params.count)
-            winners.units[scored_row(first + row)] = best_of_row[row].y;
-    if (gl_LocalInvocationIndex == 0)
-        atomicAdd(status.surviving_tiles, searched * (MAP_NARROW_ROWS / MAP_BLOCK_ROWS));
+    FOR_OWN_ROWS if (first + row < params.count) {
+        uint unit = unit_in_patch(best_of_row[own].slot / 16, best_of_row[own].slot % 16);
+        /* Scattered writes are slow, and only the audit looks for a winner by its row. */
+        uint number = scored_row(first + row);
+        if ((sample_bits.words[number % MAP_SAMPLE_BITS / 32] >> number % 32 & 1) != 0)
+            winners.units[number] = unit;
+        order.entries[first + row] = MapEntry(number, unit);
+    }
+    /* One subgroup speaks for each block. */
+    if (first % MAP_BLOCK_ROWS == 0 && subgroupElect())
+        atomicAdd(status.surviving_tiles, searched);
 }

@@ -6,10 +6,10 @@
 #include "som/halves.glsl"
 
 const uint TILE = 4, STEP_PACKS = 8, WORKGROUP = 128;
-const uint AXIS_LANES = MAP_NARROW_FEATURES / TILE, ROW_LANES = WORKGROUP / AXIS_LANES;
+const uint AXIS_LANES = MAP_SKETCH_FEATURES / TILE, ROW_LANES = WORKGROUP / AXIS_LANES;
 const uint LOADS_APART = WORKGROUP / STEP_PACKS;
 const uint ROW_LOADS = MAP_SKETCH_ROWS / LOADS_APART;
-const uint AXIS_LOADS = MAP_NARROW_FEATURES / LOADS_APART;
+const uint AXIS_LOADS = MAP_SKETCH_FEATURES / LOADS_APART;
 const uint ROWS_HELD = MAP_SKETCH_ROWS / ROW_LANES;
 /* The length left is a difference of nearly equal sums; too long is safe, too short is not. */
 const float LENGTH_MARGIN = 1 + 1.0 / 8192 + float(SOM_FEATURES) / (1 << 22);
@@ -17,7 +17,7 @@ const float LENGTH_MARGIN = 1 + 1.0 / 8192 + float(SOM_FEATURES) / (1 << 22);
 layout(local_size_x = WORKGROUP) in;
 
 shared vec4 staged_rows[MAP_SKETCH_ROWS][STEP_PACKS + 1];
-shared vec4 staged_axes[MAP_NARROW_FEATURES][STEP_PACKS + 1];
+shared vec4 staged_axes[MAP_SKETCH_FEATURES][STEP_PACKS + 1];
 shared float row_squares[MAP_SKETCH_ROWS][STEP_PACKS];
 
 uint first_row, load_slot, load_pack;
@@ -62,7 +62,7 @@ void project_staged(uint row_lane, uint axis_lane, uint pack)
 
 void write_sketch(uint row)
 {
-    const uint packs = MAP_NARROW_FEATURES / 4;
+    const uint packs = MAP_SKETCH_FEATURES / 4;
     float left = 0;
     for (uint pack = 0; pack < STEP_PACKS; pack++)
         left += row_squares[row][pack] * LENGTH_MARGIN;

@@ -1,26 +1,32 @@
 /* A stable radix sort of rows by winner, or by its patch while probing. A workgroup takes one span
- * of rows, in order. */
+ * of rows. */
 #include "common/index.glsl"
 #include "common/unroll.glsl"
 #include "som/patches.glsl"
 #include "som/sort_key.glsl"
 
-layout(local_size_x = MAP_SORT_LANES) in;
-
 const uint AHEAD = LAM_SOFTWARE != 0 ? 1 : 8;
 
-/* Rows with no winner sort last, as unit SOM_UNITS. A position past the end repeats the last. */
-MapEntry entry_at(uint position)
+/* Rows with no winner sort last, as unit SOM_UNITS. A position past the end repeats the last. One
+ * branch for all the loads lets them wait together. */
+MapEntry[AHEAD] entries_from(uint first, uint step)
 {
-    position = min(position, params.count - 1);
-    if (params.is_ordered)
-        return order.entries[position];
-    return MapEntry(position, min(winners.units[position], SOM_UNITS - 1 + MASKED));
+    MapEntry entries[AHEAD];
+    if (params.is_ordered) {
+        [[unroll]] for (uint i = 0; i < AHEAD; i++)
+            entries[i] = order.entries[min(first + i * step, params.count - 1)];
+    } else {
+        [[unroll]] for (uint i = 0; i < AHEAD; i++) {
+            uint row = min(first + i * step, params.count - 1);
+            entries[i] = MapEntry(row, min(winners.units[row], SOM_UNITS - 1 + MASKED));
+        }
+    }
+    return entries;
 }
 
-uint digit_of(MapEntry entry)
+uint digit_of(uint unit)
 {
-    uint key = params.is_probing ? patch_of(entry.unit) : sort_key(entry.unit);
+    uint key = params.is_probing ? patch_of(unit) : sort_key(unit);
     return (key >> params.digit_shift) % DIGITS;
 }
 
@@ -33,9 +39,3 @@ uint span_end()
 {
     return min(span_start() + params.span_rows, params.count);
 }
-
-const uint LANE_DIGITS = DIGITS / MAP_SORT_LANES;
-
-#define FOR_OWN_DIGITS                                                                             \
-    UNROLL_ON_GPU for (uint i = 0, digit = gl_LocalInvocationIndex; i < LANE_DIGITS;               \
-                       i++, digit += MAP_SORT_LANES)

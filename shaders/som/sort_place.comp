@@ -2,6 +2,14 @@
  * shared memory, one bit per lane, and keep their order. */
 #include "som/sort.glsl"
 
+layout(local_size_x = MAP_SORT_LANES) in;
+
+const uint LANE_DIGITS = DIGITS / MAP_SORT_LANES;
+
+#define FOR_OWN_DIGITS                                                                             \
+    UNROLL_ON_GPU for (uint i = 0, digit = gl_LocalInvocationIndex; i < LANE_DIGITS;               \
+                       i++, digit += MAP_SORT_LANES)
+
 shared uint cursors[DIGITS];
 shared uint peers[DIGITS];
 shared uint lane_totals[MAP_SORT_LANES];
@@ -43,7 +51,7 @@ void start_cursors()
 
 void place(MapEntry entry, bool is_real)
 {
-    uint digit = digit_of(entry), own_bit = 1u << gl_LocalInvocationIndex;
+    uint digit = digit_of(entry.unit), own_bit = 1u << gl_LocalInvocationIndex;
     if (is_real)
         atomicOr(peers[digit], own_bit);
     barrier();
@@ -66,9 +74,7 @@ void main()
     start_cursors();
     for (uint first = span_start(); first < span_end(); first += AHEAD * MAP_SORT_LANES) {
         uint own = first + gl_LocalInvocationIndex;
-        MapEntry entries[AHEAD];
-        [[unroll]] for (uint i = 0; i < AHEAD; i++)
-            entries[i] = entry_at(own + i * MAP_SORT_LANES);
+        MapEntry entries[AHEAD] = entries_from(own, MAP_SORT_LANES);
         [[unroll]] for (uint i = 0; i < AHEAD; i++)
             place(entries[i], own + i * MAP_SORT_LANES < span_end());
     }

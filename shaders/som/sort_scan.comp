@@ -1,7 +1,7 @@
 /* Replaces each span's count of a digit by that of all the spans before it, and adds the totals. */
 #include "common/index.glsl"
 
-const uint WORKGROUP = 128, SECTIONS = WORKGROUP / MAP_SCAN_DIGITS, AHEAD = 8;
+const uint WORKGROUP = SCAN_WORKGROUP, SECTIONS = WORKGROUP / MAP_SCAN_DIGITS, AHEAD = 16;
 
 layout(local_size_x = WORKGROUP) in;
 

@@ -6,11 +6,16 @@
 
 const uint TEAMS = MAP_SUM_WORKGROUP / SUM_LANES, GROUP_ROWS = TEAMS * MAP_PIECE_ROWS, AHEAD = 16;
 
+const bool HAS_GAINS = (DISTANCE == COSINE || MASKED != 0) && MEASURES != 0;
+
 layout(local_size_x = MAP_SUM_WORKGROUP) in;
 
 /* The workgroup's entries, between their two neighbours. Past either end of the order the unit is
  * SOM_UNITS, as for a row with no winner. */
 shared MapEntry entries[1 + GROUP_ROWS + 1];
+/* Of the same rows. Where they are read as they are needed, each read waits alone. */
+shared float masses[WEIGHTED != 0 ? 1 + GROUP_ROWS + 1 : 1];
+shared float gains[HAS_GAINS ? 1 + GROUP_ROWS + 1 : 1];
 /* For each row of a piece, each lane's part of its squared distance. */
 shared float parts[MAP_PIECE_ROWS][MAP_SUM_WORKGROUP + 1];
 
@@ -23,6 +28,10 @@ void stage_entries()
         uint position = first_position + slot - 1;
         MapEntry entry = order.entries[min(position, params.count - 1)];
         entries[slot] = MapEntry(entry.row, position < params.count ? entry.unit : SOM_UNITS);
+        if (WEIGHTED != 0)
+            masses[slot] = weight_of_row(entry.row);
+        if (HAS_GAINS)
+            gains[slot] = row_gains.values[entry.row];
     }
     barrier();
 }
@@ -32,30 +41,38 @@ vec4 weights_of(uint unit, uint pack)
     return units.packs[min(unit, SOM_UNITS - 1) * PACKS + pack];
 }
 
+float gain_of_unit(uint unit)
+{
+    return DISTANCE == COSINE && MEASURES != 0 ? unit_gains.values[min(unit, SOM_UNITS - 1)] : 1;
+}
+
 void sum_piece(uint team, uint pack)
 {
     uint piece = first_position / MAP_PIECE_ROWS + team, first_slot = 1 + team * MAP_PIECE_ROWS;
     uint unit = entries[first_slot].unit;
     vec4 weights = weights_of(unit, pack), sum = vec4(0), count = vec4(0);
+    float unit_gain = gain_of_unit(unit);
     for (uint first = 0; first < MAP_PIECE_ROWS; first += AHEAD) {
         vec4 values[AHEAD];
-        float masses[AHEAD];
-        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
+        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++)
             values[i] = row_pack(entries[first_slot + first + i].row, pack);
-            masses[i] = weight_of_row(entries[first_slot + first + i].row);
-        }
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
+            uint slot = first_slot + first + i;
+            float mass = WEIGHTED != 0 ? masses[slot] : 1;
             vec4 gap = values[i] - weights;
             if (MASKED != 0) {
                 gap = mix(gap, vec4(0), is_missing(values[i]));
-                count += masses[i] * vec4(not(is_missing(values[i])));
+                count += mass * vec4(not(is_missing(values[i])));
             }
-            sum += masses[i] * gap;
+            sum += mass * gap;
 #if MEASURES
-            parts[first + i][gl_LocalInvocationIndex] = dot(gap * params.scale, gap * params.scale);
+            gap *= params.scale;
+            if (DISTANCE == COSINE)
+                gap = fma(values[i] * params.scale, vec4(gains[slot]),
+                          -weights * params.scale * unit_gain);
+            parts[first + i][gl_LocalInvocationIndex] = dot(gap, gap);
 #endif
-            uint next = first + i + 1 < MAP_PIECE_ROWS ? entries[first_slot + first + i + 1].unit
-                                                       : SOM_UNITS;
+            uint next = first + i + 1 < MAP_PIECE_ROWS ? entries[slot + 1].unit : SOM_UNITS;
             if (next == unit)
                 continue;
             partials.packs[partial_index(piece, unit, pack)] = sum;
@@ -63,6 +80,7 @@ void sum_piece(uint team, uint pack)
                 partial_counts.packs[partial_index(piece, unit, pack)] = count;
             unit = next;
             weights = weights_of(unit, pack);
+            unit_gain = gain_of_unit(unit);
             sum = count = vec4(0);
         }
     }
@@ -82,7 +100,10 @@ void finish_row(uint row)
     UNROLL_ON_GPU for (uint lane = 0; lane < SUM_LANES; lane++)
         if (PACKS % SUM_LANES == 0 || band * SUM_LANES + lane < PACKS)
             square += parts[row % MAP_PIECE_ROWS][row / MAP_PIECE_ROWS * SUM_LANES + lane];
-    band_squares.values[position * BANDS + band] = square;
+    float gain = HAS_GAINS ? gains[row + 1] : 1, rank = square * gain;
+    if (DISTANCE == COSINE)
+        rank = gain > 0 && gain_of_unit(unit) > 0 ? 0.5 * square : float(band == 0);
+    band_squares.values[position * BANDS + band] = rank;
 #endif
 }
 

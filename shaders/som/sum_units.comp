@@ -2,6 +2,7 @@
  * its partials. The first band's adds the distances too. */
 #include "common/unroll.glsl"
 #include "som/partials.glsl"
+#include "som/ranks.glsl"
 
 const uint WORKGROUP = SUM_LANES * SUM_TEAMS, AHEAD = 8;
 
@@ -32,25 +33,35 @@ vec4 sum_partials(bool of_counts)
     uint end = range.end == 0 || pack >= PACKS ? 0 : (range.end - 1) / MAP_PIECE_ROWS + 1;
     vec4 sum = vec4(0);
     uint first = range.first / MAP_PIECE_ROWS + team;
-    for (; first < end; first += AHEAD * params.teams)
+    for (; first < end; first += AHEAD * params.teams) {
+        vec4 terms[AHEAD];
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
-            uint piece = first + i * params.teams, index = partial_index(piece, unit, pack);
-            if (piece < end)
-                sum += of_counts ? partial_counts.packs[index] : partials.packs[index];
+            uint index = partial_index(min(first + i * params.teams, end - 1), unit, pack);
+            terms[i] = of_counts ? partial_counts.packs[index] : partials.packs[index];
         }
+        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++)
+            sum += first + i * params.teams < end ? terms[i] : vec4(0);
+    }
     return join_teams(sum);
 }
 
-float distance_at(uint position)
+/* A rank where the pieces measured it, and otherwise the distance itself. */
+float measure_at(uint position)
 {
 #if MEASURES
-    float square = 0;
-    for (uint band = 0; band < BANDS; band++)
-        square += band_squares.values[position * BANDS + band];
-    return sqrt(square) / params.scale;
+    float rank = band_squares.values[position * BANDS];
+    for (uint band = 1; band < BANDS; band++)
+        rank += band_squares.values[position * BANDS + band];
+    return rank;
 #else
     return matches.items[order.entries[position].row].distance;
 #endif
+}
+
+/* Half precision gives a winner even to a row with no value. */
+bool is_empty(uint row)
+{
+    return MASKED != 0 && MEASURES != 0 && row_gains.values[row] == 0;
 }
 
 /* Of the rows' weighted distances, and of their weights. The whole workgroup calls it; the first
@@ -59,12 +70,18 @@ vec2 sum_rows()
 {
     vec2 sum = vec2(0);
     uint crew = params.teams * SUM_LANES;
-    for (uint first = range.first + crew_lane; first < range.end; first += AHEAD * crew)
+    for (uint first = range.first + crew_lane; first < range.end; first += AHEAD * crew) {
+        float masses[AHEAD], measures[AHEAD];
         UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
-            uint position = min(first + i * crew, range.end - 1);
-            vec2 term = weight_of_row(order.entries[position].row) * vec2(distance_at(position), 1);
-            sum += first + i * crew < range.end ? term : vec2(0);
+            uint position = min(first + i * crew, range.end - 1), row = order.entries[position].row;
+            masses[i] = is_empty(row) ? 0 : weight_of_row(row);
+            measures[i] = measure_at(position);
         }
+        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
+            float distance = MEASURES != 0 ? distance_of(measures[i]) : measures[i];
+            sum += first + i * crew < range.end ? masses[i] * vec2(distance, 1) : vec2(0);
+        }
+    }
     sum = join_teams(vec4(sum, 0, 0)).xy;
     lane_sums[gl_LocalInvocationIndex] = sum;
     barrier();

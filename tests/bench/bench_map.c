@@ -21,6 +21,7 @@ enum { EPOCHS = 20, REPEATS = 2 };
 typedef struct trial {
     lam_map_tuning tuning;
     uint32_t exact, profile, trace, screening, filtering, probing;
+    uint32_t afresh; /* no epoch starts from the last one's order */
     uint32_t distance, hex_torus;
     uint32_t missing; /* of a hundred values */
 } trial;
@@ -39,11 +40,13 @@ static trial parse_trial(char *text)
         {"filtering", &chosen.filtering},
         {"probing", &chosen.probing},
         {"trace", &chosen.trace},
+        {"afresh", &chosen.afresh},
         {"distance", &chosen.distance},
         {"hex_torus", &chosen.hex_torus},
         {"missing", &chosen.missing},
         {"chunk_rows", &tuning->chunk_rows},
         {"busy_groups", &tuning->busy_groups},
+        {"narrow_depth", &tuning->narrow_depth},
     };
     for (char *item = strsep(&text, ","); item; item = strsep(&text, ",")) {
         const char *name = strsep(&item, "=");
@@ -96,6 +99,7 @@ static void print_profile(const lam_gpu *gpu)
 {
     size_t count;
     const lam_pass_time *passes = lam_gpu_profile(gpu, &count);
+    printf("by pass:\n");
     for (size_t i = 0; i < count; i++)
         printf("    %-26s %5llu calls %8.1f us/epoch %7.1f TFLOP/s %7.0f GB/s\n", passes[i].name,
                (unsigned long long)passes[i].calls, passes[i].seconds / EPOCHS * 1e6,
@@ -144,6 +148,7 @@ static void run_trial(lam_gpu *gpu, lam_batch rows, const lam_array *weights, tr
                                 .distance = chosen.distance,
                                 .rows = rows,
                                 .allow_half = !chosen.exact,
+                                .may_keep_order = !chosen.afresh,
                                 .sample_count = sample_count},
                        .tuning = chosen.tuning};
         assert_ok(map_rig_open(&rig, gpu, weights->values, &err));
@@ -154,8 +159,10 @@ static void run_trial(lam_gpu *gpu, lam_batch rows, const lam_array *weights, tr
             printf(" ms/epoch (1st %.2f, 10th %.2f, last %.2f), %s, ", seconds[0] * 1e3,
                    seconds[9] * 1e3, seconds[EPOCHS - 1] * 1e3,
                    rig.engine->ops->kernel(rig.engine));
-            print_errors(&rig, gpu);
-            print_profile(gpu);
+            if (chosen.profile)
+                print_profile(gpu);
+            else
+                print_errors(&rig, gpu);
         }
         map_rig_close(&rig);
     }

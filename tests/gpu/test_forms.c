@@ -81,7 +81,8 @@ static bool compile_benchmark(lam_matrix_form form, bool rewrites, lam_spirv_tar
                                .subgroup_operations = true,
                                .float16 = true,
                                .matrices = form,
-                               .rewrites_matrices = rewrites};
+                               .rewrites_matrices = rewrites,
+                               .matrix_shape = {16, 16, 16}};
     lg_schema *schema = NULL;
     assert_true(lam_schema_load("gpu/layout.yaml", NULL, &schema, err));
     const lam_kernel_desc desc = {.shader = "gpu/multiply_matrices.comp",

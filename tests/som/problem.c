@@ -103,6 +103,8 @@ map_rig problem_open(const problem *task, lam_gpu *gpu)
                                      .has_missing = task->masked,
                                      .weights = task->row_weights},
                             .allow_half = task->allow_half,
+                            .may_keep_order = task->keeps_order,
+                            .order = task->order,
                             .sample_count = task->samples_all ? task->row_count : sampled},
                    .tuning = task->tuning,
                    .neighborhood = task->neighborhood};

@@ -26,6 +26,8 @@ typedef struct problem {
     lam_neighborhood_kind neighborhood;
     bool masked, weighted, allow_half;
     bool samples_all; /* every row is audited */
+    bool keeps_order;
+    const lam_sorted_row *order; /* optional: as after a resume */
     double sigma;
     lam_map_tuning tuning;
 

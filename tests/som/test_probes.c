@@ -3,8 +3,9 @@
 
 #include "base/memory.h"
 #include "som/problem.h"
+#include "support/folder.h"
 
-enum { NARROW = 24, WIDE = 70 };
+enum { NARROW = 24, WIDE = 70 }; /* under the tuning below */
 
 static int matrix_setup(void **state)
 {
@@ -24,7 +25,9 @@ static problem probed_problem(lam_gpu *gpu, uint32_t features, lam_distance dist
                      .distance = distance,
                      .allow_half = true,
                      .samples_all = true,
+                     .keeps_order = true,
                      .tuning = {.ignores_size = true,
+                                .narrow_depth = 64,
                                 .screening = LAM_PRUNE_NEVER,
                                 .filtering = LAM_PRUNE_NEVER,
                                 .probing = LAM_PRUNE_ALWAYS}};
@@ -65,11 +68,15 @@ static void check_skips_work(problem task, lam_gpu *gpu)
 {
     problem_fill(&task);
     map_rig rig = problem_open(&task, gpu);
-    check_promise(&task, &rig, 1);
-    assert_true(was_probed(&rig));
-    assert_true(rig.epoch.steering.reach <= 2); /* no attempt missed */
-    double share = map_rig_share(&rig);
-    assert_true(share > 0 && share < 0.9);
+    /* The first epoch finds each row's nearest probe, and the second takes its last winner's. */
+    for (int epoch = 0; epoch < 2; epoch++) {
+        const int32_t reach = rig.epoch.steering.reach;
+        check_promise(&task, &rig, 1);
+        assert_true(was_probed(&rig) && rig.epoch.has_order);
+        assert_true(rig.epoch.steering.reach <= reach + 2); /* no attempt missed */
+        double share = map_rig_share(&rig);
+        assert_true(share > 0 && share < 0.9);
+    }
     map_rig_close(&rig);
     problem_release(&task);
 }
@@ -81,6 +88,20 @@ static void probes_skip_work_in_half_precision(void **state)
     /* It has a few more patches than one turn has probes. */
     task.grid = (lam_grid){.width = 43, .height = 46, .kind = LAM_GRID_HEX};
     check_skips_work(task, *state);
+}
+
+/* Four, two and one tile of them, whose last steps are partly spare. */
+static void long_rows_are_held_in_registers(void **state)
+{
+    const uint32_t features[] = {137, 90, 250, 375, 512};
+    for (size_t i = 0; i < (lam_gpu_describe(*state)->software ? 1 : LAM_COUNT(features)); i++) {
+        problem task = probed_problem(*state, features[i], LAM_EUCLIDEAN);
+        task.tuning.narrow_depth = 0;
+        task.grid =
+            (lam_grid){.width = task.grid.width / 2 + 11, .height = task.grid.height / 3 + 10};
+        task.row_count = LAM_MIN(task.row_count, 1000);
+        check_skips_work(task, *state);
+    }
 }
 
 static void probes_skip_work_in_single_precision(void **state)
@@ -155,15 +176,20 @@ static void a_miss_is_searched_again(void **state)
     problem_release(&task);
 }
 
-static void the_steering_is_all_that_a_resume_needs(void **state)
+static void check_resume(problem task, lam_gpu *gpu)
 {
-    problem task = probed_problem(*state, NARROW, LAM_EUCLIDEAN);
     problem_fill(&task);
-    map_rig rig = problem_open(&task, *state);
+    map_rig rig = problem_open(&task, gpu);
     map_rig_epoch(&rig, 1);
+    assert_int_equal(rig.epoch.has_order, task.keeps_order);
+    lam_sorted_row *order = test_allocate(task.row_count, sizeof *order);
+    if (rig.epoch.has_order)
+        assert_ok(rig.engine->ops->read_order(rig.engine, order, &err));
     problem resumed = task;
     resumed.weights = map_rig_field(rig.desc.codebook, "weights");
-    map_rig other = problem_open(&resumed, *state);
+    resumed.order = order;
+    map_rig other = problem_open(&resumed, gpu);
+    free(order);
     other.epoch.steering = rig.epoch.steering;
     map_rig_epoch(&rig, 1);
     map_rig_epoch(&other, 1);
@@ -180,14 +206,104 @@ static void the_steering_is_all_that_a_resume_needs(void **state)
     problem_release(&task);
 }
 
+static void the_steering_and_the_order_are_all_that_a_resume_needs(void **state)
+{
+    problem task = probed_problem(*state, NARROW, LAM_EUCLIDEAN);
+    task.tuning.chunk_rows = task.row_count / 2 + 5;
+    check_resume(task, *state);
+    task.keeps_order = false;
+    check_resume(task, *state);
+}
+
+static void an_order_that_does_not_fit_is_passed_over(void **state)
+{
+    problem task = probed_problem(*state, NARROW, LAM_EUCLIDEAN);
+    problem_fill(&task);
+    lam_sorted_row *order = test_allocate(task.row_count, sizeof *order);
+    task.order = order;
+    const lam_sorted_row faults[] = {{1, 0}, {task.row_count, 0}, {0, UINT32_MAX}};
+    for (size_t i = 0; i < LAM_COUNT(faults); i++) {
+        for (uint32_t row = 0; row < task.row_count; row++)
+            order[row] = row == 0 ? faults[i] : (lam_sorted_row){row, 0};
+        map_rig rig = problem_open(&task, *state);
+        check_promise(&task, &rig, 1);
+        assert_true(map_rig_share(&rig) < 0.9); /* unsorted rows would need every patch */
+        map_rig_close(&rig);
+    }
+    free(order);
+    problem_release(&task);
+}
+
+static bool is_early(const lam_progress *progress, void *user)
+{
+    (void)user;
+    return progress->done < 3;
+}
+
+/* Returns the weights, and sets whether the model has an order. */
+static lam_tensor *train(const problem *task, const char *folder, lam_watcher *watch,
+                         bool goes_back, bool *has_order)
+{
+    lam_config *config = NULL;
+    lam_model *model = NULL;
+    lam_tensor *weights = NULL, *order = NULL;
+    const lam_options options = {.size = sizeof options,
+                                 .device = "vulkan",
+                                 .rows = &(lam_rows){task->rows, task->row_count, task->features},
+                                 .folder = folder,
+                                 .resume = folder};
+    assert_ok(lam_config_parse("{layers: [{type: som, size: 48, distance: manhattan}],"
+                               " train: {epochs: 6, checkpoint_every: 3}}",
+                               &config, &err) &&
+              lam_model_create(config, &options, &model, &err));
+    if (goes_back)
+        assert_ok(lam_model_step(model, &err) && lam_model_mark(model, &err) &&
+                  lam_model_step(model, &err) && lam_model_step(model, &err) &&
+                  lam_model_rewind(model, &err));
+    assert_ok(lam_model_train(model, watch, NULL, &err) &&
+              lam_model_read(model, "som.weights", &weights, &err));
+    *has_order = lam_model_read(model, "som/row_order", &order, &(lam_error){0});
+    lam_tensor_destroy(&order);
+    lam_model_destroy(&model);
+    lam_config_destroy(&config);
+    return weights;
+}
+
+static void checkpoints_and_marks_keep_the_order(void **state)
+{
+    problem task = probed_problem(*state, NARROW, LAM_MANHATTAN);
+    task.row_count = 20000;
+    problem_fill(&task);
+    bool has_order = false;
+    void *folder = NULL;
+    assert_int_equal(enter_scratch_folder(&folder), 0);
+    lam_tensor *resumed = train(&task, "run", is_early, false, &has_order);
+    assert_true(has_order);
+    lam_tensor_destroy(&resumed);
+    resumed = train(&task, "run", NULL, false, &has_order);
+    assert_false(has_order);
+    lam_tensor *whole = train(&task, NULL, NULL, false, &has_order);
+    assert_memory_equal(resumed->values, whole->values, whole->count * sizeof(float));
+    lam_tensor *rewound = train(&task, NULL, NULL, true, &has_order);
+    assert_memory_equal(rewound->values, whole->values, whole->count * sizeof(float));
+    lam_tensor_destroy(&rewound);
+    lam_tensor_destroy(&whole);
+    lam_tensor_destroy(&resumed);
+    assert_int_equal(leave_scratch_folder(&folder), 0);
+    problem_release(&task);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(probes_skip_work_in_half_precision),
+        cmocka_unit_test(long_rows_are_held_in_registers),
         cmocka_unit_test(probes_skip_work_in_single_precision),
         cmocka_unit_test(the_audit_holds_where_probes_mislead),
         cmocka_unit_test(a_miss_is_searched_again),
-        cmocka_unit_test(the_steering_is_all_that_a_resume_needs),
+        cmocka_unit_test(the_steering_and_the_order_are_all_that_a_resume_needs),
+        cmocka_unit_test(an_order_that_does_not_fit_is_passed_over),
+        cmocka_unit_test(checkpoints_and_marks_keep_the_order),
     };
     return cmocka_run_group_tests(tests, matrix_setup, device_teardown);
 }

@@ -15,6 +15,11 @@
  * 1 - x.w / (|x| |w|), or 1 where either length is zero. */
 typedef enum lam_distance { LAM_EUCLIDEAN, LAM_COSINE, LAM_MANHATTAN, LAM_CHEBYSHEV } lam_distance;
 
+/* A row with its last winner, in an order that only the engine need understand. */
+typedef struct lam_sorted_row {
+    uint32_t row, unit;
+} lam_sorted_row;
+
 /* Everything that a pointer here reaches must outlive the engine. */
 typedef struct lam_engine_desc {
     lam_grid grid;
@@ -35,6 +40,10 @@ typedef struct lam_engine_desc {
     /* The rows on which `sum` takes the topographic error and audits its search; ascending. */
     const uint64_t *sample;
     uint32_t sample_count;
+    /* An approximate search is quicker if it starts from the order in which the last one left the
+     * rows. Its winners then depend on that, so the caller must keep it in its checkpoints. */
+    bool may_keep_order;
+    const lam_sorted_row *order; /* optional: from `read_order`; read only during creation */
 } lam_engine_desc;
 
 /* A row's two nearest units, by direct distance; ties go to the lowest. `second` is LAM_NO_UNIT on
@@ -65,6 +74,7 @@ typedef struct lam_epoch {
      * on. Keep allow_half off when the run is resumed. */
     bool gave_up_half;
     lam_steering steering; /* the caller gives the last epoch's, and gets the next one's */
+    bool has_order;        /* from which the next epoch starts */
 } lam_epoch;
 
 typedef struct lam_engine lam_engine;
@@ -81,6 +91,8 @@ typedef struct lam_engine_ops {
                          uint32_t count, const lam_neighborhood *neighborhood, lam_error *err);
     /* The exact winners of all the rows. */
     bool (*search)(lam_engine *engine, lam_winner *winners, lam_error *err);
+    /* One for each row, after an epoch that has an order. */
+    bool (*read_order)(lam_engine *engine, lam_sorted_row *order, lam_error *err);
     /* Names the search that `sum` runs, for metrics.json. */
     const char *(*kernel)(const lam_engine *engine);
     void (*destroy)(lam_engine *engine);

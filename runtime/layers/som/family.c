@@ -32,7 +32,8 @@ const lam_family lam_som_family = {
     .suggest_keys = lam_som_suggest_keys,
     .forward = &lam_som_forward_type,
     .trainer = &lam_map_trainer,
-    .steering = &(const lam_family_steering){.list_tunables = list_tunables},
+    .steering = &(const lam_family_steering){.list_tunables = list_tunables,
+                                             .take_up_change = lam_map_take_up_change},
     .views = &lam_map_views,
     .export = {"esom", lam_map_export_esom},
 };

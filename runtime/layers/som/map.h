@@ -30,6 +30,7 @@ typedef struct lam_map {
     uint64_t epochs;
     double rate[2]; /* online: at the first row and at the last */
     bool allow_half;
+    bool has_order; /* the engine's next epoch starts from the order that its last one left */
     double target_weight;
 
     lam_matched data;      /* the training rows of this process */

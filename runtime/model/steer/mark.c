@@ -4,12 +4,14 @@
 
 #include "base/memory.h"
 #include "model/field.h"
+#include "model/kept.h"
 #include "model/run.h"
 
 static void release_mark(lam_mark *mark)
 {
     free(mark->blocks);
     free(mark->tuned);
+    lam_kept_copy(&mark->kept, NULL, NULL);
     json_decref(mark->facts);
     json_decref(mark->metrics);
     *mark = (lam_mark){0};
@@ -59,7 +61,7 @@ static bool move_tunables(lam_model *model, direction way, lam_mark *mark, lam_e
 
 bool lam_model_mark(lam_model *model, lam_error *err)
 {
-    const lam_stage *stage = model->stage;
+    lam_stage *stage = model->stage;
     if (!model->run->is_training)
         return lam_fail(err, LAM_E_INPUT,
                         "this model is not training, so there is no step to come back to");
@@ -75,7 +77,8 @@ bool lam_model_mark(lam_model *model, lam_error *err)
                     move_blocks(stage, MEASURE, NULL, &bytes, err) &&
                     (mark.blocks = lam_alloc(bytes, 1, err)) &&
                     move_blocks(stage, KEEP, mark.blocks, &bytes, err) &&
-                    move_tunables(model, KEEP, &mark, err);
+                    move_tunables(model, KEEP, &mark, err) && lam_stage_update_kept(stage, err) &&
+                    lam_kept_copy(&mark.kept, stage->kept, err);
     release_mark(ok ? &model->experiment.mark : &mark);
     if (ok)
         model->experiment.mark = mark;
@@ -115,7 +118,8 @@ bool lam_model_rewind(lam_model *model, lam_error *err)
     model->run->is_broken = true;
     model->run->is_training = false;
     if (!lam_model_refresh(model, err) || !move_blocks(stage, RESTORE, mark->blocks, &bytes, err) ||
-        !move_tunables(model, RESTORE, mark, err) || !restore_records(model, mark, err))
+        !move_tunables(model, RESTORE, mark, err) || !restore_records(model, mark, err) ||
+        !lam_kept_copy(&stage->kept, mark->kept, err))
         return false;
     if (stage->family->steering->take_up_change)
         stage->family->steering->take_up_change(stage, true);

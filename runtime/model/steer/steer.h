@@ -39,6 +39,7 @@ typedef struct lam_mark {
     size_t history_length;
     char *blocks;
     double *tuned; /* two numbers for each tunable */
+    lam_kept *kept;
     json_t *facts, *metrics;
 } lam_mark;
 

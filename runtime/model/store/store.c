@@ -89,6 +89,9 @@ bool lam_store_save(lam_model *model, const char *path, bool is_in_run, lam_erro
                         "a step failed, so this model cannot be saved; open its last checkpoint");
     if (!lam_model_get_ready(model, NULL, NULL, err) || !lam_model_refresh(model, err))
         return false;
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (!lam_stage_update_kept(model->stages[i], err))
+            return false;
     lam_tensor_writer writer = {0};
     transfer job = {.writer = &writer, .err = err};
     json_t *metadata = lam_store_describe(model, is_in_run ? NULL : path, err);

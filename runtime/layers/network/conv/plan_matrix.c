@@ -30,7 +30,7 @@ typedef struct tiling {
 
 static bool suits_matrices(const lam_conv_geometry *geometry)
 {
-    return geometry->device->matrices != LAM_MATRIX_NONE && !geometry->op->exact &&
+    return geometry->device->register_tiles >= LAM_TILES_FOR_PRODUCTS && !geometry->op->exact &&
            geometry->groups == 1 && geometry->window <= MAX_WINDOW &&
            geometry->step <= MAX_STRIDE &&
            LAM_MAX(geometry->source.channels, geometry->target.channels) >= MIN_CHANNELS;

@@ -9,6 +9,7 @@
 #include "layers/som/rows/rows.h"
 #include "layers/som/supervised/joint.h"
 #include "layers/som/training/trainer.h"
+#include "model/kept.h"
 
 enum { ROWS_PER_SAMPLE = 256, MIN_SAMPLE = 256, MAX_SAMPLE = 4096 };
 
@@ -55,14 +56,47 @@ static bool choose_sample(lam_map *map, lam_error *err)
     return true;
 }
 
+static const char order_name[] = "row_order";
+
+static lam_kept_shape order_shape(const lam_map *map)
+{
+    return (lam_kept_shape){LG_UINT32, map->data.rows.count, 2};
+}
+
+bool lam_map_keep_order(lam_stage *stage, lam_error *err)
+{
+    lam_map *map = (lam_map *)stage;
+    if (!map->has_order)
+        return true;
+    lam_sorted_row *order = lam_stage_keep(stage, order_name, order_shape(map), err);
+    return order && map->engine->ops->read_order(map->engine, order, err);
+}
+
+void lam_map_forget_order(lam_map *map)
+{
+    map->has_order = false;
+    lam_stage_forget(&map->stage, order_name);
+}
+
+static const char gave_up_name[] = "gave_up_half_precision";
+
+static bool allows_half(const lam_map *map)
+{
+    return map->allow_half && !json_is_true(json_object_get(map->stage.facts, gave_up_name));
+}
+
 static bool start_engine(lam_map *map, lam_error *err)
 {
+    lam_kept_shape shape = order_shape(map);
     lam_engine_desc desc = {0};
     if (map->algorithm == LAM_BATCH)
         desc = (lam_engine_desc){.sums = map->som->sums,
-                                 .allow_half = map->allow_half,
+                                 .allow_half = allows_half(map),
                                  .sample = map->sample,
-                                 .sample_count = map->sample_count};
+                                 .sample_count = map->sample_count,
+                                 /* A checkpoint has room for the order of one process. */
+                                 .may_keep_order = map->stage.model->share.count <= 1,
+                                 .order = lam_stage_kept(&map->stage, order_name, &shape)};
     if (map->joint) {
         desc.rows = map->joint->rows;
         desc.codebook = map->joint->codebook;
@@ -75,7 +109,10 @@ static bool start_engine(lam_map *map, lam_error *err)
     } else {
         desc.rows = map->data.rows;
     }
-    return lam_map_create_engine(map, desc, &map->engine, err);
+    lam_engine *engine = NULL;
+    const bool ok = lam_map_create_engine(map, desc, &engine, err);
+    map->engine = engine;
+    return ok;
 }
 
 static void stop_engine(lam_map *map)
@@ -83,6 +120,14 @@ static void stop_engine(lam_map *map)
     if (map->engine)
         map->engine->ops->destroy(map->engine);
     map->engine = NULL;
+    map->has_order = false;
+}
+
+/* The engine remembers the epochs that were given up, so the next step starts another. */
+void lam_map_take_up_change(lam_stage *stage, bool went_back)
+{
+    if (went_back)
+        stop_engine((lam_map *)stage);
 }
 
 bool lam_map_start(lam_stage *stage, lam_error *err)
@@ -91,8 +136,6 @@ bool lam_map_start(lam_stage *stage, lam_error *err)
     if (!lam_matched_fill(map, stage->model->table, &map->data, err) || !choose_sample(map, err) ||
         !lam_neighborhood_create(&map->neighborhood, &map->som->grid, err))
         return false;
-    if (json_is_true(json_object_get(stage->facts, "gave_up_half_precision")))
-        map->allow_half = false;
     return (map->target_weight == 0 || lam_joint_create(map, &map->joint, err)) &&
            start_engine(map, err);
 }
@@ -144,21 +187,16 @@ static bool add_other_sums(const lam_map *map, double seen[SEEN_COUNT], lam_erro
     return ok;
 }
 
-/* Where another process gave up, this one follows it, as it would after a resume. */
-static bool go_on_exactly(lam_map *map, bool gave_up_itself, lam_error *err)
+/* Whichever process gave up, each goes on with the engine that it would have after a resume. */
+static bool go_on_exactly(lam_map *map, lam_error *err)
 {
-    lam_model *model = map->stage.model;
-    map->allow_half = false;
-    if (!gave_up_itself) {
-        stop_engine(map);
-        if (!start_engine(map, err))
-            return false;
-    }
     lam_notify(
-        &model->listener, LAM_NOTE,
+        &map->stage.model->listener, LAM_NOTE,
         "half precision is too coarse for this map, so training goes on with exact searches");
-    return json_object_set_new(map->stage.facts, "gave_up_half_precision", json_true()) == 0 ||
-           lam_fail_memory(err);
+    stop_engine(map);
+    return (json_object_set_new(map->stage.facts, gave_up_name, json_true()) == 0 ||
+            lam_fail_memory(err)) &&
+           start_engine(map, err);
 }
 
 static lam_steering kept_steering(const lam_map *map)
@@ -199,14 +237,15 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
     seen[SEEN_REACH] = epoch.steering.reach;
     seen[SEEN_PAUSE] = epoch.steering.probes.pause;
     seen[SEEN_PATIENCE] = epoch.steering.probes.patience;
+    lam_map_forget_order(map);
+    map->has_order = epoch.has_order;
     map->som->has_new_sums = true;
     judge_sample(map, seen);
     if (is_shared &&
         !(add_other_sums(map, seen, err) && engine->ops->smooth(engine, &map->neighborhood, err)))
         return false;
     keep_steering(map, seen);
-    return !(seen[SEEN_GAVE_UP] > 0 && map->allow_half) ||
-           go_on_exactly(map, epoch.gave_up_half, err);
+    return !(seen[SEEN_GAVE_UP] > 0 && allows_half(map)) || go_on_exactly(map, err);
 }
 
 static bool run_online(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
@@ -235,7 +274,7 @@ bool lam_map_step(lam_stage *stage, lam_error *err)
     double sigma = lam_decay_between(som->decay, som->sigma, progress);
     double seen[SEEN_COUNT] = {0};
     lam_neighborhood_set(&map->neighborhood, &som->grid, som->neighborhood, sigma);
-    if ((map->joint && !lam_joint_join(map, err)) ||
+    if ((!map->engine && !start_engine(map, err)) || (map->joint && !lam_joint_join(map, err)) ||
         !(map->algorithm == LAM_BATCH ? run_batch(map, seen, err) : run_online(map, seen, err)) ||
         (map->joint && !lam_joint_split(map, err)) || !lam_feed_finish(&map->data.feed, err) ||
         !lam_check_distances(seen[SEEN_DISTANCE], err))

@@ -76,6 +76,7 @@ bool lam_map_finish(lam_stage *stage, lam_error *err)
     lam_map *map = (lam_map *)stage;
     lam_som *som = map->som;
     lam_matched *data = &map->data;
+    lam_map_forget_order(map);
     /* The final search may take another kernel, so the one that trained is named first. */
     const char *name = map->engine ? map->engine->ops->kernel(map->engine) : NULL;
     json_t *kernel = name ? json_pack("{s:s}", "kernel", name) : json_object();

@@ -159,7 +159,8 @@ bool lam_map_seed(lam_stage *stage, lam_error *err)
                                 : lam_principal_sample_size(som->features);
     lam_matched drawn = {0};
     lam_principal principal = {0};
-    /* Hits and labels that came with given weights are of other data. */
+    /* Hits, labels and an order that came with given weights are of other data. */
+    lam_map_forget_order(map);
     bool ok = (!is_given || lam_som_place_neurons(som, err)) &&
               lam_matched_open(map, stage->model->table, &map->data, err) &&
               (is_given || !som->whitens || fit_whitening(map, err)) &&

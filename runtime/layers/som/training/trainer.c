@@ -101,6 +101,7 @@ const lam_trainer lam_map_trainer = {
     .rescale = lam_map_rescale,
     .seed = lam_map_seed,
     .start = lam_map_start,
+    .keep = lam_map_keep_order,
     .step = lam_map_step,
     .finish = lam_map_finish,
     .write_tables = lam_map_write_tables,

@@ -19,6 +19,10 @@ bool lam_map_seed(lam_stage *stage, lam_error *err);
 
 bool lam_map_start(lam_stage *stage, lam_error *err);
 bool lam_map_step(lam_stage *stage, lam_error *err);
+void lam_map_take_up_change(lam_stage *stage, bool went_back);
+bool lam_map_keep_order(lam_stage *stage, lam_error *err);
+/* Only the checkpoint of an unfinished run needs it. */
+void lam_map_forget_order(lam_map *map);
 /* Frees what `start` made. */
 void lam_map_stop(lam_map *map);
 

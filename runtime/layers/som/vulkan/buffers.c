@@ -12,6 +12,7 @@ static const char *const block_names[BUFFER_COUNT] = {
     [BUFFER_ROW_HALVES] = "MapRowHalves",
     [BUFFER_ROW_SKETCHES] = "MapRowHalves",
     [BUFFER_ROW_NORMS] = "MapRowNorms",
+    [BUFFER_ROW_GAINS] = "MapRowGains",
     [BUFFER_ROW_WEIGHTS] = "MapRowWeights",
     [BUFFER_ORDER] = "MapOrder",
     [BUFFER_SORTED] = "MapSorted",
@@ -19,6 +20,8 @@ static const char *const block_names[BUFFER_COUNT] = {
     [BUFFER_UNIT_HALVES] = "MapUnitHalves",
     [BUFFER_UNIT_SKETCHES] = "MapUnitHalves",
     [BUFFER_UNIT_NORMS] = "MapUnitNorms",
+    [BUFFER_UNIT_TILES] = "MapUnitTiles",
+    [BUFFER_UNIT_GAINS] = "MapUnitGains",
     [BUFFER_CENTRE] = "MapCentre",
     [BUFFER_BASIS] = "MapBasis",
     [BUFFER_BOUNDS] = "MapBounds",
@@ -28,6 +31,7 @@ static const char *const block_names[BUFFER_COUNT] = {
     [BUFFER_WINNERS] = "MapWinners",
     [BUFFER_MATCHES] = "MapMatches",
     [BUFFER_SAMPLE] = "MapOrder",
+    [BUFFER_SAMPLE_BITS] = "MapSampleBits",
     [BUFFER_SAMPLE_MATCHES] = "MapMatches",
     [BUFFER_AUDIT] = "MapAudit",
     [BUFFER_STATUS] = "MapStatus",
@@ -73,11 +77,23 @@ static void size_halves(const lam_map_plan *plan, uint64_t rows, uint64_t *eleme
     elements[BUFFER_ROW_NORMS] = rows;
     elements[BUFFER_UNIT_NORMS] = lam_map_plan_targets(plan);
     elements[BUFFER_UNIT_HALVES] = elements[BUFFER_UNIT_NORMS] * plan->octets;
+    elements[BUFFER_ROW_GAINS] = plan->is_plain ? 0 : rows;
+    elements[BUFFER_UNIT_GAINS] = elements[BUFFER_UNIT_NORMS];
     if (!lam_map_plan_has_sketches(plan))
         return;
-    elements[BUFFER_BASIS] = (uint64_t)MAP_NARROW_FEATURES * plan->packs;
-    elements[BUFFER_ROW_SKETCHES] = rows * MAP_NARROW_FEATURES / 8;
-    elements[BUFFER_UNIT_SKETCHES] = (uint64_t)plan->units * MAP_NARROW_FEATURES / 8;
+    elements[BUFFER_BASIS] = (uint64_t)MAP_SKETCH_FEATURES * plan->packs;
+    elements[BUFFER_ROW_SKETCHES] = rows * MAP_SKETCH_FEATURES / 8;
+    elements[BUFFER_UNIT_SKETCHES] = (uint64_t)plan->units * MAP_SKETCH_FEATURES / 8;
+}
+
+/* In each step an invocation has at most a whole line of halves, and then its share of the biases.
+ */
+static uint64_t count_tile_parts(const lam_vulkan_engine *engine)
+{
+    const lam_map_plan *plan = &engine->plan;
+    const uint64_t lines = LAM_MAX(lam_gpu_describe(engine->gpu)->subgroup_size, 16);
+    return (lam_map_plan_narrow(plan).steps * lines * 2 + 16 * 16 / 4) *
+           lam_map_plan_tiles(plan, (MapParams){.is_probing = true});
 }
 
 static void size_sort(const lam_map_plan *plan, uint64_t rows, uint64_t *elements)
@@ -126,6 +142,8 @@ static footprint footprint_for(const lam_vulkan_engine *engine, uint64_t chunk_r
     size_search(&engine->plan, chunk_rows, elements);
     if (lam_map_plan_has_halves(&engine->plan))
         size_halves(&engine->plan, chunk_rows, elements);
+    if (lam_map_plan_has_tiles(&engine->plan))
+        elements[BUFFER_UNIT_TILES] = count_tile_parts(engine);
     if (engine->desc.sums || lam_map_plan_has_bounds(&engine->plan))
         size_sort(&engine->plan, chunk_rows, elements);
     if (engine->desc.sums)
@@ -266,7 +284,8 @@ bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *er
         return true;
     slot->first_row = first;
     slot->rows = (uint32_t)LAM_MIN(rows->count - first, engine->chunk_rows);
-    slot->has_halves = slot->has_sketches = slot->has_guesses = false;
+    slot->has_halves = slot->has_sketches = false;
+    slot->has_guesses = slot->has_last_winners = slot->has_winners_in_order = false;
     if (lam_engine_is_weighted(&engine->desc))
         lam_upload(engine->gpu, lam_map_slice_part(engine, BUFFER_ROW_WEIGHTS, slot->rows),
                    lam_engine_weights(&engine->desc, first, slot->rows, engine->made_weights));

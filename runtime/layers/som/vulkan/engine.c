@@ -47,6 +47,7 @@ static bool sum_chunks(lam_vulkan_engine *engine, lam_error *err)
             sampled++;
         lam_fill(engine->gpu, lam_map_slice(engine, BUFFER_RANGES), 0);
         lam_map_sort(engine);
+        engine->slot->has_last_winners = lam_map_order_lasts(engine);
         lam_map_sample_search(engine, first, sampled - first);
         lam_map_pieces_sum(engine);
         lam_map_sample_report(engine, first, sampled - first);
@@ -80,7 +81,7 @@ static bool sum_once(lam_vulkan_engine *engine, const lam_neighborhood *then_smo
     /* Where half precision tells the units apart, single precision can afford one origin. */
     if (then_smooth)
         lam_map_smooth(engine, then_smooth,
-                       engine->planner.search.scorer->is_half && lam_map_is_plain(&engine->desc));
+                       engine->planner.search.scorer->is_half && engine->plan.is_plain);
     return lam_gpu_await_downloads(engine->gpu, err);
 }
 
@@ -116,6 +117,7 @@ static bool sum(lam_engine *base, const lam_neighborhood *then_smooth, lam_epoch
     }
     epoch->steering = planner->steering;
     epoch->gave_up_half = planner->has_given_up && !had_given_up;
+    epoch->has_order = lam_map_order_lasts(engine) && !planner->has_given_up;
     epoch->distance = 0;
     epoch->rows = 0;
     for (uint32_t unit = 0; unit < engine->plan.units; unit++) {
@@ -161,6 +163,11 @@ static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
     return lam_gpu_finish(engine->gpu, err) && lam_map_extremes_search(engine, winners, err);
 }
 
+static bool read_order(lam_engine *base, lam_sorted_row *order, lam_error *err)
+{
+    return lam_map_order_read((lam_vulkan_engine *)base, order, err);
+}
+
 static const char *kernel(const lam_engine *base)
 {
     return ((const lam_vulkan_engine *)base)->search_name;
@@ -184,6 +191,7 @@ static const lam_engine_ops ops = {.sum = sum,
                                    .smooth = smooth,
                                    .train_online = train_online,
                                    .search = search,
+                                   .read_order = read_order,
                                    .kernel = kernel,
                                    .destroy = destroy};
 
@@ -197,10 +205,15 @@ static bool prepare_reports(lam_vulkan_engine *engine, lam_error *err)
     engine->unit_rows = lam_alloc(engine->plan.units, sizeof(float), err);
     MapEntry *sample = lam_alloc(desc->sample_count, sizeof(MapEntry), err);
     bool ok = engine->audit && engine->unit_distances && engine->unit_rows && sample;
-    for (uint32_t i = 0; ok && i < desc->sample_count; i++)
-        sample[i].row = (uint32_t)(desc->sample[i] % engine->chunk_rows);
-    if (ok && desc->sample_count > 0)
+    MapSampleBits bits = {0};
+    for (uint32_t i = 0; ok && i < desc->sample_count; i++) {
+        const uint32_t row = sample[i].row = (uint32_t)(desc->sample[i] % engine->chunk_rows);
+        bits.words[row % MAP_SAMPLE_BITS / 32] |= 1U << row % 32;
+    }
+    if (ok && desc->sample_count > 0) {
         lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_SAMPLE), sample);
+        lam_upload(engine->gpu, lam_map_slice(engine, BUFFER_SAMPLE_BITS), &bits);
+    }
     free(sample);
     return ok;
 }
@@ -223,7 +236,7 @@ static bool build(lam_vulkan_engine *engine, const lam_map_tuning *tuning, lam_e
     for (uint64_t chunk = 0; chunk < LAM_MIN(engine->slot_count, engine->chunk_count); chunk++)
         if (!lam_map_chunk_load(engine, chunk, err))
             return false;
-    return lam_gpu_finish(engine->gpu, err);
+    return lam_map_order_restore(engine, desc->order, err) && lam_gpu_finish(engine->gpu, err);
 }
 
 bool lam_vulkan_engine_create_tuned(const lam_engine_desc *desc, const lam_map_tuning *tuning,

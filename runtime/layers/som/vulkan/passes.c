@@ -14,7 +14,6 @@ typedef struct pass_desc {
     const char *shader;
     pass_condition *is_needed;
     binding reads[LAM_MAX_BINDINGS], writes[LAM_MAX_BINDINGS];
-    bool is_centred; /* see smooth.glsl */
 } pass_desc;
 
 static bool always(const lam_vulkan_engine *engine)
@@ -37,14 +36,9 @@ static bool approximates(const lam_vulkan_engine *engine)
     return !lam_search_is_exact(engine->plan.searches[0]);
 }
 
-static bool measures(const lam_vulkan_engine *engine)
-{
-    return engine->plan.searches[0].scorer->is_half && !lam_map_is_plain(&engine->desc);
-}
-
 static bool centres(const lam_vulkan_engine *engine)
 {
-    return engine->plan.searches[0].scorer->is_half && lam_map_is_plain(&engine->desc);
+    return engine->plan.searches[0].scorer->is_half && engine->plan.is_plain;
 }
 
 static bool screens(const lam_vulkan_engine *engine)
@@ -57,14 +51,9 @@ static bool filters(const lam_vulkan_engine *engine)
     return lam_map_plan_uses(&engine->plan, NULL, &lam_filter_pruner);
 }
 
-static bool has_bounds(const lam_vulkan_engine *engine)
-{
-    return lam_map_plan_has_bounds(&engine->plan);
-}
-
 static bool sorts(const lam_vulkan_engine *engine)
 {
-    return sums(engine) || has_bounds(engine);
+    return sums(engine) || lam_map_plan_has_bounds(&engine->plan);
 }
 
 static bool searches_wide(const lam_vulkan_engine *engine)
@@ -74,7 +63,7 @@ static bool searches_wide(const lam_vulkan_engine *engine)
 
 static bool searches_narrow(const lam_vulkan_engine *engine)
 {
-    return screens(engine) || lam_map_plan_uses(&engine->plan, &lam_narrow_scorer, NULL);
+    return lam_map_plan_has_tiles(&engine->plan);
 }
 
 static bool sketches(const lam_vulkan_engine *engine)
@@ -107,6 +96,11 @@ static bool probes_wide(const lam_vulkan_engine *engine)
     return lam_map_plan_uses(&engine->plan, &lam_wide_scorer, &lam_probe_pruner);
 }
 
+static bool bounds_halves(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_has_bounds(&engine->plan) || probes_wide(engine);
+}
+
 // clang-format off
 #define IN(buffer) {BUFFER_##buffer, BUFFER_NONE}
 #define AS(buffer, block) {BUFFER_##buffer, BUFFER_##block}
@@ -124,30 +118,32 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(FOUND), IN(SAMPLE)}, {IN(WINNERS), IN(SAMPLE_MATCHES), IN(BOUNDS)}},
 
     [PASS_HALVE_ROWS] = {"som/halve_rows.comp", halves,
-        {IN(ROWS), IN(CENTRE)}, {IN(ROW_HALVES), IN(ROW_NORMS)}},
+        {IN(ROWS), IN(CENTRE)}, {IN(ROW_HALVES), IN(ROW_NORMS), IN(ROW_GAINS)}},
     [PASS_HALVE_UNITS] = {"som/halve_units.comp", halves,
-        {IN(UNITS), IN(CENTRE)}, {AS(UNIT_HALVES, ROW_HALVES), AS(UNIT_NORMS, ROW_NORMS)}},
+        {IN(UNITS), IN(CENTRE)},
+        {AS(UNIT_HALVES, ROW_HALVES), AS(UNIT_NORMS, ROW_NORMS), AS(UNIT_GAINS, ROW_GAINS)}},
+    [PASS_TILE_UNITS] = {"som/tile_units.comp", searches_narrow,
+        {IN(UNIT_SKETCHES), IN(ROW_NORMS), IN(UNIT_NORMS), IN(SLACKS)}, {IN(UNIT_TILES)}},
     [PASS_SEARCH_NARROW] = {"som/search_narrow.comp", searches_narrow,
-        {IN(ROW_SKETCHES), IN(UNIT_SKETCHES), IN(ROW_NORMS), IN(UNIT_NORMS)},
-        {IN(WINNERS), IN(BOUNDS)}},
+        {IN(ROW_SKETCHES), IN(UNIT_TILES)}, {IN(WINNERS)}},
     [PASS_SEARCH_WIDE] = {"som/search_wide.comp", searches_wide,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
-    [PASS_MEASURE] = {"som/measure.comp", measures,
-        {IN(ROWS), IN(UNITS)}, {IN(WINNERS), IN(MATCHES)}},
     [PASS_AUDIT] = {"som/audit.comp", approximates,
         {IN(ROWS), IN(UNITS), IN(SAMPLE), IN(WINNERS), IN(ROW_NORMS), IN(UNIT_NORMS)},
         {IN(AUDIT), IN(STATUS)}},
 
     [PASS_SLACK] = {"som/slack.comp", probes,
         {AS(CODEBOOK, ROWS), IN(UNITS)}, {IN(SLACKS)}},
+    [PASS_BOUND_DIRECT] = {"som/bound_direct.comp", probes_direct,
+        {IN(ROWS), IN(UNITS), IN(ORDER)}, {IN(BOUNDS)}},
     [PASS_MARK_DIRECT] = {"som/mark_direct.comp", probes_direct,
         {IN(ROWS), IN(UNITS), IN(SLACKS), IN(ORDER), IN(BOUNDS)}, {IN(SURVIVORS)}},
     [PASS_MARK_WIDE] = {"som/mark_wide.comp", probes_wide,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(SLACKS), IN(ORDER), IN(BOUNDS)},
         {IN(SURVIVORS)}},
     [PASS_SEARCH_PROBED] = {"som/search_probed.comp", probes_narrow,
-        {IN(ROW_HALVES), IN(UNIT_HALVES), IN(ROW_NORMS), IN(UNIT_NORMS), IN(SLACKS), IN(ORDER),
-         IN(BOUNDS)}, {IN(WINNERS), IN(STATUS)}},
+        {IN(ROW_HALVES), IN(UNIT_TILES), IN(ROW_NORMS), IN(UNIT_NORMS), IN(SAMPLE_BITS)},
+        {IN(ORDER), IN(WINNERS), IN(STATUS)}},
 
     [PASS_BLEND_AXES] = {"som/blend_axes.comp", sketches,
         {IN(ROWS), IN(CENTRE), IN(ROW_SKETCHES)}, {IN(BASIS)}},
@@ -157,10 +153,10 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(ROWS), IN(CENTRE), IN(BASIS)}, {IN(ROW_SKETCHES)}},
     [PASS_SKETCH_UNITS] = {"som/sketch.comp", sketches,
         {AS(CODEBOOK, ROWS), IN(CENTRE), IN(BASIS)}, {AS(UNIT_SKETCHES, ROW_HALVES)}},
-    [PASS_BOUND] = {"som/bound.comp", has_bounds,
+    [PASS_BOUND] = {"som/bound.comp", bounds_halves,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(ORDER), IN(ROW_NORMS), IN(UNIT_NORMS)}, {IN(BOUNDS)}},
     [PASS_SCREEN] = {"som/screen.comp", screens,
-        {IN(ROW_SKETCHES), IN(UNIT_SKETCHES), IN(UNIT_NORMS), IN(ORDER), IN(BOUNDS)},
+        {IN(ROW_SKETCHES), IN(UNIT_TILES), IN(ORDER), IN(BOUNDS)},
         {IN(SURVIVORS)}},
     [PASS_FILTER] = {"som/filter.comp", filters,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(ORDER), IN(BOUNDS)}, {IN(SURVIVORS)}},
@@ -174,11 +170,11 @@ static const pass_desc passes[PASS_COUNT] = {
     [PASS_SORT_PLACE] = {"som/sort_place.comp", sorts,
         {IN(WINNERS), IN(ORDER), IN(DIGITS)}, {IN(SORTED)}},
     [PASS_SUM_PIECES] = {"som/sum_pieces.comp", sums,
-        {IN(ROWS), IN(ROW_WEIGHTS), IN(UNITS), IN(ORDER)},
+        {IN(ROWS), IN(ROW_WEIGHTS), IN(ROW_GAINS), IN(UNITS), IN(UNIT_GAINS), IN(ORDER)},
         {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(SQUARES), IN(RANGES)}},
     [PASS_SUM_UNITS] = {"som/sum_units.comp", sums,
         {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(SQUARES), IN(RANGES), IN(ORDER), IN(MATCHES),
-         IN(ROW_WEIGHTS)}, {IN(SUMS)}},
+         IN(ROW_WEIGHTS), IN(ROW_GAINS)}, {IN(SUMS)}},
 
     [PASS_SMOOTH_ACROSS] = {"som/smooth_across.comp", sums,
         {IN(SUMS), IN(UNITS), IN(ACROSS)}, {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(PARTIAL_TOTALS)}},
@@ -186,9 +182,9 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(PARTIAL_TOTALS), IN(UNITS), IN(DOWN)},
         {IN(CODEBOOK)}},
     [PASS_SMOOTH_ACROSS_CENTRED] = {"som/smooth_across.comp", centres,
-        {IN(SUMS), IN(UNITS), IN(ACROSS), IN(CENTRE)}, {IN(PARTIALS), IN(PARTIAL_TOTALS)}, true},
+        {IN(SUMS), IN(UNITS), IN(ACROSS), IN(CENTRE)}, {IN(PARTIALS), IN(PARTIAL_TOTALS)}},
     [PASS_SMOOTH_DOWN_CENTRED] = {"som/smooth_down.comp", centres,
-        {IN(PARTIALS), IN(PARTIAL_TOTALS), IN(DOWN), IN(CENTRE)}, {IN(CODEBOOK)}, true},
+        {IN(PARTIALS), IN(PARTIAL_TOTALS), IN(DOWN), IN(CENTRE)}, {IN(CODEBOOK)}},
     [PASS_RESTORE] = {"som/restore.comp", approximates,
         {IN(UNITS)}, {IN(CODEBOOK)}},
     [PASS_ONLINE] = {"som/online.comp", NULL,
@@ -211,6 +207,7 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
 {
     const lam_map_plan *plan = &engine->plan;
     const lam_grid *grid = &engine->desc.grid;
+    const lam_narrow_shape narrow = lam_map_plan_narrow(plan);
     const lg_constant defines[] = {
         {"EUCLIDEAN", LAM_EUCLIDEAN},
         {"COSINE", LAM_COSINE},
@@ -225,7 +222,11 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
         {"PACKS", plan->packs},
         {"OCTETS", plan->octets},
         {"PAIRED", plan->is_paired},
-        {"NARROW_OCTETS", LAM_MIN(plan->octets, MAP_NARROW_FEATURES / 8)},
+        {"NARROW_OCTETS", lam_map_plan_has_sketches(plan) ? MAP_SKETCH_FEATURES / 8 : plan->octets},
+        {"NARROW_STEPS", narrow.steps},
+        {"HELD_TILES", narrow.held},
+        {"STEPS_AHEAD", narrow.ahead},
+        {"TILES_TOGETHER", narrow.together},
         {"PATCH_WIDTH", plan->patch_width},
         {"PATCHES", plan->patches},
         {"PROBES", plan->probes},
@@ -234,9 +235,11 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
         {"TEAM_LANES", plan->team_lanes},
         {"TEAM_AHEAD", plan->team_ahead},
         {"DIGITS", (int64_t)1 << plan->digit_bits},
+        {"SCAN_WORKGROUP", plan->scan_workgroup},
+        {"MEASURES", lam_map_plan_measures(plan)},
         {"SUM_LANES", plan->sum_lanes},
         {"SUM_TEAMS", plan->sum_teams},
-        {"CENTRED", pass->is_centred},
+        {"CENTRED", pass->is_needed == centres}, /* see smooth.glsl */
     };
     _Static_assert(LAM_COUNT(defines) < LAM_MAX_DEFINES, "the list must end in an empty entry");
     memcpy(kernel->defines, defines, sizeof defines);
@@ -286,6 +289,16 @@ void lam_map_pass_run(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run
     for (size_t i = 0; passes[pass].writes[i].buffer; i++)
         dispatch.writes[i] = lam_map_slice(engine, passes[pass].writes[i].buffer);
     lam_dispatch(engine->gpu, engine->kernels[pass], &dispatch);
+}
+
+void lam_map_teams_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
+                       size_t value_bytes)
+{
+    const double values = (double)params.count * engine->plan.features;
+    lam_map_pass_run(engine, pass,
+                     (lam_pass_run){.params = params,
+                                    .groups = lam_map_plan_teams(&engine->plan, params.count),
+                                    .bytes = values * (double)value_bytes});
 }
 
 void lam_map_pass_run_in_parts(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run run,

@@ -11,8 +11,9 @@ typedef enum lam_pruning { LAM_PRUNE_IF_IT_PAYS, LAM_PRUNE_NEVER, LAM_PRUNE_ALWA
 typedef struct lam_map_tuning {
     bool ignores_size; /* takes the matrix kernels even where the job is too small to gain */
     lam_pruning screening, filtering, probing;
-    uint32_t chunk_rows;  /* the most in one chunk */
-    uint32_t busy_groups; /* workgroups that keep the device busy */
+    uint32_t chunk_rows;   /* the most in one chunk */
+    uint32_t busy_groups;  /* workgroups that keep the device busy */
+    uint32_t narrow_depth; /* of the longest rows that are held in registers */
 } lam_map_tuning;
 
 enum { LAM_MAX_SEARCHES = 5 };
@@ -22,10 +23,14 @@ struct lam_map_plan {
     uint32_t units, features;
     double chunk_rows;      /* about; only costs may depend on it, and no kernel's text */
     uint32_t packs, octets; /* of a row in single and in half precision */
+    bool is_plain;          /* Euclidean, with no value missing */
+    bool keeps_order;       /* of the rows, from one epoch to the next, if they all find room */
     bool is_paired;         /* see halve.glsl */
     uint32_t depth;         /* of the product in half precision */
     uint32_t walks;         /* over the features, for one direct distance */
 
+    /* What the matrix units offer for all the units, and for a few patches; or NULL. */
+    const lam_scorer *dense_half, *probed_half;
     lam_search searches[LAM_MAX_SEARCHES]; /* the last is exact and has no pruner */
     uint32_t search_count;
     lam_search last_search; /* exact, for both leaders of every row */
@@ -36,9 +41,10 @@ struct lam_map_plan {
     uint32_t least_splits;         /* that keep the direct search within the loop budget */
     double dispatch_flops, matrix_dispatch_flops; /* keep one dispatch clear of watchdogs */
 
+    lam_narrow_shape rows_shape, sketch_shape;
     uint32_t wide_step; /* octets that the wide search stages at once */
     uint32_t team_lanes, team_ahead, orthogonal_workgroup;
-    uint32_t sort_rounds, patch_sort_rounds, digit_bits;
+    uint32_t sort_rounds, patch_sort_rounds, digit_bits, scan_workgroup;
     uint32_t sum_bands, sum_lanes, sum_teams; /* the teams of a workgroup */
 };
 
@@ -54,14 +60,18 @@ bool lam_map_plan_has_bounds(const lam_map_plan *plan);
 bool lam_map_plan_has_halves(const lam_map_plan *plan);
 bool lam_map_plan_has_sketches(const lam_map_plan *plan);
 bool lam_map_plan_has_survivors(const lam_map_plan *plan);
+bool lam_map_plan_has_tiles(const lam_map_plan *plan);
+/* Whether the sums measure each row's distance themselves. */
+bool lam_map_plan_measures(const lam_map_plan *plan);
+/* That of the sketches, if it has any, or else that of the rows. */
+lam_narrow_shape lam_map_plan_narrow(const lam_map_plan *plan);
 /* The units, and after them any probes. */
 uint32_t lam_map_plan_targets(const lam_map_plan *plan);
 uint64_t lam_map_plan_survivor_words(const lam_map_plan *plan, uint64_t rows);
-
-static inline bool lam_map_is_plain(const lam_engine_desc *desc)
-{
-    return desc->distance == LAM_EUCLIDEAN && !desc->rows.has_missing;
-}
+/* Those of unit_tiles.glsl, for a pass with these parameters. */
+uint32_t lam_map_plan_tiles(const lam_map_plan *plan, MapParams params);
+/* The workgroups of narrow.glsl that hold so many rows. */
+uint64_t lam_map_plan_narrow_groups(const lam_map_plan *plan, uint64_t rows);
 
 /* The most work that keeps one dispatch clear of watchdogs. */
 double lam_map_dispatch_flops(const lam_gpu_info *device);

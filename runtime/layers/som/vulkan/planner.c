@@ -24,7 +24,6 @@ enum {
     LEAST_REACH = -12,
     MOST_REACH = 24,
     MOST_MISSES = 2,
-    LEAST_STEADY_SAMPLE = 512,
     FIRST_PROBE_PATIENCE = 1, /* first weights may have no order, and one epoch gives them one */
     FIRST_SCREEN_PATIENCE = 3,
     PATIENCE_GROWTH = 4,
@@ -41,10 +40,11 @@ static double cost_of(const lam_map_plan *plan, lam_search search, double share)
            search.scorer->cost(plan, GATHER_PENALTY * share * plan->units);
 }
 
-/* Over the same scorer with no pruner. */
+/* Over a search of the same precision with no pruner. */
 static double gain_of(const lam_map_plan *plan, lam_search search, double share)
 {
-    return search.scorer->cost(plan, plan->units) / cost_of(plan, search, share);
+    const lam_scorer *dense = search.scorer->is_half ? plan->dense_half : search.scorer;
+    return dense->cost(plan, plan->units) / cost_of(plan, search, share);
 }
 
 static lam_pruning pruning_of(const lam_map_plan *plan, const lam_pruner *pruner)
@@ -89,19 +89,10 @@ static void choose_last_search(lam_map_plan *plan, const lam_engine_desc *desc, 
         plan->last_search = bounded;
 }
 
-/* With a small sample, one row can fail the audit, and each miss costs an epoch. Then the screen,
- * which never misses, does better than probes if its sketches are much shorter than the rows. */
-static bool prefers_screen(const lam_map_plan *plan, const lam_engine_desc *desc)
-{
-    if (plan->tuning.probing == LAM_PRUNE_ALWAYS || plan->tuning.screening == LAM_PRUNE_ALWAYS)
-        return plan->tuning.probing != LAM_PRUNE_ALWAYS;
-    return desc->sample_count < LEAST_STEADY_SAMPLE && plan->features >= 3 * MAP_NARROW_FEATURES &&
-           may_pay(plan, (lam_search){&lam_wide_scorer, &lam_screen_pruner});
-}
-
-void lam_planner_list(lam_map_plan *plan, const lam_engine_desc *desc, const lam_scorer *half)
+void lam_planner_list(lam_map_plan *plan, const lam_engine_desc *desc)
 {
     const bool may_approximate = desc->sums && desc->allow_half && desc->sample_count > 0;
+    const lam_scorer *half = plan->dense_half;
     half = half && half_pays(plan, half) ? half : NULL;
     const lam_scorer *first = half && may_approximate ? half : &lam_direct_scorer;
     /* No margin is proven for missing values. */
@@ -109,15 +100,11 @@ void lam_planner_list(lam_map_plan *plan, const lam_engine_desc *desc, const lam
     if (half && !desc->rows.has_missing)
         bounder = half == &lam_wide_scorer ? &lam_filter_pruner : &lam_screen_pruner;
     /* Sketches take memory, which a search that is only a fallback is not worth. */
-    const bool sketches = desc->sums && half == &lam_wide_scorer && lam_map_is_plain(desc) &&
-                          plan->features <= MAX_SKETCHED_FEATURES &&
-                          (!first->is_half || prefers_screen(plan, desc));
+    const bool sketches = desc->sums && half == &lam_wide_scorer && plan->is_plain &&
+                          plan->features <= MAX_SKETCHED_FEATURES && !first->is_half;
 
-    /* Never both: a resumed screen has other guesses, and might give way in another epoch. */
-    if (sketches && first->is_half)
-        list(plan, first, &lam_screen_pruner);
-    else if (may_approximate && plan->patches <= MAX_PROBES)
-        list(plan, first, &lam_probe_pruner);
+    if (may_approximate && plan->patches <= MAX_PROBES)
+        list(plan, first->is_half ? plan->probed_half : first, &lam_probe_pruner);
     if (first->is_half)
         list(plan, first, &lam_no_pruner);
     if (sketches)

@@ -22,9 +22,8 @@ typedef struct lam_findings {
     bool overflowed;
 } lam_findings;
 
-/* Lists in the plan the searches that may pay, the most promising first. `half` is the scorer that
- * the matrix units offer, or NULL. */
-void lam_planner_list(lam_map_plan *plan, const lam_engine_desc *desc, const lam_scorer *half);
+/* Lists in the plan the searches that may pay, the most promising first. */
+void lam_planner_list(lam_map_plan *plan, const lam_engine_desc *desc);
 /* Sets `search`. */
 void lam_planner_choose(lam_planner *planner, const lam_map_plan *plan);
 /* Before a search that may leave more than the last. */

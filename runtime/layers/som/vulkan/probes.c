@@ -1,18 +1,23 @@
 /* Uses the map as its own index: neighbours are alike, so a patch's mean speaks for its units.
  *
- * Rows are sorted by their nearest probe, and a block of them searches every patch whose probe is
- * nearly as near to one of its rows. How nearly is the reach, which the audit steers. Nothing else
- * passes from one epoch to the next, so a resumed run finds the same winners. */
+ * Rows are sorted so that neighbours have much the same probe as their own, and a block of them
+ * searches every patch whose probe is nearly as near to one of its rows. How nearly is the reach,
+ * which the audit steers. A row's own probe is that of its last winner, by which the sums have
+ * sorted the rows anyway. Where that order is not kept, a search finds the nearest. */
 #include <math.h>
 
 #include "layers/som/vulkan/state.h"
 
-enum { PASSES = 8, SORT_ROUND_COST = 25, STEPS_TO_DOUBLE = 4 };
+enum { PASSES = 4, SORT_ROUND_COST = 15, STEPS_TO_DOUBLE = 4 };
 
 static double cost(const lam_map_plan *plan, const lam_scorer *scorer)
 {
-    return 2 * scorer->cost(plan, plan->probes) + SORT_ROUND_COST * plan->patch_sort_rounds +
-           (PASSES + 3 * plan->patch_sort_rounds) * LAM_PASS_COST / plan->chunk_rows;
+    const double marking = scorer->cost(plan, plan->probes);
+    const double passes = PASSES * LAM_PASS_COST / plan->chunk_rows;
+    if (plan->keeps_order)
+        return marking + passes;
+    return 2 * (marking + passes) +
+           plan->patch_sort_rounds * (SORT_ROUND_COST + 3 * LAM_PASS_COST / plan->chunk_rows);
 }
 
 static void find_slacks(lam_vulkan_engine *engine)
@@ -27,11 +32,15 @@ static void find_slacks(lam_vulkan_engine *engine)
 
 static void search(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)
 {
+    const MapParams probing = {.count = params.count, .is_probing = true};
     if (engine->slot->first_row == 0)
         find_slacks(engine);
-    lam_map_survivors_clear(engine);
-    scorer->search(engine, (MapParams){.count = params.count, .is_probing = true});
-    lam_map_sort_by_patch(engine);
+    if (engine->slot->has_last_winners) {
+        scorer->skip_probing(engine, probing);
+    } else {
+        scorer->search(engine, probing);
+        lam_map_sort_by_patch(engine);
+    }
     params.is_ordered = params.is_pruned = true;
     scorer->search_near_probes(engine, params);
 }

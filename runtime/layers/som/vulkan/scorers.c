@@ -77,8 +77,14 @@ static void direct_search(lam_vulkan_engine *engine, MapParams params)
     lam_map_direct_merge(engine, PASS_MERGE, params);
 }
 
+static void direct_skip_probing(lam_vulkan_engine *engine, MapParams params)
+{
+    lam_map_teams_run(engine, PASS_BOUND_DIRECT, params, sizeof(float));
+}
+
 static void direct_search_near_probes(lam_vulkan_engine *engine, MapParams params)
 {
+    lam_map_survivors_clear(engine);
     lam_map_direct_start(engine, PASS_MARK_DIRECT, marking_params(params), BUFFER_NONE);
     lam_map_survivors_count(engine);
     direct_search(engine, params);
@@ -87,46 +93,63 @@ static void direct_search_near_probes(lam_vulkan_engine *engine, MapParams param
 const lam_scorer lam_direct_scorer = {.name = "float32",
                                       .cost = direct_cost,
                                       .search = direct_search,
+                                      .skip_probing = direct_skip_probing,
                                       .search_near_probes = direct_search_near_probes};
 
 /* Narrow: rows stay in registers. Rows too long for that are scored by their sketches. */
 
-static double narrow_depth(const lam_map_plan *plan)
+double lam_narrow_cost(lam_narrow_shape shape, double units)
 {
-    return LAM_MIN(8 * plan->octets, MAP_NARROW_FEATURES);
+    double depth = 16.0 * shape.steps;
+    double pair = 0.1 + depth * (0.002 + 0.007 / shape.held);
+    return 15 + LAM_BYTE_COST * 2 * depth + pair * whole_turns(units - 1, 16);
 }
 
 static double narrow_cost(const lam_map_plan *plan, double units)
 {
-    double depth = narrow_depth(plan);
-    return 25 + LAM_BYTE_COST * 2 * depth +
-           (0.07 + 0.0045 * depth) * whole_turns(units - 1, MAP_BUNDLE_UNITS);
+    return lam_narrow_cost(plan->rows_shape, units);
 }
 
-static void run_narrow(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params, double pairs)
+void lam_map_units_tile(lam_vulkan_engine *engine, MapParams params)
 {
-    lam_map_pass_run_in_parts(engine, pass,
-                              (lam_pass_run){.params = params,
-                                             .groups = lam_divide_up(params.count, MAP_NARROW_ROWS),
-                                             .flops = 2 * narrow_depth(&engine->plan) * pairs},
-                              engine->plan.matrix_dispatch_flops);
+    params.count = lam_map_plan_tiles(&engine->plan, params);
+    uint64_t steps = (lam_map_plan_narrow(&engine->plan).steps + 1ULL) * params.count;
+    lam_map_pass_run(
+        engine, PASS_TILE_UNITS,
+        (lam_pass_run){.params = params, .groups = steps, .bytes = 1024.0 * (double)steps});
+}
+
+void lam_map_narrow_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
+                        double pairs)
+{
+    const lam_map_plan *plan = &engine->plan;
+    uint64_t groups = lam_map_plan_narrow_groups(plan, params.count) * LAM_MAX(params.splits, 1);
+    lam_map_pass_run_in_parts(
+        engine, pass,
+        (lam_pass_run){.params = params,
+                       .groups = groups,
+                       .flops = 32.0 * lam_map_plan_narrow(plan).steps * pairs},
+        plan->matrix_dispatch_flops);
 }
 
 static void narrow_search(lam_vulkan_engine *engine, MapParams params)
 {
-    run_narrow(engine, PASS_SEARCH_NARROW, params, pairs(engine, params));
+    lam_map_units_tile(engine, params);
+    lam_map_narrow_run(engine, PASS_SEARCH_NARROW, params, pairs(engine, params));
 }
 
 static void narrow_search_near_probes(lam_vulkan_engine *engine, MapParams params)
 {
-    run_narrow(engine, PASS_SEARCH_PROBED, params,
-               pairs(engine, params) + pairs(engine, marking_params(params)));
+    lam_map_narrow_run(engine, PASS_SEARCH_PROBED, params,
+                       pairs(engine, params) + pairs(engine, marking_params(params)));
+    engine->slot->has_winners_in_order = true;
 }
 
 const lam_scorer lam_narrow_scorer = {.name = "float16 matrices",
                                       .is_half = true,
                                       .cost = narrow_cost,
                                       .search = narrow_search,
+                                      .skip_probing = lam_map_units_tile,
                                       .search_near_probes = narrow_search_near_probes};
 
 /* Wide: a tiled product. */
@@ -158,8 +181,14 @@ static void wide_search(lam_vulkan_engine *engine, MapParams params)
     merge(engine, PASS_MERGE, params);
 }
 
+static void wide_skip_probing(lam_vulkan_engine *engine, MapParams params)
+{
+    lam_map_teams_run(engine, PASS_BOUND, params, sizeof(uint16_t));
+}
+
 static void wide_search_near_probes(lam_vulkan_engine *engine, MapParams params)
 {
+    lam_map_survivors_clear(engine);
     lam_map_wide_run(engine, PASS_MARK_WIDE, marking_params(params));
     lam_map_survivors_count(engine);
     wide_search(engine, params);
@@ -169,4 +198,5 @@ const lam_scorer lam_wide_scorer = {.name = "float16 matrices",
                                     .is_half = true,
                                     .cost = wide_cost,
                                     .search = wide_search,
+                                    .skip_probing = wide_skip_probing,
                                     .search_near_probes = wide_search_near_probes};

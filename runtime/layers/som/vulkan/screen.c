@@ -17,7 +17,7 @@ static void sketch(lam_vulkan_engine *engine, lam_map_pass pass, uint32_t count,
         engine, pass,
         (lam_pass_run){.params = {.count = count, .row_step = row_step},
                        .groups = lam_divide_up(count, MAP_SKETCH_ROWS),
-                       .flops = 2.0 * count * engine->plan.features * MAP_NARROW_FEATURES,
+                       .flops = 2.0 * count * engine->plan.features * MAP_SKETCH_FEATURES,
                        .after = pass == PASS_SKETCH_UNITS ? BUFFER_UNIT_HALVES : BUFFER_NONE});
 }
 
@@ -42,8 +42,8 @@ static void find_basis(lam_vulkan_engine *engine)
             engine, PASS_BLEND_AXES,
             (lam_pass_run){
                 .params = {.count = count, .row_step = row_step, .is_random = round == 0},
-                .groups = lam_divide_up(plan->packs, MAP_BLEND_PACKS) * MAP_NARROW_FEATURES / 8,
-                .flops = 2.0 * count * plan->features * MAP_NARROW_FEATURES});
+                .groups = lam_divide_up(plan->packs, MAP_BLEND_PACKS) * MAP_SKETCH_FEATURES / 8,
+                .flops = 2.0 * count * plan->features * MAP_SKETCH_FEATURES});
         orthogonalize(engine, 1e-30F);
     }
     /* The bound needs axes that are orthogonal to rounding. A second pass gives that for each one
@@ -67,15 +67,11 @@ static void make_sketches(lam_vulkan_engine *engine)
 /* Sorts the rows by a guess, unless they are, and fills BUFFER_BOUNDS. */
 static void find_bounds(lam_vulkan_engine *engine, const lam_scorer *guesser, MapParams params)
 {
-    const lam_map_plan *plan = &engine->plan;
     if (!engine->slot->has_guesses) {
         guesser->search(engine, (MapParams){.count = params.count, .keeps_winners = true});
         lam_map_sort(engine);
     }
-    lam_map_pass_run(engine, PASS_BOUND,
-                     (lam_pass_run){.params = params,
-                                    .groups = lam_map_plan_teams(plan, params.count),
-                                    .bytes = 2.0 * params.count * plan->features});
+    lam_map_teams_run(engine, PASS_BOUND, params, sizeof(uint16_t));
 }
 
 static void search_survivors(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)
@@ -85,16 +81,17 @@ static void search_survivors(lam_vulkan_engine *engine, const lam_scorer *scorer
     scorer->search(engine, params);
 }
 
-static double cost_with(const lam_map_plan *plan, const lam_scorer *screener)
+static double bounds_cost(const lam_map_plan *plan)
 {
-    return screener->cost(plan, plan->units) + LAM_BYTE_COST * 2 * plan->features +
-           PASSES * LAM_PASS_COST / plan->chunk_rows;
+    return LAM_BYTE_COST * 2 * plan->features + PASSES * LAM_PASS_COST / plan->chunk_rows;
 }
 
 static double screen_cost(const lam_map_plan *plan, const lam_scorer *scorer)
 {
     (void)scorer;
-    return cost_with(plan, &lam_narrow_scorer);
+    const bool is_sketched = plan->dense_half == &lam_wide_scorer;
+    return bounds_cost(plan) +
+           lam_narrow_cost(is_sketched ? plan->sketch_shape : plan->rows_shape, plan->units);
 }
 
 static void screen(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)
@@ -105,15 +102,11 @@ static void screen(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParam
         make_sketches(engine);
     find_bounds(engine, &lam_narrow_scorer, params);
 
-    uint64_t blocks = lam_divide_up(params.count, MAP_NARROW_ROWS);
-    uint32_t splits =
-        lam_map_plan_splits(plan, 2 * blocks, (uint32_t)lam_divide_up(plan->bundles, 8));
-    double depth = LAM_MIN(8 * plan->octets, MAP_NARROW_FEATURES);
-    lam_map_pass_run_in_parts(engine, PASS_SCREEN,
-                              (lam_pass_run){.params = {.count = params.count, .splits = splits},
-                                             .groups = blocks * splits,
-                                             .flops = 2 * depth * params.count * plan->units},
-                              plan->matrix_dispatch_flops);
+    uint32_t splits = lam_map_plan_splits(plan, lam_map_plan_narrow_groups(plan, params.count),
+                                          (uint32_t)lam_divide_up(plan->patches, 32));
+    lam_map_units_tile(engine, (MapParams){.is_pruned = true});
+    lam_map_narrow_run(engine, PASS_SCREEN, (MapParams){.count = params.count, .splits = splits},
+                       (double)params.count * plan->units);
     search_survivors(engine, scorer, params);
 }
 
@@ -126,7 +119,7 @@ const lam_pruner lam_screen_pruner = {.name = ", screened",
 static double filter_cost(const lam_map_plan *plan, const lam_scorer *scorer)
 {
     (void)scorer;
-    return cost_with(plan, &lam_wide_scorer);
+    return bounds_cost(plan) + lam_wide_scorer.cost(plan, plan->units);
 }
 
 static void filter(lam_vulkan_engine *engine, const lam_scorer *scorer, MapParams params)

@@ -3,10 +3,7 @@
 
 static void halve(lam_vulkan_engine *engine, lam_map_pass pass, uint32_t count)
 {
-    lam_map_pass_run(engine, pass,
-                     (lam_pass_run){.params = {.count = count},
-                                    .groups = lam_map_plan_teams(&engine->plan, count),
-                                    .bytes = 6.0 * count * engine->plan.features});
+    lam_map_teams_run(engine, pass, (MapParams){.count = count}, sizeof(float) + sizeof(uint16_t));
 }
 
 /* With no elements, what is left of the block is its largest norm. */
@@ -36,9 +33,7 @@ static uint64_t survivor_words(const lam_vulkan_engine *engine)
 
 void lam_map_survivors_clear(lam_vulkan_engine *engine)
 {
-    if (lam_map_plan_has_survivors(&engine->plan))
-        lam_fill(engine->gpu, lam_map_slice_part(engine, BUFFER_SURVIVORS, survivor_words(engine)),
-                 0);
+    lam_fill(engine->gpu, lam_map_slice_part(engine, BUFFER_SURVIVORS, survivor_words(engine)), 0);
 }
 
 void lam_map_survivors_count(lam_vulkan_engine *engine)
@@ -70,17 +65,10 @@ void lam_map_winners_find(lam_vulkan_engine *engine)
     const lam_search search = engine->planner.search;
     lam_chunk_slot *slot = engine->slot;
     prepare_rows(engine);
-    /* sum_pieces.comp measures plain distances itself. */
-    const bool needs_distances = !lam_map_is_plain(&engine->desc);
     search.pruner->search(engine, search.scorer,
                           (MapParams){.count = slot->rows,
                                       .keeps_winners = true,
-                                      .keeps_matches = needs_distances && !search.scorer->is_half});
-    if (needs_distances && search.scorer->is_half)
-        lam_map_pass_run(engine, PASS_MEASURE,
-                         (lam_pass_run){.params = {.count = slot->rows},
-                                        .groups = lam_map_plan_teams(&engine->plan, slot->rows),
-                                        .bytes = 4.0 * slot->rows * engine->plan.features});
+                                      .keeps_matches = !lam_map_plan_measures(&engine->plan)});
 }
 
 void lam_map_matches_find(lam_vulkan_engine *engine)

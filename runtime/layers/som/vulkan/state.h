@@ -14,6 +14,7 @@ typedef enum lam_map_buffer {
     BUFFER_ROW_HALVES,
     BUFFER_ROW_SKETCHES,
     BUFFER_ROW_NORMS,
+    BUFFER_ROW_GAINS,
     BUFFER_ROW_WEIGHTS,
     BUFFER_ORDER,
     /* One per engine. */
@@ -22,6 +23,8 @@ typedef enum lam_map_buffer {
     BUFFER_UNIT_HALVES,
     BUFFER_UNIT_SKETCHES,
     BUFFER_UNIT_NORMS,
+    BUFFER_UNIT_TILES,
+    BUFFER_UNIT_GAINS,
     BUFFER_CENTRE,
     BUFFER_BASIS,
     BUFFER_SLACKS,
@@ -30,6 +33,7 @@ typedef enum lam_map_buffer {
     BUFFER_WINNERS,
     BUFFER_MATCHES,
     BUFFER_SAMPLE,
+    BUFFER_SAMPLE_BITS,
     BUFFER_SAMPLE_MATCHES,
     BUFFER_AUDIT,
     BUFFER_STATUS,
@@ -59,11 +63,12 @@ typedef enum lam_map_pass {
     PASS_SEARCH_SAMPLE,
     PASS_HALVE_ROWS,
     PASS_HALVE_UNITS,
+    PASS_TILE_UNITS,
     PASS_SEARCH_NARROW,
     PASS_SEARCH_WIDE,
-    PASS_MEASURE,
     PASS_AUDIT,
     PASS_SLACK,
+    PASS_BOUND_DIRECT,
     PASS_MARK_DIRECT,
     PASS_MARK_WIDE,
     PASS_SEARCH_PROBED,
@@ -95,7 +100,9 @@ typedef struct lam_chunk_slot {
     uint64_t first_row;
     uint32_t rows; /* 0 while it holds no chunk */
     bool has_halves, has_sketches;
-    bool has_guesses; /* BUFFER_ORDER holds the rows sorted by an earlier winner */
+    bool has_guesses;          /* BUFFER_ORDER holds the rows sorted by an earlier winner */
+    bool has_last_winners;     /* those are the last epoch's, as they would be after a resume */
+    bool has_winners_in_order; /* a search has put the new ones in their place */
 } lam_chunk_slot;
 
 struct lam_vulkan_engine {
@@ -138,6 +145,9 @@ typedef struct lam_pass_run {
 bool lam_map_passes_load(lam_vulkan_engine *engine, lam_error *err);
 bool lam_map_pass_load(lam_vulkan_engine *engine, lam_map_pass pass, lam_error *err);
 void lam_map_pass_run(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run run);
+/* The same with a team for each row, which moves so many bytes for each of its values. */
+void lam_map_teams_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
+                       size_t value_bytes);
 /* The same in dispatches of at most `most_flops`, for shaders that honour `first_group`. */
 void lam_map_pass_run_in_parts(lam_vulkan_engine *engine, lam_map_pass pass, lam_pass_run run,
                                double most_flops);
@@ -173,6 +183,11 @@ void lam_map_survivors_count(lam_vulkan_engine *engine);
 
 /* scorers.c */
 
+/* Fills BUFFER_UNIT_TILES for the screen (`is_pruned`), for probing, or for all the units. */
+void lam_map_units_tile(lam_vulkan_engine *engine, MapParams params);
+/* Runs a pass that is built on narrow.glsl, which scores so many pairs. */
+void lam_map_narrow_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params,
+                        double pairs);
 /* Runs a pass that is built on wide.glsl. Returns into how many shares it divided the units. */
 uint32_t lam_map_wide_run(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params);
 /* The two parts of a direct search, for callers with work to put between them. */
@@ -199,6 +214,14 @@ void lam_map_sort_by_patch(lam_vulkan_engine *engine);
 void lam_map_pieces_sum(lam_vulkan_engine *engine);
 /* Adds the pieces into SomSums, or replaces what that holds. */
 void lam_map_units_sum(lam_vulkan_engine *engine, bool replaces);
+
+/* order.c */
+
+/* Whether each epoch's search starts from the order in which the last left the rows. */
+bool lam_map_order_lasts(const lam_vulkan_engine *engine);
+bool lam_map_order_read(lam_vulkan_engine *engine, lam_sorted_row *order, lam_error *err);
+/* Passes over NULL, and over an order that does not fit. The chunks must have been loaded. */
+bool lam_map_order_restore(lam_vulkan_engine *engine, const lam_sorted_row *order, lam_error *err);
 
 /* update.c */
 

@@ -7,7 +7,7 @@ static void sort_by_digit(lam_vulkan_engine *engine, uint32_t round, bool is_by_
     uint32_t rows = engine->slot->rows;
     uint32_t span = lam_map_plan_span(plan, rows);
     lam_pass_run run = {.params = {.count = rows,
-                                   .is_ordered = round > 0,
+                                   .is_ordered = round > 0 || engine->slot->has_winners_in_order,
                                    .is_probing = is_by_patch,
                                    .digit_shift = round * plan->digit_bits,
                                    .spans = (uint32_t)lam_divide_up(rows, span),
@@ -34,6 +34,7 @@ void lam_map_sort(lam_vulkan_engine *engine)
     for (uint32_t round = 0; round < engine->plan.sort_rounds; round++)
         sort_by_digit(engine, round, false);
     engine->slot->has_guesses = true;
+    engine->slot->has_winners_in_order = false;
 }
 
 void lam_map_sort_by_patch(lam_vulkan_engine *engine)
