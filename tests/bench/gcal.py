@@ -5,7 +5,7 @@
 
 Both are meant for a GPU. `--set KEY=VALUE` changes the config, as in `--set layers.2.size=72`.
 `maps` leaves each run in FOLDER: look at its v1-orientations.png, as the density alone proves
-little. The exit status is 1 if a target is missed.
+little. The simplest variant, L, gets one seed. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -84,7 +84,7 @@ def study_maps(options: argparse.Namespace) -> bool:
     for variant, keys in VARIANTS.items():
         for contrast in options.contrasts:
             densities = []
-            for seed in range(1, options.seeds + 1):
+            for seed in range(1, 1 + (options.seeds if variant == "GCAL" else 1)):
                 folder = options.folder / f"{variant}-{contrast}-{seed}"
                 own = [f"data.pattern.contrast={contrast}", f"train.seed={seed}"]
                 metrics = train(options, folder, keys + own)

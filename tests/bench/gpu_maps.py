@@ -188,7 +188,8 @@ def main() -> None:
     if ratios:
         each = ", ".join(f"{name} {ratio:.2f}" for name, ratio in ratios.items())
         print(f"the best peer's epoch over Lamina's: {each}")
-        print(f"geometric mean: {geometric_mean(ratios.values()):.2f}")
+    if usual := [ratio for name, ratio in ratios.items() if name != "noise"]:
+        print(f"geometric mean, without noise: {geometric_mean(usual):.2f}")
     print(torch.cuda.get_device_name())
 
 

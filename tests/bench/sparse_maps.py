@@ -234,6 +234,10 @@ def main() -> None:
     job = Job(rows, principal_start(rows, options), options)
     print(f"{options.rows} x {FEATURES}, {rows.nnz / options.rows:.0f} entries a row\n")
     print("| trainer | ms per epoch | times Lamina's | quantization |\n|---|---:|---:|---:|")
+    if "PyTorch" in options.peers and options.device != "cpu":
+        import torch
+
+        torch.zeros(1, device="cuda")  # its context keeps the card's clocks up, for Lamina too
     epochs = {}
     for name in ["Lamina", *options.peers]:
         weights, epochs[name] = TRAINERS[name](job)

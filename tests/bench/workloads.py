@@ -102,13 +102,17 @@ def blobs(rows: int) -> Floats:
     return data
 
 
-def cells(rows: int, features: int) -> Floats:
+def cells(rows: int, features: int, file: Path | None = None) -> Floats:
     """Like cytometry: 30 groups, from a quarter of the rows down to one in 10,000."""
     random = np.random.default_rng(1)
     centres = random.normal(0, 2, (30, features)).astype(np.float32)
     spreads = random.uniform(0.3, 1, (30, features)).astype(np.float32)
     shares = np.geomspace(1, 1 / 2500, 30)
-    data = np.empty((rows, features), np.float32)
+    data: Floats = (
+        np.lib.format.open_memmap(file, "w+", np.float32, (rows, features))
+        if file
+        else np.empty((rows, features), np.float32)
+    )
 
     def fill(first: int) -> None:
         own = np.random.default_rng([2, first])
