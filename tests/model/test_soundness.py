@@ -43,6 +43,30 @@ def test_rows_of_any_size_find_their_own_winners(lamina, read_model, tmp_path, d
             assert found == pytest.approx(chosen, rel=1e-5, abs=1e-6)
 
 
+@pytest.mark.parametrize("algorithm", ["batch", "online"])
+def test_short_rows_train_by_their_direction(lamina, read_model, tmp_path, algorithm):
+    rows = np.random.default_rng(1).normal(size=(300, 3)).astype(np.float32)
+    rows[:60] *= 1e-30
+    np.save(tmp_path / "x.npy", rows)
+    layer = {"type": "som", "size": 4, "distance": "cosine"}
+    write_config(tmp_path, layer, {"train": "x.npy"}, algorithm=algorithm, epochs=3)
+    for device in ("cpu", "vulkan"):
+        lamina("train", "c.yaml", "-o", device, "--device", device)
+    wanted, found = (read_model(tmp_path / name)[0]["som.weights"] for name in ("cpu", "vulkan"))
+    assert found == pytest.approx(wanted, abs=1e-4)
+
+
+def test_a_row_too_long_for_the_cosine_is_refused(lamina, tmp_path):
+    rows = np.random.default_rng(1).normal(size=(300, 3)).astype(np.float32)
+    rows[6] *= 1e25
+    np.save(tmp_path / "x.npy", rows)
+    write_config(tmp_path, {"type": "som", "size": 4, "distance": "cosine"}, {"train": "x.npy"})
+    train = ("train", "c.yaml", "-o", "run", "--device", "vulkan")
+    assert "training row 7 " in lamina(*train, status=2).stderr
+    assert not (tmp_path / "run").exists()
+    lamina(*train, "--set", "data.normalize=unit")
+
+
 def test_weights_that_overflow_are_not_saved(lamina, tmp_path):
     rows = np.random.default_rng(1).normal(size=(2000, 8)).astype(np.float32)
     rows[:200, 1] = 9.97e36

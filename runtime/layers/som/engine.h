@@ -26,6 +26,7 @@ typedef struct lam_engine_desc {
     lam_distance distance;
     lam_block *codebook; /* SomCodebook; the caller may rewrite it between calls */
     lam_block *sums;     /* SomSums; only batch training needs it */
+    bool learns;         /* in batches or online */
     /* Weights per feature are part of the scaling, so an engine never sees them. */
     lam_batch rows;
     /* Instead of `rows`: those that `som` makes of these samples, in order. They are made a chunk

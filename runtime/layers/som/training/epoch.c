@@ -97,6 +97,7 @@ static bool start_engine(lam_map *map, lam_error *err)
                                  /* A checkpoint has room for the order of one process. */
                                  .may_keep_order = map->stage.model->share.count <= 1,
                                  .order = lam_stage_kept(&map->stage, order_name, &shape)};
+    desc.learns = map->epochs > 0;
     if (map->joint) {
         desc.rows = map->joint->rows;
         desc.codebook = map->joint->codebook;

@@ -3,6 +3,8 @@
  * Where the device has a slot for every chunk, the rows stay on it. Otherwise the last two slots
  * take turns with the chunks that are left over, one filling while the other is searched. Rows that
  * are made from samples all pass through one slot. */
+#include <string.h>
+
 #include "layers/som/vulkan/state.h"
 
 enum { SLOTS_TO_STREAM = 2, SLOTS_WANTED = 4 };
@@ -275,6 +277,24 @@ static lam_chunk_slot *slot_of(const lam_vulkan_engine *engine, uint64_t chunk)
     return &engine->slots[chunk < kept ? chunk : kept + (chunk - kept) % rotating];
 }
 
+static bool upload_rows(const lam_vulkan_engine *engine, lam_error *err)
+{
+    const lam_batch *rows = &engine->desc.rows;
+    const lam_chunk_slot *slot = engine->slot;
+    const size_t count = (size_t)slot->rows * rows->features;
+    const float *values = rows->values + slot->first_row * rows->features;
+    float *copy = NULL;
+    if (engine->has_short_rows) {
+        if (!(copy = lam_alloc(count, sizeof(float), err)))
+            return false;
+        values = memcpy(copy, values, count * sizeof(float));
+        lam_map_extremes_lengthen(engine, copy, slot->rows);
+    }
+    lam_upload(engine->gpu, lam_map_slice_part(engine, BUFFER_ROWS, count), values);
+    free(copy);
+    return true;
+}
+
 bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *err)
 {
     const lam_batch *rows = &engine->desc.rows;
@@ -289,14 +309,10 @@ bool lam_map_chunk_load(lam_vulkan_engine *engine, uint64_t chunk, lam_error *er
     if (lam_engine_is_weighted(&engine->desc))
         lam_upload(engine->gpu, lam_map_slice_part(engine, BUFFER_ROW_WEIGHTS, slot->rows),
                    lam_engine_weights(&engine->desc, first, slot->rows, engine->made_weights));
-    if (!engine->maker) {
-        lam_upload(engine->gpu,
-                   lam_map_slice_part(engine, BUFFER_ROWS, (uint64_t)slot->rows * rows->features),
-                   rows->values + first * rows->features);
-        return true;
-    }
-    if (!lam_row_maker_fetch(engine->maker, engine->desc.samples, first, slot->rows,
-                             (lam_row_target){.buffer = slot->buffers[BUFFER_ROWS]}, err))
-        slot->rows = 0;
-    return slot->rows > 0;
+    const lam_row_target target = {.buffer = slot->buffers[BUFFER_ROWS]};
+    const bool ok = engine->maker ? lam_row_maker_fetch(engine->maker, engine->desc.samples, first,
+                                                        slot->rows, target, err)
+                                  : upload_rows(engine, err);
+    slot->rows = ok ? slot->rows : 0;
+    return ok;
 }

@@ -228,6 +228,7 @@ static bool build(lam_vulkan_engine *engine, const lam_map_tuning *tuning, lam_e
                                engine->plan.tuning.chunk_rows, &engine->maker, err)) ||
         !lam_schema_load("som/passes.yaml", (const lg_constant[]){{0}}, &engine->schema, err) ||
         !lam_map_buffers_create(engine, err) || !lam_map_frame_choose(engine, err) ||
+        !lam_map_extremes_check(engine, err) ||
         (engine->desc.sums && !prepare_reports(engine, err)) || !lam_map_passes_load(engine, err))
         return false;
     choose_search(engine);

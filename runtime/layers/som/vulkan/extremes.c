@@ -1,14 +1,69 @@
 /* The kernels square differences in float32, at one scale for all the rows. A row that lies too far
  * from that scale for this is searched again on the host, so no row spoils the result of another.
- */
+ * Training cannot wait for that, so its rows are looked over first. */
 #include <float.h>
+#include <inttypes.h>
 
+#include "base/number.h"
 #include "base/threads.h"
 #include "layers/som/native/kernels.h"
 #include "layers/som/vulkan/state.h"
 
 /* Of a scaled distance. The squares of its terms keep all their digits. */
 static const float least_trusted = 0x1p-40F;
+/* Of a scaled row, which the cosine squares. The first is too short to show in any sum. */
+static const double least_length = 0x1p-40, most_length = 0x1p62;
+
+static double scaled_length(const lam_vulkan_engine *engine, const float *row)
+{
+    double square = 0;
+#pragma omp simd reduction(+ : square)
+    for (uint32_t i = 0; i < engine->plan.features; i++) {
+        const double value = isnan(row[i]) ? 0 : row[i];
+        square += value * value;
+    }
+    return sqrt(square) * engine->scale;
+}
+
+static bool is_short(double length)
+{
+    return length > 0 && length < least_length;
+}
+
+bool lam_map_extremes_check(lam_vulkan_engine *engine, lam_error *err)
+{
+    const lam_batch *rows = &engine->desc.rows;
+    if (!engine->desc.learns || engine->desc.distance != LAM_COSINE || engine->maker)
+        return true;
+    uint64_t short_rows = 0, first_long = rows->count;
+#pragma omp parallel for reduction(+ : short_rows) reduction(min : first_long)                     \
+    num_threads(lam_threads_for((double)rows->count * rows->features))
+    for (uint64_t row = 0; row < rows->count; row++) {
+        const double length = scaled_length(engine, rows->values + row * rows->features);
+        short_rows += is_short(length);
+        first_long = length > most_length ? LAM_MIN(first_long, row) : first_long;
+    }
+    engine->has_short_rows = short_rows > 0;
+    if (first_long == rows->count)
+        return true;
+    const double length = scaled_length(engine, rows->values + first_long * rows->features);
+    return lam_fail(err, LAM_E_LIMIT,
+                    "training row %" PRIu64 " is %s times as long as the others are spread, which "
+                    "is too long for `cosine` on a Vulkan device; list its fill value in "
+                    "`data.missing`, set `data.normalize: unit`, or use `--device cpu`",
+                    first_long + 1, lam_number_format(length, 1).text);
+}
+
+void lam_map_extremes_lengthen(const lam_vulkan_engine *engine, float *rows, uint32_t count)
+{
+    const uint32_t features = engine->plan.features;
+    for (size_t row = 0; engine->has_short_rows && row < count; row++) {
+        float *values = rows + row * features;
+        const double length = scaled_length(engine, values);
+        for (uint32_t i = 0; is_short(length) && i < features; i++)
+            values[i] = (float)(values[i] * (least_length / length));
+    }
+}
 
 static bool is_doubtful(const lam_vulkan_engine *engine, lam_winner winner)
 {

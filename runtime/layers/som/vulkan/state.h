@@ -123,6 +123,7 @@ struct lam_vulkan_engine {
     lam_chunk_slot *slot; /* the one that passes run on */
 
     float scale, half_scale;
+    bool has_short_rows; /* for the cosine to square */
     lam_planner planner;
     char search_name[64];
     bool has_basis; /* for sketches */
@@ -202,6 +203,10 @@ bool lam_map_frame_choose(lam_vulkan_engine *engine, lam_error *err);
 
 /* extremes.c */
 
+/* Before training by the cosine: refuses rows that are too long for it, and notes short ones. */
+bool lam_map_extremes_check(lam_vulkan_engine *engine, lam_error *err);
+/* Gives the short ones among a copy of some rows a length at which they find their winners. */
+void lam_map_extremes_lengthen(const lam_vulkan_engine *engine, float *rows, uint32_t count);
 /* Corrects the exact search's results where float32 could not hold them. */
 bool lam_map_extremes_search(const lam_vulkan_engine *engine, lam_winner *winners, lam_error *err);
 

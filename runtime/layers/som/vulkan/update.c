@@ -141,6 +141,7 @@ bool lam_map_train_online(lam_vulkan_engine *engine, const uint32_t *order, cons
         for (size_t i = 0; i < batch; i++)
             memcpy(gathered + i * rows->features,
                    rows->values + (size_t)order[first + i] * rows->features, row_bytes);
+        lam_map_extremes_lengthen(engine, gathered, batch);
         lam_upload(engine->gpu,
                    lam_map_slice_part(engine, BUFFER_ROWS, (uint64_t)batch * rows->features),
                    gathered);
