@@ -10,8 +10,8 @@ static void report_crash(int number)
 {
     static const char message[] =
         "layoutgen: error: a library crashed on this shader; if it is SPIR-V, it may be damaged, "
-        "so "
-        "compile it again. In GLSL, write 'p = p + 1' for '+=' on a buffer reference in a block\n";
+        "so compile it again. In GLSL, write 'p = p + 1' for '+=' on a buffer reference in a "
+        "block\n";
     (void)number;
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(CLI_FAILED);

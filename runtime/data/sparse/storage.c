@@ -111,7 +111,7 @@ bool lam_table_densify(lam_table *table, const char *reason, const lam_share *sh
     table->owned_values = lam_table_may_fit(size) ? lam_pages_alloc(LAM_MAX(size, 1)) : NULL;
     const bool ok =
         table->owned_values ||
-        lam_fail_in(err, LAM_E_LIMIT, table->files.count ? lam_table_path(table) : NULL,
+        lam_fail_in(err, LAM_E_LIMIT, lam_table_path(table),
                     "these sparse rows would take %" PRIu64 " MiB with all their zeros, more than "
                     "there is memory for, and they need them since %s",
                     lam_divide_up(size, LAM_MIB), reason);

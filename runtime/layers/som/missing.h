@@ -22,4 +22,16 @@ static inline float lam_zero_if_missing(float value)
     return lam_if_known(value, value);
 }
 
+/* The Euclidean length of the values that are not missing. */
+static inline double lam_known_length(const float *values, uint32_t count)
+{
+    double square = 0;
+#pragma omp simd reduction(+ : square)
+    for (uint32_t i = 0; i < count; i++) {
+        const double value = lam_zero_if_missing(values[i]);
+        square += value * value;
+    }
+    return sqrt(square);
+}
+
 #endif

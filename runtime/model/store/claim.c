@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "data/io/json.h"
 #include "model/store/store.h"
+#include "support/words.h"
 
 #define DRAFTS ".lamina-drafts"
 #define COMMITTED ".lamina-committed"
@@ -363,14 +364,13 @@ bool lam_drafts_settle_names(lam_folder *folder, const lam_strings *inputs,
 /* Recordings are written in place, so one of this run may already have an old one's name. */
 static void remove_old_recording(const lam_folder *folder, const char *path)
 {
-    static const char prefix[] = LAM_RECORD_FOLDER "/";
-    if (strncmp(path, prefix, strlen(prefix)) != 0 || strchr(path + strlen(prefix), '/') ||
-        is_listed(folder->outputs, path))
+    const char *name = lg_after(path, LAM_RECORD_FOLDER "/");
+    if (!name || strchr(name, '/') || is_listed(folder->outputs, path))
         return;
     DIR *recordings = open_inner(folder->locked, LAM_RECORD_FOLDER);
     if (!recordings)
         return;
-    unlinkat(dirfd(recordings), path + strlen(prefix), 0);
+    unlinkat(dirfd(recordings), name, 0);
     closedir(recordings);
     unlinkat(dirfd(folder->locked), LAM_RECORD_FOLDER, AT_REMOVEDIR); /* if it is empty */
 }

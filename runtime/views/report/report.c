@@ -129,6 +129,7 @@ static bool put_stages(lam_html_report *report, lam_error *err)
     lam_html_put(report, report->contents, "stages", stages);
     return ok;
 }
+
 static bool recall_data(lam_html_report *report, lam_error *err)
 {
     lam_model *model = report->model;

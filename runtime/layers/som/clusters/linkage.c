@@ -12,7 +12,7 @@
 
 typedef struct linkage {
     /* The cheapest partner, which is `known` unless another is cheaper. */
-    lam_candidate (*search)(void *groups, uint32_t from, uint32_t known);
+    lam_partner (*search)(void *groups, uint32_t from, uint32_t known);
     void (*merge)(void *groups, uint32_t kept, uint32_t gone);
     void *groups;
 } linkage;
@@ -42,7 +42,7 @@ static void follow_chain(const linkage *method, uint32_t count, uint32_t *chain,
         while (heights[other] < 0)
             other++;
         const uint32_t end = chain[length - 1], known = length > 1 ? chain[length - 2] : other;
-        const lam_candidate best = method->search(method->groups, end, known);
+        const lam_partner best = method->search(method->groups, end, known);
         /* Rounding can make a group from earlier in the chain look nearer than the last. */
         uint32_t place = 0;
         while (place < length && chain[place] != best.point)
@@ -87,11 +87,11 @@ typedef struct ward {
     lam_finder finder;
 } ward;
 
-static lam_candidate search_ward(void *groups, uint32_t from, uint32_t known)
+static lam_partner search_ward(void *groups, uint32_t from, uint32_t known)
 {
     const lam_finder *finder = &((ward *)groups)->finder;
     return lam_finder_search(finder, from,
-                             (lam_candidate){lam_finder_cost(finder, from, known), known},
+                             (lam_partner){lam_finder_cost(finder, from, known), known},
                              lam_threads_for((double)finder->count * finder->features / 16));
 }
 
@@ -154,7 +154,7 @@ float *lam_pair_distances(const lam_points *points, lam_distance distance, lam_e
 }
 
 LAM_WIDE_VECTORS
-static lam_candidate search_average(void *groups, uint32_t from, uint32_t known)
+static lam_partner search_average(void *groups, uint32_t from, uint32_t known)
 {
     const average *work = groups;
     const float *row = work->distances + from * work->count;
@@ -163,11 +163,11 @@ static lam_candidate search_average(void *groups, uint32_t from, uint32_t known)
     for (size_t i = 0; i < work->count; i++)
         least = row[i] < least ? row[i] : least;
     if (!(least < row[known]))
-        return (lam_candidate){row[known], known};
+        return (lam_partner){row[known], known};
     uint32_t nearest = 0;
     while (row[nearest] != least)
         nearest++;
-    return (lam_candidate){least, nearest};
+    return (lam_partner){least, nearest};
 }
 
 static void merge_average(void *groups, uint32_t kept, uint32_t gone)

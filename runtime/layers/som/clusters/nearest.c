@@ -143,20 +143,20 @@ LAM_ALWAYS_INLINE bool costs_more(double apart, const double *weights, uint32_t 
                    : apart > cost;
 }
 
-static lam_candidate cheaper(lam_candidate first, lam_candidate second)
+static lam_partner cheaper(lam_partner first, lam_partner second)
 {
     bool is_second =
         second.cost < first.cost || (second.cost == first.cost && second.point < first.point);
     return is_second ? second : first;
 }
 
-#pragma omp declare reduction(cheapest:lam_candidate                                               \
+#pragma omp declare reduction(cheapest:lam_partner                                                 \
                               : omp_out = cheaper(omp_out, omp_in))                                \
     initializer(omp_priv = omp_orig)
 
 LAM_WIDE_VECTORS
-static lam_candidate search_ball(const lam_finder *finder, uint32_t from, uint32_t index,
-                                 lam_candidate best)
+static lam_partner search_ball(const lam_finder *finder, uint32_t from, uint32_t index,
+                               lam_partner best)
 {
     const lam_ball *ball = &finder->balls[index];
     const float *own = values_of(finder, from);
@@ -172,7 +172,7 @@ static lam_candidate search_ball(const lam_finder *finder, uint32_t from, uint32
             is_square ? least_measure(finder, own, values_of(finder, *member)) : -INFINITY;
         const double weight = finder->weights ? finder->weights[*member] : 0;
         if (*member != from && !costs_more(apart, finder->weights, from, weight, best.cost))
-            best = cheaper(best, (lam_candidate){lam_finder_cost(finder, from, *member), *member});
+            best = cheaper(best, (lam_partner){lam_finder_cost(finder, from, *member), *member});
     }
     return best;
 }
@@ -188,11 +188,11 @@ static uint32_t home_of(const lam_finder *finder, uint32_t point)
     return home;
 }
 
-lam_candidate lam_finder_search(const lam_finder *finder, uint32_t from, lam_candidate known,
-                                int threads)
+lam_partner lam_finder_search(const lam_finder *finder, uint32_t from, lam_partner known,
+                              int threads)
 {
     const uint32_t home = home_of(finder, from);
-    lam_candidate best = search_ball(finder, from, home, known);
+    lam_partner best = search_ball(finder, from, home, known);
 #pragma omp parallel for schedule(static, 1) reduction(cheapest : best) num_threads(threads)
     for (uint32_t ball = 0; ball < finder->ball_count; ball++)
         best = ball == home ? best : search_ball(finder, from, ball, best);
@@ -234,7 +234,7 @@ bool lam_adopt_nearest(lam_batch codebook, lam_distance distance, int32_t *value
     for (uint32_t unit = 0; unit < units; unit++) {
         if (values[unit] != -1 || donors.count == 0)
             continue;
-        const lam_candidate any = {INFINITY, donors.members[0]};
+        const lam_partner any = {INFINITY, donors.members[0]};
         values[unit] = values[lam_finder_search(&donors, unit, any, 1).point];
     }
     lam_finder_release(&donors);

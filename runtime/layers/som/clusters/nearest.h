@@ -29,15 +29,15 @@ typedef struct lam_finder {
 bool lam_finder_create(lam_finder *finder, uint32_t total, const int32_t *marks, lam_error *err);
 void lam_finder_release(lam_finder *finder);
 
-typedef struct lam_candidate {
+typedef struct lam_partner {
     double cost;
     uint32_t point;
-} lam_candidate;
+} lam_partner;
 
 double lam_finder_cost(const lam_finder *finder, uint32_t from, uint32_t to);
 /* The cheapest member other than `from`, the lowest of equals; but `known` if none is cheaper. */
-lam_candidate lam_finder_search(const lam_finder *finder, uint32_t from, lam_candidate known,
-                                int threads);
+lam_partner lam_finder_search(const lam_finder *finder, uint32_t from, lam_partner known,
+                              int threads);
 /* Takes note that `kept` has moved and gained weight, and that `gone` is a member no longer. */
 void lam_finder_merge(lam_finder *finder, uint32_t kept, uint32_t gone);
 

@@ -53,10 +53,9 @@ struct lam_scoring {
     bool (*set_units)(lam_scorer *scorer);
     /* All the places of the patches. */
     const lam_segment *(*codebook)(lam_scorer *scorer);
-    /* Fills the scorer's part of some queries, or none of one that it cannot score; it may
-     * also answer one outright. Operands may
-     * point into `scratch`, which has room for `count` rows and, for sketches, at least two tiles.
-     */
+    /* Fills the scorer's part of some queries, or none of one that it cannot score; it may also
+     * answer one outright. Operands may point into `scratch`, which has room for `count` rows and,
+     * for sketches, at least two tiles. */
     void (*load_rows)(lam_scorer *scorer, lam_query *const *queries, size_t count, float *scratch);
     /* NULL if it cannot serve the shortlist route. */
     lam_shortlisting (*shortlisting)(const lam_scorer *scorer, float caution);

@@ -4,14 +4,13 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "layers/som/missing.h"
 
 /* The cosine distance sees only a vector's direction, so its targets grow with its length. */
 static double length_of(const lam_som *som, const float *values, uint32_t count)
 {
-    double square = 0;
-    for (uint32_t i = 0; som->distance == LAM_COSINE && i < count; i++)
-        square += isnan(values[i]) ? 0 : (double)values[i] * values[i];
-    return square > 0 ? sqrt(square) : 1;
+    const double length = som->distance == LAM_COSINE ? lam_known_length(values, count) : 0;
+    return length > 0 ? length : 1;
 }
 
 /* A dense row has no indices. */

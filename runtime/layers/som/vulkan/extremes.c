@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "base/threads.h"
+#include "layers/som/missing.h"
 #include "layers/som/native/kernels.h"
 #include "layers/som/vulkan/state.h"
 
@@ -16,13 +17,7 @@ static const double least_length = 0x1p-40, most_length = 0x1p62;
 
 static double scaled_length(const lam_vulkan_engine *engine, const float *row)
 {
-    double square = 0;
-#pragma omp simd reduction(+ : square)
-    for (uint32_t i = 0; i < engine->plan.features; i++) {
-        const double value = isnan(row[i]) ? 0 : row[i];
-        square += value * value;
-    }
-    return sqrt(square) * engine->scale;
+    return lam_known_length(row, engine->plan.features) * engine->scale;
 }
 
 static bool is_short(double length)

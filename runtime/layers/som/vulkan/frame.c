@@ -1,6 +1,7 @@
 /* Half precision needs values near 0 and near 1, and squares must stay within a float. */
 #include <math.h>
 
+#include "layers/som/missing.h"
 #include "layers/som/vulkan/state.h"
 
 enum { FRAME_ROWS = 256 };
@@ -67,12 +68,8 @@ static void bring_to_length_one(frame_rows *from)
 {
     const lam_batch *rows = from->rows;
     for (uint64_t row = 0; row < rows->count; row += from->step) {
-        double square = 0;
-        for (uint32_t feature = 0; feature < rows->features; feature++) {
-            double value = rows->values[row * rows->features + feature];
-            square += isnan(value) ? 0 : value * value;
-        }
-        from->factors[row / from->step] = square > 0 ? 1 / sqrt(square) : 0;
+        const double length = lam_known_length(rows->values + row * rows->features, rows->features);
+        from->factors[row / from->step] = length > 0 ? 1 / length : 0;
     }
 }
 
