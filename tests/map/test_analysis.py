@@ -53,6 +53,23 @@ def test_fewer_used_units_than_clusters(lamina):
     assert "only 2 units" in said
 
 
+@pytest.mark.parametrize("distance", ["euclidean", "manhattan"])
+def test_variance_explained_of_weighted_rows_and_of_new_ones(lamina, read_model, distance):
+    values, groups = blobs(300, 4, spread=1.5)
+    counts = 1 + 2 * groups
+    write_csv(lamina.folder / "t.csv", **as_columns(values), n=counts)
+    write_csv(lamina.folder / "new.csv", **as_columns(values[:90] / 2 + 1), n=counts[:90])
+    data = {"train": "t.csv", "row_weights": "n", "normalize": "minmax"}
+    metrics, _ = train(lamina, data, distance=distance)
+    units = read_model(lamina.folder / "run")[0]["som.weights"].reshape(-1, 3)
+    evaluated = lamina.json("eval", "run", "new.csv")
+    for got, rows in (metrics, values), (evaluated, values[:90] / 2 + 1):
+        scaled = np.repeat((rows - values.min(0)) / np.ptp(values, 0), counts[: len(rows)], 0)
+        apart = np.linalg.norm(scaled[:, None] - units, 1 if distance == "manhattan" else 2, 2)
+        residual = ((scaled - units[apart.argmin(1)]) ** 2).sum(1).mean()
+        assert got["variance_explained"] == pytest.approx(1 - residual / scaled.var(0).sum(), 1e-5)
+
+
 def test_metrics_labels_and_apply_with_missing_values(lamina, read_model):
     values, groups = blobs(200, 3, spread=1.5)
     values[::7, 1] = values[5] = np.nan

@@ -15,10 +15,30 @@ typedef struct step {
     float distance, share;
 } step;
 
-static int by_value(const void *left, const void *right)
+/* Floats that are not negative rise with their bits. */
+static size_t byte_of(double distance, int shift)
 {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    const union {
+        float number;
+        uint32_t bits;
+    } key = {distance > 0 ? (float)distance : 0};
+    return key.bits >> shift & UINT8_MAX;
+}
+
+/* By radix, for qsort() takes longer than a GPU's search of all the rows. */
+static void sort_distances(double *distances, double *spare, uint64_t count)
+{
+    for (int shift = 0; shift < 32; shift += 8) {
+        const double *from = shift % 16 ? spare : distances;
+        double *to = shift % 16 ? distances : spare;
+        uint32_t starts[UINT8_MAX + 2] = {0};
+        for (uint64_t i = 0; i < count; i++)
+            starts[byte_of(from[i], shift) + 1]++;
+        for (size_t byte = 0; byte < UINT8_MAX; byte++)
+            starts[byte + 1] += starts[byte];
+        for (uint64_t i = 0; i < count; i++)
+            to[starts[byte_of(from[i], shift)]++] = from[i];
+    }
 }
 
 /* Returns their number. `steps` may be NULL. */
@@ -42,7 +62,7 @@ static uint64_t list_steps(const double *sorted, uint64_t count, step *steps)
 
 static bool keep_steps(lam_map *map, const lam_draw *draw, lam_error *err)
 {
-    double *distances = lam_alloc(draw->count, sizeof *distances, err);
+    double *distances = lam_alloc(2 * draw->count, sizeof *distances, err);
     if (!distances)
         return false;
     for (uint64_t i = draw->first; i < draw->end; i++) {
@@ -50,7 +70,7 @@ static bool keep_steps(lam_map *map, const lam_draw *draw, lam_error *err)
         distances[i] = winner.unit == LAM_NO_UNIT ? INFINITY : winner.distance;
     }
     lam_share_sum(&map->data.share, distances, draw->count);
-    qsort(distances, draw->count, sizeof *distances, by_value);
+    sort_distances(distances, distances + draw->count, draw->count);
     uint64_t count = draw->count;
     while (count > 0 && isinf(distances[count - 1]))
         count--;

@@ -9,6 +9,7 @@
 #include "layers/som/buckets.h"
 #include "layers/som/missing.h"
 #include "layers/som/neurons.h"
+#include "layers/som/rows/rows.h"
 #include "layers/som/sparse/answers.h"
 
 /* Rows are summed in slabs whose bounds follow from their count alone, and the slabs in order. */
@@ -44,32 +45,37 @@ static void add_slabs(double *slabs, size_t count, size_t length, const lam_shar
 bool lam_tally_winners(const lam_map *map, const lam_matched *data, const lam_share *share,
                        lam_tally *tally, lam_error *err)
 {
+    enum { APART, SQUARES, EMPTY_ROWS, TOTALS }; /* after the units' hits and distances */
     const lam_grid *grid = &map->som->grid;
-    size_t units = lam_grid_units(grid), length = 2 * units + 2, rows = data->rows.count;
+    size_t units = lam_grid_units(grid), length = 2 * units + TOTALS, rows = data->rows.count;
     size_t slabs = count_slabs(rows, 64 * length);
     double *sums = lam_alloc(slabs * slab_stride(length), sizeof *sums, err);
     if (!sums)
         return false;
 #pragma omp parallel for num_threads(lam_threads_for(8.0 * (double)rows))
     for (size_t slab = 0; slab < slabs; slab++) {
-        double *hits = sums + slab * slab_stride(length), *distances = hits + units, apart = 0;
+        double *hits = sums + slab * slab_stride(length), *distances = hits + units;
+        double totals[TOTALS] = {0};
         for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
             lam_winner winner = data->winners[row];
-            hits[2 * units + 1] += winner.unit == LAM_NO_UNIT;
-            if (winner.unit == LAM_NO_UNIT)
+            if (winner.unit == LAM_NO_UNIT) {
+                totals[EMPTY_ROWS]++;
                 continue;
+            }
             const double weight = lam_batch_weight(&data->rows, row);
             hits[winner.unit] += weight;
             distances[winner.unit] += weight * winner.distance;
-            apart += weight * lam_winner_is_apart(grid, winner);
+            totals[SQUARES] += weight * winner.distance * winner.distance;
+            totals[APART] += weight * lam_winner_is_apart(grid, winner);
         }
-        hits[2 * units] = apart;
+        memcpy(distances + units, totals, sizeof totals);
     }
     add_slabs(sums, slabs, length, share);
     *tally = (lam_tally){.hits = sums,
                          .distances = sums + units,
-                         .apart = sums[2 * units],
-                         .empty_rows = (uint64_t)sums[2 * units + 1]};
+                         .squares = sums[2 * units + SQUARES],
+                         .apart = sums[2 * units + APART],
+                         .empty_rows = (uint64_t)sums[2 * units + EMPTY_ROWS]};
     for (size_t unit = 0; unit < units; unit++) {
         tally->rows += tally->hits[unit];
         tally->distance += tally->distances[unit];
@@ -151,9 +157,29 @@ static void add_moments(const lam_matched *data, size_t first, size_t end, const
         add_together(rows + i, units + i, masses + i, 1, origin, features, moments);
 }
 
-bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
-                            const lam_share *share, double *explained, lam_error *err)
+static double share_explained(double residual, double spread)
 {
+    return spread > 0 ? 1 - residual / spread : residual == 0;
+}
+
+/* Then the tally has the residuals and the table the spread, and no row need be read. */
+static bool is_summed_up(const lam_map *map, const lam_matched *data)
+{
+    return map->som->distance == LAM_EUCLIDEAN && map->stage.first == 0 &&
+           !lam_som_makes_rows(map->som) && data->table->missing == 0;
+}
+
+bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
+                            const lam_tally *tally, double *explained, lam_error *err)
+{
+    const lam_share *share = &data->share;
+    double spread = 0, residual = 0;
+    if (is_summed_up(map, data)) {
+        for (uint32_t i = 0; i < data->rows.features; i++)
+            spread += tally->rows * pow(data->table->summaries[i].deviation, 2);
+        *explained = share_explained(tally->squares, spread);
+        return true;
+    }
     if (lam_batch_is_sparse(&data->rows))
         return lam_sparse_variance_explained(data, lam_map_codebook(map, weights), share, explained,
                                              err);
@@ -170,13 +196,12 @@ bool lam_variance_explained(const lam_map *map, const lam_matched *data, const f
         add_moments(data, rows * slab / slabs, rows * (slab + 1) / slabs, weights, origin,
                     moments + slab * slab_stride(length));
     add_slabs(moments, slabs, length, share);
-    double spread = 0, residual = 0;
     for (size_t i = 0; i < features; i++) {
         double sum = moments[features + i];
         spread += moments[i] > 0 ? moments[2 * features + i] - sum * sum / moments[i] : 0;
         residual += moments[3 * features + i];
     }
-    *explained = spread > 0 ? 1 - residual / spread : residual == 0;
+    *explained = share_explained(residual, spread);
     free(moments);
     return true;
 }

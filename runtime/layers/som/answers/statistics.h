@@ -18,6 +18,7 @@ bool lam_check_distances(double sum, lam_error *err);
 typedef struct lam_tally {
     double *hits, *distances; /* per unit */
     double rows, distance;    /* of the rows with a winner */
+    double squares;           /* of their distances */
     double apart;             /* those of them whose two nearest units are not neighbours */
     uint32_t empty_units;
     uint64_t empty_rows; /* with no value at all, whatever they weigh */
@@ -31,7 +32,7 @@ void lam_tally_release(lam_tally *tally);
 
 /* 1 - (squared differences from the winners) / (those from the mean), over the present values. */
 bool lam_variance_explained(const lam_map *map, const lam_matched *data, const float *weights,
-                            const lam_share *share, double *explained, lam_error *err);
+                            const lam_tally *tally, double *explained, lam_error *err);
 
 /* The rows of each file in each cluster, to free(). Rows from memory count as one file. */
 double *lam_count_by_file(const lam_matched *data, const int32_t *clusters, uint32_t cluster_count,

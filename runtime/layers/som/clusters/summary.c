@@ -9,6 +9,7 @@
 #include "data/io/json.h"
 #include "layers/som/answers/answers.h"
 #include "layers/som/missing.h"
+#include "layers/som/native/kernels.h"
 #include "model/kept.h"
 
 /* The means double a model's size, so a large map keeps them only if it is to have clusters. */
@@ -43,15 +44,32 @@ LAM_ALWAYS_INLINE void add_row(const lam_batch *rows, uint64_t row, double *sums
         sums[features + i] += weight * lam_if_known(values[i], 1);
 }
 
+static double *sums_of(const pass *work, size_t slab, size_t unit)
+{
+    return work->sums + (slab * work->count + unit - work->first) * work->width;
+}
+
+/* The rows of these units come at random, so they are listed without a branch, and then fetched
+ * well before they are added. */
 LAM_WIDE_VECTORS
 static void add_slab(const pass *work, size_t slab, uint32_t first, uint32_t end)
 {
-    double *sums = work->sums + slab * work->count * work->width;
-    const uint64_t rows = work->rows.count;
-    for (uint64_t row = rows * slab / work->slabs; row < rows * (slab + 1) / work->slabs; row++) {
-        const uint32_t unit = work->winners[row].unit;
-        if (unit >= first && unit < end)
-            add_row(&work->rows, row, sums + (unit - work->first) * work->width);
+    enum { LISTED = 256, AHEAD = 8 };
+    const lam_batch rows = work->rows;
+    const uint64_t end_row = rows.count * (slab + 1) / work->slabs;
+    memset(sums_of(work, slab, first), 0, (end - first) * work->width * sizeof(double));
+    for (uint64_t row = rows.count * slab / work->slabs; row < end_row;) {
+        uint64_t listed[LISTED];
+        size_t count = 0;
+        for (; row < end_row && count < LISTED; row++) {
+            listed[count] = row;
+            count += work->winners[row].unit - first < end - first;
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (rows.values && i + AHEAD < count)
+                lam_prefetch_row(rows.values + listed[i + AHEAD] * rows.features, rows.features);
+            add_row(&rows, listed[i], sums_of(work, slab, work->winners[listed[i]].unit));
+        }
     }
 }
 
@@ -61,22 +79,26 @@ static void add_rows(const pass *work, const lam_share *share)
     const int threads = lam_threads_for((double)work->rows.count * work->rows.features);
     const size_t parts = lam_divide_up((uint64_t)threads, work->slabs);
     const size_t length = work->count * work->width;
-    memset(work->sums, 0, work->slabs * length * sizeof(double));
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t job = 0; job < work->slabs * parts; job++)
         add_slab(work, job / parts, work->first + (uint32_t)(job % parts * work->count / parts),
                  work->first + (uint32_t)((job % parts + 1) * work->count / parts));
-    for (size_t slab = 1; slab < work->slabs; slab++)
+        /* A static schedule gives a thread the same sums of each slab. */
+#pragma omp parallel num_threads(lam_threads_for((double)(work->slabs - 1) * (double)length))
+    for (size_t slab = 1; slab < work->slabs; slab++) {
+#pragma omp for schedule(static) nowait
         for (size_t i = 0; i < length; i++)
             work->sums[i] += work->sums[slab * length + i];
+    }
     lam_share_sum(share, work->sums, length);
 }
 
 static void store_means(const pass *work, const double *hits, float *means, float *counts)
 {
     const size_t features = work->rows.features;
+#pragma omp parallel for num_threads(lam_threads_for(4.0 * work->count * (double)features))
     for (size_t unit = work->first; unit < work->first + work->count; unit++) {
-        const double *sums = work->sums + (unit - work->first) * work->width;
+        const double *sums = sums_of(work, 0, unit);
         for (size_t i = 0; i < features; i++) {
             const double count = counts ? sums[features + i] : hits[unit];
             means[unit * features + i] = count > 0 ? (float)(sums[i] / count) : 0;

@@ -54,6 +54,7 @@ static bool is_flat(lam_batch codebook, const lam_map_mesh *mesh)
         const float *weights = codebook.values + unit * codebook.features;
         for (size_t axis = 0; axis < 2; axis++)
             along[axis] += pow(mesh->units[unit][axis] - mesh->units[0][axis], 2);
+#pragma omp simd reduction(+ : whole)
         for (size_t i = 0; i < codebook.features; i++)
             whole += (double)(weights[i] - codebook.values[i]) * (weights[i] - codebook.values[i]);
     }

@@ -27,7 +27,8 @@ static bool assess(const lam_map *map, const lam_matched *data, assessment *foun
         return false;
     if (found->tally.rows == 0)
         return lam_fail(err, LAM_E_INPUT, "no row has a value; check the data with `lamina data`");
-    return lam_variance_explained(map, data, found->weights, share, &found->explained, err) &&
+    return lam_variance_explained(map, data, found->weights, &found->tally, &found->explained,
+                                  err) &&
            (!data->rows.labels || lam_vote_by_unit(map, data, labels, share, &found->labels, err));
 }
 
