@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "gpu/statistics.h"
 
-void lam_chain(void *head, void *link, VkStructureType type)
+void lam_link_struct(void *head, void *link, VkStructureType type)
 {
     /* Copies, as casts between Vulkan's structs would break the aliasing rules. */
     VkBaseOutStructure first;
@@ -52,16 +52,17 @@ static void probe_features(lam_adapter *adapter)
          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES},
     };
     features->core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
-    lam_chain(&features->core, &features->storage16,
-              VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES);
+    lam_link_struct(&features->core, &features->storage16,
+                    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES);
     for (size_t i = 0; i < LAM_COUNT(optional); i++)
         if (lam_extension_enable(&adapter->extensions, optional[i].extension))
-            lam_chain(&features->core, optional[i].link, optional[i].type);
+            lam_link_struct(&features->core, optional[i].link, optional[i].type);
     if (lam_statistics_path() &&
         lam_extension_enable(&adapter->extensions,
                              VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME))
-        lam_chain(&features->core, &features->statistics,
-                  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR);
+        lam_link_struct(
+            &features->core, &features->statistics,
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR);
     lam_extension_enable(&adapter->extensions, "VK_KHR_portability_subset");
     vkGetPhysicalDeviceFeatures2(adapter->handle, &features->core);
 
@@ -115,15 +116,15 @@ static void probe_properties(lam_adapter *adapter)
     VkPhysicalDeviceSubgroupSizeControlProperties control = {0};
     VkPhysicalDeviceDriverProperties driver = {.driverName = "unknown"};
     VkPhysicalDeviceFloatControlsProperties floats = {0};
-    lam_chain(&all, &sizes, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
-    lam_chain(&all, &subgroups, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+    lam_link_struct(&all, &sizes, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
+    lam_link_struct(&all, &subgroups, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
     if (lam_extension_offered(&adapter->extensions, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
-        lam_chain(&all, &control,
-                  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+        lam_link_struct(&all, &control,
+                        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
     if (lam_extension_offered(&adapter->extensions, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME))
-        lam_chain(&all, &driver, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+        lam_link_struct(&all, &driver, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     if (lam_extension_enable(&adapter->extensions, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME))
-        lam_chain(&all, &floats, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+        lam_link_struct(&all, &floats, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     vkGetPhysicalDeviceProperties2(adapter->handle, &all);
     adapter->properties = all.properties;
     adapter->target =
@@ -136,8 +137,7 @@ static void probe_properties(lam_adapter *adapter)
              driver.driverInfo);
     info->kind = class_names[lam_device_class_of(all.properties.deviceType)];
     info->software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    /* Some drivers cannot address a buffer past 4 GiB, and they index a binding with signed ints.
-     */
+    /* Some drivers cannot address a buffer past 4 GiB, and index a binding with signed ints. */
     info->buffer_bytes = LAM_MIN(sizes.maxMemoryAllocationSize, 4095 * LAM_MIB);
     info->binding_bytes =
         LAM_MIN(LAM_MIN(limits->maxStorageBufferRange, 2048 * LAM_MIB), info->buffer_bytes);
@@ -155,7 +155,8 @@ static void probe_memory(lam_adapter *adapter)
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2};
     VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {0};
     if (lam_extension_enable(&adapter->extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME))
-        lam_chain(&all, &budget, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
+        lam_link_struct(&all, &budget,
+                        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
     vkGetPhysicalDeviceMemoryProperties2(adapter->handle, &all);
     adapter->memory = all.memoryProperties;
     for (uint32_t i = 0; i < adapter->memory.memoryHeapCount; i++) {

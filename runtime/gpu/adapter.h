@@ -56,6 +56,6 @@ bool lam_adapter_find_matrices(lam_adapter *adapter, lam_compiler *compiler, lam
 void lam_adapter_emulate_matrices(lam_adapter *adapter);
 
 /* Gives a Vulkan struct its type, and links it right after `head`. */
-void lam_chain(void *head, void *link, VkStructureType type);
+void lam_link_struct(void *head, void *link, VkStructureType type);
 
 #endif

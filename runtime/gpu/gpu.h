@@ -143,13 +143,11 @@ typedef struct lam_kernel_desc {
 
 /* The device owns the kernel, and gives the same one for the same text. Compiled code is cached on
  * disk. Built-in shaders are compiled side by side, in threads for which a kernel's first dispatch
- * and lam_gpu_finish() wait; if one fails, that sticks to the device. So load all before using any.
- */
+ * and lam_gpu_finish() wait, so load all before using any. A failure there sticks to the device. */
 bool lam_kernel_load(lam_gpu *gpu, const lam_kernel_desc *desc, lam_kernel **kernel,
                      lam_error *err);
 
-/* The time spent so far in lam_kernel_load(), in those waits, and in a software driver's compiler.
- */
+/* The time so far in lam_kernel_load(), in those waits, and in a software driver's compiler. */
 double lam_gpu_compile_seconds(const lam_gpu *gpu);
 
 /* An embedded file of shaders/, such as "model/feed.yaml"; NULL if there is none. */

@@ -35,8 +35,8 @@ static void identify(VkPhysicalDevice handle, lam_candidate *item)
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
     VkPhysicalDeviceIDProperties ids = {0};
     VkPhysicalDevicePCIBusInfoPropertiesEXT bus = {0};
-    lam_chain(&all, &ids, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
-    lam_chain(&all, &bus, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
+    lam_link_struct(&all, &ids, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
+    lam_link_struct(&all, &bus, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
     vkGetPhysicalDeviceProperties2(handle, &all);
     item->bus_address = (uint64_t)bus.pciDomain << 32 | bus.pciBus << 16 | bus.pciDevice;
     lg_text uuid = lg_text_over(item->uuid, sizeof item->uuid);

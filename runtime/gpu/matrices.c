@@ -116,14 +116,14 @@ bool lam_adapter_find_matrices(lam_adapter *adapter, lam_compiler *compiler, lam
         set_form(adapter, LAM_MATRIX_KHR, shape);
         adapter->info.rewrites_matrices = !lam_compiler_has_khr_matrices(compiler, adapter->target);
         lam_extension_enable(&adapter->extensions, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
-        lam_chain(&features->core, &features->matrices_khr,
-                  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+        lam_link_struct(&features->core, &features->matrices_khr,
+                        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
         features->matrices_khr.cooperativeMatrix = VK_TRUE;
     } else if (allow_nv && device_has_nv(adapter)) {
         set_form(adapter, LAM_MATRIX_NV, whole);
         lam_extension_enable(&adapter->extensions, VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME);
-        lam_chain(&features->core, &features->matrices_nv,
-                  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV);
+        lam_link_struct(&features->core, &features->matrices_nv,
+                        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV);
         features->matrices_nv.cooperativeMatrix = VK_TRUE;
     }
     return true;

@@ -20,9 +20,9 @@ void main()
         part += parts[other];
 
     // Kahan's summation, as an epoch may have millions of batches.
-    CustomSum sum = sums.metrics[params.first];
+    CustomSum sum = sums.metrics[params.metric];
     precise float addend = part + sum.carry;
     precise float total = sum.total + addend;
     precise float carry = addend - (total - sum.total);
-    sums.metrics[params.first] = CustomSum(total, carry);
+    sums.metrics[params.metric] = CustomSum(total, carry);
 }

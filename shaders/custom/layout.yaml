@@ -31,7 +31,7 @@ blocks:
     instance: params
     fields:
       count: {type: uint, doc: The values to read.}
-      first: {type: uint, doc: Of the metric in the sums.}
+      metric: {type: uint, doc: Its place in the sums.}
       is_float: bool
       is_signed: bool
       offset: {type: uint, doc: "Of a field, in words, as are its strides."}

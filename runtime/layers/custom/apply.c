@@ -37,7 +37,7 @@ static uint32_t run_some(lam_custom_stage *self, size_t depth, const lam_batch *
         .epoch = (uint32_t)stage->progress.done,
         .progress = 1,
     };
-    lam_custom_take(self, batch, first, point.rows);
+    lam_custom_take_inputs(self, batch, first, point.rows);
     lam_custom_take_labels(self, batch->labels ? batch->labels + first : NULL, NULL, point.rows);
     lam_custom_run_batch(self, depth, LAM_ON_APPLY, &point);
     return point.rows;
@@ -98,8 +98,7 @@ const lam_forward_type lam_custom_forward_type = {.size = sizeof(custom_forward)
 
 /* Files. */
 
-/* With a `result`, the last layer's output goes there in its own type; otherwise, to the metrics.
- */
+/* With a `result`, the last layer's output goes there in its own type; else, to the metrics. */
 static bool run_table(lam_custom_stage *self, size_t depth, const lam_table *table,
                       lam_result *result, lam_error *err)
 {

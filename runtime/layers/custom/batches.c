@@ -108,7 +108,8 @@ bool lam_custom_prepare_stage(lam_custom_stage *self, lam_error *err)
     return ok;
 }
 
-void lam_custom_take(lam_custom_stage *self, const lam_batch *batch, uint64_t first, uint32_t rows)
+void lam_custom_take_inputs(lam_custom_stage *self, const lam_batch *batch, uint64_t first,
+                            uint32_t rows)
 {
     const uint64_t bytes = batch->features * sizeof(float);
     lam_copy(self->stage.model->gpu, (lam_slice){.buffer = lam_custom_at(self, 0)->input},
@@ -152,8 +153,8 @@ static CustomParams describe_field(const lam_named_field *field, uint32_t rows)
     return params;
 }
 
-static void pass_on(lam_custom_stage *self, const lam_custom *from, uint32_t rows,
-                    lam_buffer *target)
+static void gather_output(lam_custom_stage *self, const lam_custom *from, uint32_t rows,
+                          lam_buffer *target)
 {
     const CustomParams params = describe_field(&from->output, rows);
     lam_dispatch(self->stage.model->gpu, self->gather_field,
@@ -169,7 +170,7 @@ bool lam_custom_hand_on(lam_custom_stage *self, const lam_custom *from, uint32_t
 {
     lg_view view = from->output.view;
     if (is_readable(&view)) {
-        pass_on(self, from, rows, target);
+        gather_output(self, from, rows, target);
         return true;
     }
     view.shape[0] = rows;
@@ -199,7 +200,7 @@ static void add_to_metric(lam_custom_stage *self, size_t index, uint32_t rows)
 {
     lam_metric *metric = &self->metrics[index];
     CustomParams params = describe_field(metric->field, rows);
-    params.first = (uint32_t)index;
+    params.metric = (uint32_t)index;
     metric->terms += params.count;
     lam_dispatch(self->stage.model->gpu, self->add_field,
                  &(lam_dispatch_desc){.reads = {lam_block_slice(metric->field->block)},
@@ -215,7 +216,7 @@ void lam_custom_run_batch(lam_custom_stage *self, size_t depth, lam_occasion occ
     for (size_t i = 0; i < depth; i++) {
         lam_custom *custom = lam_custom_at(self, i);
         if (i > 0 && occasion != LAM_EACH_EPOCH)
-            pass_on(self, lam_custom_at(self, i - 1), point->rows, custom->input);
+            gather_output(self, lam_custom_at(self, i - 1), point->rows, custom->input);
         const bool rests =
             occasion == LAM_AT_START ? custom->layer.is_given : custom->layer.is_frozen;
         if (!rests)

@@ -1,5 +1,4 @@
-/* Compiles and runs a custom layer's passes, as any layer's: by lam_kernel_desc and lam_dispatch.
- */
+/* Compiles and runs a custom layer's passes. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -47,7 +47,8 @@ bool lam_custom_prepare_stage(lam_custom_stage *self, lam_error *err);
 
 /* These record work. The first copies a batch's samples, from number `first` on, into the first
  * layer's input. */
-void lam_custom_take(lam_custom_stage *self, const lam_batch *batch, uint64_t first, uint32_t rows);
+void lam_custom_take_inputs(lam_custom_stage *self, const lam_batch *batch, uint64_t first,
+                            uint32_t rows);
 /* Row i gets labels[order[i]]. Either may be NULL: for no labels, and for their own order. */
 void lam_custom_take_labels(lam_custom_stage *self, const uint32_t *labels, const uint32_t *order,
                             uint32_t rows);

@@ -1,5 +1,4 @@
-/* Trains custom layers: an epoch is their `batch` passes on each batch, then their `epoch` passes.
- */
+/* Trains custom layers. An epoch runs the `batch` passes on each batch, then the `epoch` passes. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -116,7 +115,7 @@ static bool feed(lam_custom_stage *self, uint64_t index, lam_schedule_point *poi
     lam_batch batch;
     if (!lam_feed_fetch(&self->feed, first, point->rows, &batch, err))
         return false;
-    lam_custom_take(self, &batch, 0, point->rows);
+    lam_custom_take_inputs(self, &batch, 0, point->rows);
     return true;
 }
 

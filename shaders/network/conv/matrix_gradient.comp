@@ -29,7 +29,7 @@ void fetch(uint index, uint block, uint first_slot)
     }
 }
 
-void put()
+void put_fetched()
 {
     put_apron();
     UNROLL_ON_GPU for (uint turn = 0; turn < fetched_errors.length(); turn++) {
@@ -68,7 +68,7 @@ void add_tile(uint out_matrix, uint column, uint depth, bool owns_bias)
 }
 
 // Makes a matrix readable through result().
-void reveal(lam_sums matrix)
+void store_results(lam_sums matrix)
 {
     subgroupBarrier();
     lam_store_sums(matrix, results, gl_SubgroupID * 256, 16, false);
@@ -83,7 +83,7 @@ float result(uint row, uint column)
 void store_sums(uint part, uint first_channel, uint column, uint first_slot, bool owns_bias)
 {
     UNROLL_ON_GPU for (uint y = 0; y < WINDOW; y++) {
-        reveal(sums[y]);
+        store_results(sums[y]);
         for (uint i = gl_SubgroupInvocationID; i < 256; i += LAM_SUBGROUP_SIZE) {
             uint slot = first_slot + i % 16 / 4;
             store_weight_gradient(part, first_channel + i / 16,
@@ -92,7 +92,7 @@ void store_sums(uint part, uint first_channel, uint column, uint first_slot, boo
         }
     }
     if (owns_bias) {
-        reveal(bias_sums);
+        store_results(bias_sums);
         for (uint i = gl_SubgroupInvocationID; i < 16; i += LAM_SUBGROUP_SIZE)
             store_bias_gradient(part, first_channel + i, result(i, 0));
     }
@@ -119,7 +119,7 @@ void main()
     if (share < tiles)
         fetch(share, block, first_slot);
     for (uint index = share; index < tiles; index += SHARES) {
-        put();
+        put_fetched();
         barrier();
         if (index + SHARES < tiles)
             fetch(index + SHARES, block, first_slot);

@@ -1,5 +1,5 @@
 // An invocation makes one pixel of an input tile, and copies the square of its target. It degrades
-// as data/formats/pictures/resize.c and photos.c do, roundings included, so training sees what scoring sees.
+// as resize.c and photos.c do, roundings included, so training sees what scoring sees.
 #include "common/index.glsl"
 #include "common/random.glsl"
 #include "network/chain/tensor.glsl"

@@ -44,8 +44,7 @@ static uint64_t strip_pixels(const lam_cutter *cutter, uint64_t width, uint64_t 
     return width * height + inputs;
 }
 
-/* Tiles may start in `rows` rows from `first` on. The strip also holds what their filter reaches.
- */
+/* Tiles may start in `rows` rows from `first` on. The strip also holds all that they read. */
 static bool add_strip(lam_cutter *cutter, const lam_photo *photo, uint32_t first, uint32_t rows,
                       lam_error *err)
 {

@@ -35,8 +35,7 @@ typedef struct lam_photo_list {
 bool lam_is_pairs_path(const char *path);
 /* Adds a CSV file's rows of input and target, whose paths are relative to the file. */
 bool lam_photo_list_add_pairs(lam_photo_list *list, const char *path, lam_error *err);
-/* Lists the rows of a table, which are pictures with values from 0 to 1. It must outlive the list.
- */
+/* Lists a table's rows, which are pictures with values from 0 to 1. It must outlive the list. */
 bool lam_photo_list_add_rows(lam_photo_list *list, const lam_table *table, lam_error *err);
 /* Reads every entry, for the report of `lamina data`: a row per picture, a feature per colour. */
 json_t *lam_photo_list_describe(const lam_photo_list *list, lam_error *err);

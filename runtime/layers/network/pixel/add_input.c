@@ -1,6 +1,5 @@
 /* Adds the network's input, resized bilinearly, so that the layers learn only the difference. */
 #include "layers/network/chain/simple.h"
-#include "layers/network/pixel/pixel.h"
 
 static bool lay_out(lam_layer *layer, lam_error *err)
 {

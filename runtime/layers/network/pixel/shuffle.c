@@ -1,6 +1,5 @@
 /* Trades channels for size: each pixel becomes a square of `factor` pixels a side. */
 #include "layers/network/chain/simple.h"
-#include "layers/network/pixel/pixel.h"
 
 enum { MAX_FACTOR = 16 };
 

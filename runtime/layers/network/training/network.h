@@ -30,8 +30,7 @@ typedef struct lam_task {
      * The samples depend on the seed and the step alone. */
     bool (*feed)(lam_network *network, uint64_t step, uint32_t first, uint32_t samples,
                  lam_error *err);
-    /* Copies the model's input for a sample of the latest pass, where layers come before the chain.
-     */
+    /* Copies the model's input for a sample of the latest pass, if layers precede the chain. */
     bool (*read_input)(lam_network *network, uint32_t sample, float *values, lam_error *err);
     /* Adds `loss` and the task's metrics, on the held-out data, or else on some training data. Only
      * the final score has those that are slow to find. */

@@ -16,8 +16,7 @@ static lam_holdout read_holdout(lam_node *data)
     return holdout;
 }
 
-/* A config that is copied from a classifier's keeps these keys, though its layers are now frozen.
- */
+/* A config copied from a classifier's keeps these keys, though its layers are now frozen. */
 static void pass_over_holdout(const lam_stage *stage, lam_node *data)
 {
     static const char *const keys[] = {"split", "validation", "validation_labels"};
