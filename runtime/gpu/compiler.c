@@ -65,6 +65,7 @@ static lam_embedded_file find_include(const lam_shader *shader, const char *name
 
 typedef struct includer {
     const lam_shader *shader;
+    bool is_endless;               /* from then on all fail, or each level would branch again */
     shaderc_include_result result; /* shaderc copies it before it asks again */
 } includer;
 
@@ -75,7 +76,8 @@ static shaderc_include_result *resolve_include(void *user, const char *name, int
     (void)type;
     includer *self = user;
     lam_embedded_file file = find_include(self->shader, name, from);
-    if (depth > MAX_INCLUDE_DEPTH)
+    self->is_endless |= depth > MAX_INCLUDE_DEPTH;
+    if (self->is_endless)
         file = (lam_embedded_file){"",
                                    "files include each other without end; guard them with #ifndef"};
     if (strncmp(file.text, byte_order_mark, strlen(byte_order_mark)) == 0)

@@ -179,7 +179,7 @@ def test_layers_feed_each_other(lamina, project, tmp_path):
         ("note.comp", "= params.rows", "= rws", ["note.comp:6:29: error: 'rws'", "= rws;"]),
         ("shared.glsl", "return sum", "return some", ["shared.glsl:6:12: error: 'some'"]),
         ("sum.comp", "shared.glsl", "other.glsl", ["sum.comp:1:", "`includes`"]),
-        ("shared.glsl", "const", '#include "shared.glsl"\nconst', ["#ifndef"]),
+        ("shared.glsl", "const", '#include "shared.glsl"\n' * 5 + "const", ["#ifndef"]),
         ("seed.comp", "lam_main(uint item)", "main()", ["seed.comp:1:", "lam_main"]),
         ("seed.comp", "lam_main", "main", ["seed.comp:1:6:", "call it `void lam_main"]),
         ("seed.comp", "lam_main", "lam_mian", ["seed.comp: error:", "lam_main"]),
