@@ -11,7 +11,7 @@ static void report_crash(int number)
     static const char message[] =
         "layoutgen: error: a library crashed on this shader; if it is SPIR-V, it may be damaged, "
         "so compile it again. In GLSL, write 'p = p + 1' for '+=' on a buffer reference in a "
-        "block\n";
+        "block, and 'readonly' for 'const' before a block\n";
     (void)number;
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(CLI_FAILED);

@@ -14,6 +14,7 @@ typedef struct prober {
     lg_table seen; /* names of structs: their copies under other layouts need no second look */
     shader_member **members;
     size_t count;
+    bool has_inaccessible; /* a member that is both readonly and writeonly */
 } prober;
 
 static void add_probe(prober *p, shader_member *member, bool is_readable)
@@ -35,8 +36,6 @@ static void add_probes(prober *p, const shader_struct *owner, uint32_t outer)
         shader_member *member = &owner->members[i];
         const uint32_t qualifiers = outer | member->qualifiers;
         const size_t path_length = p->path.length;
-        if (qualifiers & LG_NO_READS && qualifiers & LG_NO_WRITES)
-            continue;
         /* Shaders often define a field's name as a short cut to the field. */
         lg_text_add(p->text, "#undef %s\n", member->name);
         lg_text_add(&p->path, "%s%s", path_length ? "." : "", member->name);
@@ -50,6 +49,7 @@ static void add_probes(prober *p, const shader_struct *owner, uint32_t outer)
             const shader_member *first = lg_table_find(&p->seen, member->structure->name);
             member->structure->twin = first->structure;
         } else if (member->basic.scalar == LG_UINT32) {
+            p->has_inaccessible |= qualifiers & LG_NO_READS && qualifiers & LG_NO_WRITES;
             add_probe(p, member, !(qualifiers & LG_NO_READS));
         }
         lg_text_cut(&p->path, path_length);
@@ -112,6 +112,7 @@ void source_find_bools(source *glsl, shader *module)
         write_overloads(p.text);
         lg_text_add(p.text, "#undef length\nlayout(std140) uniform %s {\n%s};\n", probe_block,
                     p.fields.data);
+        glsl->ignores_readonly = p.has_inaccessible;
         if (glsl->dialect == SOURCE_VULKAN)
             glsl->dialect = SOURCE_VULKAN_UNBOUND;
         glsl->as_desktop = !read_answers(&p, glsl); /* GLSL ES allows no call outside a function */

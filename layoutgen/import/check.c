@@ -70,7 +70,7 @@ static const lg_block *find_counterpart(const checker *c, const shader_block *fo
         return block;
     if (found->kind == LG_PUSH_CONSTANT)
         return find_push_constants(c, found);
-    return c->module->has_guessed_bindings
+    return found->is_binding_made_up
                ? NULL
                : lg_table_find(&c->by_binding, binding_key(c, found->set, found->binding));
 }
@@ -107,8 +107,9 @@ static void write_descriptor(lg_text *out, const shader_block *block, bool with_
 }
 
 static size_t compare_descriptors(lg_text *out, const char *line_start, const lg_block *block,
-                                  const shader_block *found, bool with_binding)
+                                  const shader_block *found)
 {
+    const bool with_binding = !found->is_binding_made_up;
     const shader_block expected = {.kind = block->kind,
                                    .set = block->set,
                                    .binding = block->binding,
@@ -160,8 +161,8 @@ static void check_block(checker *c, const shader_block *found)
         shader_report_at(c->module, name, "note", "the schema has no block '%s'", found->name);
         return;
     }
-    comparison->differences += compare_descriptors(comparison->out, comparison->line_start, block,
-                                                   found, !c->module->has_guessed_bindings);
+    comparison->differences +=
+        compare_descriptors(comparison->out, comparison->line_start, block, found);
     if (is_untyped(c, block, found)) {
         shader_report_at(c->module, name, "note",
                          "'%s' is a buffer of plain numbers here, so its fields are not compared",

@@ -1,5 +1,6 @@
 /* What GLSL says of a block and SPIR-V does not keep: its layout, the alignment of its addresses,
  * and its qualifiers as written. The source has compiled, so its words need no grammar. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,7 @@ typedef struct statement {
     int layout, storage; /* -1 if not given */
     uint32_t qualifiers;
     uint64_t alignment;
-    bool has_alignment;
+    bool has_alignment, has_binding;
     shader_block *block; /* that the last word names */
     bool ends_in_storage;
 } statement;
@@ -63,19 +64,33 @@ static void skip_group(scanner *s, char opener, char closer)
         depth = depth + (s->token[0] == opener) - (s->token[0] == closer);
 }
 
+/* The number after an `=`, in parentheses or not; 0 for any other expression. */
+static uint64_t read_number(const char *text)
+{
+    char *end = NULL;
+    const uint64_t number = strtoull(text + strspn(text, "=( \t\r\n"), &end, 0);
+    end += strspn(end, "uU) \t\r\n");
+    return *end == ',' || lg_word_length(end) ? number : 0;
+}
+
+/* A name in the list counts in any case, and one in an expression does not. */
 static void read_layout(scanner *s, statement *said)
 {
+    char before = '\0';
     for (size_t depth = 0;
-         advance(s) && (depth = depth + (s->token[0] == '(') - (s->token[0] == ')'));) {
+         advance(s) && (depth = depth + (s->token[0] == '(') - (s->token[0] == ')'));
+         before = s->token[0]) {
+        if (depth > 1 || (before != '(' && before != ','))
+            continue;
+        for (char *letter = s->token; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
         const int layout = index_in(lg_layout_names, s->token);
-        if (layout >= 0 && lg_layouts[layout].is_in_glsl && (*s->rest == ',' || *s->rest == ')'))
+        if (layout >= 0 && lg_layouts[layout].is_in_glsl)
             said->layout = layout;
-        if (strcmp(s->token, "buffer_reference_align") == 0 && advance(s)) {
-            char *end = NULL;
-            said->alignment = strtoull(s->rest, &end, 0);
+        said->has_binding |= strcmp(s->token, "binding") == 0;
+        if (strcmp(s->token, "buffer_reference_align") == 0) {
+            said->alignment = read_number(s->rest);
             said->has_alignment = true;
-            if (!strchr(",)", end[strspn(end, "uU \t\r\n")])) /* an expression */
-                said->alignment = 0;
         }
     }
 }
@@ -100,6 +115,7 @@ static void read_block(scanner *s, const statement *said)
 {
     shader_block *block = said->block;
     const int fallback = block->kind == LG_PUSH_CONSTANT ? LG_STD430 : s->defaults[said->storage];
+    block->is_binding_made_up = lg_is_bound(block->kind) && !said->has_binding;
     block->has_layout = true;
     block->layout = (lg_layout)(said->layout < 0 ? fallback : said->layout);
     block->address_alignment = said->has_alignment ? said->alignment : LG_REFERENCE_ALIGNMENT;

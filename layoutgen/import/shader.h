@@ -36,6 +36,7 @@ typedef struct shader_block {
     const char *name, *instance; /* `instance` may be NULL */
     lg_block_kind kind;
     uint32_t set, binding;
+    bool is_binding_made_up; /* the source gives none */
     bool has_count;
     uint64_t count; /* 0 for a runtime array of instances */
     uint32_t qualifiers;
@@ -65,10 +66,9 @@ typedef struct shader {
     const char *path;
     const char *preprocessed;     /* NULL for SPIR-V */
     LG_LIST(shader_block) blocks; /* by set and binding, then push constants, then references */
-    bool has_guessed_bindings;
-    bool is_hlsl, is_slang; /* Slang counts as HLSL too */
-    lg_text messages;       /* errors and warnings, a line each */
-    size_t located_count;   /* of those that show a declaration */
+    bool is_hlsl, is_slang;       /* Slang counts as HLSL too */
+    lg_text messages;             /* errors and warnings, a line each */
+    size_t located_count;         /* of those that show a declaration */
 } shader;
 
 /* Reads GLSL or SPIR-V into a zeroed `result`, which needs shader_release() either way. */

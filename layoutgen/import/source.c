@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/shader_log.h"
+#include "support/words.h"
 
 enum { DEEPEST_INCLUDE = 64, MOST_ERRORS = 20 };
 
@@ -48,6 +49,11 @@ static void mend_line_ends(lg_text *text)
 
 /* Includes. */
 
+typedef struct includer {
+    const shader_desc *desc;
+    bool is_endless; /* from then on all fail, or each level would branch again */
+} includer;
+
 typedef struct included {
     shaderc_include_result result;
     lg_text path, content;
@@ -66,15 +72,16 @@ static bool load_included(included *file, const char *folder, size_t folder_leng
 }
 
 static shaderc_include_result *open_include(void *user, const char *name, int type,
-                                            const char *includer, size_t depth)
+                                            const char *from, size_t depth)
 {
     (void)type;
-    const shader_desc *desc = user;
+    includer *self = user;
+    const shader_desc *desc = self->desc;
     included *file = calloc(1, sizeof *file);
     if (!file)
         return NULL;
-    const char *slash = strrchr(includer, '/');
-    bool is_found = load_included(file, includer, slash ? (size_t)(slash - includer) + 1 : 0, name);
+    const char *slash = strrchr(from, '/');
+    bool is_found = load_included(file, from, slash ? (size_t)(slash - from) + 1 : 0, name);
     for (size_t i = 0; !is_found && i < desc->include_folder_count; i++)
         is_found =
             load_included(file, desc->include_folders[i], strlen(desc->include_folders[i]), name);
@@ -83,11 +90,12 @@ static shaderc_include_result *open_include(void *user, const char *name, int ty
 
     /* A result without a name is an error, whose message is the content. */
     const char *content = "cannot read this file; name its folder with -I";
-    if (is_found && depth > DEEPEST_INCLUDE)
+    self->is_endless |= depth > DEEPEST_INCLUDE;
+    if (is_found && self->is_endless)
         content = "includes nest without end; add include guards";
     else if (is_found)
         content = shader_without_bom(file->content.data);
-    const bool ok = is_found && depth <= DEEPEST_INCLUDE;
+    const bool ok = is_found && !self->is_endless;
     file->result = (shaderc_include_result){ok ? file->path.data : "", ok ? file->path.length : 0,
                                             content, strlen(content), file};
     return &file->result;
@@ -130,8 +138,11 @@ static shaderc_compilation_result_t translate(const source *glsl, translation *i
         shaderc_compile_options_set_forced_version_profile(options, 460, shaderc_profile_core);
     shaderc_compile_options_set_auto_bind_uniforms(options, glsl->dialect != SOURCE_VULKAN);
     shaderc_compile_options_set_auto_map_locations(options, glsl->dialect != SOURCE_VULKAN);
-    shaderc_compile_options_set_include_callbacks(options, open_include, close_include,
-                                                  (void *)desc);
+    includer includes = {.desc = desc};
+    shaderc_compile_options_set_include_callbacks(options, open_include, close_include, &includes);
+    if (glsl->ignores_readonly)
+        shaderc_compile_options_add_macro_definition(options, "readonly", strlen("readonly"), "",
+                                                     0);
     for (size_t i = 0; i < desc->macro_count; i++) {
         const char *macro = desc->macros[i];
         const size_t length = strcspn(macro, "=");
@@ -214,6 +225,8 @@ static bool has_version(const char *text)
 {
     for (const char *line = text; *line; line += strcspn(line, "\r\n")) {
         line += strspn(line, " \t\r\n");
+        for (const char *end; lg_after(line, "/*") && (end = strstr(line + 2, "*/"));)
+            line = end + 2 + strspn(end + 2, " \t\r\n");
         if (line[0] == '#' && strncmp(line + 1 + strspn(line + 1, " \t"), "version", 7) == 0)
             return true;
     }
@@ -291,7 +304,9 @@ bool source_open(source *glsl, shader *module, const shader_desc *desc, const ch
     mend_line_ends(&glsl->text);
     const bool ok = glsl->compiler && search(glsl, module, is_named ? stage : 0,
                                              is_named ? stage + 1 : LG_COUNT(stages));
-    module->has_guessed_bindings = glsl->dialect != SOURCE_VULKAN;
+    if (ok && glsl->dialect == SOURCE_OPENGL)
+        shader_report(module, "note",
+                      "this does not compile for Vulkan, so it is read as for OpenGL");
     return ok;
 }
 

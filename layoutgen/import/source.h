@@ -20,6 +20,7 @@ typedef struct source {
     shaderc_shader_kind stage;
     source_dialect dialect;
     bool as_desktop; /* whatever its #version says */
+    bool ignores_readonly;
 } source;
 
 /* Finds a stage and a dialect in which `text` compiles, and reflects it into `module`. */

@@ -269,6 +269,20 @@ static bool plan_blocks(shader *module, plan *plans)
     return ok;
 }
 
+static void warn_of_guesses(shader *module, const plan *chosen)
+{
+    const shader_block *block = chosen->block;
+    const shader_name name = {.owner = block->name};
+    if (block->is_binding_made_up)
+        shader_report_at(module, name, "warning", "'%s' has no binding, so %u is made up; check it",
+                         block->name, (unsigned)block->binding);
+    if (block->kind == LG_REFERENCE && block->has_layout && !block->address_alignment)
+        shader_report_at(module, name, "warning",
+                         "the buffer_reference_align of '%s' is no plain number, so `align` is "
+                         "that of its fields; check it",
+                         block->name);
+}
+
 bool shader_write_schema(lg_text *out, shader *module)
 {
     if (module->blocks.count == 0)
@@ -289,8 +303,7 @@ bool shader_write_schema(lg_text *out, shader *module)
                                 "the blocks do not fit one schema: %s", clash.reason);
     lg_schema_destroy(&whole);
     write_plans(out, &module->arena, plans, module->blocks.count, true);
-    if (module->has_guessed_bindings)
-        shader_report(module, "warning",
-                      "where the shader gives no binding, one is made up; check them");
+    for (size_t i = 0; i < module->blocks.count; i++)
+        warn_of_guesses(module, &plans[i]);
     return !module->arena.failed;
 }

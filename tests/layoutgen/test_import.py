@@ -228,6 +228,44 @@ def test_check_fails_when_nothing_is_compared(layoutgen, tmp_path):
     )
 
 
+def test_check_compares_the_bindings_that_an_opengl_shader_gives(layoutgen, tmp_path):
+    (tmp_path / "schema.yaml").write_text(
+        "blocks: {A: {binding: 1, fields: {a: int}}, B: {binding: 5, fields: {b: int}}}"
+    )
+    (tmp_path / "shader.comp").write_text(
+        "uniform float time; layout(binding = 2) buffer A { int a; }; buffer B { int b; };"
+    )
+    result = layoutgen("check", "schema.yaml", "shader.comp", status=1)
+    assert result.stdout.splitlines() == [
+        "shader.comp: A: buffer at set 0, binding 1 in the schema, "
+        "buffer at set 0, binding 2 in the shader"
+    ]
+    assert "read as for OpenGL" in result.stderr
+
+
+def test_oddly_written_declarations_keep_their_meaning(layoutgen, tmp_path):
+    (tmp_path / "shader.comp").write_text(
+        """/* MIT */ #version 450
+        #extension GL_EXT_buffer_reference : require
+        const int scalar = 1;
+        layout(buffer_reference, BUFFER_REFERENCE_ALIGN = (64)) buffer P { int p; };
+        layout(buffer_reference, buffer_reference_align = (4) * 8) buffer Q { int q; };
+        layout(STD140, Binding = 0) buffer A { P p; Q q; };
+        layout(binding = scalar) readonly writeonly buffer B { bool b; uint u; };"""
+    )
+    result = layoutgen("import", "shader.comp")
+    blocks = yaml.safe_load(result.stdout)["blocks"]
+    assert (blocks["A"]["layout"], blocks["B"]["layout"]) == ("std140", "std430")
+    assert blocks["B"]["fields"] == {"b": "bool", "u": "uint"}
+    assert blocks["P"]["align"] == 64
+    assert result.stderr.count("warning") == 1 and "align of 'Q'" in result.stderr
+
+
+def test_includes_that_branch_without_end_are_refused(layoutgen, tmp_path):
+    (tmp_path / "shader.comp").write_text('#include "shader.comp"\n' * 2)
+    assert "include guards" in layoutgen("import", "shader.comp", status=2).stderr
+
+
 def test_check_pairs_blocks_by_name_and_then_by_binding(layoutgen, tmp_path):
     (tmp_path / "schema.yaml").write_text(
         "blocks: {Words: {binding: 0, fields: {a: int}}, Other: {binding: 1, fields: {c: bool}}}"
