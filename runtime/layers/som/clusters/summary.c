@@ -66,7 +66,7 @@ static void add_slab(const pass *work, size_t slab, uint32_t first, uint32_t end
             count += work->winners[row].unit - first < end - first;
         }
         for (size_t i = 0; i < count; i++) {
-            if (rows.values && i + AHEAD < count)
+            if (!lam_batch_is_sparse(&rows) && i + AHEAD < count)
                 lam_prefetch_row(rows.values + listed[i + AHEAD] * rows.features, rows.features);
             add_row(&rows, listed[i], sums_of(work, slab, work->winners[listed[i]].unit));
         }
