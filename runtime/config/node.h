@@ -68,6 +68,8 @@ lam_node_label lam_node_found(const lam_node *node);
 bool lam_config_working_folder(lam_config *config, const char **folder, lam_error *err);
 /* NULL unless the config keeps it. */
 lam_kept_file *lam_config_find_file(const lam_config *config, const char *path);
+/* The kept file of a saved model that had this path where the model was trained, or NULL. */
+const lam_kept_file *lam_config_find_moved_file(const lam_config *config, const char *path);
 bool lam_config_override(lam_config *config, lam_override override, lam_error *err);
 /* Fails where text has been through a word processor, or memory ran out. */
 bool lam_node_check_typography(const lam_node *node, lam_error *err);

@@ -116,7 +116,9 @@ bool lam_node_file(lam_node *node, const char **text, lam_error *err)
 const char *lam_node_included_file(lam_node *node, const char *path)
 {
     lam_error unread;
-    return load_file(node, path, &unread);
+    const char *text = load_file(node, path, &unread);
+    const lam_kept_file *moved = text ? NULL : lam_config_find_moved_file(node->config, path);
+    return moved ? moved->text : text;
 }
 
 bool lam_node_replace_file(lam_node *node, const char *text, lam_error *err)

@@ -53,6 +53,18 @@ static bool ends_in_parts(const char *path, const char *parts)
     return own < length && path[length - own - 1] == '/' && strcmp(path + length - own, parts) == 0;
 }
 
+const lam_kept_file *lam_config_find_moved_file(const lam_config *config, const char *path)
+{
+    const lam_kept_file *best = NULL;
+    for (size_t i = 0; config->origin.is_sealed && i < config->file_count; i++) {
+        const lam_kept_file *file = &config->files[i];
+        if (ends_in_parts(path, file->path + shared_length(file->path, config->origin.folder)) &&
+            (!best || strlen(file->path) > strlen(best->path)))
+            best = file;
+    }
+    return best;
+}
+
 static void adopt_paths(lam_node *node, const lam_node *other)
 {
     lam_config *config = node->config;

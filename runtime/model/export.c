@@ -34,6 +34,14 @@ static bool open_folder(lam_model *model, const char *folder, bool *existed, lam
            lam_folder_create(folder, err);
 }
 
+static bool open_for_plots(lam_model *model, const char *folder, bool *existed, lam_error *err)
+{
+    const lam_run *run = model->run;
+    return open_folder(model, folder, existed, err) &&
+           lam_folder_check_takes_plots(folder, run->path ? run->path : run->folder.model_path,
+                                        err);
+}
+
 static bool close_folder(const char *folder, bool existed, bool ok)
 {
     if (!ok && !existed && lam_is_folder(folder))
@@ -48,7 +56,7 @@ bool lam_model_plot_as(lam_model *model, const char *folder, const char *format,
         return false;
     bool existed = false;
     const bool ok =
-        open_folder(model, folder, &existed, err) && lam_plots_write(model, folder, chosen, err);
+        open_for_plots(model, folder, &existed, err) && lam_plots_write(model, folder, chosen, err);
     return close_folder(folder, existed, ok);
 }
 
@@ -56,7 +64,7 @@ bool lam_model_plot_as(lam_model *model, const char *folder, const char *format,
 bool lam_model_plot(lam_model *model, const char *folder, lam_error *err)
 {
     bool existed = false;
-    const bool ok = open_folder(model, folder, &existed, err) &&
+    const bool ok = open_for_plots(model, folder, &existed, err) &&
                     lam_plots_write_alone(model, folder, LAM_PNG, err);
     return close_folder(folder, existed, ok);
 }

@@ -92,7 +92,8 @@ bool lam_model_start_stage(lam_model *model, lam_error *err);
 /* soundness.c */
 
 /* Fails with LAM_E_DIVERGED where a parameter of the stage is NaN, or is infinite though it belongs
- * to none of the user's own layouts, in which that may stand for "not yet". */
+ * to none of the user's own layouts, in which that may stand for "not yet". There, a stage that
+ * ends with one gets a warning. */
 bool lam_stage_check_parameters(const lam_stage *stage, lam_error *err);
 
 /* profile.c */

@@ -23,11 +23,18 @@ static bool check_field(const lam_field *field, void *user)
     float *values = lam_alloc(count, sizeof *values, job->err);
     const bool is_read =
         values && lam_block_read_floats(field->block, &field->view, values, job->err);
-    uint64_t broken = 0;
-    for (uint64_t i = 0; is_read && i < count; i++)
+    uint64_t broken = 0, infinite = 0;
+    for (uint64_t i = 0; is_read && i < count; i++) {
         broken += allows_infinity ? isnan(values[i]) != 0 : !isfinite(values[i]);
+        infinite += isinf(values[i]) && scalar != LG_FLOAT64;
+    }
     free(values);
     const lam_progress *progress = &job->stage->progress;
+    if (broken == 0 && infinite > 0 && progress->done >= progress->total)
+        lam_notify(&job->stage->model->listener, LAM_WARNING,
+                   "%" PRIu64 " of the %" PRIu64 " values of '%s' are infinite; unless the passes "
+                   "mean that, lower the rate, or normalize the weights",
+                   infinite, count, field->name);
     return is_read &&
            (broken == 0 ||
             lam_fail_at(

@@ -52,12 +52,15 @@ def test_neural_gas_comes_near_k_means(lamina, read_model, tmp_path):
 
 def test_a_model_carries_what_its_layout_includes(lamina, tmp_path):
     shutil.copytree(GAS.with_suffix(""), tmp_path / "gas")
-    (tmp_path / "gas/layout.yaml").rename(tmp_path / "gas/blocks.yaml")
+    (tmp_path / "gas/layout.yaml").rename(tmp_path / "blocks.yaml")
     (tmp_path / "gas/layout.yaml").write_text("include: [blocks.yaml]")
+    (tmp_path / "gas/blocks.yaml").write_text(f"include: ['{tmp_path}/gas/far.yaml']")
+    (tmp_path / "gas/far.yaml").write_text("include: [../blocks.yaml]")
     np.save(tmp_path / "rows.npy", clustered_rows(np.random.default_rng(3), 100))
     settings = ["--set", "data.train=rows.npy", "--set", "train.epochs=1"]
     lamina("train", shutil.copy(GAS, tmp_path), *settings)
     shutil.rmtree(tmp_path / "gas")
+    (tmp_path / "blocks.yaml").unlink()
     assert lamina.json("eval", "runs/gas", "rows.npy")["error"] > 0
 
 

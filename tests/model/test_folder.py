@@ -29,7 +29,19 @@ def test_the_users_files_are_kept(lamina, blobs, tmp_path):
     assert first["hits.lamina.lamina.png"].startswith(b"\x89PNG")
     lamina(*command, "--set", "train.checkpoint_every=2")
     assert contents(tmp_path).keys() == first.keys()
+    assert "files of yours" in lamina.refuses("plot", ".", "-o", ".")
     assert before.items() <= contents(tmp_path).items()
+
+
+def test_a_run_takes_only_its_own_plots(lamina, blobs, tmp_path):
+    lamina(*TRAIN, "-o", "run")
+    lamina(*TRAIN, "-o", "other", "--set", "layers.0.size=[3,2]")
+    before = contents(tmp_path / "run")
+    assert "holds another run" in lamina.refuses("plot", "other", "-o", "run")
+    assert contents(tmp_path / "run") == before
+    (tmp_path / "run/hits.png").unlink()
+    lamina("plot", "run", "-o", "run")
+    assert (tmp_path / "run/hits.png").read_bytes() == before["hits.png"]
 
 
 def test_an_output_that_has_become_the_input_is_kept(lamina, blobs, tmp_path):
@@ -113,7 +125,8 @@ def test_text_stays_text(lamina, tmp_path):
     lamina(*TRAIN, "-o", "run")
     assert yaml.safe_load((tmp_path / "run/config.yaml").read_bytes())["data"]["ignore"] == odd[:-1]
     assert "finished already" in lamina(*TRAIN, "-o", "run", "--resume").stderr
-    for shown in (lamina("data", name), lamina("inspect", "run")):
+    written = lamina("inspect", "run", "som.weights", "-o", "\x1b[2J.npy")
+    for shown in (lamina("data", name), lamina("inspect", "run"), written):
         assert not {"\x1b", "\x9b", "\x96"} & set(shown.stdout + shown.stderr)
 
 

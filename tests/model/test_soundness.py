@@ -93,6 +93,18 @@ def test_a_rule_that_makes_nan_leaves_the_last_sound_checkpoint(lamina, read_mod
     assert list(read_model(tmp_path / "run")[0]["net.weights"]) == [2] * 8
 
 
+def test_a_rule_that_overflows_is_warned_of(lamina, tmp_path):
+    (tmp_path / "layout.yaml").write_text('blocks: {Cells: {fields: {weights: "float[8]"}}}')
+    (tmp_path / "learn.comp").write_text(
+        "void lam_main(uint i) { weights[i] = weights[i] * 1e30 + 1; }"
+    )
+    passes = [{"shader": "learn.comp", "when": "batch", "over": 3, "writes": ["Cells"]}]
+    layer = {"type": "custom", "name": "net", "layout": "layout.yaml", "passes": passes}
+    write_config(tmp_path, layer, rows=256, epochs=5, checkpoint_every=1)
+    said = lamina("train", "c.yaml", "-o", "run").stderr
+    assert said.count("3 of the 8 values of 'net.weights' are infinite") == 1
+
+
 @pytest.mark.parametrize("change", ["truncate", "rewrite"])
 def test_data_that_changes_under_a_run_stops_it(lamina, tmp_path, change):
     np.save(tmp_path / "x.npy", np.random.default_rng(1).normal(size=(5000, 8)).astype(np.float32))

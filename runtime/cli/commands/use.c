@@ -5,8 +5,13 @@
 
 void cli_note_output(const cli_arguments *arguments)
 {
-    if (arguments->values[CLI_OUT] && !arguments->values[CLI_QUIET])
-        (void)fprintf(stderr, "note: wrote %s\n", arguments->values[CLI_OUT]);
+    if (!arguments->values[CLI_OUT] || arguments->values[CLI_QUIET])
+        return;
+    cli_message message;
+    lg_text path = lg_text_over(message.text, sizeof message.text);
+    lg_text_add(&path, "%s", arguments->values[CLI_OUT]);
+    lg_text_blank_controls(&path, 0, false);
+    (void)fprintf(stderr, "note: wrote %s\n", message.text);
 }
 
 bool cli_show_output(const cli_arguments *arguments, lam_error *err)

@@ -14,6 +14,7 @@
 
 #define DRAFTS ".lamina-drafts"
 #define COMMITTED ".lamina-committed"
+#define MARK ".lamina" /* in the name of a run's file that gives way to one of the user's */
 
 static bool fail_to_write(const lam_folder *folder, lam_error *err)
 {
@@ -216,6 +217,32 @@ json_t *lam_folder_outputs(const lam_folder *folder)
     return folder->outputs ? json_incref(folder->outputs) : json_array();
 }
 
+static bool has_marked_plot(DIR *listing)
+{
+    const char *name = next_name(listing);
+    while (name && !strstr(name, MARK ".png") && !strstr(name, MARK ".html"))
+        name = next_name(listing);
+    return name != NULL;
+}
+
+bool lam_folder_check_takes_plots(const char *path, const char *model_path, lam_error *err)
+{
+    char *resident = lam_path_join(path, LAM_MODEL_FILE, err);
+    if (!resident)
+        return false;
+    lam_folder folder = {.locked = access(resident, F_OK) == 0 ? opendir(path) : NULL};
+    const bool is_own = model_path && lam_is_same_file(resident, model_path);
+    const char *problem = NULL;
+    if (folder.locked && !is_own && has_run_config(&folder))
+        problem = "this folder holds another run";
+    else if (folder.locked && has_marked_plot(folder.locked))
+        problem = "files of yours in this folder have the names of plots";
+    if (folder.locked)
+        closedir(folder.locked);
+    free(resident);
+    return !problem || lam_fail_in(err, LAM_E_INPUT, path, "%s; plot into another", problem);
+}
+
 /* Writing. */
 
 void lam_drafts_discard(const lam_folder *folder)
@@ -294,7 +321,7 @@ static bool is_from_a_run(const lam_folder *folder, const json_t *old_outputs, c
 /* "hits.png" becomes "hits.lamina.png". */
 static bool mark_name(char name[NAME_MAX + 1])
 {
-    static const char mark[] = ".lamina";
+    static const char mark[] = MARK;
     char *ending = strchrnul(name, '.');
     errno = ENAMETOOLONG;
     if (strlen(name) + strlen(mark) > NAME_MAX)

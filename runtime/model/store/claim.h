@@ -39,6 +39,10 @@ json_t *lam_folder_outputs(const lam_folder *folder); /* a new reference to an a
 /* Whether a run wrote this config. */
 bool lam_is_run_config(const char *path);
 
+/* Fails if plots that are drawn into `path` would describe another run than the one there, or
+ * replace files that it has left to the user. `model_path` is NULL for a model with no file. */
+bool lam_folder_check_takes_plots(const char *path, const char *model_path, lam_error *err);
+
 /* Makes `drafts` an empty folder. */
 bool lam_drafts_open(lam_folder *folder, lam_error *err);
 /* Renames each draft whose name is that of a file that no run wrote, or of one of the `inputs`, and
