@@ -28,7 +28,7 @@ static json_t *describe_scalar(lam_node *node)
         return value;
     json_decref(value);
     return lam_node_is_number(node) ? json_real(lam_node_number(node, -DBL_MAX, DBL_MAX))
-                                    : json_string(text);
+                                    : lam_json_text(text);
 }
 
 static json_t *describe_node(lam_node *node)

@@ -130,6 +130,15 @@ def test_text_stays_text(lamina, tmp_path):
         assert not {"\x1b", "\x9b", "\x96"} & set(shown.stdout + shown.stderr)
 
 
+def test_the_working_folder_need_not_be_utf_8(lamina, blobs, tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    shutil.copy(tmp_path / "blobs.csv", folder)
+    command = [lamina.path, "train", "blobs.csv", "-o", "run", "--device", "cpu"]
+    subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    assert "blobs.csv" in (folder / "run/report.html").read_text()
+
+
 def test_a_model_tells_nothing_of_its_folders(lamina, blobs, tmp_path):
     project = tmp_path / "secret project"
     shutil.copytree(ROOT / "configs/gas", project / "gas")

@@ -156,6 +156,11 @@ static void what_does_not_fit_the_rows_is_refused(void **state)
     assert_fails(create(network, &options, &model, &err), LAM_E_INPUT, "a target has 2");
     assert_fails(create("layers: [{type: som}]", &options, &model, &err), LAM_E_INPUT,
                  "without targets");
+    pixels[2][1] = 255;
+    assert_fails(create("data: {degrade: {noise: 0.2}, tile: 4}\n"
+                        "layers: [{type: conv, channels: 3}]",
+                        &plain, &model, &err),
+                 LAM_E_INPUT, "row 2 has 255");
 }
 
 static const char three_stages[] =

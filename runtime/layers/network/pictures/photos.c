@@ -79,6 +79,12 @@ bool lam_photo_list_add_rows(lam_photo_list *list, const lam_table *table, lam_e
             "data.degrade needs whole pictures of 1 or 3 channels, and these rows are %u "
             "x %u x %u%s; set `height` and `width` beside `rows`",
             shape.height, shape.width, shape.channels, table->missing ? " with NaN" : "");
+    for (uint64_t i = 0; i < (uint64_t)table->rows * table->features; i++)
+        if (fabsf(table->values[i] - 0.5F) > 0.5F + 1.0F / UINT8_MAX)
+            return lam_fail(err, LAM_E_INPUT,
+                            "data.degrade needs values from 0 to 1, and row %llu has %g; scale the "
+                            "pictures, such as bytes by 1 / 255",
+                            (unsigned long long)(i / table->features), (double)table->values[i]);
     list->memory = table;
     for (uint64_t row = 0; row < table->rows; row++)
         if (!lam_strings_add_number(&list->targets, row, err))
