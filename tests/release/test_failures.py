@@ -3,6 +3,7 @@
 Each test tries a few of the places where its failure can strike. FAULT_TRIES=100000 tries them all.
 """
 
+import csv
 import os
 import re
 import shutil
@@ -36,6 +37,11 @@ JOBS = {
     "custom": (None, "train gas.yaml --set data.train=blobs.csv --set train.epochs=2 -o out"),
 }
 ON_DEVICE = ["vulkan", "network", "enlarge", "custom"]
+
+
+def filled_cells(table):
+    rows = csv.DictReader(table.decode().splitlines())
+    return [{name: cell for name, cell in row.items() if cell} for row in rows]
 
 
 class Job:
@@ -80,7 +86,8 @@ class Job:
         elif path.name == "metrics.json":  # its times differ
             assert path.read_bytes().count(b"\n") == good.count(b"\n"), story
         elif path.name == "history.csv" and not is_final:
-            assert good.startswith(path.read_bytes()), story
+            so_far = filled_cells(path.read_bytes())  # a later stage adds columns
+            assert so_far == filled_cells(good)[: len(so_far)], story
         else:
             assert path.read_bytes() == good, story
 
