@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "layers/som/native/search.h"
+#include "layers/som/native/search_state.h"
 #include "reference/som.h"
 #include "support/check.h"
 
@@ -129,7 +129,7 @@ static void check_plans_agree(const lam_engine_desc *desc, const lam_cpu_kernels
 {
     const lam_scoring *scorings[] = {&lam_direct_scoring, &lam_sketched_scoring,
                                      &lam_projected_scoring};
-    size_t count = lam_measures_squares(desc->distance) ? LAM_COUNT(scorings) : 1;
+    size_t count = LAM_COUNT(scorings) - !lam_measures_squares(desc->distance);
     for (size_t i = 0; i < count; i++) {
         check_plan(desc, kernels, (lam_plan){scorings[i], &lam_exhaustive_route, 1}, weights,
                    direct);
@@ -240,6 +240,37 @@ static void sizes_around_the_vectors_and_segments(void **state)
     check_search(NOISE, LAM_EUCLIDEAN, 2049, 5);
     check_search(TIES, LAM_EUCLIDEAN, 2049, 3);
     check_search(FEW_AXES, LAM_EUCLIDEAN, 300, 601);
+}
+
+/* Rows share the scale of a sample, which the one far row is not in. */
+static void a_far_row_is_scored_directly(void **state)
+{
+    (void)state;
+    enum { COUNT = 600, FEATURES = 9, FAR = 1 };
+    float *rows = draw_vectors(NOISE, COUNT, FEATURES, "rows");
+    float *weights = draw_vectors(NOISE, 70, FEATURES, "units");
+    for (size_t i = 0; i < FEATURES; i++)
+        rows[(size_t)FAR * FEATURES + i] *= 12;
+    for (lam_distance distance = LAM_MANHATTAN; distance <= LAM_CHEBYSHEV; distance++) {
+        const lam_engine_desc desc = {
+            .grid = {.width = 70, .height = 1},
+            .distance = distance,
+            .rows = {.values = rows, .count = COUNT, .features = FEATURES}};
+        const lam_plan plan = {&lam_sketched_scoring, &lam_exhaustive_route, 1};
+        lam_search *search;
+        lam_winner winners[2];
+        assert_ok(lam_search_create(&desc, lam_cpu_kernels_at(0), plan, &search, &err));
+        assert_ok(lam_search_prepare(search, weights, &err));
+        lam_trial trial = lam_search_try(search, plan, (const uint64_t[]){0, FAR}, 2, winners);
+        lam_search_destroy(&search);
+        assert_int_equal(trial.own.loaded, 1);
+        assert_int_equal(trial.direct.loaded, 1);
+        ref_som som = reference_of(&desc, weights);
+        assert_int_equal(winners[1].unit, ref_som_search(&som, rows + (size_t)FAR * FEATURES).unit);
+        free(som.weights);
+    }
+    free(rows);
+    free(weights);
 }
 
 static lam_plan plan_chosen_for(flavor kind, uint32_t units, uint32_t features)
@@ -359,6 +390,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_distance_on_hard_data),
         cmocka_unit_test(sizes_around_the_vectors_and_segments),
+        cmocka_unit_test(a_far_row_is_scored_directly),
         cmocka_unit_test(probes_on_smooth_maps),
         cmocka_unit_test(plans_suit_the_data),
         cmocka_unit_test(the_audit_holds_a_relaxed_search),

@@ -18,37 +18,33 @@ INLINE floats accumulate(lam_distance distance, floats difference, floats total)
                                      : greater_magnitude(total, difference);
 }
 
-INLINE floats accumulate_between(lam_distance distance, bool is_masked, floats row, floats unit,
-                                 floats total)
+INLINE floats accumulate_between(lam_distance distance, floats row, floats unit, floats total)
 {
-    return accumulate(distance, is_masked ? zero_if_missing(row - unit) : row - unit, total);
+    return accumulate(distance, zero_if_missing(row - unit), total);
 }
 
-INLINE float measure_differences(lam_distance distance, bool is_masked, const float *row,
-                                 const float *unit, uint32_t features)
+INLINE float measure_differences(lam_distance distance, const float *row, const float *unit,
+                                 uint32_t features)
 {
     floats even = {0}, odd = {0};
     uint32_t at = 0;
     for (; at + 2 * LANES <= features; at += 2 * LANES) {
-        even = accumulate_between(distance, is_masked, load(row + at), load(unit + at), even);
-        odd = accumulate_between(distance, is_masked, load(row + at + LANES),
-                                 load(unit + at + LANES), odd);
+        even = accumulate_between(distance, load(row + at), load(unit + at), even);
+        odd = accumulate_between(distance, load(row + at + LANES), load(unit + at + LANES), odd);
     }
     if (at + LANES <= features) {
-        even = accumulate_between(distance, is_masked, load(row + at), load(unit + at), even);
+        even = accumulate_between(distance, load(row + at), load(unit + at), even);
         at += LANES;
     }
     if (at < features)
-        odd = accumulate_between(distance, is_masked, load_first(row + at, features - at),
+        odd = accumulate_between(distance, load_first(row + at, features - at),
                                  load_first(unit + at, features - at), odd);
     return distance == LAM_CHEBYSHEV ? -lane_least(-greater(even, odd)) : lane_sum(even + odd);
 }
 
 TARGET static double measure_euclidean(const float *row, const float *unit, uint32_t features)
 {
-    float quick = measure_differences(LAM_EUCLIDEAN, false, row, unit, features);
-    if (isnan(quick))
-        quick = measure_differences(LAM_EUCLIDEAN, true, row, unit, features);
+    float quick = measure_differences(LAM_EUCLIDEAN, row, unit, features);
     if (quick >= FLT_MIN / FLT_EPSILON && quick <= FLT_MAX)
         return quick;
     double square = 0; /* the squares may have left the range of a float */
@@ -62,12 +58,12 @@ TARGET static double measure_euclidean(const float *row, const float *unit, uint
 
 TARGET static double measure_manhattan(const float *row, const float *unit, uint32_t features)
 {
-    return measure_differences(LAM_MANHATTAN, true, row, unit, features);
+    return measure_differences(LAM_MANHATTAN, row, unit, features);
 }
 
 TARGET static double measure_chebyshev(const float *row, const float *unit, uint32_t features)
 {
-    return measure_differences(LAM_CHEBYSHEV, true, row, unit, features);
+    return measure_differences(LAM_CHEBYSHEV, row, unit, features);
 }
 
 typedef struct cosine_sums {
@@ -344,7 +340,10 @@ const lam_cpu_kernels KERNELS = {
                 [LAM_COSINE] = measure_cosine,
                 [LAM_MANHATTAN] = measure_manhattan,
                 [LAM_CHEBYSHEV] = measure_chebyshev},
-    .score_sketches = score_sketches,
+    .score_sketches = {[LAM_EUCLIDEAN] = score_products,
+                       [LAM_COSINE] = score_products,
+                       [LAM_MANHATTAN] = score_summed_differences,
+                       [LAM_CHEBYSHEV] = score_greatest_differences},
     .score_directly = {[LAM_EUCLIDEAN] = score_euclidean,
                        [LAM_COSINE] = score_cosine,
                        [LAM_MANHATTAN] = score_manhattan,

@@ -136,8 +136,9 @@ typedef struct lam_cpu_kernels {
 
     /* By lam_distance: the sum of squares, 1 - cosine, the sum, or the most, of differences. */
     lam_measure *measure[4];
-    /* bias - scale x (the sketches' dot product) - the excesses of the row's gaps. */
-    lam_score *score_sketches;
+    /* By lam_distance: bias - scale x (the sketches' dot product, or the sum or the most of their
+     * differences, each of which must fit 16 bits) - the excesses of the row's gaps. */
+    lam_score *score_sketches[4];
     /* By lam_distance: like `measure` up to rounding; for cosine, less 1, with rows of length 1. */
     lam_score *score_directly[4];
     void (*shortlist)(const lam_shortlisting *job, lam_shortlists *lists);

@@ -50,6 +50,16 @@ INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
     return sum + (ints)_mm256_madd_epi16(_mm256_set1_epi32(pair), (__m256i)pairs);
 }
 
+INLINE ints pair_differences(ints first, ints second)
+{
+    return (ints)_mm256_abs_epi16(_mm256_sub_epi16((__m256i)first, (__m256i)second));
+}
+
+INLINE ints greater_pairs(ints first, ints second)
+{
+    return (ints)_mm256_max_epi16((__m256i)first, (__m256i)second);
+}
+
 INLINE floats lesser(floats first, floats second)
 {
     return _mm256_min_ps(first, second);

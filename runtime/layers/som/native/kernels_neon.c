@@ -44,6 +44,16 @@ INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
     return vmlal_lane_s16(sum, vshrn_n_s32(pairs, 16), factors, 1);
 }
 
+INLINE ints pair_differences(ints first, ints second)
+{
+    return (ints)vabdq_s16((int16x8_t)first, (int16x8_t)second);
+}
+
+INLINE ints greater_pairs(ints first, ints second)
+{
+    return (ints)vmaxq_s16((int16x8_t)first, (int16x8_t)second);
+}
+
 INLINE floats lesser(floats first, floats second)
 {
     return vminq_f32(first, second);

@@ -38,6 +38,20 @@ INLINE ints multiply_pairs_add(int32_t pair, ints pairs, ints sum)
     return sum + (int16_t)pair * lows + (pair >> 16) * (pairs >> 16);
 }
 
+typedef int16_t components __attribute__((vector_size(4 * LANES)));
+
+INLINE ints pair_differences(ints first, ints second)
+{
+    components differences = (components)first - (components)second, signs = differences >> 15;
+    return (ints)((differences ^ signs) - signs);
+}
+
+INLINE ints greater_pairs(ints first, ints second)
+{
+    return (ints)choose((ints)((components)first > (components)second), (floats)first,
+                        (floats)second);
+}
+
 INLINE floats lesser(floats first, floats second)
 {
     return choose(first < second, first, second);

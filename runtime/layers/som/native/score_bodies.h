@@ -10,17 +10,26 @@ INLINE const float *vector_of_units(const lam_segment *segment, size_t first, si
            first % LAM_PATCH_UNITS + index % PATCH_VECTORS * LANES;
 }
 
-/* The dot products of a tile of sketches, whose pairs lie `stride` apart, with some of a segment.
- */
-INLINE void multiply_sketches(const void *const tile[LAM_TILE_ROWS], size_t stride,
-                              const lam_segment *segment, size_t first, size_t vectors,
-                              ints dots[LAM_TILE_ROWS][PANEL_VECTORS])
+INLINE ints accumulate_pairs(lam_distance distance, int32_t pair, ints pairs, ints total)
+{
+    enum { ONES = 0x10001 };
+    if (distance == LAM_EUCLIDEAN)
+        return multiply_pairs_add(pair, pairs, total);
+    const ints differences = pair_differences(pair + (ints){0}, pairs);
+    return distance == LAM_MANHATTAN ? multiply_pairs_add(ONES, differences, total)
+                                     : greater_pairs(differences, total);
+}
+
+/* Compares a tile of sketches, whose pairs lie `stride` apart, with some of a segment. */
+INLINE void compare_sketches(lam_distance distance, const void *const tile[LAM_TILE_ROWS],
+                             size_t stride, const lam_segment *segment, size_t first,
+                             size_t vectors, ints totals[LAM_TILE_ROWS][PANEL_VECTORS])
 {
     UNROLLED
     for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
         UNROLLED
         for (size_t i = 0; i < vectors; i++)
-            dots[row][i] = (ints){0};
+            totals[row][i] = (ints){0};
     }
     size_t step = 0;
     do {
@@ -31,21 +40,22 @@ INLINE void multiply_sketches(const void *const tile[LAM_TILE_ROWS], size_t stri
             UNROLLED
             for (size_t i = 0; i < vectors; i++) {
                 floats pairs = load(vector_of_units(segment, first, i) + step * LAM_PATCH_UNITS);
-                dots[row][i] = multiply_pairs_add(pair, (ints)pairs, dots[row][i]);
+                totals[row][i] = accumulate_pairs(distance, pair, (ints)pairs, totals[row][i]);
             }
         }
     } while (++step < segment->steps);
 }
 
-INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment *segment,
-                               size_t first, size_t vectors, float *const *scores)
+INLINE void score_sketch_slice(lam_distance distance, const lam_operand *const *rows,
+                               const lam_segment *segment, size_t first, size_t vectors,
+                               float *const *scores)
 {
     const void *sketches[LAM_TILE_ROWS];
     UNROLLED
     for (size_t row = 0; row < LAM_TILE_ROWS; row++)
         sketches[row] = rows[row]->values;
-    ints dots[LAM_TILE_ROWS][PANEL_VECTORS];
-    multiply_sketches(sketches, 1, segment, first, vectors, dots);
+    ints totals[LAM_TILE_ROWS][PANEL_VECTORS];
+    compare_sketches(distance, sketches, 1, segment, first, vectors, totals);
     const float *biases = segment->biases + first;
     UNROLLED
     for (size_t row = 0; row < LAM_TILE_ROWS; row++) {
@@ -53,8 +63,10 @@ INLINE void score_sketch_slice(const lam_operand *const *rows, const lam_segment
         float *target = scores[row] + first;
         UNROLLED
         for (size_t i = 0; i < vectors; i++) {
-            floats dot = __builtin_convertvector(dots[row][i], floats);
-            store(target + i * LANES, multiply_add(dot, scale, load(biases + i * LANES)));
+            if (distance == LAM_CHEBYSHEV)
+                totals[row][i] = greater_pairs(totals[row][i] & UINT16_MAX, totals[row][i] >> 16);
+            floats total = __builtin_convertvector(totals[row][i], floats);
+            store(target + i * LANES, multiply_add(total, scale, load(biases + i * LANES)));
         }
     }
 }
@@ -93,14 +105,14 @@ TARGET static void discount_gaps(const lam_operand *const *rows, const lam_segme
     }
 }
 
-TARGET static void score_sketches(const lam_operand *const rows[LAM_TILE_ROWS],
-                                  const lam_segment *segment, float *const scores[LAM_TILE_ROWS])
+INLINE void score_sketches(lam_distance distance, const lam_operand *const *rows,
+                           const lam_segment *segment, float *const *scores)
 {
     size_t first = 0;
     for (; first + PANEL <= segment->units; first += PANEL)
-        score_sketch_slice(rows, segment, first, PANEL_VECTORS, scores);
+        score_sketch_slice(distance, rows, segment, first, PANEL_VECTORS, scores);
     for (; PATCH_VECTORS == 1 && first < segment->units; first += LANES)
-        score_sketch_slice(rows, segment, first, 1, scores);
+        score_sketch_slice(distance, rows, segment, first, 1, scores);
     uint32_t gaps = 0;
     UNROLLED
     for (size_t row = 0; row < LAM_TILE_ROWS; row++)
@@ -157,16 +169,19 @@ INLINE void score_directly(lam_distance distance, const lam_operand *const *rows
         score_direct_slice(distance, rows, segment, first, 1, scores);
 }
 
-#define DEFINE_SCORE(name, distance)                                                               \
+#define DEFINE_SCORE(name, score, distance)                                                        \
     TARGET static void name(const lam_operand *const rows[LAM_TILE_ROWS],                          \
                             const lam_segment *segment, float *const scores[LAM_TILE_ROWS])        \
     {                                                                                              \
-        score_directly(distance, rows, segment, scores);                                           \
+        score(distance, rows, segment, scores);                                                    \
     }
-DEFINE_SCORE(score_euclidean, LAM_EUCLIDEAN)
-DEFINE_SCORE(score_cosine, LAM_COSINE)
-DEFINE_SCORE(score_manhattan, LAM_MANHATTAN)
-DEFINE_SCORE(score_chebyshev, LAM_CHEBYSHEV)
+DEFINE_SCORE(score_euclidean, score_directly, LAM_EUCLIDEAN)
+DEFINE_SCORE(score_cosine, score_directly, LAM_COSINE)
+DEFINE_SCORE(score_manhattan, score_directly, LAM_MANHATTAN)
+DEFINE_SCORE(score_chebyshev, score_directly, LAM_CHEBYSHEV)
+DEFINE_SCORE(score_products, score_sketches, LAM_EUCLIDEAN)
+DEFINE_SCORE(score_summed_differences, score_sketches, LAM_MANHATTAN)
+DEFINE_SCORE(score_greatest_differences, score_sketches, LAM_CHEBYSHEV)
 
 INLINE floats lowest_of_group(const float *scores)
 {

@@ -69,7 +69,7 @@ static inline size_t lam_scorer_scratch(uint32_t features)
     return 2 * ((size_t)features + LAM_MAX_LANES);
 }
 
-/* The first two need the euclidean or the cosine distance; the last scores anything. */
+/* The first needs the euclidean or the cosine distance; the last scores any row. */
 extern const lam_scoring lam_projected_scoring, lam_sketched_scoring, lam_direct_scoring;
 
 #endif

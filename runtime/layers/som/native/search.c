@@ -188,8 +188,9 @@ int lam_search_threads(const lam_search *search)
 bool lam_search_can_shortlist(const lam_search *search, const lam_scoring *scoring)
 {
     const lam_patches *patches = &search->patches;
-    return scoring->shortlisting && patches->features <= LAM_SHORTLIST_FEATURES &&
-           patches->units >= LAM_SHORTLIST_UNITS && patches->units <= MOST_LISTED_UNITS;
+    return scoring->shortlisting && lam_measures_squares(patches->distance) &&
+           patches->features <= LAM_SHORTLIST_FEATURES && patches->units >= LAM_SHORTLIST_UNITS &&
+           patches->units <= MOST_LISTED_UNITS;
 }
 
 void lam_search_sample(lam_search *search, lam_winner *winners)

@@ -107,7 +107,7 @@ enter_units(const lam_shortlisting *job, uint32_t place, const row_panel *panel,
         biases[unit] = is_spare ? FLT_MAX / 2 : job->units.biases[place + unit];
     }
     ints dots[LAM_TILE_ROWS][PANEL_VECTORS];
-    multiply_sketches(units, LAM_PATCH_UNITS, &rows, first, PANEL_VECTORS, dots);
+    compare_sketches(LAM_EUCLIDEAN, units, LAM_PATCH_UNITS, &rows, first, PANEL_VECTORS, dots);
     UNROLLED
     for (size_t i = 0; i < PANEL_VECTORS; i++) {
         floats scale = load(panel->scales + first + i * LANES);

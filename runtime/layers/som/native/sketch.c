@@ -11,6 +11,12 @@ static const float dot_scale = 1 / (LAM_SKETCH_LENGTH * LAM_SKETCH_LENGTH);
 
 enum { AXES = LAM_PROJECTED_COMPONENTS - 1, CENTER_SAMPLE = 256, AXES_SAMPLE = 768 };
 
+static float extent_of(const lam_sketcher *sketcher, const float *vector)
+{
+    return (float)sketcher->kernels->measure[LAM_CHEBYSHEV](vector, sketcher->center,
+                                                            sketcher->features);
+}
+
 static bool find_frame(lam_sketcher *sketcher, lam_batch rows, lam_error *err)
 {
     lam_principal principal;
@@ -31,6 +37,10 @@ static bool find_frame(lam_sketcher *sketcher, lam_batch rows, lam_error *err)
         variance += principal.deviations[axis] * principal.deviations[axis];
     sketcher->explained = principal.variance > 0 ? (float)(variance / principal.variance) : 1;
     lam_principal_release(&principal);
+    for (uint64_t i = 0; i < CENTER_SAMPLE && rows.count > 0; i++) {
+        const float *row = rows.values + i * rows.count / CENTER_SAMPLE * rows.features;
+        sketcher->extent = fmaxf(sketcher->extent, extent_of(sketcher, row));
+    }
     return true;
 }
 
@@ -63,7 +73,7 @@ bool lam_sketcher_create(lam_sketcher *sketcher, const lam_engine_desc *desc,
     uint32_t stride = (uint32_t)lam_round_up(components, LAM_MAX_LANES);
     *sketcher = (lam_sketcher){
         .kernels = kernels,
-        .is_cosine = desc->distance == LAM_COSINE,
+        .distance = desc->distance,
         .features = features,
         .components = components,
         .stride = stride,
@@ -85,8 +95,8 @@ bool lam_sketcher_create(lam_sketcher *sketcher, const lam_engine_desc *desc,
         if (!sketcher->axes)
             return false;
     }
-    return sketcher->is_cosine ? find_cosine_frame(sketcher, desc->rows, err)
-                               : find_frame(sketcher, desc->rows, err);
+    return sketcher->distance == LAM_COSINE ? find_cosine_frame(sketcher, desc->rows, err)
+                                            : find_frame(sketcher, desc->rows, err);
 }
 
 void lam_sketcher_release(lam_sketcher *sketcher)
@@ -112,7 +122,7 @@ static void append_rest(const lam_sketcher *sketcher, float *projection, float s
 /* What scales a vector before it is centred; NaN if it is out of range. */
 static float gain_of(const lam_sketcher *sketcher, const float *vector, float *scratch)
 {
-    if (!sketcher->is_cosine)
+    if (sketcher->distance != LAM_COSINE)
         return 1;
     float square =
         sketcher->kernels->subtract(vector, 1, sketcher->origin, sketcher->features, scratch);
@@ -136,13 +146,21 @@ static lam_sketch_size center(const lam_sketcher *sketcher, const float *vector,
     const lam_cpu_kernels *kernels = sketcher->kernels;
     uint32_t features = sketcher->features;
     float square = kernels->subtract(vector, gain, sketcher->center, features, centered);
-    if (!isnan(square) || !gaps || sketcher->is_cosine)
+    if (!isnan(square) || !gaps || sketcher->distance == LAM_COSINE ||
+        sketcher->distance == LAM_CHEBYSHEV)
         return (lam_sketch_size){square, 0};
     uint32_t count = kernels->find_gaps(vector, features, gaps);
     for (uint32_t i = 0; i < count; i++)
         centered[gaps[i]] = 0;
     return (lam_sketch_size){kernels->subtract(centered, 1, sketcher->origin, features, centered),
                              count};
+}
+
+/* Differences must fit 16 bits too, so the vectors keep within half of the scale. */
+static bool fits(const lam_sketcher *sketcher, const float *vector, float square, float longest)
+{
+    return square <= LAM_MOST_SQUARE && (square >= LAM_LEAST_SQUARE || longest > 0) &&
+           (lam_measures_squares(sketcher->distance) || 2 * extent_of(sketcher, vector) <= longest);
 }
 
 void lam_sketch(const lam_sketcher *sketcher, const lam_sketch_tile *tile, float longest,
@@ -164,7 +182,7 @@ void lam_sketch(const lam_sketcher *sketcher, const lam_sketch_tile *tile, float
                                          LAM_PROJECTED_COMPONENTS});
     for (size_t i = 0; i < tile->count; i++) {
         float square = tile->sizes[i]->square;
-        if (!(square <= LAM_MOST_SQUARE && (square >= LAM_LEAST_SQUARE || longest > 0))) {
+        if (!fits(sketcher, tile->vectors[i], square, longest)) {
             tile->sizes[i]->square = NAN;
             continue;
         }
@@ -183,13 +201,17 @@ float lam_sketch_length(const lam_sketcher *sketcher, const float *vector, float
 {
     float square = sketcher->kernels->subtract(vector, gain_of(sketcher, vector, scratch),
                                                sketcher->center, sketcher->features, scratch);
-    return square <= LAM_MOST_SQUARE ? length_of(sketcher, LAM_MAX(square, LAM_LEAST_SQUARE))
-                                     : INFINITY;
+    if (!(square <= LAM_MOST_SQUARE))
+        return INFINITY;
+    if (lam_measures_squares(sketcher->distance))
+        return length_of(sketcher, LAM_MAX(square, LAM_LEAST_SQUARE));
+    return 2 * fmaxf(fmaxf(extent_of(sketcher, vector), sketcher->extent), sqrtf(LAM_LEAST_SQUARE));
 }
 
 static float slope_of(const lam_sketcher *sketcher)
 {
-    return sketcher->is_cosine ? 1 + 3 * sketcher->rounding : (1 + sketcher->rounding) / 2;
+    return sketcher->distance == LAM_COSINE ? 1 + 3 * sketcher->rounding
+                                            : (1 + sketcher->rounding) / 2;
 }
 
 /* The worst error of a score, by the length of the row's sketch. */
@@ -197,7 +219,7 @@ static lam_reach error_of(const lam_sketcher *sketcher, float longest)
 {
     float rounding = sketcher->rounding;
     lam_reach error = {rounding * longest * longest, sketcher->coarseness * longest, rounding};
-    if (sketcher->is_cosine) {
+    if (sketcher->distance == LAM_COSINE) {
         /* Scaled vectors miss length 1 by up to `rounding`, and each value by an epsilon more. */
         error.constant += 2 * rounding * rounding + 2 * FLT_EPSILON * longest;
         error.linear += 2 * FLT_EPSILON;
@@ -205,9 +227,25 @@ static lam_reach error_of(const lam_sketcher *sketcher, float longest)
     return error;
 }
 
+/* A difference of two rounded values is off by at most a step. */
+static void bound_differences(const lam_sketcher *sketcher, float gaps, float longest,
+                              lam_query *query)
+{
+    const float step = longest / LAM_SKETCH_LENGTH;
+    const float terms = sketcher->distance == LAM_MANHATTAN ? (float)sketcher->features : 1;
+    const float error =
+        query->caution * (1.02F * terms * step + gaps * gaps * FLT_EPSILON * longest);
+    query->operand.scale = -step;
+    query->bound = (lam_bound){1 + sketcher->rounding, error, 2 * error};
+}
+
 void lam_sketch_bound(const lam_sketcher *sketcher, lam_sketch_size size, float longest,
                       lam_query *query)
 {
+    if (!lam_measures_squares(sketcher->distance)) {
+        bound_differences(sketcher, (float)size.gap_count, longest, query);
+        return;
+    }
     lam_reach worst = error_of(sketcher, longest);
     float length = length_of(sketcher, size.square);
     float error = worst.constant + worst.linear * length + worst.quadratic * size.square +
@@ -233,7 +271,7 @@ lam_shortlisting lam_sketch_shortlisting(const lam_sketcher *sketcher, lam_segme
         .units = units,
         .count = count,
         .place_mask = mask,
-        .is_cosine = sketcher->is_cosine,
+        .is_cosine = sketcher->distance == LAM_COSINE,
         .center = sketcher->center,
         .stretch = stretch_of(sketcher),
         .scale = longest * dot_scale,

@@ -10,7 +10,11 @@
  * distance the vectors are first scaled to length 1, and |x - w|^2 / 2 is 1 - cosine.
  *
  * Under the euclidean distance a missing value is sketched as the centre's. That adds w_i^2 / 2 to
- * the score of each centred unit, and the kernel takes this excess off again. */
+ * the score of each centred unit, and the kernel takes this excess off again.
+ *
+ * The Manhattan and Chebyshev distances have no product. Their sketches are full ones, with rows on
+ * the same scale as units, and the score is the distance between the sketches. Under the first, the
+ * excess is |w_i|. */
 #ifndef LAM_LAYERS_SOM_NATIVE_SKETCH_H
 #define LAM_LAYERS_SOM_NATIVE_SKETCH_H
 
@@ -25,13 +29,14 @@ typedef struct lam_sketch_size {
 
 typedef struct lam_sketcher {
     const lam_cpu_kernels *kernels;
-    bool is_cosine;
+    lam_distance distance;
     uint32_t features, components;
     uint32_t stride;            /* between sketches */
     float *center, *origin;     /* features */
     float *axes;                /* features x LAM_PROJECTED_COMPONENTS; NULL for full sketches */
     float coarseness, rounding; /* the relative errors of the integers and of the floats */
     float doubt;     /* the share of its square by which a projection's rest is overstated */
+    float extent;    /* how far the values of most rows lie from the centre at most */
     float explained; /* the share of the rows' variance along the axes */
 } lam_sketcher;
 
@@ -53,7 +58,7 @@ void lam_sketcher_release(lam_sketcher *sketcher);
 void lam_sketch(const lam_sketcher *sketcher, const lam_sketch_tile *tile, float longest,
                 float *scratch);
 
-/* A length that the vector's sketch does not exceed; infinite if it cannot have one. */
+/* A scale on which the vector's sketch fits; infinite if it cannot have one. */
 float lam_sketch_length(const lam_sketcher *sketcher, const float *vector, float *scratch);
 
 /* Fills a query's scale and bound, against units that were sketched on the scale of `longest`. */

@@ -10,6 +10,9 @@
 /* Projection repays its cost from these sizes on. */
 enum { PROJECTED_FEATURES = 192, PROJECTED_UNITS = 128, PROJECTED_ROWS = 2048 };
 
+/* The sum of so many 16-bit differences fits 32 bits. */
+enum { MOST_SUMMED_FEATURES = 1 << 16 };
+
 static const float least_explained = 2.0F / 3;
 
 typedef struct sketch_scorer {
@@ -37,18 +40,19 @@ typedef struct sketch_scorer {
 
 static bool sketches_suit(const lam_engine_desc *desc)
 {
-    return lam_measures_squares(desc->distance) && desc->rows.count > 0;
+    return desc->rows.count > 0 &&
+           (desc->distance != LAM_MANHATTAN || desc->rows.features <= MOST_SUMMED_FEATURES);
 }
 
 static bool projections_suit(const lam_engine_desc *desc)
 {
-    return sketches_suit(desc) && desc->rows.features >= PROJECTED_FEATURES &&
+    return lam_measures_squares(desc->distance) && desc->rows.features >= PROJECTED_FEATURES &&
            lam_grid_units(&desc->grid) >= PROJECTED_UNITS && desc->rows.count >= PROJECTED_ROWS;
 }
 
 static double sketch_cost(const lam_engine_desc *desc)
 {
-    return desc->rows.features;
+    return desc->rows.features * (lam_measures_squares(desc->distance) ? 1 : 1.5);
 }
 
 static double projection_cost(const lam_engine_desc *desc)
@@ -65,7 +69,8 @@ static bool create(const lam_scoring *scoring, const lam_engine_desc *desc,
     if (!made)
         return false;
     pthread_mutex_init(&made->lock, NULL);
-    made->scorer = (lam_scorer){.scoring = scoring, .score = patches->kernels->score_sketches};
+    made->scorer =
+        (lam_scorer){.scoring = scoring, .score = patches->kernels->score_sketches[desc->distance]};
     made->patches = patches;
     if (!lam_sketcher_create(&made->sketcher, desc, patches->kernels, scoring->keeps_rows, err))
         return false;
@@ -158,7 +163,8 @@ static void pack_tile(sketch_scorer *self, size_t first)
         int32_t *pairs = self->packed + (places[i] - lane) * steps + lane;
         for (size_t step = 0; step < steps; step++)
             memcpy(pairs + step * LAM_PATCH_UNITS, tile.sketches[i] + 2 * step, sizeof *pairs);
-        self->biases[places[i]] = sizes[i].square / 2;
+        self->biases[places[i]] =
+            lam_measures_squares(self->patches->distance) ? sizes[i].square / 2 : 0;
     }
 }
 
@@ -197,7 +203,8 @@ static void pack_excesses(sketch_scorer *self)
         float *target = self->excesses.values + lam_patches_offset(patches, place);
         for (size_t i = 0; vector && i < patches->features; i++) {
             float centered = vector[i] - self->sketcher.center[i];
-            target[i * LAM_PATCH_UNITS] = centered * centered / 2;
+            target[i * LAM_PATCH_UNITS] =
+                patches->distance == LAM_MANHATTAN ? fabsf(centered) : centered * centered / 2;
         }
     }
     self->has_excesses = true;
@@ -219,6 +226,7 @@ static bool attach(const sketch_scorer *self, const int16_t *sketch, const uint3
 static void load_full(lam_scorer *scorer, lam_query *const *queries, size_t count, float *scratch)
 {
     sketch_scorer *self = (sketch_scorer *)scorer;
+    const float scale = lam_measures_squares(self->patches->distance) ? 0 : self->longest;
     bool has_gaps = false;
     for (size_t first = 0; first < count; first += LAM_TILE_ROWS) {
         lam_sketch_size sizes[LAM_TILE_ROWS];
@@ -230,7 +238,7 @@ static void load_full(lam_scorer *scorer, lam_query *const *queries, size_t coun
             tile.gaps[i] = gaps_in(self, scratch, count, first + i);
             tile.sizes[i] = &sizes[i];
         }
-        lam_sketch(&self->sketcher, &tile, 0, scratch);
+        lam_sketch(&self->sketcher, &tile, scale, scratch);
         for (size_t i = 0; i < tile.count; i++)
             has_gaps |= attach(self, tile.sketches[i], tile.gaps[i], sizes[i], queries[first + i]);
     }

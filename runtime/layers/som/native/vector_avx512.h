@@ -45,6 +45,16 @@ INLINE floats multiply_add(floats first, floats second, floats sum)
     return _mm512_fmadd_ps(first, second, sum);
 }
 
+INLINE ints pair_differences(ints first, ints second)
+{
+    return (ints)_mm512_abs_epi16(_mm512_sub_epi16((__m512i)first, (__m512i)second));
+}
+
+INLINE ints greater_pairs(ints first, ints second)
+{
+    return (ints)_mm512_max_epi16((__m512i)first, (__m512i)second);
+}
+
 INLINE floats lesser(floats first, floats second)
 {
     return _mm512_min_ps(first, second);
