@@ -70,6 +70,21 @@ def test_variance_explained_of_weighted_rows_and_of_new_ones(lamina, read_model,
         assert got["variance_explained"] == pytest.approx(1 - residual / scaled.var(0).sum(), 1e-5)
 
 
+def test_labels_of_many_weighted_rows(lamina, read_model):
+    values, groups = blobs(3000, 4, spread=2)
+    counts = 1 + np.arange(3000) % 3
+    kinds = np.array(["p", "q", "r", ""])[groups]
+    write_csv(lamina.folder / "t.csv", **as_columns(values), kind=kinds, n=counts)
+    metrics, _ = train(lamina, {"train": "t.csv", "label": "kind", "row_weights": "n"})
+    tensors, _ = read_model(lamina.folder / "run")
+    votes = np.zeros((24, 4))
+    np.add.at(votes, (distances(values, tensors["som.weights"]).argmin(1), groups), counts)
+    votes = votes[:, :3]
+    labels = np.where(votes.any(1), votes.argmax(1), -1)
+    assert list(tensors["som.neurons.label"].ravel()) == list(labels)
+    assert metrics["purity"] == pytest.approx(votes.max(1).sum() / votes.sum())
+
+
 def test_metrics_labels_and_apply_with_missing_values(lamina, read_model):
     values, groups = blobs(200, 3, spread=1.5)
     values[::7, 1] = values[5] = np.nan

@@ -263,14 +263,13 @@ static void vote_in_unit(const lam_batch *rows, const lam_buckets *by_unit, uint
     }
 }
 
-bool lam_vote_by_unit(const lam_map *map, const lam_matched *data, const lam_categories *categories,
-                      const lam_share *share, lam_vote *vote, lam_error *err)
+static bool vote_unit_by_unit(const lam_matched *data, uint32_t units,
+                              const lam_categories *categories, const lam_share *share,
+                              lam_vote *vote, lam_error *err)
 {
-    uint32_t units = lam_grid_units(&map->som->grid);
     lam_buckets by_unit = {0};
     double *counts = lam_alloc(categories->names.count, sizeof *counts, err);
-    *vote = (lam_vote){.choices = lam_alloc(units, sizeof(int32_t), err)};
-    bool ok = counts && vote->choices && lam_buckets_create(&by_unit, units, data->rows.count, err);
+    bool ok = counts && lam_buckets_create(&by_unit, units, data->rows.count, err);
     if (ok) {
         lam_buckets_fill(&by_unit, &data->winners[0].unit, sizeof(lam_winner), data->rows.count);
         for (uint32_t unit = 0; unit < units; unit++)
@@ -280,4 +279,52 @@ bool lam_vote_by_unit(const lam_map *map, const lam_matched *data, const lam_cat
     lam_buckets_release(&by_unit);
     free(counts);
     return ok;
+}
+
+/* With a count for each category in each unit, the rows need no sorting and threads share them. */
+static bool vote_all_at_once(const lam_matched *data, uint32_t units,
+                             const lam_categories *categories, const lam_share *share,
+                             lam_vote *vote, lam_error *err)
+{
+    const size_t width = categories->names.count, length = units * width, rows = data->rows.count;
+    const size_t slabs = count_slabs(rows, 64 * length);
+    double *counts = lam_alloc(slabs * slab_stride(length), sizeof *counts, err);
+    if (!counts)
+        return false;
+#pragma omp parallel for num_threads(lam_threads_for(4.0 * (double)rows))
+    for (size_t slab = 0; slab < slabs; slab++) {
+        double *own = counts + slab * slab_stride(length);
+        for (size_t row = rows * slab / slabs; row < rows * (slab + 1) / slabs; row++) {
+            const uint32_t unit = data->winners[row].unit, category = categories->of_row[row];
+            if (unit != LAM_NO_UNIT && category != LAM_NO_CATEGORY)
+                own[unit * width + category] += lam_batch_weight(&data->rows, row);
+        }
+    }
+    add_slabs(counts, slabs, length, share);
+    for (size_t unit = 0; unit < units; unit++) {
+        int32_t choice = -1;
+        for (uint32_t category = 0; category < width; category++) {
+            vote->voters += counts[unit * width + category];
+            offer_category(counts + unit * width, category, &choice);
+        }
+        vote->choices[unit] = choice;
+        vote->agreeing += choice < 0 ? 0 : counts[unit * width + (size_t)choice];
+    }
+    free(counts);
+    return true;
+}
+
+bool lam_vote_by_unit(const lam_map *map, const lam_matched *data, const lam_categories *categories,
+                      const lam_share *share, lam_vote *vote, lam_error *err)
+{
+    const uint32_t units = lam_grid_units(&map->som->grid);
+    /* All the processes must take the same way. */
+    const uint64_t rows_each =
+        share->count > 1 ? data->table->total_rows / (uint64_t)share->count : data->rows.count;
+    *vote = (lam_vote){.choices = lam_alloc(units, sizeof(int32_t), err)};
+    if (!vote->choices)
+        return false;
+    return (uint64_t)units * categories->names.count <= rows_each
+               ? vote_all_at_once(data, units, categories, share, vote, err)
+               : vote_unit_by_unit(data, units, categories, share, vote, err);
 }
