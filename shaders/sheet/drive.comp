@@ -3,21 +3,31 @@
 #include "projection.glsl"
 #include "afferent.glsl"
 
+// Loads that are issued together, so that their latencies overlap. A shared kernel stays in a cache.
+const uint BURST = TEAM == 1 ? 1 : WEIGHT_STRIDE > 0 ? 12 : 4;
+
+// A neuron's own weights are read only where the source is active.
 float sum_field(const Projection projection, uvec2 neuron, uint sample_index)
 {
-    const uint cells = span_of(projection) * span_of(projection);
+    const uint cells = cells_of(projection);
+    uint field = field_index(projection, neuron) + lane_index();
     ivec2 centre = centre_of(projection, neuron);
     float sum = 0.0;
-    for (uint first = lane_index(); first < cells; first += BURST * TEAM) {
+    for (uint first = 0; first < cells; first += BURST * TEAM) {
         float weights[BURST], values[BURST];
         [[unroll]] for (uint i = 0; i < BURST; i++) {
-            ivec2 gap = gap_of(projection, first + i * TEAM); // past the square, outside the disc
+            uint cell = first + i * TEAM + lane_index();
+            ivec2 gap = gap_of(projection, cell); // past the square, outside the disc
             weights[i] = values[i] = 0.0;
-            if (is_in_disc(projection, gap) && is_in_source(projection, centre + gap)) {
-                weights[i] = weight_at(projection, neuron, gap);
+            if (i * TEAM < cells && is_in_disc(projection, gap) &&
+                is_in_source(projection, centre + gap)) {
+                weights[i] = projection.kernel < 0 ? 0.0 : kernel_at(projection, gap);
                 values[i] = afferent_at(projection, sample_index, centre + gap);
             }
         }
+        [[unroll]] for (uint i = 0; i < BURST; i++)
+            if (projection.kernel < 0 && values[i] != 0.0)
+                weights[i] = own.weights[field + first + i * TEAM];
         [[unroll]] for (uint i = 0; i < BURST; i++)
             sum += weights[i] * values[i];
     }

@@ -10,6 +10,7 @@ struct Projection {
     int kernel;  // in given.kernels, or -1 where each neuron has weights of its own
     uint offset; // of those, among the WEIGHT_STRIDE of a neuron
     bool learns, divides;
+    bool inhibits; // by the strength that it starts with
     int source; // which afferent it is, or -1 for a lateral one
     ivec2 source_size;
     uint channels, channel;
@@ -18,9 +19,6 @@ struct Projection {
 const uint UNITS = SHEET_SIZE * SHEET_SIZE;
 const uint INVOCATIONS = TEAMS * TEAM;
 layout(local_size_x = INVOCATIONS) in;
-
-// Loads that are issued together, so that their latencies overlap.
-const uint BURST = TEAM == 1 ? 1 : 4;
 
 uint team_index()
 {
@@ -32,20 +30,27 @@ uint lane_index()
     return gl_LocalInvocationIndex % TEAM;
 }
 
-shared float team_parts[INVOCATIONS];
+const uint RUN = 8; // of invocations, whose numbers are added first
+shared float lane_parts[INVOCATIONS], run_parts[INVOCATIONS / RUN];
 
-// Every lane gets the same sum, taken in the lanes' order. The whole workgroup must call it.
+// Every lane gets the same sum, taken in a fixed order. The whole workgroup must call it.
 float team_sum(float part)
 {
 #if TEAM == 1
     return part;
 #else
-    team_parts[gl_LocalInvocationIndex] = part;
+    lane_parts[gl_LocalInvocationIndex] = part;
     barrier();
     float sum = 0.0;
-    for (uint lane = 0; lane < TEAM; lane++)
-        sum += team_parts[team_index() * TEAM + lane];
-    barrier(); // the next call writes the parts again
+    if (gl_LocalInvocationIndex < run_parts.length()) {
+        [[unroll]] for (uint lane = 0; lane < RUN; lane++)
+            sum += lane_parts[RUN * gl_LocalInvocationIndex + lane];
+        run_parts[gl_LocalInvocationIndex] = sum;
+    }
+    barrier();
+    sum = 0.0;
+    [[unroll]] for (uint run = 0; run < TEAM / RUN; run++)
+        sum += run_parts[team_index() * TEAM / RUN + run];
     return sum;
 #endif
 }
@@ -53,6 +58,12 @@ float team_sum(float part)
 uint span_of(const Projection projection)
 {
     return uint(2 * projection.radius + 1);
+}
+
+// Those of its square.
+uint cells_of(const Projection projection)
+{
+    return span_of(projection) * span_of(projection);
 }
 
 // A field is a disc, which reaches half a cell past its radius.
@@ -77,23 +88,16 @@ bool is_in_source(const Projection projection, ivec2 place)
     return all(lessThan(uvec2(place), uvec2(projection.source_size)));
 }
 
-uint weight_index(const Projection projection, uvec2 neuron, ivec2 gap)
+uint field_index(const Projection projection, uvec2 neuron)
 {
-    uvec2 cell = uvec2(gap + projection.radius);
     return ((neuron.y - params.first_row) * SHEET_SIZE + neuron.x) * WEIGHT_STRIDE +
-           projection.offset + cell.y * span_of(projection) + cell.x;
+           projection.offset;
 }
 
 float kernel_at(const Projection projection, ivec2 gap)
 {
     ivec2 cell = gap + SHEET_KERNEL_SPAN / 2;
     return given.kernels[projection.kernel][cell.y][cell.x];
-}
-
-float weight_at(const Projection projection, uvec2 neuron, ivec2 gap)
-{
-    return projection.kernel < 0 ? own.weights[weight_index(projection, neuron, gap)]
-                                 : kernel_at(projection, gap);
 }
 
 // What a field's sum is multiplied by.

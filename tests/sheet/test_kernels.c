@@ -9,7 +9,7 @@
 
 enum { RETINA = 14, LGN = 10, V1 = 11, STEPS = 5, SHAPES = 2 };
 
-/* ON and OFF are the two signs of one kernel. The wide inhibition takes several lists a tile. */
+/* ON and OFF are the two signs of one kernel. */
 #define LGN_SHEET(name, sign)                                                                      \
     "- {type: sheet, name: " name ", size: 10, side: 1.25, gain_control: {radius: 0.3},\n"         \
     "   projections: [{from: input, radius: 0.4, sigma: 0.07, surround: 0.2, strength: " sign      \
@@ -188,15 +188,21 @@ static void assert_applied(cortex *ref, lam_model *model)
     lam_tensor_destroy(&outputs);
 }
 
-static void check_against_reference(void)
+static lam_model *create_model(const char *text, lam_config **config)
 {
-    lam_config *config = NULL;
     lam_model *model = NULL;
     const char *device = getenv("LAMINA_TEST_DEVICE");
     const lam_options options = {.size = sizeof options,
                                  .device = device && *device ? device : "vulkan"};
-    assert_ok(lam_config_parse(config_text, &config, &err));
-    assert_ok(lam_model_create(config, &options, &model, &err));
+    assert_ok(lam_config_parse(text, config, &err));
+    assert_ok(lam_model_create(*config, &options, &model, &err));
+    return model;
+}
+
+static void check_against_reference(void)
+{
+    lam_config *config = NULL;
+    lam_model *model = create_model(config_text, &config);
     cortex ref;
     create_cortex(&ref);
     for (size_t i = 0; i < ref.v1.projection_count; i++)
@@ -225,10 +231,57 @@ static void check_against_reference(void)
     lam_config_destroy(&config);
 }
 
+/* The shared kernel takes several blocks. The neurons' own fields take several lists, with more
+ * active cells than one holds at a time, and more weights than learning keeps in registers. */
+static void check_wide_fields(void)
+{
+    enum { PIXELS = 8, SIDE = 42 };
+    static const char text[] =
+        "data: {pattern: {size: 8, side: 1, count: 1, spread: 0.1, length: 0.9, width: 0.5}}\n"
+        "train: {steps: 1}\n"
+        "layers:\n"
+        "- {type: sheet, name: v1, size: 42, settle: 3, threshold: 0.4, homeostasis: false,\n"
+        "   projections: [{from: input, radius: 0.2, sigma: 0.1, strength: 1},\n"
+        "   {from: v1, radius: 0.29, sigma: 0.2, strength: 0.8},\n"
+        "   {from: v1, radius: 0.8, sigma: 0.6, strength: -0.9, rate: 3}]}\n";
+    lam_config *config = NULL;
+    lam_model *model = create_model(text, &config);
+    double pixels[PIXELS * PIXELS] = {0};
+    ref_map retina = {PIXELS, PIXELS, PIXELS, pixels};
+    ref_sheet v1 = {
+        .activity = {SIDE, SIDE, SIDE, NULL},
+        .settle_steps = 3,
+        .threshold = 0.4,
+        .constant = 1,
+        .projections = {{&retina, .radius = 0.2, .sigma = 0.1, .strength = 1},
+                        {&v1.activity, .radius = 0.29, .sigma = 0.2, .strength = 0.8},
+                        {&v1.activity, .radius = 0.8, .sigma = 0.6, .strength = -0.9, .rate = 3}},
+        .projection_count = 3};
+    ref_sheet_create(&v1);
+    take_random_weights(model, "v1.weights.inhibition", &v1.projections[2]);
+    lam_placement shape;
+    lam_pattern_place(&model->pattern, model->seed, 0, &shape);
+    ref_add_gaussian(&retina, shape.x, shape.y, shape.angle * M_PI / 180, 0.9, 0.5, 1);
+    ref_sheet_respond(&v1);
+    ref_sheet_learn(&v1);
+    size_t active = 0;
+    for (int unit = 0; unit < SIDE * SIDE; unit++)
+        active += v1.activity.values[unit] > 0;
+    assert_in_range(active, 1200, SIDE * SIDE);
+
+    assert_ok(lam_model_train(model, NULL, NULL, &err));
+    assert_field(model, "v1.activity", v1.activity.values, 1e-5);
+    assert_field(model, "v1.weights.inhibition", v1.projections[2].weights, 1e-7);
+    ref_sheet_destroy(&v1);
+    lam_model_destroy(&model);
+    lam_config_destroy(&config);
+}
+
 static void in_the_devices_own_form(void **state)
 {
     (void)state;
     check_against_reference();
+    check_wide_fields();
 }
 
 /* The weights of V1 take 264 KB, so these are two bands. */
@@ -236,6 +289,7 @@ static void with_teams_and_in_bands(void **state)
 {
     (void)state;
     setenv("LAMINA_SHEET_TEAMS", "1", 1);
+    check_wide_fields();
     /* With a coarser alignment, the least band is more than this sheet. */
     lam_gpu *gpu = test_device_open((lam_gpu_desc){0});
     const bool has_bands = lam_gpu_describe(gpu)->slice_alignment == 16;

@@ -113,7 +113,7 @@ static int rank_of(const lam_sheet *sheet, const lam_projection *projection)
 {
     if (projection->source != sheet)
         return 0;
-    return projection->divides || (projection->strength < 0 && projection->surround == 0) ? 2 : 1;
+    return lam_projection_inhibits(projection) ? 2 : 1;
 }
 
 static bool order_projections(lam_sheet *sheet, lam_error *err)

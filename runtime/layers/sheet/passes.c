@@ -7,7 +7,10 @@
 #include "shaders/sheet/passes.h"
 #include "support/text.h"
 
-enum { TILE = 4 };                /* settle.comp's */
+enum {
+    TILE = 4,
+    GROUP_NEURONS = TILE * TILE
+};                                /* tile.glsl's; a workgroup of any pass takes as many */
 enum { LEAST_INVOCATIONS = 128 }; /* in a workgroup, on any device */
 
 _Static_assert(SHEET_PASS_PROJECTIONS == LAM_MAX_PROJECTIONS, "the parameters hold them all");
@@ -22,9 +25,10 @@ static void add_projections(lg_text *out, const lam_sheet *sheet, const char *ma
         const lam_projection *projection = &sheet->projections[i];
         const lam_shape source = projection->source_shape;
         lg_text_add(
-            out, " X(Projection(%zu, %u, %d, %" PRIu64 ", %s, %s, %d, ivec2(%u, %u), %u, %u))", i,
-            projection->reach, projection->kernel, projection->weights.offset / sizeof(float),
+            out, " X(Projection(%zu, %u, %d, %" PRIu64 ", %s, %s, %s, %d, ivec2(%u, %u), %u, %u))",
+            i, projection->reach, projection->kernel, projection->weights.offset / sizeof(float),
             projection->learns ? "true" : "false", projection->divides ? "true" : "false",
+            lam_projection_inhibits(projection) ? "true" : "false",
             i < sheet->afferent_count ? (int)i : -1, source.width, source.height, source.channels,
             projection->channel);
     }
@@ -48,19 +52,19 @@ static bool wants_teams(const lam_sheet *sheet, const lam_gpu_info *info)
     return !info->software || 2 * cells > LAM_LOOP_BUDGET || getenv("LAMINA_SHEET_TEAMS");
 }
 
-/* On a GPU, `teams` neurons share a workgroup of so many invocations. */
+/* On a GPU, a workgroup of so many invocations takes `teams` of its neurons at a time. */
 static bool load_pass(const lam_sheet *sheet, lam_kernel_desc desc, uint32_t teams,
-                      uint32_t invocations, lam_sheet_pass *pass, lam_error *err)
+                      uint32_t invocations, lam_kernel **kernel, lam_error *err)
 {
     lam_gpu *gpu = sheet->layer.gpu;
     const lam_gpu_info *info = lam_gpu_describe(gpu);
     const bool has_teams = wants_teams(sheet, info);
     invocations = info->workgroup_invocations >= invocations ? invocations : LEAST_INVOCATIONS;
-    pass->teams = has_teams ? teams : TILE * TILE;
-    desc.defines[0] = (lg_constant){"TEAMS", pass->teams};
+    desc.defines[0] = (lg_constant){"TEAMS", has_teams ? teams : GROUP_NEURONS};
     desc.defines[1] = (lg_constant){"TEAM", has_teams ? invocations / teams : 1};
     desc.defines[2] =
         (lg_constant){"WEIGHT_STRIDE", (int64_t)(row_bytes(sheet) / sheet->size / sizeof(float))};
+    desc.defines[3] = (lg_constant){"GROUP_NEURONS", GROUP_NEURONS};
     desc.params = "SheetParams";
 
     lg_text host = {0};
@@ -73,7 +77,7 @@ static bool load_pass(const lam_sheet *sheet, lam_kernel_desc desc, uint32_t tea
               lam_schema_load("sheet/passes.yaml", NULL, &schema, err);
     desc.schemas[0] = sheet->layer.schema;
     desc.schemas[1] = schema;
-    ok = ok && lam_kernel_load(gpu, &desc, &pass->kernel, err);
+    ok = ok && lam_kernel_load(gpu, &desc, kernel, err);
     lg_schema_destroy(&schema);
     lg_text_release(&host);
     return ok;
@@ -96,11 +100,11 @@ static bool load_passes(lam_sheet_work *work, bool learns, lam_error *err)
                                    .reads = {SOURCE_BLOCKS, "SheetFixed", "SheetBefore"},
                                    .writes = {"SheetNeurons", "SheetStatus", "SheetWords"}};
     /* Few neurons learn at a time, so each gets more lanes. */
-    return load_pass(sheet, drive, 16, 256, &work->drive, err) &&
+    return load_pass(sheet, drive, GROUP_NEURONS, 256, &work->drive, err) &&
            (sheet->afferent_count == sheet->projection_count ||
-            load_pass(sheet, settle, TILE * TILE, LEAST_INVOCATIONS, &work->settle, err)) &&
+            load_pass(sheet, settle, GROUP_NEURONS, LEAST_INVOCATIONS, &work->settle, err)) &&
            (!learns || !lam_layer_learns(&sheet->layer) ||
-            load_pass(sheet, learn, 4, 256, &work->learn, err));
+            load_pass(sheet, learn, 2, 256, &work->learn, err));
 }
 
 /* A band is whole tiles, and starts where a binding may. */
@@ -136,7 +140,7 @@ bool lam_sheet_passes_open(lam_sheet_passes *passes, const lam_stage *stage, siz
         ok = choose_band(work, lam_gpu_describe(gpu), err) && load_passes(work, learns, err) &&
              lam_buffer_create(gpu, &maps, &work->drives, err) &&
              lam_buffer_create(gpu, &maps, &work->activities, err) &&
-             (!work->settle.kernel || lam_buffer_create(gpu, &maps, &work->previous, err));
+             (!work->settle || lam_buffer_create(gpu, &maps, &work->previous, err));
     }
     return ok;
 }
@@ -168,7 +172,7 @@ static SheetParams describe_step(const lam_sheet *sheet, lam_sheet_samples sampl
         const lam_projection *projection = &sheet->projections[i];
         params.strengths[i] = (float)projection->strength;
         params.rates[i] = (float)(projection->rate / projection->cells);
-        lowers &= projection->divides || (projection->strength <= 0 && projection->surround == 0);
+        lowers &= lam_projection_inhibits(projection) || projection->strength == 0;
         params.lowering |= (uint32_t)lowers << i;
     }
     return params;
@@ -197,9 +201,8 @@ static double count_cells(const lam_sheet *sheet, size_t first, size_t end)
 
 /* Runs a pass on each band of rows. `desc` holds the guess for one neuron and sample, and
  * `weights` is its last binding, which a sheet without weights fills with its status. */
-static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work,
-                      const lam_sheet_pass *pass, lam_dispatch_desc *desc, lam_slice *weights,
-                      SheetParams *params)
+static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work, lam_kernel *pass,
+                      lam_dispatch_desc *desc, lam_slice *weights, SheetParams *params)
 {
     const lam_sheet *sheet = work->sheet;
     const double flops = desc->guessed_flops;
@@ -212,11 +215,11 @@ static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work
                                                     params->first_row * row_bytes(sheet),
                                                     params->rows * row_bytes(sheet)}
                                       : (lam_slice){.buffer = passes->status};
-        desc->groups = pass == &work->settle ? params->samples * lam_divide_up(params->rows, TILE) *
-                                                   lam_divide_up(sheet->size, TILE)
-                                             : lam_divide_up(neurons, pass->teams);
+        desc->groups = pass == work->settle ? params->samples * lam_divide_up(params->rows, TILE) *
+                                                  lam_divide_up(sheet->size, TILE)
+                                            : lam_divide_up(neurons, GROUP_NEURONS);
         desc->guessed_flops = flops * (double)neurons;
-        lam_dispatch(passes->gpu, pass->kernel, desc);
+        lam_dispatch(passes->gpu, pass, desc);
     }
 }
 
@@ -229,19 +232,19 @@ void lam_sheet_respond(const lam_sheet_passes *passes, size_t index, lam_sheet_s
     const lam_slice fixed = lam_block_slice(sheet->fixed);
     const lam_slice neurons = lam_block_slice(sheet->neurons), drives = {.buffer = work->drives};
     const lam_slice maps[] = {{.buffer = work->activities}, {.buffer = work->previous}};
-    uint32_t left = work->settle.kernel ? settle_steps - 1 : 0;
+    uint32_t left = work->settle ? settle_steps - 1 : 0;
 
     lam_dispatch_desc drive = {.reads = {[SHEET_MAX_AFFERENTS] = fixed, neurons},
                                .writes = {drives, maps[left % 2]},
                                .guessed_flops = 4 * count_cells(sheet, 0, sheet->afferent_count)};
     bind_sources(passes, sheet, samples.input, &drive);
-    run_bands(passes, work, &work->drive, &drive, &drive.reads[SHEET_MAX_AFFERENTS + 2], &params);
+    run_bands(passes, work, work->drive, &drive, &drive.reads[SHEET_MAX_AFFERENTS + 2], &params);
     for (; left > 0; left--) {
         lam_dispatch_desc settle = {
             .reads = {fixed, neurons, drives, maps[left % 2]},
             .writes = {maps[(left - 1) % 2]},
             .guessed_flops = count_cells(sheet, sheet->afferent_count, sheet->projection_count)};
-        run_bands(passes, work, &work->settle, &settle, &settle.reads[4], &params);
+        run_bands(passes, work, work->settle, &settle, &settle.reads[4], &params);
     }
 }
 
@@ -256,7 +259,7 @@ void lam_sheet_learn(const lam_sheet_passes *passes, size_t index, lam_sheet_sam
         .guessed_flops = 2 * count_cells(sheet, 0, sheet->projection_count)};
     bind_sources(passes, sheet, sample.input, &learn);
     SheetParams params = describe_step(sheet, sample);
-    run_bands(passes, work, &work->learn, &learn, &learn.writes[2], &params);
+    run_bands(passes, work, work->learn, &learn, &learn.writes[2], &params);
 }
 
 bool lam_sheet_passes_finish(const lam_sheet_passes *passes, bool *has_diverged, lam_error *err)

@@ -5,15 +5,10 @@
 
 #include "layers/sheet/sheet.h"
 
-typedef struct lam_sheet_pass {
-    lam_kernel *kernel; /* NULL where the sheet has no use for it */
-    uint32_t teams;     /* in a workgroup, one for each neuron */
-} lam_sheet_pass;
-
 typedef struct lam_sheet_work {
     const lam_sheet *sheet;
-    lam_sheet_pass drive, settle, learn;
-    uint32_t band_rows; /* of neurons whose weights fit in one binding */
+    lam_kernel *drive, *settle, *learn; /* NULL where the sheet has no use for one */
+    uint32_t band_rows;                 /* of neurons whose weights fit in one binding */
     lam_buffer *drives, *activities;
     lam_buffer *previous; /* takes turns with `activities` while the sheet settles */
 } lam_sheet_work;

@@ -86,6 +86,12 @@ static inline bool lam_projection_covers(const lam_projection *projection, int64
     return across * across + down * down <= (int64_t)projection->reach * (projection->reach + 1);
 }
 
+/* Whether a lateral one can only lower a neuron's activity. */
+static inline bool lam_projection_inhibits(const lam_projection *projection)
+{
+    return projection->divides || (projection->strength < 0 && projection->surround == 0);
+}
+
 /* layout.c */
 
 bool lam_sheet_lay_out(lam_layer *layer, lam_error *err);

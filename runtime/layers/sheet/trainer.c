@@ -142,12 +142,12 @@ static void learn_from(const lam_sheet_passes *passes, const lam_batch *batch)
 {
     const lam_sheet_samples all = {batch->buffer, 0, (uint32_t)batch->count};
     size_t first = 0;
-    for (; !passes->works[first].learn.kernel; first++)
+    for (; !passes->works[first].learn; first++)
         lam_sheet_respond(passes, first, all, passes->works[first].sheet->settle_steps);
     for (lam_sheet_samples one = {all.input, 0, 1}; one.first < all.count; one.first++)
         for (size_t i = first; i < passes->count; i++) {
             lam_sheet_respond(passes, i, one, passes->works[i].sheet->settle_steps);
-            if (passes->works[i].learn.kernel)
+            if (passes->works[i].learn)
                 lam_sheet_learn(passes, i, one);
         }
 }

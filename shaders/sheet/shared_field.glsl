@@ -1,0 +1,77 @@
+// A tile's sums over a lateral field that all neurons share: a convolution in shared memory, one
+// block of the kernel at a time. An invocation takes a column of that, for a column of neurons.
+
+const uint MAX_BLOCK = 21; // along each axis; with its apron it fits in LEAST_WORDS
+
+uint block_side(const Projection projection)
+{
+    uint blocks = (span_of(projection) + MAX_BLOCK - 1) / MAX_BLOCK;
+    return (span_of(projection) + blocks - 1) / blocks;
+}
+
+// Puts the activity under a block into `words`, and after it the block. Returns false if none of
+// those cells is active.
+bool stage_block(const Projection projection, ivec2 first_gap)
+{
+    const uint side = block_side(projection), apron = side + TILE - 1;
+    uint any_bits = 0;
+    UNROLL_ON_GPU for (uint first = 0; first < apron * apron; first += INVOCATIONS) {
+        uint cell = min(first + gl_LocalInvocationIndex, apron * apron - 1);
+        ivec2 place = tile_corner + first_gap + ivec2(cell % apron, cell / apron);
+        uint bits = floatBitsToUint(activity_at(place));
+        words[cell] = bits = is_in_source(projection, place) ? bits : 0;
+        any_bits |= bits;
+    }
+    UNROLL_ON_GPU for (uint first = 0; first < side * side; first += INVOCATIONS) {
+        uint cell = min(first + gl_LocalInvocationIndex, side * side - 1);
+        ivec2 gap = first_gap + ivec2(cell % side, cell / side);
+        float weight = kernel_at(projection, min(gap, projection.radius));
+        bool is_spare = side < span_of(projection) && max(gap.x, gap.y) > projection.radius;
+        words[apron * apron + cell] = is_spare ? 0 : floatBitsToUint(weight);
+    }
+    return has_activity(any_bits != 0);
+}
+
+// By the neurons' rows.
+vec4 convolve_block(const Projection projection)
+{
+    const uint side = block_side(projection), apron = side + TILE - 1;
+    vec4 sums = vec4(0);
+    uint own = gl_LocalInvocationIndex;
+    for (uint column = own / TILE; column < side; column += INVOCATIONS / TILE) {
+        uint top = column + own % TILE;
+        vec4 window =
+            uintBitsToFloat(uvec4(0, words[top], words[top + apron], words[top + 2 * apron]));
+        [[unroll]] for (uint row = 0; row < side; row++) {
+            window = vec4(window.yzw, uintBitsToFloat(words[top + (row + 3) * apron]));
+            sums += uintBitsToFloat(words[apron * apron + row * side + column]) * window;
+        }
+    }
+    return sums;
+}
+
+// Each of the first invocations gets the sum of its neuron. The whole workgroup must call it.
+float sum_shared_field(const Projection projection)
+{
+    const uint side = block_side(projection), own = gl_LocalInvocationIndex;
+    vec4 sums = vec4(0);
+    bool has_sums = false;
+    for (uint top = 0; top < span_of(projection); top += side)
+        for (uint left = 0; left < span_of(projection); left += side) {
+            if (stage_block(projection, ivec2(left, top) - projection.radius)) {
+                sums += convolve_block(projection);
+                has_sums = true;
+            }
+            barrier();
+        }
+    if (!has_sums)
+        return 0.0;
+    [[unroll]] for (uint y = 0; y < TILE; y++)
+        words[own / TILE * NEURONS + y * TILE + own % TILE] = floatBitsToUint(sums[y]);
+    barrier();
+    float sum = 0.0;
+    if (own < NEURONS)
+        [[unroll]] for (uint part = 0; part < min(side, INVOCATIONS / TILE); part++)
+            sum += uintBitsToFloat(words[part * NEURONS + own]);
+    return sum;
+}
