@@ -1,10 +1,11 @@
 /* One spelling for 16 x 16 cooperative matrices: sums += left * right, float16 in, float32 out.
  *
  * A whole subgroup takes part in each operation. Operands load from arrays of uvec4, eight halves
- * each; sums load from and store to arrays of float. `first` and `stride` count array elements, and
- * `by_column` says that a column, not a row, lies contiguous. A stride of 0 repeats one row or
- * column. sums[i], for i below lam_sums_length(), are this invocation's elements: which ones is
- * unspecified, but the same for all sums. */
+ * each. Sums load from and store to arrays of float, or are packed into the operands' array to save
+ * shared memory. `first` and `stride` count array elements, and `by_column` says that a column, not
+ * a row, lies contiguous. A stride of 0 repeats one row or column. sums[i], for i below
+ * lam_sums_length(), are this invocation's elements: which ones is unspecified, but the same for
+ * all sums. */
 #ifndef COMMON_MATRIX_GLSL
 #define COMMON_MATRIX_GLSL
 
@@ -16,6 +17,9 @@
 
 /* The most that an invocation holds of one matrix. Some devices give it a whole line. */
 const uint LAM_MOST_ELEMENTS = LAM_SUBGROUP_SIZE < 16 ? 256 / LAM_SUBGROUP_SIZE : 16;
+
+/* Word `index` of an array of uvec4, counted from element `first`. */
+#define lam_packed_word(array, first, index) array[(first) + (index) / 4][(index) % 4]
 
 #if LAM_MATRIX_KHR
 
@@ -62,6 +66,7 @@ const uint LAM_MOST_ELEMENTS = LAM_SUBGROUP_SIZE < 16 ? 256 / LAM_SUBGROUP_SIZE 
 #define lam_load_right LAM_LOAD
 #define lam_load_sums LAM_LOAD
 #define lam_store_sums LAM_STORE
+#define lam_store_packed_sums LAM_STORE
 #define lam_multiply_add LAM_MULTIPLY_ADD
 #define lam_sums_of(value) lam_sums(value)
 #define LAM_RIGHT_ELEMENT(right, i) right[i]

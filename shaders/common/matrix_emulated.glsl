@@ -52,6 +52,13 @@ uint lam_half_bits(uvec4 halves, uint index)
 #define lam_store_sums(matrix, array, first, stride, by_column)                                    \
     LAM_EACH(lam_i, 16 * LAM_LINES) LAM_SUM_AT(array, first, stride, by_column) = matrix[lam_i]
 
+#define lam_store_packed_sums(matrix, array, first, stride, by_column)                             \
+    LAM_EACH(lam_i, 16 * LAM_LINES) {                                                              \
+        uint lam_at =                                                                              \
+            lam_scalar_index(lam_line(lam_i / 16), lam_i % 16, 4 * (stride), !(by_column));        \
+        lam_packed_word(array, first, lam_at) = floatBitsToUint(matrix[lam_i]);                    \
+    }
+
 #define lam_sums_length() (16 * LAM_LINES)
 #define lam_right_parts() (2 * LAM_LINES)
 #define lam_right_part(right, part) right[part]

@@ -72,21 +72,27 @@ uint lam_piece_start(uint index, uvec2 size, uint packed, uint stride, bool by_c
     LAM_LOAD_OPERAND(matrix, uvec2(LAM_MATRIX_DEPTH, LAM_MATRIX_COLUMNS), array, first, stride,    \
                      by_column)
 
-#define LAM_SUMS_START(first, stride, by_column)                                                   \
-    (first) + lam_piece_start(lam_i, uvec2(LAM_MATRIX_ROWS, LAM_MATRIX_COLUMNS), 1, stride,        \
+#define LAM_SUMS_START(packed, first, stride, by_column)                                           \
+    (first) + lam_piece_start(lam_i, uvec2(LAM_MATRIX_ROWS, LAM_MATRIX_COLUMNS), packed, stride,   \
                               by_column)
 
 #define lam_load_sums(matrix, array, first, stride, by_column)                                     \
     LAM_EACH_PIECE(LAM_DOWN * LAM_ACROSS) {                                                        \
         lam_sums_piece lam_piece;                                                                  \
-        LAM_LOAD(lam_piece, array, LAM_SUMS_START(first, stride, by_column), stride, by_column);   \
+        LAM_LOAD(lam_piece, array, LAM_SUMS_START(1, first, stride, by_column), stride, by_column); \
         lam_set_piece(matrix, lam_i, lam_piece);                                                   \
     }
 
-#define lam_store_sums(matrix, array, first, stride, by_column)                                    \
+#define LAM_STORE_SUMS(packed, matrix, array, first, stride, by_column)                            \
     LAM_EACH_PIECE(LAM_DOWN * LAM_ACROSS)                                                          \
-    LAM_STORE(lam_piece_of(matrix, lam_i), array, LAM_SUMS_START(first, stride, by_column),        \
-              stride, by_column)
+    LAM_STORE(lam_piece_of(matrix, lam_i), array,                                                  \
+              LAM_SUMS_START(packed, first, stride, by_column), stride, by_column)
+
+#define lam_store_sums(matrix, array, first, stride, by_column)                                    \
+    LAM_STORE_SUMS(1, matrix, array, first, stride, by_column)
+
+#define lam_store_packed_sums(matrix, array, first, stride, by_column)                             \
+    LAM_STORE_SUMS(4, matrix, array, first, stride, by_column)
 
 lam_sums lam_sums_of(float value)
 {

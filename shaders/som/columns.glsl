@@ -1,5 +1,5 @@
-/* Finds the columns of a tile in which some element is not negative. The including shader defines
- * `tile_scores`, with room for a tile from each subgroup. */
+/* Finds the columns of a tile in which some element is not negative. It follows wide.glsl, whose
+ * room for scores it uses. */
 
 /* One bit for each column. The whole subgroup calls it. */
 uint leading_columns(lam_sums leads)
@@ -9,12 +9,12 @@ uint leading_columns(lam_sums leads)
         signs &= floatBitsToUint(leads[k]);
     if (subgroupBallot(signs >> 31 == 0) == uvec4(0))
         return 0;
-    lam_store_sums(leads, tile_scores, gl_SubgroupID * 256, 16, false);
+    lam_store_packed_sums(leads, staged, OWN_SCORES, 16 / 4, false);
     subgroupBarrier();
     uint columns = 0;
     UNROLL_ON_GPU for (uint first = 0; first < 256; first += LAM_SUBGROUP_SIZE) {
         uint at = first + gl_SubgroupInvocationID;
-        columns |= ~floatBitsToUint(tile_scores[gl_SubgroupID * 256 + at]) >> 31 << at % 16;
+        columns |= ~floatBitsToUint(staged_score(at)) >> 31 << at % 16;
     }
     subgroupBarrier();
     return subgroupOr(columns);

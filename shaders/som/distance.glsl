@@ -2,7 +2,7 @@
  *
  * 1 - cosine would cancel all the digits of a small angle. So a first walk over the features
  * measures both lengths, and the second takes differences from the row stretched to the unit's. */
-#include "som/rows.glsl"
+#include "som/missing.glsl"
 
 #if DISTANCE == COSINE
 #define tally vec2 /* a sum of squares, and |w| / |x| */

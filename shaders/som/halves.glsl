@@ -4,10 +4,12 @@
 
 const float LARGEST_HALF = 65504;
 
-/* Whether a vector of this squared length may have been clamped. */
+/* Whether a vector of this squared length may have been clamped. Differences need room too, and
+ * Manhattan's sums of 16 of them. */
 bool overflows(float square)
 {
-    return square > 0.9 * LARGEST_HALF * LARGEST_HALF;
+    const float longest = LARGEST_HALF / (DISTANCE == MANHATTAN ? 8 : DISTANCE == CHEBYSHEV ? 2 : 1);
+    return square > 0.9 * longest * longest;
 }
 
 uvec2 to_halves(vec4 values)

@@ -9,11 +9,9 @@
 uint listed_tile(uint index);
 
 const uint TAGS = 1 << MAP_TAG_BITS;
-/* Four more than the rows spreads a tile's columns over the banks. */
-const uint KEY_STRIDE = HELD_ROWS + 4, SCRATCH = 16 * KEY_STRIDE > TAGS ? 16 * KEY_STRIDE : TAGS;
-
-/* The keys pass through it when a segment ends. Until then it is free for the list of tiles. */
-shared float scratch[MAP_NARROW_SUBGROUPS * SCRATCH];
+/* Keys pass through `staged` when a segment ends, for so many rows at a time. Until then it is free
+ * for a list of the segment's tiles. */
+const uint KEY_ROWS = 32;
 
 struct Best {
     uint mantissa; /* of its score */
@@ -33,23 +31,31 @@ uint key_of(float score, uint tile)
     return floatBitsToUint(score) * params.tag_range + (TAGS - 1 - tile);
 }
 
+void keep_best_of_row(inout Best best, uint row, uint first_tile)
+{
+    uint highest = 0, column = 0;
+    UNROLL_ON_GPU for (uint k = 0; k < 16; k++) {
+        uint key = lam_packed_word(staged, OWN_STAGED + k * LONGEST_STRIDE, row % KEY_ROWS);
+        column = key > highest ? k : column;
+        highest = max(highest, key);
+    }
+    if (highest / TAGS > best.mantissa)
+        best = Best(highest / TAGS, 16 * (first_tile + TAGS - 1 - highest % TAGS) + column);
+}
+
 void keep_best(lam_sums keys[HELD_TILES], uint first_tile)
 {
-    uint start = gl_SubgroupID * SCRATCH;
-    subgroupBarrier();
-    UNROLL_ON_GPU for (uint i = 0; i < HELD_TILES; i++)
-        lam_store_sums(keys[i], scratch, start + 16 * i, KEY_STRIDE, true);
-    subgroupBarrier();
-    FOR_OWN_ROWS {
-        uint best = 0, column = 0;
-        UNROLL_ON_GPU for (uint k = 0; k < 16; k++) {
-            uint key = floatBitsToUint(scratch[start + k * KEY_STRIDE + row]);
-            column = key > best ? k : column;
-            best = max(best, key);
+    UNROLL_ON_GPU for (uint first = 0; first < HELD_ROWS; first += KEY_ROWS) {
+        subgroupBarrier();
+        UNROLL_ON_GPU for (uint i = 0; i < min(HELD_ROWS, KEY_ROWS); i += 16)
+            lam_store_packed_sums(keys[(first + i) / 16], staged, OWN_STAGED + i / 4,
+                                  LONGEST_STRIDE, true);
+        subgroupBarrier();
+        FOR_OWN_ROWS {
+            uint known = LAM_SUBGROUP_SIZE > KEY_ROWS ? row : own * LAM_SUBGROUP_SIZE;
+            if (known - first < KEY_ROWS)
+                keep_best_of_row(best_of_row[own], row, first_tile);
         }
-        if (best / TAGS > best_of_row[own].mantissa)
-            best_of_row[own] =
-                Best(best / TAGS, 16 * (first_tile + TAGS - 1 - best % TAGS) + column);
     }
     subgroupBarrier();
 }

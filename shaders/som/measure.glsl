@@ -1,6 +1,7 @@
 /* A team measures one row against one unit, by any distance. */
 #include "som/distance.glsl"
 #include "som/ranks.glsl"
+#include "som/rows.glsl"
 #include "som/team.glsl"
 
 struct Measure {

@@ -16,7 +16,9 @@ const uint LOADS = (16 * PART_OCTETS + LAM_SUBGROUP_SIZE - 1) / LAM_SUBGROUP_SIZ
 
 layout(local_size_x = MAP_NARROW_SUBGROUPS * LAM_SUBGROUP_SIZE) in;
 
-shared uvec4 staged[MAP_NARROW_SUBGROUPS * 16 * STRIDE];
+/* Each subgroup has 16 lines of the longest stride, which are free once it holds its rows. */
+const uint LONGEST_STRIDE = 9;
+shared uvec4 staged[MAP_NARROW_SUBGROUPS * 16 * LONGEST_STRIDE];
 shared float row_values[MAP_NARROW_SUBGROUPS * HELD_ROWS];
 
 lam_left held_rows[HELD_TILES][NARROW_STEPS];
@@ -34,6 +36,9 @@ lam_sums fetched_biases;
                        own < (HELD_ROWS + LAM_SUBGROUP_SIZE - 1) / LAM_SUBGROUP_SIZE;              \
                        own++, row += LAM_SUBGROUP_SIZE)                                            \
         if (HELD_ROWS >= LAM_SUBGROUP_SIZE || row < HELD_ROWS)
+
+#define OWN_STAGED (gl_SubgroupID * 16 * LONGEST_STRIDE)
+#define staged_word(index) lam_packed_word(staged, OWN_STAGED, index)
 
 uint first_position_of(uint group)
 {
@@ -57,18 +62,17 @@ void hold_rows(uint first_position)
             UNROLL_ON_GPU for (uint part = 0; part < PARTS; part++)
                 octets[tile][part][i] = row_halves.octets[first + part * PART_OCTETS];
         }
-    uint start = gl_SubgroupID * 16 * STRIDE;
     UNROLL_ON_GPU for (uint tile = 0; tile < HELD_TILES; tile++)
         UNROLL_ON_GPU for (uint step = 0; step < NARROW_STEPS; step++) {
             if (2 * step % PART_OCTETS == 0) {
                 subgroupBarrier();
                 UNROLL_ON_GPU for (uint i = 0; i < LOADS; i++)
-                    staged[start + load_index(i) + load_index(i) / PART_OCTETS] =
+                    staged[OWN_STAGED + load_index(i) + load_index(i) / PART_OCTETS] =
                         octets[tile][2 * step / PART_OCTETS][i];
                 subgroupBarrier();
             }
-            lam_load_left(held_rows[tile][step], staged, start + 2 * step % PART_OCTETS, STRIDE,
-                          false);
+            lam_load_left(held_rows[tile][step], staged, OWN_STAGED + 2 * step % PART_OCTETS,
+                          STRIDE, false);
         }
 }
 

@@ -4,6 +4,7 @@
 #include "som/distance.glsl"
 #include "som/leaders.glsl"
 #include "som/neighborhood.glsl"
+#include "som/rows.glsl"
 
 const uint TEAMS = MAP_TEAM_WORKGROUP / TEAM_LANES;
 

@@ -7,6 +7,12 @@ float distance_of(float rank)
     return (DISTANCE == EUCLIDEAN ? sqrt(rank) : rank) / params.scale;
 }
 
+/* From those over two parts of the features. */
+float join_ranks(float first, float second)
+{
+    return DISTANCE == CHEBYSHEV ? max(first, second) : first + second;
+}
+
 /* The square of a length that obeys the triangle inequality, on the scale of the halves. */
 float square_of(float rank)
 {

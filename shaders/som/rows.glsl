@@ -2,6 +2,8 @@
 #ifndef SOM_ROWS_GLSL
 #define SOM_ROWS_GLSL
 
+#include "som/missing.glsl"
+
 vec4 row_pack(uint row, uint pack)
 {
 #if SOM_FEATURES % 4 == 0
@@ -13,12 +15,6 @@ vec4 row_pack(uint row, uint pack)
             values[lane] = rows.values[row * SOM_FEATURES + 4 * pack + lane];
     return values;
 #endif
-}
-
-/* By the bits, because a driver may assume that arithmetic never sees NaN. */
-bvec4 is_missing(vec4 values)
-{
-    return greaterThan(floatBitsToUint(values) & 0x7fffffffu, uvec4(0x7f800000u));
 }
 
 #endif

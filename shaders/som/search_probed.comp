@@ -24,7 +24,7 @@ uint scored_row(uint position)
 
 uint listed_tile(uint index)
 {
-    return is_listed ? floatBitsToUint(scratch[gl_SubgroupID * SCRATCH + index]) % TAGS : index;
+    return is_listed ? staged_word(index) : index;
 }
 
 uint own_probe(uint position)
@@ -63,7 +63,7 @@ uint list_patches(uint first_patch, uint guess)
             uint column = min(slot + gl_SubgroupInvocationID, 16);
             uint index = count + bitCount(marks & ((1u << column) - 1));
             if ((marks >> column & 1) != 0)
-                scratch[gl_SubgroupID * SCRATCH + index] = boxed(16 * (tile - first) + column);
+                staged_word(index) = 16 * (tile - first) + column;
         }
         count += bitCount(marks);
     }

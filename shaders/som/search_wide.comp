@@ -39,15 +39,16 @@ void keep_best(uint row, uint start)
     float row_scores[16];
     float highest = -best_ranks[gl_SubgroupID][row];
     UNROLL_ON_GPU for (uint k = 0; k < 16; k++) {
-        row_scores[k] = untagged(tile_scores[start + k * 32]);
+        row_scores[k] = untagged(staged_score(start + k * 32));
         highest = max(highest, row_scores[k]);
     }
     uint leaders = 0;
     UNROLL_ON_GPU for (uint k = 0; k < 16; k++)
         leaders |= row_scores[k] == highest ? 1u << k : 0;
-    uint unit = -highest == best_ranks[gl_SubgroupID][row] ? best_units[gl_SubgroupID][row] : NO_UNIT;
+    bool is_tied = -highest == best_ranks[gl_SubgroupID][row];
+    uint unit = is_tied ? best_units[gl_SubgroupID][row] : NO_UNIT;
     for (; leaders != 0; leaders &= leaders - 1) {
-        uint k = findLSB(leaders), tile = floatBitsToUint(tile_scores[start + k * 32]) % TILES;
+        uint k = findLSB(leaders), tile = floatBitsToUint(staged_score(start + k * 32)) % TILES;
         unit = min(unit, taken_units[column * SIDE + tile * 16 + k]);
     }
     best_ranks[gl_SubgroupID][row] = -highest;
@@ -57,15 +58,14 @@ void keep_best(uint row, uint start)
 /* Two tiles at a time, so that 32 invocations have a row each. */
 void keep_winners()
 {
-    uint start = gl_SubgroupID * 512;
     UNROLL_ON_GPU for (uint i = 0; i < TILES; i += 2) {
         UNROLL_ON_GPU for (uint tile = 0; tile < 2; tile++) {
             lam_sums best = best_of_tiles(i + tile);
-            lam_store_sums(best, tile_scores, start + tile * 16, 32, true);
+            lam_store_packed_sums(best, staged, OWN_SCORES + tile * 16 / 4, 32 / 4, true);
         }
         subgroupBarrier();
         for (uint row = gl_SubgroupInvocationID; row < 32; row += LAM_SUBGROUP_SIZE)
-            keep_best(i * 16 + row, start + row);
+            keep_best(i * 16 + row, row);
         subgroupBarrier();
     }
 }

@@ -2,9 +2,11 @@
  * holds nobody up. A team takes one band of one piece. */
 #include "common/unroll.glsl"
 #include "som/partials.glsl"
+#include "som/ranks.glsl"
 #include "som/rows.glsl"
 
-const uint TEAMS = MAP_SUM_WORKGROUP / SUM_LANES, GROUP_ROWS = TEAMS * MAP_PIECE_ROWS, AHEAD = 16;
+const uint TEAMS = MAP_SUM_WORKGROUP / SUM_LANES, GROUP_ROWS = TEAMS * MAP_PIECE_ROWS;
+const uint AHEAD = 8; /* rows that a team reads at once */
 
 const bool HAS_GAINS = (DISTANCE == COSINE || MASKED != 0) && MEASURES != 0;
 
@@ -16,10 +18,15 @@ shared MapEntry entries[1 + GROUP_ROWS + 1];
 /* Of the same rows. Where they are read as they are needed, each read waits alone. */
 shared float masses[WEIGHTED != 0 ? 1 + GROUP_ROWS + 1 : 1];
 shared float gains[HAS_GAINS ? 1 + GROUP_ROWS + 1 : 1];
-/* For each row of a piece, each lane's part of its squared distance. */
-shared float parts[MAP_PIECE_ROWS][MAP_SUM_WORKGROUP + 1];
+/* For each of the rows that a team takes at once, each lane's part of its rank. */
+shared float parts[AHEAD][MAP_SUM_WORKGROUP + 1];
 
 uint first_position, band;
+
+/* The unit that a team is at, and what it has summed for that. */
+uint unit;
+vec4 weights, sum, count;
+float unit_gain;
 
 void stage_entries()
 {
@@ -36,53 +43,57 @@ void stage_entries()
     barrier();
 }
 
-vec4 weights_of(uint unit, uint pack)
-{
-    return units.packs[min(unit, SOM_UNITS - 1) * PACKS + pack];
-}
-
 float gain_of_unit(uint unit)
 {
     return DISTANCE == COSINE && MEASURES != 0 ? unit_gains.values[min(unit, SOM_UNITS - 1)] : 1;
 }
 
-void sum_piece(uint team, uint pack)
+float rank_of_gap(vec4 gap)
 {
-    uint piece = first_position / MAP_PIECE_ROWS + team, first_slot = 1 + team * MAP_PIECE_ROWS;
-    uint unit = entries[first_slot].unit;
-    vec4 weights = weights_of(unit, pack), sum = vec4(0), count = vec4(0);
-    float unit_gain = gain_of_unit(unit);
-    for (uint first = 0; first < MAP_PIECE_ROWS; first += AHEAD) {
-        vec4 values[AHEAD];
-        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++)
-            values[i] = row_pack(entries[first_slot + first + i].row, pack);
-        UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
-            uint slot = first_slot + first + i;
-            float mass = WEIGHTED != 0 ? masses[slot] : 1;
-            vec4 gap = values[i] - weights;
-            if (MASKED != 0) {
-                gap = mix(gap, vec4(0), is_missing(values[i]));
-                count += mass * vec4(not(is_missing(values[i])));
-            }
-            sum += mass * gap;
-#if MEASURES
-            gap *= params.scale;
-            if (DISTANCE == COSINE)
-                gap = fma(values[i] * params.scale, vec4(gains[slot]),
-                          -weights * params.scale * unit_gain);
-            parts[first + i][gl_LocalInvocationIndex] = dot(gap, gap);
-#endif
-            uint next = first + i + 1 < MAP_PIECE_ROWS ? entries[slot + 1].unit : SOM_UNITS;
-            if (next == unit)
-                continue;
-            partials.packs[partial_index(piece, unit, pack)] = sum;
-            if (MASKED != 0)
-                partial_counts.packs[partial_index(piece, unit, pack)] = count;
-            unit = next;
-            weights = weights_of(unit, pack);
-            unit_gain = gain_of_unit(unit);
-            sum = count = vec4(0);
+    if (DISTANCE == EUCLIDEAN || DISTANCE == COSINE)
+        return dot(gap, gap);
+    return join_ranks(join_ranks(abs(gap.x), abs(gap.y)), join_ranks(abs(gap.z), abs(gap.w)));
+}
+
+void start_unit(uint next, uint pack)
+{
+    unit = next;
+    weights = units.packs[min(unit, SOM_UNITS - 1) * PACKS + pack];
+    unit_gain = gain_of_unit(unit);
+    sum = count = vec4(0);
+}
+
+/* Some rows of the team's piece, from `first` on. */
+void add_rows(uint team, uint first, uint pack)
+{
+    uint piece = first_position / MAP_PIECE_ROWS + team;
+    uint first_slot = 1 + team * MAP_PIECE_ROWS + first;
+    vec4 values[AHEAD];
+    UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++)
+        values[i] = row_pack(entries[first_slot + i].row, pack);
+    UNROLL_ON_GPU for (uint i = 0; i < AHEAD; i++) {
+        uint slot = first_slot + i;
+        float mass = WEIGHTED != 0 ? masses[slot] : 1;
+        vec4 gap = values[i] - weights;
+        if (MASKED != 0) {
+            gap = mix(gap, vec4(0), is_missing(values[i]));
+            count += mass * vec4(not(is_missing(values[i])));
         }
+        sum += mass * gap;
+#if MEASURES
+        gap *= params.scale;
+        if (DISTANCE == COSINE)
+            gap = fma(values[i] * params.scale, vec4(gains[slot]),
+                      -weights * params.scale * unit_gain);
+        parts[i][gl_LocalInvocationIndex] = rank_of_gap(gap);
+#endif
+        uint next = first + i + 1 < MAP_PIECE_ROWS ? entries[slot + 1].unit : SOM_UNITS;
+        if (next == unit)
+            continue;
+        partials.packs[partial_index(piece, unit, pack)] = sum;
+        if (MASKED != 0)
+            partial_counts.packs[partial_index(piece, unit, pack)] = count;
+        start_unit(next, pack);
     }
 }
 
@@ -99,7 +110,7 @@ void finish_row(uint row)
     float square = 0;
     UNROLL_ON_GPU for (uint lane = 0; lane < SUM_LANES; lane++)
         if (PACKS % SUM_LANES == 0 || band * SUM_LANES + lane < PACKS)
-            square += parts[row % MAP_PIECE_ROWS][row / MAP_PIECE_ROWS * SUM_LANES + lane];
+            square = join_ranks(square, parts[row % AHEAD][row / MAP_PIECE_ROWS * SUM_LANES + lane]);
     float gain = HAS_GAINS ? gains[row + 1] : 1, rank = square * gain;
     if (DISTANCE == COSINE)
         rank = gain > 0 && gain_of_unit(unit) > 0 ? 0.5 * square : float(band == 0);
@@ -116,9 +127,15 @@ void main()
     stage_entries();
     uint team = gl_LocalInvocationIndex / SUM_LANES;
     uint pack = band * SUM_LANES + gl_LocalInvocationIndex % SUM_LANES;
-    if (team < TEAMS && pack < PACKS)
-        sum_piece(team, pack);
-    barrier();
-    for (uint row = gl_LocalInvocationIndex; row < GROUP_ROWS; row += MAP_SUM_WORKGROUP)
-        finish_row(row);
+    bool works = team < TEAMS && pack < PACKS;
+    if (works)
+        start_unit(entries[1 + team * MAP_PIECE_ROWS].unit, pack);
+    [[dont_unroll]] for (uint first = 0; first < MAP_PIECE_ROWS; first += AHEAD) {
+        if (works)
+            add_rows(team, first, pack);
+        barrier();
+        for (uint i = gl_LocalInvocationIndex; i < TEAMS * AHEAD; i += MAP_SUM_WORKGROUP)
+            finish_row(i / AHEAD * MAP_PIECE_ROWS + first + i % AHEAD);
+        barrier();
+    }
 }

@@ -51,7 +51,7 @@ float measure_at(uint position)
 #if MEASURES
     float rank = band_squares.values[position * BANDS];
     for (uint band = 1; band < BANDS; band++)
-        rank += band_squares.values[position * BANDS + band];
+        rank = join_ranks(rank, band_squares.values[position * BANDS + band]);
     return rank;
 #else
     return matches.items[order.entries[position].row].distance;

@@ -23,7 +23,10 @@ layout(local_size_x = WORKGROUP) in;
 
 shared uvec4 staged[(MAP_BLOCK_ROWS + TAKEN_UNITS) * STRIDE];
 shared float biases[TAKEN_UNITS];
-shared float tile_scores[SUBGROUPS * 512];
+
+/* Between turns, each subgroup has room there for two tiles of scores. */
+#define OWN_SCORES (gl_SubgroupID * 2 * 16 * 16 / 4)
+#define staged_score(index) uintBitsToFloat(lam_packed_word(staged, OWN_SCORES, index))
 
 uint first_row, column, load_slot, load_octet;
 uint row_starts[ROW_LOADS], unit_starts[UNIT_LOADS];

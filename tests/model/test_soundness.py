@@ -62,7 +62,7 @@ def test_a_row_too_long_for_the_cosine_is_refused(lamina, tmp_path):
     np.save(tmp_path / "x.npy", rows)
     write_config(tmp_path, {"type": "som", "size": 4, "distance": "cosine"}, {"train": "x.npy"})
     train = ("train", "c.yaml", "-o", "run", "--device", "vulkan")
-    assert "training row 7 " in lamina(*train, status=2).stderr
+    assert "training row 6 (counting from 0)" in lamina(*train, status=2).stderr
     assert not (tmp_path / "run").exists()
     lamina(*train, "--set", "data.normalize=unit")
 

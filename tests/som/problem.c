@@ -229,6 +229,27 @@ void check_epoch(const problem *task, map_rig *rig)
     free(before.weights);
 }
 
+void check_promise(const problem *task, map_rig *rig, double sigma)
+{
+    ref_som reference = problem_reference(task, rig);
+    double best = 0;
+    uint64_t placed = 0;
+#pragma omp parallel for reduction(+ : best, placed)
+    for (size_t row = 0; row < task->row_count; row++) {
+        ref_winner want = ref_som_search(&reference, task->rows + row * task->features);
+        best += want.unit == LAM_NO_UNIT ? 0 : want.distance;
+        placed += want.unit != LAM_NO_UNIT;
+    }
+    map_rig_epoch(rig, sigma);
+    for (uint32_t i = 0; i < rig->desc.sample_count; i += 1 + rig->desc.sample_count / 50)
+        check_winner(task, &reference, rig->sample[i], rig->epoch.sample[i]);
+    free(reference.weights);
+    assert_int_equal(rig->epoch.rows, placed);
+    double loss = rig->epoch.distance / best - 1;
+    if (!(loss > -1e-5 && loss < 1e-4))
+        fail_msg("the winners are %g farther than the true ones", loss);
+}
+
 void check_problem(problem task, lam_gpu *gpu)
 {
     problem_fill(&task);

@@ -46,6 +46,8 @@ ref_som problem_reference(const problem *task, const map_rig *rig);
 void check_search(const problem *task, map_rig *rig);
 /* The exact search, then an epoch's report and new weights, against the reference. */
 void check_epoch(const problem *task, map_rig *rig);
+/* An epoch that may approximate: its winners are within 0.01%, and those of its sample are true. */
+void check_promise(const problem *task, map_rig *rig, double sigma);
 /* Fills, opens, checks one epoch, and releases. */
 void check_problem(problem task, lam_gpu *gpu);
 /* The same with online steps. */

@@ -46,25 +46,9 @@ static bool was_probed(const map_rig *rig)
     return strstr(rig->engine->ops->kernel(rig->engine), "probed") != NULL;
 }
 
-static void check_promise(const problem *task, map_rig *rig, double sigma)
-{
-    ref_som reference = problem_reference(task, rig);
-    double best = 0;
-    uint64_t placed = 0;
-    for (size_t row = 0; row < task->row_count; row++) {
-        ref_winner want = ref_som_search(&reference, task->rows + row * task->features);
-        best += want.unit == LAM_NO_UNIT ? 0 : want.distance;
-        placed += want.unit != LAM_NO_UNIT;
-    }
-    free(reference.weights);
-    map_rig_epoch(rig, sigma);
-    assert_int_equal(rig->epoch.rows, placed);
-    double loss = rig->epoch.distance / best - 1;
-    if (!(loss > -1e-5 && loss < 1e-4))
-        fail_msg("the winners are %g farther than the true ones", loss);
-}
+static const char by_matrices[] = "float16 matrices, probed";
 
-static void check_skips_work(problem task, lam_gpu *gpu)
+static void check_skips_work(problem task, lam_gpu *gpu, const char *kernel)
 {
     problem_fill(&task);
     map_rig rig = problem_open(&task, gpu);
@@ -73,6 +57,8 @@ static void check_skips_work(problem task, lam_gpu *gpu)
         const int32_t reach = rig.epoch.steering.reach;
         check_promise(&task, &rig, 1);
         assert_true(was_probed(&rig) && rig.epoch.has_order);
+        if (kernel != by_matrices || lam_gpu_describe(gpu)->matrices != LAM_MATRIX_NONE)
+            assert_string_equal(rig.engine->ops->kernel(rig.engine), kernel);
         assert_true(rig.epoch.steering.reach <= reach + 2); /* no attempt missed */
         double share = map_rig_share(&rig);
         assert_true(share > 0 && share < 0.9);
@@ -83,11 +69,11 @@ static void check_skips_work(problem task, lam_gpu *gpu)
 
 static void probes_skip_work_in_half_precision(void **state)
 {
-    check_skips_work(probed_problem(*state, NARROW, LAM_EUCLIDEAN), *state);
+    check_skips_work(probed_problem(*state, NARROW, LAM_EUCLIDEAN), *state, by_matrices);
     problem task = probed_problem(*state, WIDE, LAM_COSINE);
     /* It has a few more patches than one turn has probes. */
     task.grid = (lam_grid){.width = 43, .height = 46, .kind = LAM_GRID_HEX};
-    check_skips_work(task, *state);
+    check_skips_work(task, *state, by_matrices);
 }
 
 /* Four, two and one tile of them, whose last steps are partly spare. */
@@ -100,7 +86,7 @@ static void long_rows_are_held_in_registers(void **state)
         task.grid =
             (lam_grid){.width = task.grid.width / 2 + 11, .height = task.grid.height / 3 + 10};
         task.row_count = LAM_MIN(task.row_count, 1000);
-        check_skips_work(task, *state);
+        check_skips_work(task, *state, by_matrices);
     }
 }
 
@@ -108,7 +94,39 @@ static void probes_skip_work_in_single_precision(void **state)
 {
     problem task = manhattan_problem(*state);
     task.tuning.chunk_rows = task.row_count / 2 + 5;
-    check_skips_work(task, *state);
+    check_skips_work(task, *state, "float32, probed");
+}
+
+static problem half_direct_problem(lam_gpu *gpu, lam_distance distance)
+{
+    if (!lam_gpu_describe(gpu)->float16)
+        skip();
+    return probed_problem(gpu, distance == LAM_MANHATTAN ? 277 : NARROW, distance);
+}
+
+static void differences_are_taken_in_half_precision(void **state)
+{
+    check_skips_work(half_direct_problem(*state, LAM_MANHATTAN), *state, "float16, probed");
+    check_skips_work(half_direct_problem(*state, LAM_CHEBYSHEV), *state, "float16, probed");
+}
+
+/* Half precision cannot tell the first rows apart, and the sums of the last overflow in it. */
+static void probes_go_on_where_half_differences_fail(void **state)
+{
+    const row_kind kinds[] = {FAR_CLUSTERS, ON_A_SHEET};
+    for (size_t i = 0; i < LAM_COUNT(kinds); i++) {
+        problem task = half_direct_problem(*state, LAM_MANHATTAN);
+        task.kind = kinds[i];
+        problem_fill(&task);
+        for (uint32_t feature = 0; task.kind == ON_A_SHEET && feature < task.features; feature++)
+            task.rows[task.features + feature] = 5000;
+        map_rig rig = problem_open(&task, *state);
+        check_promise(&task, &rig, 1);
+        assert_true(rig.epoch.steering.is_single && !rig.epoch.gave_up_half);
+        assert_string_equal(rig.engine->ops->kernel(rig.engine), "float32, probed");
+        map_rig_close(&rig);
+        problem_release(&task);
+    }
 }
 
 /* Mirrors every other stripe of three columns, so that a patch holds units from far apart. */
@@ -299,6 +317,8 @@ int main(void)
         cmocka_unit_test(probes_skip_work_in_half_precision),
         cmocka_unit_test(long_rows_are_held_in_registers),
         cmocka_unit_test(probes_skip_work_in_single_precision),
+        cmocka_unit_test(differences_are_taken_in_half_precision),
+        cmocka_unit_test(probes_go_on_where_half_differences_fail),
         cmocka_unit_test(the_audit_holds_where_probes_mislead),
         cmocka_unit_test(a_miss_is_searched_again),
         cmocka_unit_test(the_steering_and_the_order_are_all_that_a_resume_needs),

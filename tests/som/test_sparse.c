@@ -81,6 +81,27 @@ static void hard_values(void **state)
                      8, 1, *state);
 }
 
+/* A wide neighbourhood makes many units nearly as good as the best. */
+static void approximate_winners_keep_the_promise(void **state)
+{
+    static const lam_distance distances[] = {LAM_EUCLIDEAN, LAM_COSINE};
+    for (size_t i = 0; i < LAM_COUNT(distances); i++) {
+        problem task = {.grid = {.width = 41, .height = 27},
+                        .row_count = 150,
+                        .features = 70,
+                        .kind = ON_A_SHEET,
+                        .distance = distances[i],
+                        .allow_half = true};
+        lam_csr_store store = fill_sparse(&task, 30);
+        map_rig rig = problem_open(&task, *state);
+        for (int sigma = 9; sigma > 0; sigma -= 4)
+            check_promise(&task, &rig, sigma);
+        map_rig_close(&rig);
+        problem_release(&task);
+        lam_csr_store_free(&store);
+    }
+}
+
 /* Most units have nothing in common with a row, and are exactly as far as each other. */
 static void right_angles_tie_to_the_lowest(void **state)
 {
@@ -220,6 +241,7 @@ int main(void)
         cmocka_unit_test(awkward_shapes),
         cmocka_unit_test(hard_values),
         cmocka_unit_test(right_angles_tie_to_the_lowest),
+        cmocka_unit_test(approximate_winners_keep_the_promise),
         cmocka_unit_test(the_longest_row),
         cmocka_unit_test(chunks_change_no_byte),
     };

@@ -15,6 +15,9 @@
  * 1 - x.w / (|x| |w|), or 1 where either length is zero. */
 typedef enum lam_distance { LAM_EUCLIDEAN, LAM_COSINE, LAM_MANHATTAN, LAM_CHEBYSHEV } lam_distance;
 
+/* How much farther than the true winners those of an approximate search may be, on average. */
+#define LAM_TOLERANCE 1e-4
+
 /* A row with its last winner, in an order that only the engine need understand. */
 typedef struct lam_sorted_row {
     uint32_t row, unit;
@@ -64,6 +67,7 @@ typedef struct lam_backoff {
 typedef struct lam_steering {
     int32_t reach; /* how widely to search around the nearest probe, in steps */
     lam_backoff probes;
+    bool is_single; /* half precision was too coarse, and the probes go on without it */
 } lam_steering;
 
 /* What an epoch saw, of the weights that it started with. */

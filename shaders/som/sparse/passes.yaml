@@ -1,15 +1,21 @@
-# What the passes for sparse rows see, beside som/layout.yaml. A panel is OCTETS x 8 units.
+# What the passes for sparse rows see, beside som/layout.yaml. A panel is STRIPS strips of units.
 name: sparse
 constants:
-  MOST_STEPS: 32767 # from zero to a feature's largest weight in a panel
+  STEPS: 65535 # from a feature's least weight in a panel to its greatest
+  STRIP_UNITS: 16 # that one lane scores
   TILE_FEATURES: 32 # that a workgroup packs
-  ROW_LANES: 32 # that add one row
+  BLOCK_ROWS: 128 # that a workgroup adds
 structs:
   SparseUnit:
     fields:
       square: {type: vec2, doc: "Of its length, as a sum and what rounding took from it."}
       gain: {type: float, doc: "On its weights in a score: 1, or for the cosine 1 / its length."}
       bias: {type: float, doc: "Half its square, or for the cosine 0."}
+  SparseRun:
+    doc: One feature of one panel.
+    fields:
+      least: {type: float, doc: Of its weights.}
+      step: float
   SparseMatch:
     fields:
       units: {type: "uint[2]", doc: The winner and the second.}
@@ -22,6 +28,11 @@ blocks:
       scale: {type: float, doc: A power of two on every value and weight.}
       count: {type: uint, doc: Rows in the chunk.}
       panel: uint
+      is_sample: {type: bool, doc: The rows are those of SparseSample.}
+      first: {type: uint, doc: The position of the first of those.}
+      keeps_seconds: {type: bool, doc: The second nearest unit is wanted too.}
+      tolerance: {type: float, doc: The share by which a winner may be farther than the true one.}
+      zero: {type: uint, doc: Hidden from the compiler.}
   SparseStarts:
     binding: 0
     instance: starts
@@ -52,16 +63,21 @@ blocks:
     instance: lengths
     fields:
       of_unit: SparseUnit[]
-  SparseSteps:
+  SparseRuns:
     binding: 6
-    instance: steps
+    instance: runs
     fields:
-      of_run: {type: "float[]", doc: A run is one feature of one panel.}
+      items: SparseRun[]
+  SparseSample:
+    binding: 11
+    instance: sampled
+    fields:
+      rows: {type: "uint[]", doc: Each is counted from the start of its chunk.}
   SparsePanels:
     binding: 7
     instance: panels
     fields:
-      octets: {type: "uvec4[]", doc: "By run. Each weight is in steps, plus 2^15, in 16 bits."}
+      strips: {type: "uvec4[]", doc: A byte of each unit's weight; see panels.glsl.}
   SparseGains:
     binding: 8
     instance: gains

@@ -1,60 +1,112 @@
 /* Finds the two nearest units of one panel, for a row in each workgroup, and merges them with those
  * of the panels before.
  *
- * Each lane scores an octet of units from the 16-bit runs, so an entry is one contiguous read. A
- * score is bias - x.w, and is off by at most half a step for each entry. The few units that are
- * within that margin of the second best are then measured from the codebook itself. */
+ * Each lane scores a strip of units from the high bytes of their weights, so an entry is one
+ * contiguous read. A score is bias - x.w, and is off by at most half a byte's step for each entry.
+ * The few units that are within that margin of the second best are scored again with their low
+ * bytes, and those that then remain are measured from the codebook itself. A tolerance narrows the
+ * first margin by that share of the row's distance. */
 #include "common/index.glsl"
+#include "som/sparse/panels.glsl"
 #include "som/sparse/weights.glsl"
+
+const uint LANES = 32, LANE_STRIPS = (STRIPS + LANES - 1) / LANES;
+const uint PLACES = LANE_STRIPS * SPARSE_STRIP_UNITS; /* the units of a lane */
 
 layout(local_size_x = LANES) in;
 
 const uint NO_UNIT = ~0u;
-const uint AHEAD = 8; /* reads that a lane has in flight */
+const uint AHEAD = 8, FEW_AHEAD = 4; /* reads that a lane has in flight: of strips, and of weights */
+const uint FEW_CANDIDATES = 2;        /* so few are measured without a second score */
+const float BYTE_OFFSET = 1024; /* what unpacking adds */
 const float FAR = 3e38, EPSILON = 1.0 / (1 << 23);
+const float WEIGHT_ERROR = COSINE != 0 ? 7 : 0.55; /* in steps; see pack_units.comp */
 
 shared uint staged_runs[LANES];
 shared float staged_factors[LANES];
 shared vec4 partials[LANES];
-shared uint candidate_count, candidates[8 * OCTETS];
-shared float measures[8 * OCTETS];
+shared uint lane_counts[LANES], candidates[LANES];
+shared uint finalist_count, finalists[LANES];
 
 uint lane, start, end;
+float row_square, factor_sum; /* the second is of magnitudes */
+vec2 highest;                 /* the two least upper bounds of the scores in 16 bits */
+SparseMatch match;            /* in lane 0 */
 
-/* Puts each half into a float's mantissa, which is quicker than a conversion. */
-vec4 unpack_steps(uvec4 halves)
+/* Passes some entries to all lanes. Returns this lane's value, and its run. */
+float stage_entries(uint first, out SparseRun own)
 {
-    precise vec4 whole = uintBitsToFloat(halves | 0x4b000000u) - float((1 << 23) + (1 << 15));
-    return whole;
+    uint entry = min(first + lane, end - 1);
+    uint run = params.panel * SOM_FEATURES + indices.of_entry[entry];
+    float value = first + lane < end ? params.scale * values.of_entry[entry] : 0;
+    own = runs.items[run];
+    barrier();
+    staged_runs[lane] = strip_index(run, HIGH_BYTES, 0);
+    staged_factors[lane] = value * own.step;
+    barrier();
+    return value;
 }
 
-/* Returns this lane's share of the sum of the factors' magnitudes, and of the row's square. */
-vec2 multiply(out vec4 products[2])
+/* By the byte of a word, and the word. Each is put into a mantissa, which is quicker than a
+ * conversion. What that adds is the same for all units. */
+mat4 unpack_bytes(uvec4 words)
 {
-    uint octet = min(lane, OCTETS - 1);
-    vec2 sums = vec2(0);
-    products[0] = products[1] = vec4(0);
+    /* Two halves of 1024. As a constant, it would take an instruction of its own. */
+    uint exponents = 0x64006400u + params.zero * lane;
+    mat4 bytes;
+    [[unroll]] for (uint word = 0; word < 4; word++)
+        [[unroll]] for (uint i = 0; i < 2; i++) {
+            vec2 pair = unpackHalf2x16(words[word] >> 8 * i & 0x00ff00ffu | exponents);
+            bytes[i][word] = pair.x;
+            bytes[i + 2][word] = pair.y;
+        }
+    return bytes;
+}
+
+/* With the high bytes of this lane's strips. Returns its share of three sums: the factors'
+ * magnitudes, the row's square, and what all the products lack. */
+vec3 multiply_strips(out mat4 products[LANE_STRIPS])
+{
+    vec3 sums = vec3(0);
+    [[unroll]] for (uint k = 0; k < LANE_STRIPS; k++)
+        products[k] = mat4(0);
     for (uint first = start; first < end; first += LANES) {
-        uint entry = min(first + lane, end - 1);
-        uint run = params.panel * SOM_FEATURES + indices.of_entry[entry];
-        float value = first + lane < end ? params.scale * values.of_entry[entry] : 0;
-        float factor = value * steps.of_run[run];
-        sums += vec2(abs(factor), value * value);
-        barrier();
-        staged_runs[lane] = run * OCTETS;
-        staged_factors[lane] = factor;
-        barrier();
-        for (uint at = 0; at < min(end - first, LANES); at += AHEAD) {
-            uvec4 words[AHEAD];
+        SparseRun run;
+        float value = stage_entries(first, run);
+        sums += vec3(abs(value * run.step), value * value,
+                     value * (run.least + (128 - 256 * BYTE_OFFSET) * run.step));
+        [[dont_unroll]] for (uint at = 0; at < min(end - first, LANES); at += AHEAD) {
+            uvec4 words[AHEAD][LANE_STRIPS];
             [[unroll]] for (uint i = 0; i < AHEAD; i++)
-                words[i] = panels.octets[staged_runs[at + i] + octet];
-            [[unroll]] for (uint i = 0; i < AHEAD; i++) {
-                products[0] += staged_factors[at + i] * unpack_steps(words[i] & 0xffffu);
-                products[1] += staged_factors[at + i] * unpack_steps(words[i] >> 16);
-            }
+                [[unroll]] for (uint k = 0; k < LANE_STRIPS; k++)
+                    words[i][k] =
+                        panels.strips[staged_runs[at + i] + min(lane + k * LANES, STRIPS - 1)];
+            [[unroll]] for (uint i = 0; i < AHEAD; i++)
+                [[unroll]] for (uint k = 0; k < LANE_STRIPS; k++)
+                    products[k] += staged_factors[at + i] * unpack_bytes(words[i][k]);
         }
     }
     return sums;
+}
+
+/* With both bytes of one unit, over every `stride`th entry. */
+float multiply_unit(uint unit, uint member, uint stride)
+{
+    uint strip = unit % STRIPS, place = unit / STRIPS % SPARSE_STRIP_UNITS;
+    float product = 0;
+    for (uint first = start; first < end; first += LANES) {
+        SparseRun run;
+        stage_entries(first, run);
+        for (uint at = member; at < LANES; at += FEW_AHEAD * stride)
+            [[unroll]] for (uint i = 0; i < FEW_AHEAD; i++) {
+                uint slot = min(at + i * stride, LANES - 1), index = staged_runs[slot] + strip;
+                uint high = panels.strips[index][place % 4] >> place / 4 * 8 & 0xff;
+                uint low = panels.strips[index + STRIPS][place % 4] >> place / 4 * 8 & 0xff;
+                float factor = at + i * stride < LANES ? staged_factors[slot] : 0;
+                product += factor * (256 * high + low);
+            }
+    }
+    return product;
 }
 
 vec2 lowest_two(vec2 first, vec2 second)
@@ -68,51 +120,129 @@ vec4 join_lanes(vec4 own)
     partials[lane] = own;
     [[unroll]] for (uint apart = LANES / 2; apart > 0; apart /= 2) {
         barrier();
-        if (lane < apart) {
+        vec4 other = partials[lane ^ apart];
+        barrier();
+        partials[lane] = own = vec4(lowest_two(own.xy, other.xy), own.zw + other.zw);
+    }
+    return own;
+}
+
+/* The score that a unit must reach to be of use. */
+float score_to_reach(vec2 lowest)
+{
+    return params.keeps_seconds ? lowest.y : lowest.x;
+}
+
+/* The least and the most that a score may be, but for the margin. */
+vec2 score_of(uint unit, float product)
+{
+    float bias = lengths.of_unit[min(unit, SOM_UNITS - 1)].bias;
+    return bias - product + 4 * EPSILON * bias * vec2(-1, 1);
+}
+
+/* Between two scores whose weights are at most `largest` steps, and off by at most `error`. */
+float margin_for(float largest, float error)
+{
+    float count = end - start;
+    return 2 * (factor_sum * (error + (count + 8) * largest * EPSILON / 2) + count * 1e-29);
+}
+
+uint strip_at(uint place)
+{
+    return lane + place / SPARSE_STRIP_UNITS * LANES;
+}
+
+uint unit_at(uint place)
+{
+    return unit_in_strip(params.panel, strip_at(place), place % SPARSE_STRIP_UNITS);
+}
+
+/* Returns a bit for each of this lane's places that has a candidate. */
+uint find_candidates()
+{
+    mat4 products[LANE_STRIPS];
+    vec3 sums = multiply_strips(products);
+    vec2 two = vec2(FAR);
+    float lowest[PLACES];
+    uint real = 0, chosen = 0;
+    [[unroll]] for (uint i = 0; i < PLACES; i++) {
+        vec2 score = score_of(unit_at(i), 256 * (products[i / 16][i / 4 % 4][i % 4]));
+        lowest[i] = score.x;
+        if (strip_at(i) < STRIPS && unit_at(i) < SOM_UNITS) {
+            two = lowest_two(two, vec2(score.y, FAR));
+            real |= 1u << i;
+        }
+    }
+    vec4 joined = join_lanes(vec4(two, sums.xy));
+    factor_sum = joined.z;
+    row_square = joined.w;
+    float margin = margin_for(256 * (BYTE_OFFSET + 256), 128 + WEIGHT_ERROR);
+    if (params.tolerance > 0) {
+        float least = joined.x - join_lanes(vec4(0, 0, sums.z, 0)).z - margin;
+        float distance = COSINE != 0 ? sqrt(row_square) + least : row_square + 2 * least;
+        margin = clamp(margin - params.tolerance * distance, 0, margin);
+    }
+    float limit = score_to_reach(joined.xy) + margin;
+    [[unroll]] for (uint i = 0; i < PLACES; i++)
+        chosen |= uint(lowest[i] <= limit) << i;
+    return chosen & real;
+}
+
+/* The number of the candidates of the earlier lanes, and of all. */
+uvec2 count_candidates(uint chosen)
+{
+    lane_counts[lane] = bitCount(chosen);
+    barrier();
+    uvec2 counts = uvec2(0);
+    [[unroll]] for (uint other = 0; other < LANES; other++)
+        counts = uvec2(other == lane ? counts.y : counts.x, counts.y + lane_counts[other]);
+    return counts;
+}
+
+/* The first lane of each team gets its sums; xy is one with twice the digits. */
+vec4 join_team(vec4 sums, uint team)
+{
+    barrier();
+    partials[lane] = sums;
+    for (uint apart = team / 2; apart > 0; apart /= 2) {
+        barrier();
+        if (lane % team < apart) {
             vec4 other = partials[lane + apart];
-            partials[lane] = own = vec4(lowest_two(own.xy, other.xy), own.zw + other.zw);
+            partials[lane] = sums = vec4(add_precisely(sums.xy, other.xy), sums.zw + other.zw);
         }
     }
     barrier();
-    return partials[0];
+    return sums;
 }
 
-/* Lists the candidates, in any order, and returns the row's square. */
-float find_candidates()
+/* The lanes divide into as many teams as there are candidates. */
+void list_finalists(uint count)
 {
-    vec4 products[2];
-    vec2 sums = multiply(products), highest = vec2(FAR);
-    uint first_unit = 8 * (params.panel * OCTETS + lane);
-    float lowest[8];
-    [[unroll]] for (uint i = 0; i < 8; i++) {
-        float bias = lengths.of_unit[min(first_unit + i, SOM_UNITS - 1)].bias;
-        float score = bias - products[i / 4][i % 4], blur = 4 * EPSILON * bias;
-        lowest[i] = score - blur;
-        if (lane < OCTETS && first_unit + i < SOM_UNITS)
-            highest = lowest_two(highest, vec2(score + blur, FAR));
+    uint team = uint(LANES) >> (findMSB(count - 1) + 1), member = lane % team;
+    uint unit = candidates[min(lane / team, count - 1)];
+    bool remains = member == 0 && lane / team < count;
+    if (count > FEW_CANDIDATES) {
+        float product = join_team(vec4(0, 0, multiply_unit(unit, member, team), 0), team).z;
+        vec2 score = score_of(unit, product);
+        highest = lowest_two(highest, join_lanes(vec4(remains ? score.y : FAR, FAR, 0, 0)).xy);
+        float limit = score_to_reach(highest) + margin_for(SPARSE_STEPS, WEIGHT_ERROR);
+        remains = remains && score.x <= limit;
     }
-    if (lane == 0)
-        candidate_count = 0;
-    vec4 joined = join_lanes(vec4(highest, sums));
-    float count = end - start;
-    float margin = joined.z * (0.55 + (count + 8) * SPARSE_MOST_STEPS * EPSILON) + count * 1e-30;
-    [[unroll]] for (uint i = 0; i < 8; i++)
-        if (lane < OCTETS && first_unit + i < SOM_UNITS && lowest[i] <= joined.y + 2 * margin)
-            candidates[atomicAdd(candidate_count, 1)] = first_unit + i;
+    if (remains)
+        finalists[atomicAdd(finalist_count, 1)] = unit;
     barrier();
-    return joined.w;
 }
 
-/* Over every `stride`th entry: in xy the unit's squares, in z the squared differences, and in w the
+/* Over this lane's entries: in xy the unit's squares, in z the squared differences, and in w the
  * product. The gains bring both to length 1 for the cosine. */
-vec4 compare(uint unit, uint first, uint stride, float row_gain)
+vec4 compare(uint unit, float row_gain)
 {
     float unit_gain = lengths.of_unit[unit].gain;
     vec4 sums = vec4(0);
-    for (; first < end; first += AHEAD * stride) {
-        [[unroll]] for (uint i = 0; i < AHEAD; i++) {
-            uint entry = min(first + i * stride, end - 1);
-            float present = first + i * stride < end ? 1 : 0;
+    for (uint first = start + lane; first < end; first += FEW_AHEAD * LANES) {
+        [[unroll]] for (uint i = 0; i < FEW_AHEAD; i++) {
+            uint entry = min(first + i * LANES, end - 1);
+            float present = first + i * LANES < end ? 1 : 0;
             float weight = present * weight_of(unit, indices.of_entry[entry]);
             float value = present * params.scale * values.of_entry[entry];
             float difference = row_gain * value - unit_gain * weight;
@@ -135,56 +265,57 @@ float measure_of(uint unit, vec4 sums, float row_gain)
     return cosine > 0.5 ? square / 2 : 1 - cosine;
 }
 
-/* The lanes divide into as many teams as there are candidates, or take them in rounds. */
-void measure_candidates(float row_square)
-{
-    uint count = candidate_count;
-    uint team = max(uint(LANES) >> (findMSB(max(count, 1) - 1) + 1), 1), member = lane % team;
-    float row_gain = COSINE == 0 ? 1 : row_square > 0 ? inversesqrt(row_square) : 0;
-    for (uint first = 0; first < count; first += LANES / team) {
-        uint candidate = first + lane / team, unit = candidates[min(candidate, count - 1)];
-        vec4 sums = compare(unit, candidate < count ? start + member : end, team, row_gain);
-        partials[lane] = sums;
-        for (uint apart = team / 2; apart > 0; apart /= 2) {
-            barrier();
-            if (member < apart) {
-                vec4 other = partials[lane + apart];
-                partials[lane] = sums = vec4(add_precisely(sums.xy, other.xy), sums.zw + other.zw);
-            }
-        }
-        if (member == 0 && candidate < count)
-            measures[candidate] = measure_of(unit, sums, row_gain);
-        barrier();
-    }
-}
-
-bool is_ahead(SparseMatch match, uint rank, float measure, uint unit)
+bool is_ahead(uint rank, float measure, uint unit)
 {
     return measure < match.measures[rank] ||
            (measure == match.measures[rank] && unit < match.units[rank]);
 }
 
+void offer(float measure, uint unit)
+{
+    if (is_ahead(0, measure, unit))
+        match = SparseMatch(uint[2](unit, match.units[0]), float[2](measure, match.measures[0]));
+    else if (is_ahead(1, measure, unit))
+        match = SparseMatch(uint[2](match.units[0], unit), float[2](match.measures[0], measure));
+}
+
+/* All lanes take each in turn, so that equal units get equal measures. */
+void measure_finalists()
+{
+    float row_gain = COSINE == 0 ? 1 : row_square > 0 ? inversesqrt(row_square) : 0;
+    for (uint i = 0; i < finalist_count; i++) {
+        vec4 sums = join_team(compare(finalists[i], row_gain), LANES);
+        if (lane == 0)
+            offer(measure_of(finalists[i], sums, row_gain), finalists[i]);
+    }
+}
+
 void main()
 {
-    uint row = lam_group_index();
-    if (row >= params.count)
+    uint position = lam_group_index();
+    if (position >= params.count)
         return;
+    uint row = params.is_sample ? sampled.rows[params.first + position] : position;
+    position += params.first;
     lane = gl_LocalInvocationIndex;
     start = starts.of_row[row];
     end = starts.of_row[row + 1];
-    measure_candidates(find_candidates());
-    if (lane > 0)
-        return;
-    SparseMatch match = SparseMatch(uint[2](NO_UNIT, NO_UNIT), float[2](FAR, FAR));
-    if (params.panel > 0)
-        match = matches.of_row[row];
-    for (uint i = 0; i < candidate_count; i++) {
-        if (is_ahead(match, 0, measures[i], candidates[i]))
-            match = SparseMatch(uint[2](candidates[i], match.units[0]),
-                                float[2](measures[i], match.measures[0]));
-        else if (is_ahead(match, 1, measures[i], candidates[i]))
-            match = SparseMatch(uint[2](match.units[0], candidates[i]),
-                                float[2](match.measures[0], measures[i]));
+    uint chosen = find_candidates();
+
+    highest = vec2(FAR);
+    match = SparseMatch(uint[2](NO_UNIT, NO_UNIT), float[2](FAR, FAR));
+    if (params.panel > 0 && lane == 0)
+        match = matches.of_row[position];
+    uvec2 counts = count_candidates(chosen);
+    for (uint first = 0; first < counts.y; first += LANES) {
+        barrier();
+        finalist_count = 0;
+        for (; chosen != 0 && counts.x < first + LANES; chosen &= chosen - 1)
+            candidates[counts.x++ - first] = unit_at(findLSB(chosen));
+        barrier();
+        list_finalists(min(counts.y - first, LANES));
+        measure_finalists();
     }
-    matches.of_row[row] = match;
+    if (lane == 0)
+        matches.of_row[position] = match;
 }

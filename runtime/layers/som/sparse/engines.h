@@ -1,5 +1,6 @@
 /* The engines for sparse rows: batch training and searches, by Euclidean or cosine distance. Their
- * winners are always the true ones, so `allow_half` means nothing to them. */
+ * winners are the true ones, but under `allow_half` Vulkan's training takes any within the
+ * tolerance. That is proven for each row, and so needs no audit. */
 #ifndef LAM_LAYERS_SOM_SPARSE_ENGINES_H
 #define LAM_LAYERS_SOM_SPARSE_ENGINES_H
 

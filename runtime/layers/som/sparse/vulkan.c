@@ -9,25 +9,29 @@
 #include "layers/som/vulkan/smoother.h"
 #include "shaders/som/sparse/passes.h"
 
-enum { MIN_LANES = 32, MAX_LANES = 128, SCALE_SAMPLE = 1024, MAX_EXPONENT = 100 };
-enum { FIXED_POINT_BITS = 61 };
+enum { MAX_STRIPS = 64, SCALE_SAMPLE = 1024, MAX_EXPONENT = 100 };
+enum { FIXED_POINT_BITS = 61, BAND_BYTES = 8 << 20, MAX_BANDS = 32 };
+/* On a software device, longer rows need a narrow panel to stay within the budget of loop turns. */
+enum { MAX_WIDE_PANEL_ENTRIES = 2000, NARROW_PANEL_STRIPS = 2 };
 
 enum { MEASURE_UNITS, PACK_UNITS, SEARCH, ADD_ROWS, TAKE_RESIDUALS, PASS_COUNT };
-enum { UNITS, STEPS, PANELS, GAINS, LOWS, HIGHS, BUFFER_COUNT };
+enum { UNITS, RUNS, PANELS, SAMPLE, GAINS, LOWS, HIGHS, SAMPLE_MATCHES, BUFFER_COUNT };
 
 typedef struct sparse_engine {
     lam_engine base;
     lam_engine_desc desc;
     lam_gpu *gpu;
     uint32_t units, features;
-    uint32_t lanes, octets, panels; /* a panel has `octets` of 8 units, each for one of the lanes */
+    uint32_t strips, panels; /* a panel has so many strips of units */
+    uint32_t bands;          /* of units, which get their rows in turn */
     float scale;
     lam_kernel *kernels[PASS_COUNT];
     lam_buffer *buffers[BUFFER_COUNT];
     lam_sparse_chunks chunks;
     lam_vulkan_smoother *smoother;
 
-    SparseMatch *matches;     /* of all the rows */
+    SparseMatch *matches; /* of all the rows */
+    SparseMatch *sample_matches;
     double (*unit_totals)[2]; /* per unit, its rows' weight and their distances */
     float *unit_values;       /* one of those, on its way to the device */
 } sparse_engine;
@@ -52,30 +56,54 @@ static void pack_units(const sparse_engine *engine)
         engine->gpu, engine->kernels[PACK_UNITS],
         &(lam_dispatch_desc){
             .reads = {codebook, whole(engine->buffers[UNITS])},
-            .writes = {whole(engine->buffers[STEPS]), whole(engine->buffers[PANELS])},
+            .writes = {whole(engine->buffers[RUNS]), whole(engine->buffers[PANELS])},
             .params = &params,
             .groups = engine->panels * lam_divide_up(engine->features, SPARSE_TILE_FEATURES),
             .bytes = 2.5 * bytes});
 }
 
-static void search_chunk(const sparse_engine *engine, const lam_sparse_slot *slot)
+static void search_panels(const sparse_engine *engine, const lam_sparse_slot *slot,
+                          SparseParams params, lam_buffer *matches)
 {
     lam_buffer *const *buffers = engine->buffers;
-    SparseParams params = {.scale = engine->scale, .count = slot->rows};
-    const double terms = (double)(slot->entries + slot->rows) * engine->octets * 8;
+    const double terms = ((double)slot->entries / slot->rows + 1) * params.count * engine->strips *
+                         SPARSE_STRIP_UNITS;
+    params.scale = engine->scale;
     for (; params.panel < engine->panels; params.panel++)
         lam_dispatch(engine->gpu, engine->kernels[SEARCH],
                      &(lam_dispatch_desc){.reads = {whole(slot->starts), whole(slot->indices),
-                                                    whole(slot->values), whole(buffers[STEPS]),
+                                                    whole(slot->values), whole(buffers[RUNS]),
                                                     whole(buffers[PANELS]), whole(buffers[UNITS]),
+                                                    whole(buffers[SAMPLE]),
                                                     lam_block_slice(engine->desc.codebook)},
-                                          .writes = {whole(slot->matches)},
+                                          .writes = {whole(matches)},
                                           .params = &params,
-                                          .groups = slot->rows,
+                                          .groups = params.count,
                                           .flops = 2 * terms,
-                                          .bytes = 2 * terms});
+                                          .bytes = terms});
+}
+
+static void search_chunk(const sparse_engine *engine, const lam_sparse_slot *slot,
+                         SparseParams params)
+{
+    params.count = slot->rows;
+    search_panels(engine, slot, params, slot->matches);
     lam_download(engine->gpu, engine->matches + slot->first_row,
                  (lam_slice){slot->matches, 0, SparseMatches_SIZE(slot->rows)});
+}
+
+/* Searches the sample's rows in this chunk, from `first` on, exactly. Returns where they end. */
+static uint32_t search_sample(const sparse_engine *engine, const lam_sparse_slot *slot,
+                              uint32_t first)
+{
+    const lam_engine_desc *desc = &engine->desc;
+    uint32_t end = first;
+    while (end < desc->sample_count && desc->sample[end] < slot->first_row + slot->rows)
+        end++;
+    const SparseParams params = {
+        .count = end - first, .first = first, .is_sample = true, .keeps_seconds = true};
+    search_panels(engine, slot, params, engine->buffers[SAMPLE_MATCHES]);
+    return end;
 }
 
 static void add_chunk(const sparse_engine *engine, const lam_sparse_slot *slot)
@@ -88,28 +116,13 @@ static void add_chunk(const sparse_engine *engine, const lam_sparse_slot *slot)
                       whole(slot->weights), whole(slot->matches), whole(engine->buffers[GAINS])},
             .writes = {whole(engine->buffers[LOWS]), whole(engine->buffers[HIGHS])},
             .params = &params,
-            .items = (uint64_t)slot->rows * SPARSE_ROW_LANES,
+            .groups = lam_divide_up(slot->rows, SPARSE_BLOCK_ROWS) * engine->bands,
             .bytes = 72.0 * (double)slot->entries});
 }
 
-/* Fills `matches`. The last chunk is still being added when this returns. */
-static bool search_chunks(sparse_engine *engine, bool adds, lam_error *err)
-{
-    pack_units(engine);
-    for (size_t chunk = 0; chunk < engine->chunks.count; chunk++) {
-        const lam_sparse_slot *slot = lam_sparse_chunk_load(&engine->chunks, chunk);
-        search_chunk(engine, slot);
-        lam_gpu_submit(engine->gpu);
-        if (adds)
-            add_chunk(engine, slot);
-    }
-    return lam_gpu_await_downloads(engine->gpu, err);
-}
-
 /* A row whose squares overflow finds no unit, and its distance then tells the caller. */
-static lam_winner winner_of(const sparse_engine *engine, uint64_t row)
+static lam_winner winner_of(const sparse_engine *engine, const SparseMatch *match)
 {
-    const SparseMatch *match = &engine->matches[row];
     if (match->units[0] == LAM_NO_UNIT)
         return (lam_winner){0, LAM_NO_UNIT, INFINITY};
     const float distance = engine->desc.distance == LAM_COSINE
@@ -130,23 +143,55 @@ static void upload_totals(const sparse_engine *engine, const char *field, size_t
 }
 
 /* The few sums per unit are left to the host, which has the winners anyway. */
-static void tally_winners(const sparse_engine *engine, lam_epoch *epoch)
+static void tally_chunk(const sparse_engine *engine, size_t chunk)
 {
-    const lam_engine_desc *desc = &engine->desc;
-    memset(engine->unit_totals, 0, engine->units * sizeof *engine->unit_totals);
-    for (uint64_t row = 0; row < desc->rows.count; row++) {
-        const lam_winner winner = winner_of(engine, row);
-        const double weight = lam_batch_weight(&desc->rows, row);
+    const uint64_t *firsts = engine->chunks.firsts;
+    for (uint64_t row = firsts[chunk]; row < firsts[chunk + 1]; row++) {
+        const lam_winner winner = winner_of(engine, &engine->matches[row]);
+        const double weight = lam_batch_weight(&engine->desc.rows, row);
         engine->unit_totals[winner.unit][0] += weight;
         engine->unit_totals[winner.unit][1] += weight * winner.distance;
     }
+}
+
+/* The host tallies each chunk while the device takes the next. */
+static bool sum_chunks(sparse_engine *engine, lam_error *err)
+{
+    const size_t count = engine->chunks.count;
+    const SparseParams training = {.tolerance = engine->desc.allow_half ? LAM_TOLERANCE : 0};
+    uint32_t sampled = 0;
+    memset(engine->unit_totals, 0, engine->units * sizeof *engine->unit_totals);
+    for (size_t chunk = 0; chunk <= count; chunk++) {
+        const lam_sparse_slot *slot =
+            chunk < count ? lam_sparse_chunk_load(&engine->chunks, chunk) : NULL;
+        if (!lam_gpu_await_downloads(engine->gpu, err))
+            return false;
+        if (slot) {
+            sampled = search_sample(engine, slot, sampled);
+            search_chunk(engine, slot, training);
+            if (chunk == count - 1 && sampled > 0)
+                lam_download(engine->gpu, engine->sample_matches,
+                             whole(engine->buffers[SAMPLE_MATCHES]));
+            lam_gpu_submit(engine->gpu);
+            add_chunk(engine, slot);
+            lam_gpu_submit(engine->gpu);
+        }
+        if (chunk > 0)
+            tally_chunk(engine, chunk - 1);
+    }
+    return true;
+}
+
+static void report_totals(const sparse_engine *engine, lam_epoch *epoch)
+{
+    const lam_engine_desc *desc = &engine->desc;
     *epoch = (lam_epoch){.sample = epoch->sample};
     for (uint32_t unit = 0; unit < engine->units; unit++) {
         epoch->rows += engine->unit_totals[unit][0];
         epoch->distance += engine->unit_totals[unit][1];
     }
     for (uint32_t i = 0; i < desc->sample_count; i++)
-        epoch->sample[i] = winner_of(engine, desc->sample[i]);
+        epoch->sample[i] = winner_of(engine, &engine->sample_matches[i]);
     upload_totals(engine, "counts", 0);
     upload_totals(engine, "rows", 0);
     upload_totals(engine, "distances", 1);
@@ -168,9 +213,10 @@ static bool sum(lam_engine *base, const lam_neighborhood *then_smooth, lam_epoch
     const uint64_t weights = (uint64_t)engine->units * engine->features;
     lam_fill(engine->gpu, whole(buffers[LOWS]), 0);
     lam_fill(engine->gpu, whole(buffers[HIGHS]), 0);
-    if (!search_chunks(engine, true, err))
+    pack_units(engine);
+    if (!sum_chunks(engine, err))
         return false;
-    tally_winners(engine, epoch);
+    report_totals(engine, epoch);
     lam_dispatch(engine->gpu, engine->kernels[TAKE_RESIDUALS],
                  &(lam_dispatch_desc){.reads = {whole(buffers[LOWS]), whole(buffers[HIGHS]),
                                                 whole(buffers[GAINS]),
@@ -185,10 +231,16 @@ static bool sum(lam_engine *base, const lam_neighborhood *then_smooth, lam_epoch
 static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
 {
     sparse_engine *engine = (sparse_engine *)base;
-    if (!search_chunks(engine, false, err))
+    pack_units(engine);
+    for (size_t chunk = 0; chunk < engine->chunks.count; chunk++) {
+        search_chunk(engine, lam_sparse_chunk_load(&engine->chunks, chunk),
+                     (SparseParams){.keeps_seconds = true});
+        lam_gpu_submit(engine->gpu);
+    }
+    if (!lam_gpu_await_downloads(engine->gpu, err))
         return false;
     for (uint64_t row = 0; row < engine->desc.rows.count; row++)
-        winners[row] = winner_of(engine, row);
+        winners[row] = winner_of(engine, &engine->matches[row]);
     return true;
 }
 
@@ -206,6 +258,7 @@ static void destroy(lam_engine *base)
     for (size_t i = 0; i < BUFFER_COUNT; i++)
         lam_buffer_destroy(&engine->buffers[i]);
     free(engine->matches);
+    free(engine->sample_matches);
     free(engine->unit_totals);
     free(engine->unit_values);
     free(engine);
@@ -255,15 +308,45 @@ static bool upload_gains(const sparse_engine *engine, lam_error *err)
     return ok;
 }
 
-static bool check_row_lengths(const sparse_engine *engine, lam_error *err)
+static bool upload_sample(sparse_engine *engine, lam_error *err)
+{
+    const lam_engine_desc *desc = &engine->desc;
+    engine->sample_matches = lam_alloc(desc->sample_count, sizeof *engine->sample_matches, err);
+    uint32_t *rows =
+        engine->sample_matches ? lam_alloc(desc->sample_count, sizeof *rows, err) : NULL;
+    if (!rows)
+        return false;
+    const uint64_t *first = engine->chunks.firsts;
+    for (uint32_t i = 0; i < desc->sample_count; i++) {
+        while (first[1] <= desc->sample[i])
+            first++;
+        rows[i] = (uint32_t)(desc->sample[i] - *first);
+    }
+    if (desc->sample_count > 0)
+        lam_upload(engine->gpu, whole(engine->buffers[SAMPLE]), rows);
+    free(rows);
+    return true;
+}
+
+static bool choose_shapes(sparse_engine *engine, lam_error *err)
 {
     const lam_batch *rows = &engine->desc.rows;
-    for (uint64_t row = 0; lam_gpu_describe(engine->gpu)->software && row < rows->count; row++)
-        if (lam_csr_entries(rows->sparse, row, 1) > LAM_MAX_SOFTWARE_ENTRIES)
+    uint32_t most_strips = MAX_STRIPS;
+    for (uint64_t row = 0; lam_gpu_describe(engine->gpu)->software && row < rows->count; row++) {
+        const uint64_t entries = lam_csr_entries(rows->sparse, row, 1);
+        most_strips = entries > MAX_WIDE_PANEL_ENTRIES ? NARROW_PANEL_STRIPS : most_strips;
+        if (entries > LAM_MAX_SOFTWARE_ENTRIES)
             return lam_fail(err, LAM_E_LIMIT,
                             "a software Vulkan device takes sparse rows of at most %d entries, and "
                             "row %" PRIu64 " has more; choose the device 'cpu'",
                             LAM_MAX_SOFTWARE_ENTRIES, row);
+    }
+    const uint64_t strips = lam_divide_up(engine->units, SPARSE_STRIP_UNITS);
+    engine->panels = (uint32_t)lam_divide_up(strips, most_strips);
+    engine->strips = (uint32_t)lam_divide_up(strips, engine->panels);
+    const uint64_t weights = (uint64_t)engine->units * engine->features;
+    const uint64_t sum_bytes = SparseLows_SIZE(weights) + SparseHighs_SIZE(weights);
+    engine->bands = (uint32_t)LAM_MIN(lam_divide_up(sum_bytes, BAND_BYTES), MAX_BANDS);
     return true;
 }
 
@@ -272,10 +355,13 @@ static bool create_buffers(sparse_engine *engine, lam_error *err)
     const lam_gpu_info *device = lam_gpu_describe(engine->gpu);
     const uint64_t runs = (uint64_t)engine->panels * engine->features;
     const uint64_t weights = (uint64_t)engine->units * engine->features;
+    const uint64_t sampled = LAM_MAX(engine->desc.sample_count, 1);
     const lam_buffer_desc buffers[BUFFER_COUNT] = {
         [UNITS] = {"SparseUnits", SparseUnits_SIZE(engine->units)},
-        [STEPS] = {"SparseSteps", SparseSteps_SIZE(runs)},
-        [PANELS] = {"SparsePanels", SparsePanels_SIZE(runs * engine->octets)},
+        [RUNS] = {"SparseRuns", SparseRuns_SIZE(runs)},
+        [PANELS] = {"SparsePanels", SparsePanels_SIZE(2 * runs * engine->strips)},
+        [SAMPLE] = {"SparseSample", SparseSample_SIZE(sampled)},
+        [SAMPLE_MATCHES] = {"SparseMatches", SparseMatches_SIZE(sampled)},
         [GAINS] = {"SparseGains", SparseGains_SIZE(engine->features)},
         [LOWS] = {"SparseLows", SparseLows_SIZE(weights)},
         [HIGHS] = {"SparseHighs", SparseHighs_SIZE(weights)},
@@ -303,10 +389,10 @@ static bool load_kernels(sparse_engine *engine, lam_error *err)
                            .writes = {"SparseUnits"}},
         [PACK_UNITS] = {.shader = "som/sparse/pack_units.comp",
                         .reads = {"SomCodebook", "SparseUnits"},
-                        .writes = {"SparseSteps", "SparsePanels"}},
+                        .writes = {"SparseRuns", "SparsePanels"}},
         [SEARCH] = {.shader = "som/sparse/search.comp",
-                    .reads = {"SparseStarts", "SparseIndices", "SparseValues", "SparseSteps",
-                              "SparsePanels", "SparseUnits", "SomCodebook"},
+                    .reads = {"SparseStarts", "SparseIndices", "SparseValues", "SparseRuns",
+                              "SparsePanels", "SparseUnits", "SparseSample", "SomCodebook"},
                     .writes = {"SparseMatches"}},
         [ADD_ROWS] = {.shader = "som/sparse/add_rows.comp",
                       .reads = {"SparseStarts", "SparseIndices", "SparseValues", "SparseWeights",
@@ -318,8 +404,8 @@ static bool load_kernels(sparse_engine *engine, lam_error *err)
     };
     const lg_constant defines[] = {{"COSINE", engine->desc.distance == LAM_COSINE},
                                    {"WEIGHTED", engine->desc.rows.weights != NULL},
-                                   {"LANES", engine->lanes},
-                                   {"OCTETS", engine->octets}};
+                                   {"STRIPS", engine->strips},
+                                   {"BANDS", engine->bands}};
     lg_schema *schema = NULL;
     bool ok = lam_schema_load("som/sparse/passes.yaml", NULL, &schema, err);
     for (size_t pass = 0; ok && pass < (engine->desc.sums ? PASS_COUNT : ADD_ROWS); pass++) {
@@ -337,20 +423,15 @@ static bool load_kernels(sparse_engine *engine, lam_error *err)
 static bool build(sparse_engine *engine, lam_error *err)
 {
     const lam_engine_desc *desc = &engine->desc;
-    const uint64_t octets = lam_divide_up(engine->units, 8);
-    engine->panels = (uint32_t)lam_divide_up(octets, MAX_LANES);
-    engine->octets = (uint32_t)lam_divide_up(octets, engine->panels);
-    for (engine->lanes = MIN_LANES; engine->lanes < engine->octets;)
-        engine->lanes *= 2;
     engine->matches = lam_alloc(desc->rows.count, sizeof *engine->matches, err);
     engine->unit_totals = lam_alloc(engine->units, sizeof *engine->unit_totals, err);
     engine->unit_values = lam_alloc(engine->units, sizeof *engine->unit_values, err);
     if (!engine->matches || !engine->unit_totals || !engine->unit_values ||
-        !check_row_lengths(engine, err) || !create_buffers(engine, err) ||
-        !load_kernels(engine, err) ||
+        !choose_shapes(engine, err) || !create_buffers(engine, err) || !load_kernels(engine, err) ||
         (desc->sums && !(lam_vulkan_smoother_create(desc, &engine->smoother, err) &&
                          upload_gains(engine, err))) ||
-        !lam_sparse_chunks_create(&engine->chunks, desc->sums != NULL, err))
+        !lam_sparse_chunks_create(&engine->chunks, desc->sums != NULL, err) ||
+        !upload_sample(engine, err))
         return false;
     for (size_t chunk = 0; chunk < LAM_MIN(engine->chunks.count, engine->chunks.slot_count);
          chunk++)

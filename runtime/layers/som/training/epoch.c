@@ -23,6 +23,7 @@ enum {
     SEEN_REACH,
     SEEN_PAUSE,
     SEEN_PATIENCE,
+    SEEN_SINGLE,
     SEEN_COUNT
 };
 
@@ -206,7 +207,8 @@ static lam_steering kept_steering(const lam_map *map)
     return (lam_steering){
         .reach = (int32_t)json_integer_value(json_object_get(kept, "reach")),
         .probes = {.pause = (uint32_t)json_integer_value(json_object_get(kept, "pause")),
-                   .patience = (uint32_t)json_integer_value(json_object_get(kept, "patience"))}};
+                   .patience = (uint32_t)json_integer_value(json_object_get(kept, "patience"))},
+        .is_single = json_is_true(json_object_get(kept, "single"))};
 }
 
 /* A checkpoint has room for one steering, so all the processes go on with their mean. */
@@ -217,12 +219,13 @@ static void keep_steering(lam_map *map, const double seen[SEEN_COUNT])
     const json_int_t reach = (json_int_t)ceil(seen[SEEN_REACH] / count);
     const json_int_t pause = (json_int_t)ceil(seen[SEEN_PAUSE] / count);
     const json_int_t patience = (json_int_t)ceil(seen[SEEN_PATIENCE] / count);
-    if (reach == 0 && pause == 0 && patience == 0)
+    json_t *single = seen[SEEN_SINGLE] > 0 ? json_true() : NULL;
+    if (reach == 0 && pause == 0 && patience == 0 && !single)
         json_object_del(map->stage.facts, "probes");
     else
-        lam_model_put(
-            model, map->stage.facts, "probes",
-            json_pack("{s:I, s:I, s:I}", "reach", reach, "pause", pause, "patience", patience));
+        lam_model_put(model, map->stage.facts, "probes",
+                      json_pack("{s:I, s:I, s:I, s:o*}", "reach", reach, "pause", pause, "patience",
+                                patience, "single", single));
 }
 
 static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
@@ -238,6 +241,7 @@ static bool run_batch(lam_map *map, double seen[SEEN_COUNT], lam_error *err)
     seen[SEEN_REACH] = epoch.steering.reach;
     seen[SEEN_PAUSE] = epoch.steering.probes.pause;
     seen[SEEN_PATIENCE] = epoch.steering.probes.patience;
+    seen[SEEN_SINGLE] = epoch.steering.is_single;
     lam_map_forget_order(map);
     map->has_order = epoch.has_order;
     map->som->has_new_sums = true;

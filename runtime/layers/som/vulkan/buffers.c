@@ -88,8 +88,8 @@ static void size_halves(const lam_map_plan *plan, uint64_t rows, uint64_t *eleme
     elements[BUFFER_UNIT_SKETCHES] = (uint64_t)plan->units * MAP_SKETCH_FEATURES / 8;
 }
 
-/* In each step an invocation has at most a whole line of halves, and then its share of the biases.
- */
+/* At most. Only the shader knows how many elements of a matrix each invocation holds: in a step, up
+ * to a whole line of halves, and then its share of the biases. */
 static uint64_t count_tile_parts(const lam_vulkan_engine *engine)
 {
     const lam_map_plan *plan = &engine->plan;
@@ -144,12 +144,12 @@ static footprint footprint_for(const lam_vulkan_engine *engine, uint64_t chunk_r
     size_search(&engine->plan, chunk_rows, elements);
     if (lam_map_plan_has_halves(&engine->plan))
         size_halves(&engine->plan, chunk_rows, elements);
-    if (lam_map_plan_has_tiles(&engine->plan))
-        elements[BUFFER_UNIT_TILES] = count_tile_parts(engine);
     if (engine->desc.sums || lam_map_plan_has_bounds(&engine->plan))
         size_sort(&engine->plan, chunk_rows, elements);
     if (engine->desc.sums)
         size_sums(engine, chunk_rows, elements);
+    if (lam_map_plan_has_tiles(&engine->plan))
+        elements[BUFFER_PARTIALS] = LAM_MAX(elements[BUFFER_PARTIALS], count_tile_parts(engine));
 
     footprint need = {0};
     for (lam_map_buffer buffer = BUFFER_ROWS; buffer < BUFFER_ENGINE_END; buffer++) {
@@ -256,6 +256,8 @@ lam_slice lam_map_slice(const lam_vulkan_engine *engine, lam_map_buffer buffer)
         buffer = BUFFER_UNIT_HALVES;
     if (buffer == BUFFER_BOUNDS || buffer == BUFFER_SQUARES)
         buffer = BUFFER_MATCHES;
+    if (buffer == BUFFER_UNIT_TILES)
+        buffer = BUFFER_PARTIALS;
     return (lam_slice){.buffer = buffer < BUFFER_SLOT_END ? engine->slot->buffers[buffer]
                                                           : engine->buffers[buffer]};
 }

@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "base/threads.h"
+#include "data/formats/reader.h"
 #include "layers/som/missing.h"
 #include "layers/som/native/kernels.h"
 #include "layers/som/vulkan/state.h"
@@ -43,10 +44,11 @@ bool lam_map_extremes_check(lam_vulkan_engine *engine, lam_error *err)
         return true;
     const double length = scaled_length(engine, rows->values + first_long * rows->features);
     return lam_fail(err, LAM_E_LIMIT,
-                    "training row %" PRIu64 " is %s times as long as the others are spread, which "
+                    "training " LAM_ROW_INDEX
+                    " is %s times as long as the others are spread, which "
                     "is too long for `cosine` on a Vulkan device; list its fill value in "
                     "`data.missing`, set `data.normalize: unit`, or use `--device cpu`",
-                    first_long + 1, lam_number_format(length, 1).text);
+                    first_long, lam_number_format(length, 1).text);
 }
 
 void lam_map_extremes_lengthen(const lam_vulkan_engine *engine, float *rows, uint32_t count)

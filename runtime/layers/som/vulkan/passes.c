@@ -61,6 +61,11 @@ static bool searches_wide(const lam_vulkan_engine *engine)
     return filters(engine) || lam_map_plan_uses(&engine->plan, &lam_wide_scorer, NULL);
 }
 
+static bool searches_half(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, &lam_half_direct_scorer, NULL);
+}
+
 static bool searches_narrow(const lam_vulkan_engine *engine)
 {
     return lam_map_plan_has_tiles(&engine->plan);
@@ -86,6 +91,16 @@ static bool probes_direct(const lam_vulkan_engine *engine)
     return lam_map_plan_uses(&engine->plan, &lam_direct_scorer, &lam_probe_pruner);
 }
 
+static bool probes_half(const lam_vulkan_engine *engine)
+{
+    return lam_map_plan_uses(&engine->plan, &lam_half_direct_scorer, &lam_probe_pruner);
+}
+
+static bool bounds_direct(const lam_vulkan_engine *engine)
+{
+    return probes_direct(engine) || probes_half(engine);
+}
+
 static bool probes_narrow(const lam_vulkan_engine *engine)
 {
     return lam_map_plan_uses(&engine->plan, &lam_narrow_scorer, &lam_probe_pruner);
@@ -109,11 +124,13 @@ static const pass_desc passes[PASS_COUNT] = {
     [PASS_PAD_UNITS] = {"som/pad.comp", always,
         {AS(CODEBOOK, ROWS)}, {IN(UNITS)}},
     [PASS_SEARCH_DIRECT] = {"som/search_direct.comp", always,
-        {IN(ROWS), IN(UNITS), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
+        {IN(ROWS), IN(UNITS), IN(ROW_GAINS), IN(UNIT_GAINS), IN(ORDER), IN(SURVIVORS)},
+        {IN(FOUND)}},
     [PASS_MERGE] = {"som/merge.comp", always,
         {IN(FOUND), IN(ORDER)}, {IN(WINNERS), IN(MATCHES), IN(BOUNDS)}},
     [PASS_SEARCH_SAMPLE] = {"som/search_direct.comp", sums,
-        {IN(ROWS), IN(UNITS), IN(SAMPLE), IN(SURVIVORS)}, {IN(FOUND)}},
+        {IN(ROWS), IN(UNITS), IN(ROW_GAINS), IN(UNIT_GAINS), IN(SAMPLE), IN(SURVIVORS)},
+        {IN(FOUND)}},
     [PASS_MERGE_SAMPLE] = {"som/merge.comp", sums,
         {IN(FOUND), IN(SAMPLE)}, {IN(WINNERS), IN(SAMPLE_MATCHES), IN(BOUNDS)}},
 
@@ -128,16 +145,21 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(ROW_SKETCHES), IN(UNIT_TILES)}, {IN(WINNERS)}},
     [PASS_SEARCH_WIDE] = {"som/search_wide.comp", searches_wide,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
+    [PASS_SEARCH_HALF] = {"som/search_half.comp", searches_half,
+        {IN(ROW_HALVES), IN(UNIT_HALVES), IN(ORDER), IN(SURVIVORS)}, {IN(FOUND)}},
     [PASS_AUDIT] = {"som/audit.comp", approximates,
         {IN(ROWS), IN(UNITS), IN(SAMPLE), IN(WINNERS), IN(ROW_NORMS), IN(UNIT_NORMS)},
         {IN(AUDIT), IN(STATUS)}},
 
     [PASS_SLACK] = {"som/slack.comp", probes,
         {AS(CODEBOOK, ROWS), IN(UNITS)}, {IN(SLACKS)}},
-    [PASS_BOUND_DIRECT] = {"som/bound_direct.comp", probes_direct,
+    [PASS_BOUND_DIRECT] = {"som/bound_direct.comp", bounds_direct,
         {IN(ROWS), IN(UNITS), IN(ORDER)}, {IN(BOUNDS)}},
     [PASS_MARK_DIRECT] = {"som/mark_direct.comp", probes_direct,
-        {IN(ROWS), IN(UNITS), IN(SLACKS), IN(ORDER), IN(BOUNDS)}, {IN(SURVIVORS)}},
+        {IN(ROWS), IN(UNITS), IN(ROW_GAINS), IN(UNIT_GAINS), IN(SLACKS), IN(ORDER), IN(BOUNDS)},
+        {IN(SURVIVORS)}},
+    [PASS_MARK_HALF] = {"som/mark_half.comp", probes_half,
+        {IN(ROW_HALVES), IN(UNIT_HALVES), IN(SLACKS), IN(ORDER), IN(BOUNDS)}, {IN(SURVIVORS)}},
     [PASS_MARK_WIDE] = {"som/mark_wide.comp", probes_wide,
         {IN(ROW_HALVES), IN(UNIT_HALVES), IN(UNIT_NORMS), IN(SLACKS), IN(ORDER), IN(BOUNDS)},
         {IN(SURVIVORS)}},
@@ -237,6 +259,7 @@ static void define_shapes(const lam_vulkan_engine *engine, const pass_desc *pass
         {"DIGITS", (int64_t)1 << plan->digit_bits},
         {"SCAN_WORKGROUP", plan->scan_workgroup},
         {"MEASURES", lam_map_plan_measures(plan)},
+        {"KNOWS_LENGTHS", lam_map_plan_has_halves(plan)},
         {"SUM_LANES", plan->sum_lanes},
         {"SUM_TEAMS", plan->sum_teams},
         {"CENTRED", pass->is_needed == centres}, /* see smooth.glsl */

@@ -97,8 +97,14 @@ static lam_narrow_shape choose_narrow_shape(uint32_t depth, const lam_gpu_info *
 static void choose_half_scorers(lam_map_plan *plan, const lam_engine_desc *desc,
                                 const lam_gpu_info *device)
 {
-    bool is_product = desc->distance == LAM_EUCLIDEAN ||
-                      (desc->distance == LAM_COSINE && !desc->rows.has_missing);
+    if (desc->distance == LAM_MANHATTAN || desc->distance == LAM_CHEBYSHEV) {
+        /* A software device gains nothing, so it takes them only with its emulated matrices. */
+        const bool gains = !device->software || device->matrices != LAM_MATRIX_NONE;
+        if (device->float16 && gains && !plan->is_paired)
+            plan->dense_half = plan->probed_half = &lam_half_direct_scorer;
+        return;
+    }
+    bool is_product = desc->distance == LAM_EUCLIDEAN || !desc->rows.has_missing;
     if (!is_product || device->matrices == LAM_MATRIX_NONE || !device->subgroup_operations ||
         device->shared_bytes < 32 << 10 || device->subgroup_size > MAX_SUBGROUP ||
         device->workgroup_invocations < 4 * device->subgroup_size)

@@ -29,7 +29,7 @@ struct lam_map_plan {
     uint32_t depth;         /* of the product in half precision */
     uint32_t walks;         /* over the features, for one direct distance */
 
-    /* What the matrix units offer for all the units, and for a few patches; or NULL. */
+    /* What half precision offers for all the units, and for a few patches; or NULL. */
     const lam_scorer *dense_half, *probed_half;
     lam_search searches[LAM_MAX_SEARCHES]; /* the last is exact and has no pruner */
     uint32_t search_count;

@@ -2,9 +2,7 @@
 
 #include "base/memory.h"
 
-/* How much farther than the true winners those of an approximate search may be, on average. */
-#define TOLERANCE 1e-4
-/* Shares of that. A miss costs a whole attempt, so the reach grows well before one. */
+/* Shares of the tolerance. A miss costs a whole attempt, so the reach grows well before one. */
 #define LOSS_TO_WIDEN_FAST 0.6
 #define LOSS_TO_WIDEN 0.3
 #define LOSS_TO_NARROW 0.1
@@ -38,6 +36,11 @@ static double cost_of(const lam_map_plan *plan, lam_search search, double share)
         return search.scorer->cost(plan, plan->units);
     return search.pruner->cost(plan, search.scorer) +
            search.scorer->cost(plan, GATHER_PENALTY * share * plan->units);
+}
+
+static double hoped_cost(const lam_map_plan *plan, lam_search search, double most_share)
+{
+    return cost_of(plan, search, LAM_MIN(search.pruner->hoped_share, most_share));
 }
 
 /* Over a search of the same precision with no pruner. */
@@ -95,18 +98,22 @@ void lam_planner_list(lam_map_plan *plan, const lam_engine_desc *desc)
     const lam_scorer *half = plan->dense_half;
     half = half && half_pays(plan, half) ? half : NULL;
     const lam_scorer *first = half && may_approximate ? half : &lam_direct_scorer;
-    /* No margin is proven for missing values. */
+    /* A margin is proven only for products, and not with missing values. */
+    const bool is_product = half != &lam_half_direct_scorer;
     const lam_pruner *bounder = NULL;
-    if (half && !desc->rows.has_missing)
+    if (half && is_product && !desc->rows.has_missing)
         bounder = half == &lam_wide_scorer ? &lam_filter_pruner : &lam_screen_pruner;
     /* Sketches take memory, which a search that is only a fallback is not worth. */
     const bool sketches = desc->sums && half == &lam_wide_scorer && plan->is_plain &&
                           plan->features <= MAX_SKETCHED_FEATURES && !first->is_half;
+    const bool may_probe = may_approximate && plan->patches <= MAX_PROBES;
 
-    if (may_approximate && plan->patches <= MAX_PROBES)
-        list(plan, first->is_half ? plan->probed_half : first, &lam_probe_pruner);
+    if (first->is_half && may_probe)
+        list(plan, plan->probed_half, &lam_probe_pruner);
     if (first->is_half)
         list(plan, first, &lam_no_pruner);
+    if (may_probe && !(first->is_half && is_product))
+        list(plan, &lam_direct_scorer, &lam_probe_pruner);
     if (sketches)
         list(plan, &lam_direct_scorer, &lam_screen_pruner);
     choose_last_search(plan, desc, (lam_search){&lam_direct_scorer, bounder});
@@ -128,7 +135,16 @@ static bool is_open(lam_planner *planner, lam_search search)
 {
     const lam_backoff *backoff = backoff_of(planner, search.pruner);
     return (!planner->has_given_up || lam_search_is_exact(search)) &&
+           !(planner->steering.is_single && search.scorer->is_half) &&
            (!backoff || backoff->pause == 0);
+}
+
+/* The first that is open, of those that the plan lists from `search` on. */
+static const lam_search *first_open(lam_planner *planner, const lam_search *search)
+{
+    while (!is_open(planner, *search))
+        search++;
+    return search;
 }
 
 void lam_planner_forget_share(lam_planner *planner)
@@ -139,9 +155,7 @@ void lam_planner_forget_share(lam_planner *planner)
 
 void lam_planner_choose(lam_planner *planner, const lam_map_plan *plan)
 {
-    const lam_search *search = plan->searches;
-    while (!is_open(planner, *search))
-        search++;
+    const lam_search *search = first_open(planner, plan->searches);
     if (search->pruner != planner->search.pruner || planner->misses > 0)
         lam_planner_forget_share(planner);
     planner->search = *search;
@@ -156,22 +170,30 @@ static void back_off(lam_planner *planner, const lam_pruner *pruner)
     backoff->pause = backoff->patience;
 }
 
+/* Whether an epoch would hardly be quicker with half of this share. */
+static bool is_cheap(const lam_map_plan *plan, lam_search search, double share)
+{
+    const double sums = LAM_BYTE_COST * 4 * plan->features;
+    return sums + cost_of(plan, search, share) <=
+           LEAST_GAIN * (sums + cost_of(plan, search, share / 2));
+}
+
 /* A narrower reach risks a miss, so it is only tried where the patches take much of the time. */
 static int32_t steps_to_narrow(const lam_planner *planner, const lam_map_plan *plan,
                                lam_findings findings)
 {
     const lam_search search = planner->search;
     const double share = findings.share;
-    if (cost_of(plan, search, share) <= LEAST_GAIN * cost_of(plan, search, share / 2))
+    if (is_cheap(plan, search, share))
         return 0;
     const double unseen = gain_of(plan, search, share) >= 1 ? ROW_LOSS / findings.rows : 0;
-    const double loss = (findings.loss + unseen) / TOLERANCE;
+    const double loss = (findings.loss + unseen) / LAM_TOLERANCE;
     return (loss < LOSS_TO_NARROW) + (loss < LOSS_TO_NARROW_FAST);
 }
 
 static void steer_reach(lam_planner *planner, const lam_map_plan *plan, lam_findings findings)
 {
-    const double loss = findings.loss / TOLERANCE;
+    const double loss = findings.loss / LAM_TOLERANCE;
     int64_t reach = planner->steering.reach;
     if (!(loss <= 1))
         reach += REACH_AFTER_MISS;
@@ -182,13 +204,32 @@ static void steer_reach(lam_planner *planner, const lam_map_plan *plan, lam_find
     planner->steering.reach = (int32_t)LAM_MAX(LAM_MIN(reach, MOST_REACH), LEAST_REACH);
 }
 
+/* Where the plan has probes in single precision, they start afresh. */
+static void leave_half_precision(lam_planner *planner, const lam_map_plan *plan)
+{
+    if (!lam_map_plan_uses(plan, &lam_direct_scorer, &lam_probe_pruner)) {
+        planner->has_given_up = true;
+        return;
+    }
+    planner->steering = (lam_steering){.is_single = true};
+    planner->misses = 0;
+    lam_planner_forget_share(planner);
+}
+
 bool lam_planner_learn(lam_planner *planner, const lam_map_plan *plan, lam_findings findings)
 {
     const lam_search search = planner->search;
+    findings.overflowed &= search.scorer->is_half;
     const bool holds =
-        lam_search_is_exact(search) || (!findings.overflowed && findings.loss <= TOLERANCE);
+        lam_search_is_exact(search) || (!findings.overflowed && findings.loss <= LAM_TOLERANCE);
     planner->misses = holds ? 0 : planner->misses + 1;
-    planner->has_given_up |= !holds && (search.pruner->is_exact || findings.overflowed);
+    if (!holds && (search.pruner->is_exact || findings.overflowed)) {
+        leave_half_precision(planner, plan);
+        return false;
+    }
+    /* The search that would take its place. A later pruner leaves no more than an earlier one. */
+    const lam_search rival = *first_open(planner, first_open(planner, plan->searches) +
+                                                      (search.pruner != &lam_no_pruner));
     if (holds) {
         planner->screen.pause -= planner->screen.pause > 0;
         planner->filter.pause -= planner->filter.pause > 0;
@@ -201,8 +242,9 @@ bool lam_planner_learn(lam_planner *planner, const lam_map_plan *plan, lam_findi
     planner->has_share = true;
     if (!search.pruner->is_exact)
         steer_reach(planner, plan, findings);
-    const bool pays = pruning_of(plan, search.pruner) == LAM_PRUNE_ALWAYS ||
-                      gain_of(plan, search, findings.share) >= 1;
+    const bool pays =
+        pruning_of(plan, search.pruner) == LAM_PRUNE_ALWAYS ||
+        cost_of(plan, search, findings.share) <= hoped_cost(plan, rival, findings.share);
     if (!pays || planner->misses >= MOST_MISSES)
         back_off(planner, search.pruner);
     else if (holds)

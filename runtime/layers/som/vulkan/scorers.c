@@ -1,4 +1,4 @@
-/* Compares rows with units: by direct differences, or in half precision on matrix units. */
+/* Compares rows with units: by direct differences, or as products on matrix units. */
 #include "layers/som/vulkan/state.h"
 
 static double pairs(const lam_vulkan_engine *engine, MapParams params)
@@ -38,11 +38,16 @@ static MapParams marking_params(MapParams params)
 
 /* Direct */
 
+/* For so many words of a row, and as many differences. */
+static double differences_cost(double words, double differences, double units)
+{
+    return 50 + LAM_BYTE_COST * 4 * words +
+           (0.5 + 0.08 * differences) * whole_turns(units - 1, MAP_BUNDLE_UNITS);
+}
+
 static double direct_cost(const lam_map_plan *plan, double units)
 {
-    double pair = 0.5 + 0.08 * plan->walks * plan->features;
-    return 50 + LAM_BYTE_COST * 4 * plan->features +
-           pair * whole_turns(units - 1, MAP_BUNDLE_UNITS);
+    return differences_cost(plan->features, plan->walks * plan->features, units);
 }
 
 static MapParams with_direct_splits(const lam_map_plan *plan, MapParams params)
@@ -82,11 +87,16 @@ static void direct_skip_probing(lam_vulkan_engine *engine, MapParams params)
     lam_map_teams_run(engine, PASS_BOUND_DIRECT, params, sizeof(float));
 }
 
-static void direct_search_near_probes(lam_vulkan_engine *engine, MapParams params)
+static void mark_directly(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params)
 {
     lam_map_survivors_clear(engine);
-    lam_map_direct_start(engine, PASS_MARK_DIRECT, marking_params(params), BUFFER_NONE);
+    lam_map_direct_start(engine, pass, marking_params(params), BUFFER_NONE);
     lam_map_survivors_count(engine);
+}
+
+static void direct_search_near_probes(lam_vulkan_engine *engine, MapParams params)
+{
+    mark_directly(engine, PASS_MARK_DIRECT, params);
     direct_search(engine, params);
 }
 
@@ -95,6 +105,32 @@ const lam_scorer lam_direct_scorer = {.name = "float32",
                                       .search = direct_search,
                                       .skip_probing = direct_skip_probing,
                                       .search_near_probes = direct_search_near_probes};
+
+/* The same in half precision, two features at a time. */
+
+static double half_direct_cost(const lam_map_plan *plan, double units)
+{
+    return differences_cost(0.5 * plan->features, 0.6 * plan->features, units);
+}
+
+static void half_direct_search(lam_vulkan_engine *engine, MapParams params)
+{
+    lam_map_direct_start(engine, PASS_SEARCH_HALF, params, BUFFER_NONE);
+    lam_map_direct_merge(engine, PASS_MERGE, params);
+}
+
+static void half_direct_search_near_probes(lam_vulkan_engine *engine, MapParams params)
+{
+    mark_directly(engine, PASS_MARK_HALF, params);
+    half_direct_search(engine, params);
+}
+
+const lam_scorer lam_half_direct_scorer = {.name = "float16",
+                                           .is_half = true,
+                                           .cost = half_direct_cost,
+                                           .search = half_direct_search,
+                                           .skip_probing = direct_skip_probing,
+                                           .search_near_probes = half_direct_search_near_probes};
 
 /* Narrow: rows stay in registers. Rows too long for that are scored by their sketches. */
 

@@ -50,7 +50,8 @@ typedef struct lam_search {
     const lam_pruner *pruner;
 } lam_search;
 
-extern const lam_scorer lam_direct_scorer, lam_narrow_scorer, lam_wide_scorer;
+extern const lam_scorer lam_direct_scorer, lam_half_direct_scorer;
+extern const lam_scorer lam_narrow_scorer, lam_wide_scorer;
 double lam_narrow_cost(lam_narrow_shape shape, double units);
 extern const lam_pruner lam_no_pruner, lam_probe_pruner;
 /* The screen takes what fits in registers: short rows, or sketches. The filter takes long rows. */

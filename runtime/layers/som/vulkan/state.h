@@ -23,7 +23,6 @@ typedef enum lam_map_buffer {
     BUFFER_UNIT_HALVES,
     BUFFER_UNIT_SKETCHES,
     BUFFER_UNIT_NORMS,
-    BUFFER_UNIT_TILES,
     BUFFER_UNIT_GAINS,
     BUFFER_CENTRE,
     BUFFER_BASIS,
@@ -47,6 +46,8 @@ typedef enum lam_map_buffer {
     /* These borrow BUFFER_MATCHES: before a search fills it, and where none does. */
     BUFFER_BOUNDS,
     BUFFER_SQUARES,
+    /* It borrows BUFFER_PARTIALS, which no search needs. */
+    BUFFER_UNIT_TILES,
     /* The layer's own. */
     BUFFER_CODEBOOK,
     BUFFER_SUMS,
@@ -66,10 +67,12 @@ typedef enum lam_map_pass {
     PASS_TILE_UNITS,
     PASS_SEARCH_NARROW,
     PASS_SEARCH_WIDE,
+    PASS_SEARCH_HALF,
     PASS_AUDIT,
     PASS_SLACK,
     PASS_BOUND_DIRECT,
     PASS_MARK_DIRECT,
+    PASS_MARK_HALF,
     PASS_MARK_WIDE,
     PASS_SEARCH_PROBED,
     PASS_BLEND_AXES,
