@@ -18,10 +18,10 @@ typedef struct rates {
 } rates;
 
 static const rates core = {
-    .terms = 1.3e11,
-    .exact_terms = 5e10,
+    .terms = 1.2e11,
+    .exact_terms = 8e10,
     .sparse_terms = 2e10,
-    .values = 2e8,
+    .values = 3e8,
     .smoothed_values = 3e9,
     .online_terms = 8e9,
     .online_step_seconds = 3e-7,
@@ -29,7 +29,7 @@ static const rates core = {
 static const rates gpu = {
     .terms = 4e13,
     .exact_terms = 5e12,
-    .sparse_terms = 5e11, /* from its memory's bandwidth; not measured */
+    .sparse_terms = 4e12,
     .values = 1e11,
     .smoothed_values = 1e12,
     .epoch_seconds = 2e-4,
@@ -39,7 +39,7 @@ static const rates gpu = {
 static const double uploaded_values = 3e9;
 
 /* The work that does not grow with a row's length, as so many features. */
-enum { UNIT_OVERHEAD = 8, ONLINE_UNIT_OVERHEAD = 40, ROW_OVERHEAD = 50 };
+enum { UNIT_OVERHEAD = 8, ONLINE_UNIT_OVERHEAD = 40, ROW_OVERHEAD = 8 };
 /* In online training the host's threads meet at each row, so each needs this many weights. */
 enum { ONLINE_WEIGHTS_PER_CORE = 1 << 17 };
 
