@@ -148,8 +148,9 @@ float join_sums()
 float sum_own_fields(const Projection projection, uint neurons)
 {
     [[unroll]] for (uint i = 0; i < TILE; i++) {
-        idle_rows[i] = (neurons & 0xfu << TILE * i) == 0 ? OUT_OF_REACH : 0;
-        idle_columns[i] = (neurons & 0x1111u << i) == 0 ? OUT_OF_REACH : 0;
+        bvec2 exists = lessThan(uvec2(tile_corner) + i, uvec2(SHEET_SIZE));
+        idle_rows[i] = exists.y && (neurons & 0xfu << TILE * i) != 0 ? 0 : OUT_OF_REACH;
+        idle_columns[i] = exists.x && (neurons & 0x1111u << i) != 0 ? 0 : OUT_OF_REACH;
     }
     sums = mat4(0.0);
     uint sources = 0;

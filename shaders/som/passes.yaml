@@ -246,10 +246,10 @@ blocks:
     instance: partial_totals
     fields:
       values: float[]
-  MapSquares:
+  MapBandRanks:
     doc: For each position in MapOrder, each band's part of its rank.
     binding: 25
-    instance: band_squares
+    instance: band_ranks
     fields:
       values: float[]
   MapAcross:

@@ -107,14 +107,14 @@ void finish_row(uint row)
     if (band == 0 && entries[row + 2].unit != unit)
         ranges.items[unit].end = position + 1;
 #if MEASURES
-    float square = 0;
+    float joined = 0;
     UNROLL_ON_GPU for (uint lane = 0; lane < SUM_LANES; lane++)
         if (PACKS % SUM_LANES == 0 || band * SUM_LANES + lane < PACKS)
-            square = join_ranks(square, parts[row % AHEAD][row / MAP_PIECE_ROWS * SUM_LANES + lane]);
-    float gain = HAS_GAINS ? gains[row + 1] : 1, rank = square * gain;
+            joined = join_ranks(joined, parts[row % AHEAD][row / MAP_PIECE_ROWS * SUM_LANES + lane]);
+    float gain = HAS_GAINS ? gains[row + 1] : 1, rank = joined * gain;
     if (DISTANCE == COSINE)
-        rank = gain > 0 && gain_of_unit(unit) > 0 ? 0.5 * square : float(band == 0);
-    band_squares.values[position * BANDS + band] = rank;
+        rank = gain > 0 && gain_of_unit(unit) > 0 ? 0.5 * joined : float(band == 0);
+    band_ranks.values[position * BANDS + band] = rank;
 #endif
 }
 

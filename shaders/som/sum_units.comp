@@ -49,9 +49,9 @@ vec4 sum_partials(bool of_counts)
 float measure_at(uint position)
 {
 #if MEASURES
-    float rank = band_squares.values[position * BANDS];
+    float rank = band_ranks.values[position * BANDS];
     for (uint band = 1; band < BANDS; band++)
-        rank = join_ranks(rank, band_squares.values[position * BANDS + band]);
+        rank = join_ranks(rank, band_ranks.values[position * BANDS + band]);
     return rank;
 #else
     return matches.items[order.entries[position].row].distance;

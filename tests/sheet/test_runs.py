@@ -1,6 +1,7 @@
 """Sheets and patterns, as the command runs them."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -36,6 +37,18 @@ def test_a_run_is_measured_and_drawn_and_applied(lamina, read_model, tmp_path):
     outputs = np.load(tmp_path / "out.npy")
     assert outputs.shape == (2, 8, 8, 1)
     assert lamina.json("eval", "run", "bars.npy")["activity"] == pytest.approx(outputs.mean())
+
+
+@pytest.mark.parametrize("strength", [0.8, -0.8])
+def test_tiles_past_the_edge_read_no_weights(lamina, tmp_path, strength):
+    """Only the validation layer's checks inside the shaders show a read whose value is unused."""
+    layers = V1.replace("size: 8", "size: 9").replace("strength: -1", f"strength: {strength}")
+    checked = {
+        "LAMINA_VALIDATE": "1",
+        "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_GPU_ASSISTED_EXT",
+    }
+    config = write_config(tmp_path, layers, train="steps: 2")
+    assert lamina.json("train", config, "-o", "run", env=os.environ | checked)["activity"] > 0
 
 
 def test_sheets_are_a_stage_between_others(lamina, read_model, tmp_path):

@@ -81,6 +81,38 @@ static void hard_values(void **state)
                      8, 1, *state);
 }
 
+/* Every third row, and every third unit, is multiplied by its factor. */
+static void check_scales(lam_distance distance, float of_rows, float of_units, lam_gpu *gpu)
+{
+    problem task = {
+        .grid = {.width = 41, .height = 27}, .row_count = 13, .features = 33, .distance = distance};
+    lam_csr_store store = fill_sparse(&task, 8);
+    for (size_t row = 2; row < task.row_count; row += 3)
+        for (uint64_t i = store.starts[row]; i < store.starts[row + 1]; i++)
+            task.rows[row * task.features + store.indices[i]] = store.values[i] *= of_rows;
+    for (size_t unit = 2; unit < lam_grid_units(&task.grid); unit += 3)
+        for (size_t i = 0; i < task.features; i++)
+            task.weights[unit * task.features + i] *= of_units;
+    map_rig rig = problem_open(&task, gpu);
+    check_search(&task, &rig);
+    if (distance == LAM_COSINE)
+        check_promise(&task, &rig, 1);
+    map_rig_close(&rig);
+    problem_release(&task);
+    lam_csr_store_free(&store);
+}
+
+static void no_scale_spoils_a_winner(void **state)
+{
+    static const float scales[] = {1e-28F, 1e18F, -1e19F, 1e24F};
+    for (size_t i = 0; i < LAM_COUNT(scales); i++) {
+        check_scales(LAM_EUCLIDEAN, scales[i], scales[i], *state);
+        check_scales(LAM_COSINE, scales[i], 1, *state);
+        check_scales(LAM_COSINE, 1, scales[i], *state);
+    }
+    check_scales(LAM_EUCLIDEAN, 1e10F, 1e29F, *state);
+}
+
 /* A wide neighbourhood makes many units nearly as good as the best. */
 static void approximate_winners_keep_the_promise(void **state)
 {
@@ -240,6 +272,7 @@ int main(void)
     const struct CMUnitTest vulkan[] = {
         cmocka_unit_test(awkward_shapes),
         cmocka_unit_test(hard_values),
+        cmocka_unit_test(no_scale_spoils_a_winner),
         cmocka_unit_test(right_angles_tie_to_the_lowest),
         cmocka_unit_test(approximate_winners_keep_the_promise),
         cmocka_unit_test(the_longest_row),
@@ -248,6 +281,7 @@ int main(void)
     const struct CMUnitTest native[] = {
         cmocka_unit_test(awkward_shapes),
         cmocka_unit_test(hard_values),
+        cmocka_unit_test(no_scale_spoils_a_winner),
         cmocka_unit_test(right_angles_tie_to_the_lowest),
         cmocka_unit_test(threads_change_no_byte),
         cmocka_unit_test(every_instruction_set),

@@ -20,7 +20,8 @@ uint panel, feature;
 float scored_weight(uint strip, uint place)
 {
     uint unit = min(unit_in_strip(panel, strip, place), SOM_UNITS - 1);
-    precise float weight = lengths.of_unit[unit].gain * weight_of(unit, feature);
+    SparseUnit own = lengths.of_unit[unit];
+    precise float weight = own.gain * (own.scale * weight_of(unit, feature));
     return weight;
 }
 

@@ -9,6 +9,7 @@ structs:
   SparseUnit:
     fields:
       square: {type: vec2, doc: "Of its length, as a sum and what rounding took from it."}
+      scale: {type: float, doc: A power of two on its weights.}
       gain: {type: float, doc: "On its weights in a score: 1, or for the cosine 1 / its length."}
       bias: {type: float, doc: "Half its square, or for the cosine 0."}
   SparseRun:
@@ -25,8 +26,8 @@ blocks:
     kind: push_constant
     instance: params
     fields:
-      scale: {type: float, doc: A power of two on every value and weight.}
-      count: {type: uint, doc: Rows in the chunk.}
+      scale: {type: float, doc: A power of two that suits most rows.}
+      count: {type: uint, doc: Of the rows to take.}
       panel: uint
       is_sample: {type: bool, doc: The rows are those of SparseSample.}
       first: {type: uint, doc: The position of the first of those.}

@@ -3,9 +3,9 @@
  *
  * Each lane scores a strip of units from the high bytes of their weights, so an entry is one
  * contiguous read. A score is bias - x.w, and is off by at most half a byte's step for each entry.
- * The few units that are within that margin of the second best are scored again with their low
- * bytes, and those that then remain are measured from the codebook itself. A tolerance narrows the
- * first margin by that share of the row's distance. */
+ * The few units that are within that margin of the best, or of the second where that is wanted, are
+ * scored again with their low bytes, and those that then remain are measured from the codebook
+ * itself. A tolerance narrows the first margin by that share of the row's distance. */
 #include "common/index.glsl"
 #include "som/sparse/panels.glsl"
 #include "som/sparse/weights.glsl"
@@ -20,6 +20,7 @@ const uint AHEAD = 8, FEW_AHEAD = 4; /* reads that a lane has in flight: of stri
 const uint FEW_CANDIDATES = 2;        /* so few are measured without a second score */
 const float BYTE_OFFSET = 1024; /* what unpacking adds */
 const float FAR = 3e38, EPSILON = 1.0 / (1 << 23);
+const float MOST_PRODUCT = 1e37;      /* no unit near a row of this square has overflowed */
 const float WEIGHT_ERROR = COSINE != 0 ? 7 : 0.55; /* in steps; see pack_units.comp */
 
 shared uint staged_runs[LANES];
@@ -29,6 +30,7 @@ shared uint lane_counts[LANES], candidates[LANES];
 shared uint finalist_count, finalists[LANES];
 
 uint lane, start, end;
+float row_scale;
 float row_square, factor_sum; /* the second is of magnitudes */
 vec2 highest;                 /* the two least upper bounds of the scores in 16 bits */
 SparseMatch match;            /* in lane 0 */
@@ -38,7 +40,7 @@ float stage_entries(uint first, out SparseRun own)
 {
     uint entry = min(first + lane, end - 1);
     uint run = params.panel * SOM_FEATURES + indices.of_entry[entry];
-    float value = first + lane < end ? params.scale * values.of_entry[entry] : 0;
+    float value = first + lane < end ? row_scale * values.of_entry[entry] : 0;
     own = runs.items[run];
     barrier();
     staged_runs[lane] = strip_index(run, HIGH_BYTES, 0);
@@ -125,6 +127,15 @@ vec4 join_lanes(vec4 own)
         partials[lane] = own = vec4(lowest_two(own.xy, other.xy), own.zw + other.zw);
     }
     return own;
+}
+
+/* Of the row's values. */
+float find_largest()
+{
+    float largest = 0;
+    for (uint entry = start + lane; entry < end; entry += LANES)
+        largest = max(largest, abs(values.of_entry[entry]));
+    return -join_lanes(vec4(-largest, FAR, 0, 0)).x;
 }
 
 /* The score that a unit must reach to be of use. */
@@ -237,15 +248,15 @@ void list_finalists(uint count)
  * product. The gains bring both to length 1 for the cosine. */
 vec4 compare(uint unit, float row_gain)
 {
-    float unit_gain = lengths.of_unit[unit].gain;
+    SparseUnit own = lengths.of_unit[unit];
     vec4 sums = vec4(0);
     for (uint first = start + lane; first < end; first += FEW_AHEAD * LANES) {
         [[unroll]] for (uint i = 0; i < FEW_AHEAD; i++) {
             uint entry = min(first + i * LANES, end - 1);
             float present = first + i * LANES < end ? 1 : 0;
-            float weight = present * weight_of(unit, indices.of_entry[entry]);
-            float value = present * params.scale * values.of_entry[entry];
-            float difference = row_gain * value - unit_gain * weight;
+            float weight = present * own.scale * weight_of(unit, indices.of_entry[entry]);
+            precise float value = present * row_scale * values.of_entry[entry];
+            float difference = row_gain * value - own.gain * weight;
             sums = vec4(add_square(sums.xy, weight),
                         sums.zw + vec2(difference * difference, value * weight));
         }
@@ -300,12 +311,16 @@ void main()
     lane = gl_LocalInvocationIndex;
     start = starts.of_row[row];
     end = starts.of_row[row + 1];
+    row_scale = scale_for(COSINE != 0 ? find_largest() : 0);
     uint chosen = find_candidates();
 
     highest = vec2(FAR);
     match = SparseMatch(uint[2](NO_UNIT, NO_UNIT), float[2](FAR, FAR));
     if (params.panel > 0 && lane == 0)
         match = matches.of_row[position];
+    /* After an overflow the row has no unit, and no later panel can beat this measure. */
+    if (!(row_square + factor_sum * 256 * (BYTE_OFFSET + 256) < MOST_PRODUCT))
+        match = SparseMatch(uint[2](NO_UNIT, NO_UNIT), float[2](-FAR, -FAR));
     uvec2 counts = count_candidates(chosen);
     for (uint first = 0; first < counts.y; first += LANES) {
         barrier();

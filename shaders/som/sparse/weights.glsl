@@ -3,7 +3,15 @@
 
 float weight_of(uint unit, uint feature)
 {
-    return params.scale * codebook.weights[unit / SOM_WIDTH][unit % SOM_WIDTH][feature];
+    return codebook.weights[unit / SOM_WIDTH][unit % SOM_WIDTH][feature];
+}
+
+/* The power of two on a row or a unit. An angle does not change with it, so for the cosine each has
+ * its own, at which its squares neither overflow nor vanish. */
+float scale_for(float largest)
+{
+    uint exponent = min(floatBitsToUint(largest) >> 23, 253);
+    return COSINE != 0 ? uintBitsToFloat(254 - exponent << 23) : params.scale;
 }
 
 /* Each is a sum and what rounding took from it. */

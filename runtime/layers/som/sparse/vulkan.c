@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "layers/som/sparse/chunks.h"
 #include "layers/som/sparse/engines.h"
-#include "layers/som/sparse/measure.h"
+#include "layers/som/sparse/search.h"
 #include "layers/som/vulkan/smoother.h"
 #include "shaders/som/sparse/passes.h"
 
@@ -228,6 +228,48 @@ static bool sum(lam_engine *base, const lam_neighborhood *then_smooth, lam_epoch
     return then_smooth ? smooth(base, then_smooth, err) : lam_gpu_report(engine->gpu, err);
 }
 
+/* Whether squares may have overflowed, or lost their digits. */
+static bool is_doubtful(const sparse_engine *engine, uint64_t row)
+{
+    const SparseMatch *match = &engine->matches[row];
+    const float square = match->measures[0];
+    return match->units[0] == LAM_NO_UNIT ||
+           (engine->desc.distance == LAM_EUCLIDEAN && (square < 0x1p-80F || square > 0x1p124F));
+}
+
+/* Rows that lie too far from the common scale are searched again, in the CPU's way. */
+static bool search_on_host(const sparse_engine *engine, lam_winner *winners, lam_error *err)
+{
+    const lam_engine_desc *desc = &engine->desc;
+    uint64_t count = 0;
+    for (uint64_t row = 0; row < desc->rows.count; row++)
+        count += is_doubtful(engine, row);
+    if (count == 0)
+        return true;
+    float *weights = lam_alloc(desc->codebook->bytes, 1, err);
+    uint64_t *picks = lam_alloc(count, sizeof *picks, err);
+    lam_winner *found = lam_alloc(count, sizeof *found, err);
+    const lam_batch units = {
+        .count = engine->units, .features = engine->features, .values = weights};
+    lam_sparse_search host = {.kernels = lam_cpu_kernels_at(0), .units = {units, desc->distance}};
+    const bool ok = weights && picks && found &&
+                    lam_block_read(desc->codebook, 0, desc->codebook->bytes, weights, err) &&
+                    lam_sparse_search_create(&host, err) && lam_sparse_search_prepare(&host, err);
+    if (ok) {
+        for (uint64_t row = 0, next = 0; row < desc->rows.count; row++)
+            if (is_doubtful(engine, row))
+                picks[next++] = row;
+        lam_sparse_search_run(&host, desc->rows.sparse, picks, count, true, found);
+        for (uint64_t i = 0; i < count; i++)
+            winners[picks[i]] = found[i];
+    }
+    lam_sparse_search_release(&host);
+    free(weights);
+    free(picks);
+    free(found);
+    return ok;
+}
+
 static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
 {
     sparse_engine *engine = (sparse_engine *)base;
@@ -241,7 +283,7 @@ static bool search(lam_engine *base, lam_winner *winners, lam_error *err)
         return false;
     for (uint64_t row = 0; row < engine->desc.rows.count; row++)
         winners[row] = winner_of(engine, &engine->matches[row]);
-    return true;
+    return search_on_host(engine, winners, err);
 }
 
 static const char *kernel(const lam_engine *base)

@@ -39,7 +39,7 @@ static const char *const block_names[BUFFER_COUNT] = {
     [BUFFER_STATUS] = "MapStatus",
     [BUFFER_DIGITS] = "MapDigits",
     [BUFFER_RANGES] = "MapRanges",
-    [BUFFER_SQUARES] = "MapSquares",
+    [BUFFER_BAND_RANKS] = "MapBandRanks",
     [BUFFER_PARTIALS] = "MapPartials",
     [BUFFER_PARTIAL_COUNTS] = "MapPartialCounts",
     [BUFFER_PARTIAL_TOTALS] = "MapPartialTotals",
@@ -254,7 +254,7 @@ lam_slice lam_map_slice(const lam_vulkan_engine *engine, lam_map_buffer buffer)
         buffer = BUFFER_ROW_HALVES;
     if (buffer == BUFFER_UNIT_SKETCHES && !lam_map_plan_has_sketches(&engine->plan))
         buffer = BUFFER_UNIT_HALVES;
-    if (buffer == BUFFER_BOUNDS || buffer == BUFFER_SQUARES)
+    if (buffer == BUFFER_BOUNDS || buffer == BUFFER_BAND_RANKS)
         buffer = BUFFER_MATCHES;
     if (buffer == BUFFER_UNIT_TILES)
         buffer = BUFFER_PARTIALS;

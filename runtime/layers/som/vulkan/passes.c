@@ -193,9 +193,9 @@ static const pass_desc passes[PASS_COUNT] = {
         {IN(WINNERS), IN(ORDER), IN(DIGITS)}, {IN(SORTED)}},
     [PASS_SUM_PIECES] = {"som/sum_pieces.comp", sums,
         {IN(ROWS), IN(ROW_WEIGHTS), IN(ROW_GAINS), IN(UNITS), IN(UNIT_GAINS), IN(ORDER)},
-        {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(SQUARES), IN(RANGES)}},
+        {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(BAND_RANKS), IN(RANGES)}},
     [PASS_SUM_UNITS] = {"som/sum_units.comp", sums,
-        {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(SQUARES), IN(RANGES), IN(ORDER), IN(MATCHES),
+        {IN(PARTIALS), IN(PARTIAL_COUNTS), IN(BAND_RANKS), IN(RANGES), IN(ORDER), IN(MATCHES),
          IN(ROW_WEIGHTS), IN(ROW_GAINS)}, {IN(SUMS)}},
 
     [PASS_SMOOTH_ACROSS] = {"som/smooth_across.comp", sums,

@@ -27,7 +27,7 @@ struct lam_map_plan {
     bool keeps_order;       /* of the rows, from one epoch to the next, if they all find room */
     bool is_paired;         /* see halve.glsl */
     uint32_t depth;         /* of the product in half precision */
-    uint32_t walks;         /* over the features, for one direct distance */
+    uint32_t walks;         /* over the features for one direct distance, at most */
 
     /* What half precision offers for all the units, and for a few patches; or NULL. */
     const lam_scorer *dense_half, *probed_half;

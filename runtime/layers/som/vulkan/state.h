@@ -45,7 +45,7 @@ typedef enum lam_map_buffer {
     BUFFER_DOWN,
     /* These borrow BUFFER_MATCHES: before a search fills it, and where none does. */
     BUFFER_BOUNDS,
-    BUFFER_SQUARES,
+    BUFFER_BAND_RANKS,
     /* It borrows BUFFER_PARTIALS, which no search needs. */
     BUFFER_UNIT_TILES,
     /* The layer's own. */
