@@ -176,6 +176,11 @@ static void probe_queues(lam_adapter *adapter)
     uint32_t work = 0;
     while (work + 1 < count && !(families[work].queueFlags & VK_QUEUE_COMPUTE_BIT))
         work++;
+    /* On a queue that can draw too, NVIDIA's driver leaves a processor half the shared memory. */
+    const VkQueueFlags kinds = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+    for (uint32_t family = count; family-- > 0;)
+        if ((families[family].queueFlags & kinds) == VK_QUEUE_COMPUTE_BIT)
+            work = family;
     uint32_t transfer = 0;
     while (transfer < count &&
            (families[transfer].queueFlags & ~(VkQueueFlags)VK_QUEUE_SPARSE_BINDING_BIT) !=
