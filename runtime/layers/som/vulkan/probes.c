@@ -24,6 +24,8 @@ static void find_slacks(lam_vulkan_engine *engine)
 {
     const lam_map_plan *plan = &engine->plan;
     float reach = exp2f((float)engine->planner.steering.reach / STEPS_TO_DOUBLE);
+    /* Noise adds to a row's greatest difference, rather than to its square. */
+    reach *= engine->desc.distance == LAM_CHEBYSHEV ? 2 : 1;
     lam_map_pass_run(engine, PASS_SLACK,
                      (lam_pass_run){.params = {.reach = reach},
                                     .groups = plan->probes,
