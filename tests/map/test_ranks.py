@@ -1,4 +1,4 @@
-"""Several processes on this machine's loopback, against one."""
+"""Several processes on this machine, against one."""
 
 import contextlib
 import json
@@ -16,7 +16,7 @@ from tables import as_columns, blobs, read_csv, write_config, write_csv
 
 LAUNCH = shlex.split(
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
-    "--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+    "--mca mpi_yield_when_idle 1"
 )
 # Open MPI never frees some of its own memory.
 ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
