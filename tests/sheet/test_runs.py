@@ -46,6 +46,8 @@ def test_tiles_past_the_edge_read_no_weights(lamina, tmp_path, strength):
     checked = {
         "LAMINA_VALIDATE": "1",
         "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_GPU_ASSISTED_EXT",
+        # A newer layer tells of its own setup.
+        "VK_LAYER_MESSAGE_ID_FILTER": "VALIDATION-SETTINGS,WARNING-GPU-Assisted-Validation",
     }
     config = write_config(tmp_path, layers, train="steps: 2")
     assert lamina.json("train", config, "-o", "run", env=os.environ | checked)["activity"] > 0
