@@ -7,10 +7,8 @@
 #include "shaders/sheet/passes.h"
 #include "support/text.h"
 
-enum {
-    TILE = 4,
-    GROUP_NEURONS = TILE * TILE
-};                                /* tile.glsl's; a workgroup of any pass takes as many */
+/* The tile is tile.glsl's. A workgroup of any pass takes as many neurons. */
+enum { TILE = 4, GROUP_NEURONS = TILE * TILE };
 enum { LEAST_INVOCATIONS = 128 }; /* in a workgroup, on any device */
 
 _Static_assert(SHEET_PASS_PROJECTIONS == LAM_MAX_PROJECTIONS, "the parameters hold them all");

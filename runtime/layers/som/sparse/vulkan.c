@@ -161,24 +161,25 @@ static bool sum_chunks(sparse_engine *engine, lam_error *err)
     const SparseParams training = {.tolerance = engine->desc.allow_half ? LAM_TOLERANCE : 0};
     uint32_t sampled = 0;
     memset(engine->unit_totals, 0, engine->units * sizeof *engine->unit_totals);
-    for (size_t chunk = 0; chunk <= count; chunk++) {
-        const lam_sparse_slot *slot =
-            chunk < count ? lam_sparse_chunk_load(&engine->chunks, chunk) : NULL;
+    for (size_t chunk = 0; chunk < count; chunk++) {
+        const lam_sparse_slot *slot = lam_sparse_chunk_load(&engine->chunks, chunk);
         if (!lam_gpu_await_downloads(engine->gpu, err))
             return false;
-        if (slot) {
-            sampled = search_sample(engine, slot, sampled);
-            search_chunk(engine, slot, training);
-            if (chunk == count - 1 && sampled > 0)
-                lam_download(engine->gpu, engine->sample_matches,
-                             whole(engine->buffers[SAMPLE_MATCHES]));
-            lam_gpu_submit(engine->gpu);
-            add_chunk(engine, slot);
-            lam_gpu_submit(engine->gpu);
-        }
+        sampled = search_sample(engine, slot, sampled);
+        search_chunk(engine, slot, training);
+        if (chunk == count - 1 && sampled > 0)
+            lam_download(engine->gpu, engine->sample_matches,
+                         whole(engine->buffers[SAMPLE_MATCHES]));
+        lam_gpu_submit(engine->gpu);
+        add_chunk(engine, slot);
+        lam_gpu_submit(engine->gpu);
         if (chunk > 0)
             tally_chunk(engine, chunk - 1);
     }
+    if (!lam_gpu_await_downloads(engine->gpu, err))
+        return false;
+    if (count > 0)
+        tally_chunk(engine, count - 1);
     return true;
 }
 

@@ -38,6 +38,7 @@ static double cost_of(const lam_map_plan *plan, lam_search search, double share)
            search.scorer->cost(plan, GATHER_PENALTY * share * plan->units);
 }
 
+/* A later pruner leaves no more than an earlier one did. */
 static double hoped_cost(const lam_map_plan *plan, lam_search search, double most_share)
 {
     return cost_of(plan, search, LAM_MIN(search.pruner->hoped_share, most_share));
@@ -216,6 +217,14 @@ static void leave_half_precision(lam_planner *planner, const lam_map_plan *plan)
     lam_planner_forget_share(planner);
 }
 
+/* The search that would take the place of the present one, if its pruner paused. */
+static lam_search rival_of(lam_planner *planner, const lam_map_plan *plan)
+{
+    if (planner->search.pruner == &lam_no_pruner)
+        return planner->search;
+    return *first_open(planner, first_open(planner, plan->searches) + 1);
+}
+
 bool lam_planner_learn(lam_planner *planner, const lam_map_plan *plan, lam_findings findings)
 {
     const lam_search search = planner->search;
@@ -227,9 +236,7 @@ bool lam_planner_learn(lam_planner *planner, const lam_map_plan *plan, lam_findi
         leave_half_precision(planner, plan);
         return false;
     }
-    /* The search that would take its place. A later pruner leaves no more than an earlier one. */
-    const lam_search rival = *first_open(planner, first_open(planner, plan->searches) +
-                                                      (search.pruner != &lam_no_pruner));
+    const lam_search rival = rival_of(planner, plan); /* before a pause runs out */
     if (holds) {
         planner->screen.pause -= planner->screen.pause > 0;
         planner->filter.pause -= planner->filter.pause > 0;

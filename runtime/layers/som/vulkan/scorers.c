@@ -76,10 +76,15 @@ void lam_map_direct_merge(lam_vulkan_engine *engine, lam_map_pass pass, MapParam
     merge(engine, pass, with_direct_splits(&engine->plan, params));
 }
 
+static void search_directly(lam_vulkan_engine *engine, lam_map_pass pass, MapParams params)
+{
+    lam_map_direct_start(engine, pass, params, BUFFER_NONE);
+    lam_map_direct_merge(engine, PASS_MERGE, params);
+}
+
 static void direct_search(lam_vulkan_engine *engine, MapParams params)
 {
-    lam_map_direct_start(engine, PASS_SEARCH_DIRECT, params, BUFFER_NONE);
-    lam_map_direct_merge(engine, PASS_MERGE, params);
+    search_directly(engine, PASS_SEARCH_DIRECT, params);
 }
 
 static void direct_skip_probing(lam_vulkan_engine *engine, MapParams params)
@@ -115,8 +120,7 @@ static double half_direct_cost(const lam_map_plan *plan, double units)
 
 static void half_direct_search(lam_vulkan_engine *engine, MapParams params)
 {
-    lam_map_direct_start(engine, PASS_SEARCH_HALF, params, BUFFER_NONE);
-    lam_map_direct_merge(engine, PASS_MERGE, params);
+    search_directly(engine, PASS_SEARCH_HALF, params);
 }
 
 static void half_direct_search_near_probes(lam_vulkan_engine *engine, MapParams params)
