@@ -1,56 +1,77 @@
-// Sums each neuron's afferent fields, and takes the first step of settling, which has no lateral
-// input. A team's lanes read neighbouring weights.
+// Sums the afferent fields of a tile's neurons, a team for each, and takes the first step of
+// settling, which has no lateral input.
 #include "projection.glsl"
-#include "afferent.glsl"
 
-// Loads that are issued together, so that their latencies overlap. A shared kernel stays in a cache.
-const uint BURST = TEAM == 1 ? 1 : WEIGHT_STRIDE > 0 ? 12 : 4;
+#include "team.glsl"
+#include "tile.glsl"
+
+// Of loads that are issued together, so that their latencies overlap.
+const uint MAX_BURST = TEAM == 1 ? 1 : 20;
+
+// A neuron that gets this share of its threshold may well fire once its neighbours excite it.
+const float NEARLY = 0.85;
 
 // A neuron's own weights are read only where the source is active.
-float sum_field(const Projection projection, uvec2 neuron, uint sample_index)
+float sum_burst(const Projection projection, Column column, uint first)
 {
-    const uint cells = cells_of(projection);
-    uint field = field_index(projection, neuron) + lane_index();
-    ivec2 centre = centre_of(projection, neuron);
-    float sum = 0.0;
-    for (uint first = 0; first < cells; first += BURST * TEAM) {
-        float weights[BURST], values[BURST];
-        [[unroll]] for (uint i = 0; i < BURST; i++) {
-            uint cell = first + i * TEAM + lane_index();
-            ivec2 gap = gap_of(projection, cell); // past the square, outside the disc
-            weights[i] = values[i] = 0.0;
-            if (i * TEAM < cells && is_in_disc(projection, gap) &&
-                is_in_source(projection, centre + gap)) {
-                weights[i] = projection.kernel < 0 ? 0.0 : kernel_at(projection, gap);
-                values[i] = afferent_at(projection, sample_index, centre + gap);
-            }
+    const uint burst = min(turns_of(projection).y, MAX_BURST);
+    float weights[MAX_BURST], values[MAX_BURST], sum = 0.0;
+    [[unroll]] for (uint i = 0; i < burst; i++) {
+        weights[i] = values[i] = 0.0;
+        if (is_connected(projection, column, first + i)) {
+            ivec2 gap = column.gap + ivec2(0, (first + i) * stride_of(projection).y);
+            weights[i] = projection.kernel < 0 ? 0.0 : kernel_at(projection, gap);
+            values[i] = afferent_at(projection, source_index(projection, column, first + i));
         }
-        [[unroll]] for (uint i = 0; i < BURST; i++)
-            if (projection.kernel < 0 && values[i] != 0.0)
-                weights[i] = own.weights[field + first + i * TEAM];
-        [[unroll]] for (uint i = 0; i < BURST; i++)
-            sum += weights[i] * values[i];
+    }
+    [[unroll]] for (uint i = 0; i < burst; i++)
+        if (projection.kernel < 0 && values[i] != 0.0)
+            weights[i] = own.weights[weight_index(projection, column, first + i)];
+    [[unroll]] for (uint i = 0; i < burst; i++)
+        sum += weights[i] * values[i];
+    return sum;
+}
+
+float sum_field(const Projection projection, uvec2 neuron)
+{
+    const uvec2 turns = turns_of(projection);
+    float sum = 0.0;
+    for (uint across = 0; across < turns.x; across++) {
+        Column column = column_of(projection, neuron, sample_index, across);
+        for (uint down = 0; down < turns.y; down += MAX_BURST)
+            sum += sum_burst(projection, column, down);
     }
     return sum * gain_of(projection, neuron);
 }
 
+// A tile that fires takes several times as long to settle. If those start first, a device spreads
+// them evenly over its processors. The order changes no result.
+void enqueue(uint tile, bool may_fire)
+{
+    uint slot = atomicAdd(queue.taken[may_fire ? 0 : 1], 1);
+    queue.tiles[may_fire ? slot : queue.tiles.length() - 1 - slot] = tile;
+}
+
 void main()
 {
-    uint band = params.rows * SHEET_SIZE, item = lam_group_index() * TEAMS + team_index();
-    uint sample_index = params.first_sample + item / band;
-    uint unit = params.first_row * SHEET_SIZE + item % band;
-    uvec2 neuron = uvec2(unit % SHEET_SIZE, unit / SHEET_SIZE);
-    bool exists = item / band < params.samples;
-    float part = 0.0;
-    if (exists) {
-#define ADD(projection) part += sum_field(projection, neuron, sample_index);
-        AFFERENTS(ADD)
-    }
-    float drive = team_sum(part);
-    if (!exists || lane_index() != 0)
+    uint tile = lam_group_index();
+    if (tile >= queue.tiles.length())
         return;
+    take_tile(tile);
+    uvec2 neuron;
+    bool exists = find_neuron(team_index(), neuron);
+    float part = 0.0;
+#define ADD(projection) part += sum_field(projection, neuron);
+    AFFERENTS(ADD)
+    float drive = team_sum(part);
+
     SheetNeuron state = sheet.neurons[neuron.y][neuron.x];
-    drives.values[sample_index * UNITS + unit] = drive;
-    after.values[sample_index * UNITS + unit] =
-        state.is_silent ? 0.0 : rectify(drive - state.threshold, params.divisor);
+    if (exists && lane_index() == 0) {
+        drives.values[map_index(ivec2(neuron))] = drive;
+        after.values[map_index(ivec2(neuron))] =
+            state.is_silent ? 0.0 : rectify(drive - state.threshold, params.divisor);
+    }
+    bool may_fire = any_in_tile(drive > NEARLY * state.threshold);
+    if (params.settles && gl_LocalInvocationIndex == 0)
+        enqueue(tile, may_fire);
 }

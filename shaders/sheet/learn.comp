@@ -1,83 +1,89 @@
 // Homeostasis, and Hebbian learning with divisive normalization. A neuron that is not active keeps
 // its weights, which add up to 1 already, so they are not read.
 //
-// Active neurons lie in patches. So a workgroup takes neurons from all over the band, and its teams
-// share out the active ones.
+// Active neurons lie in patches. So a pool has a neuron for each invocation, from all over the band.
+// POOL_GROUPS workgroups each list its active ones, and share them out.
 #include "projection.glsl"
-#include "afferent.glsl"
+
+#include "list.glsl"
+#include "team.glsl"
 
 // Grown weights that a lane keeps until their sum is known. Any others it computes again.
-const uint HELD = LAM_SOFTWARE != 0 ? 3 : 16;
+const uint HELD = 16;
 
-shared uint learner_count, learners[GROUP_NEURONS];
+shared uint learners[INVOCATIONS];
+shared float learner_activities[INVOCATIONS];
 
 uvec2 neuron;
 float activity;
 float held[HELD];
 
-float activity_of(uint unit)
+float old_weight(const Projection projection, Column column, uint turn)
 {
-    return before.values[params.first_sample * UNITS + unit];
+    uint index = weight_index(projection, column, turn);
+    return is_connected(projection, column, turn) ? own.weights[index] : 0.0;
 }
 
-float source_at(const Projection projection, ivec2 place)
+float growth(const Projection projection, Column column, uint turn)
 {
-    return projection.source >= 0 ? afferent_at(projection, params.first_sample, place)
-                                  : activity_of(uint(place.y * SHEET_SIZE + place.x));
+    uint index = source_index(projection, column, turn);
+    float source = 0.0;
+    if (is_connected(projection, column, turn))
+        source = projection.source < 0 ? before.values[index] : afferent_at(projection, index);
+    return params.rates[projection.index] * activity * source;
 }
 
 // A cell belongs to one lane throughout, so no lane reads what another writes.
-float old_weight_at(const Projection projection, uint turn)
+void store(const Projection projection, Column column, uint turn, float weight)
 {
-    uint cell = turn * TEAM + lane_index();
-    return cell < cells_of(projection) ? own.weights[field_index(projection, neuron) + cell] : 0.0;
+    if (is_connected(projection, column, turn))
+        own.weights[weight_index(projection, column, turn)] = weight;
 }
 
-// It takes no branch, so that the loads of several turns overlap.
-float grown(const Projection projection, ivec2 centre, uint turn, float weight)
-{
-    ivec2 gap = gap_of(projection, turn * TEAM + lane_index());
-    bool is_inside = is_in_source(projection, centre + gap);
-    bool is_used = all(bvec2(is_in_disc(projection, gap), is_inside));
-    float source = source_at(projection, mix(ivec2(0), centre + gap, bvec2(is_inside)));
-    return mix(0.0, weight + params.rates[projection.index] * activity * source, is_used);
-}
+// These return this lane's part of the grown weights' sum, or else store them, times `scale`.
 
-void store_at(const Projection projection, uint turn, float weight)
+float grow_held(const Projection projection, const uint first, const bool stores, float scale)
 {
-    uint cell = turn * TEAM + lane_index();
-    if (cell < cells_of(projection))
-        own.weights[field_index(projection, neuron) + cell] = weight;
-}
-
-// Returns this lane's part of the grown weights' sum, or else `stores` them, times `scale`.
-float grow(const Projection projection, inout uint taken, const bool stores, float scale)
-{
-    const uint turns = projection.learns ? (cells_of(projection) + TEAM - 1) / TEAM : 0;
-    const uint first = taken;
-    taken = min(first + turns, HELD);
-    if (activity == 0.0)
-        return 0.0;
-    ivec2 centre = centre_of(projection, neuron);
+    const uint turns = min(turns_of(projection).y, HELD);
+    Column column = column_of(projection, neuron, params.first_sample, 0);
     float sum = 0.0;
-    [[unroll]] for (uint turn = 0; turn < min(turns, HELD); turn++)
-        if (first + turn < HELD && !stores)
-            held[first + turn] = old_weight_at(projection, turn);
-    [[unroll]] for (uint turn = 0; turn < min(turns, HELD); turn++)
-        if (first + turn < HELD && stores)
-            store_at(projection, turn, held[first + turn] * scale);
-        else if (first + turn < HELD)
-            sum += abs(held[first + turn] = grown(projection, centre, turn, held[first + turn]));
-    for (uint turn = HELD - first; turn < turns; turn++) {
-        float weight = grown(projection, centre, turn, old_weight_at(projection, turn));
-        sum += abs(weight);
+    [[unroll]] for (uint turn = 0; turn < turns; turn++)
         if (stores)
-            store_at(projection, turn, weight * scale);
+            store(projection, column, turn, held[first + turn] * scale);
+        else
+            held[first + turn] = old_weight(projection, column, turn);
+    [[unroll]] for (uint turn = 0; turn < turns; turn++)
+        if (!stores)
+            sum += abs(held[first + turn] += growth(projection, column, turn));
+    return sum;
+}
+
+float grow_afresh(const Projection projection, const bool stores, float scale)
+{
+    float sum = 0.0;
+    for (uint across = 0; across < turns_of(projection).x; across++) {
+        Column column = column_of(projection, neuron, params.first_sample, across);
+        for (uint turn = 0; turn < turns_of(projection).y; turn++) {
+            float weight = old_weight(projection, column, turn) + growth(projection, column, turn);
+            sum += abs(weight);
+            if (stores)
+                store(projection, column, turn, weight * scale);
+        }
     }
     return sum;
 }
 
-// The whole workgroup must call it.
+float grow(const Projection projection, inout uint taken, const bool stores, float scale)
+{
+    const uvec2 turns = turns_of(projection);
+    if (!projection.learns)
+        return 0.0;
+    if (turns.x > 1 || taken + turns.y > HELD)
+        return grow_afresh(projection, stores, scale);
+    taken += turns.y;
+    return grow_held(projection, taken - turns.y, stores, scale);
+}
+
 float scale_for(float part)
 {
     float total = team_sum(part);
@@ -105,12 +111,6 @@ void learn()
     LATERALS(LEARN)
 }
 
-void take_neuron(uint unit)
-{
-    neuron = uvec2(unit % SHEET_SIZE, unit / SHEET_SIZE);
-    activity = activity_of(unit);
-}
-
 void adapt()
 {
     SheetNeuron state = sheet.neurons[neuron.y][neuron.x];
@@ -125,25 +125,51 @@ void adapt()
         atomicOr(status.has_diverged, 1);
 }
 
-void main()
+// An item is a neuron's number in the band.
+uvec2 neuron_of(uint item)
 {
-    uint band = params.rows * SHEET_SIZE;
-    uint groups = (band + GROUP_NEURONS - 1) / GROUP_NEURONS;
-    uint item = gl_LocalInvocationIndex * groups + lam_group_index();
-    if (gl_LocalInvocationIndex == 0)
-        learner_count = 0;
-    barrier();
-    if (item < band && lam_group_index() < groups) {
-        uint unit = params.first_row * SHEET_SIZE + item;
-        take_neuron(unit);
-        adapt();
-        if (activity != 0.0)
-            learners[atomicAdd(learner_count, 1)] = unit;
+    return uvec2(item % SHEET_SIZE, params.first_row + item / SHEET_SIZE);
+}
+
+float activity_of(uint item)
+{
+    return before.values[params.first_sample * UNITS + params.first_row * SHEET_SIZE + item];
+}
+
+// Returns their count. Each of a pool's workgroups makes the same list.
+uint list_learners(uint item, bool exists)
+{
+    float own_activity = exists ? activity_of(item) : 0.0;
+    uvec2 slots = reserve_slots(uint(own_activity != 0.0));
+    uint slot = take_slot(own_activity != 0.0, slots.x);
+    if (own_activity != 0.0) {
+        learners[slot] = item;
+        learner_activities[slot] = own_activity;
     }
     barrier();
-    for (uint first = 0; first < learner_count; first += TEAMS) {
-        take_neuron(learners[min(first + team_index(), learner_count - 1)]);
-        activity = first + team_index() < learner_count ? activity : 0.0;
+    return slots.y;
+}
+
+// The teams are one, or else of one lane each, so that they need not keep step.
+void main()
+{
+    uint band = params.rows * SHEET_SIZE, pools = divide_up(band, INVOCATIONS);
+    uint pool = lam_group_index() / POOL_GROUPS, member = lam_group_index() % POOL_GROUPS;
+    if (pool >= pools)
+        return;
+    uint item = gl_LocalInvocationIndex * pools + pool;
+    uint count = list_learners(item, item < band);
+    for (uint slot = member * TEAMS + team_index(); slot < count; slot += POOL_GROUPS * TEAMS) {
+        neuron = neuron_of(learners[slot]);
+        activity = learner_activities[slot];
         learn();
+    }
+
+    // The last member has the fewest learners.
+    item = pool * INVOCATIONS + gl_LocalInvocationIndex;
+    if (member == POOL_GROUPS - 1 && item < band) {
+        neuron = neuron_of(item);
+        activity = activity_of(item);
+        adapt();
     }
 }

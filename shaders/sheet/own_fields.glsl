@@ -1,146 +1,134 @@
 // A tile's sums over lateral fields that are each neuron's own.
 //
 // Few neurons are active, and in patches. So the workgroup first lists the active cells of its
-// apron. Its invocations share out the list, and each reads a source's weight in every neuron.
+// apron, row by row. Its invocations share out the list, and each reads a source's weight in every
+// neuron.
+#include "list.glsl"
 
-// For one list, the invocations lie over the apron in rows of LANES. Each looks at LIST_ROWS cells
-// in each of two columns, and has 16 marks for a column.
-const uint LANES = INVOCATIONS < 32 ? INVOCATIONS : 32, LANE_ROWS = INVOCATIONS / LANES;
-const uint LIST_ROWS = 12, RUNS = INVOCATIONS / RUN;
-const int OUT_OF_REACH = 1 << 29; // as a squared gap
+// The invocations lie over a block of the apron, and one list is of at most so many blocks.
+const uvec2 BLOCK = uvec2(16, INVOCATIONS / 16), LIST_BLOCKS = uvec2(3, WORDS_EACH / 3);
 
-shared uint counts[RUNS * NEURONS], run_counts[RUNS];
+const uint BURST = TEAM == 1 ? 1 : 2; // of sources whose loads are issued together
+const int OUT_OF_REACH = 0xffff;      // as a squared gap
+
+shared float row_sums[BLOCK.y][NEURONS];
 
 mat4 sums;                     // by the neurons' rows and columns
-ivec4 idle_rows, idle_columns; // OUT_OF_REACH where no neuron needs its sum
+ivec4 idle_rows, idle_columns; // OUT_OF_REACH where no neuron needs its sum, and else 0
 
 uint apron_side(const Projection projection)
 {
     return TILE + 2 * uint(projection.radius);
 }
 
-ivec2 start_of(uint invocation)
+uvec2 blocks_of(const Projection projection)
 {
-    return ivec2(invocation % LANES, invocation / LANES);
+    return min((apron_side(projection) + BLOCK - 1) / BLOCK, LIST_BLOCKS);
 }
 
-ivec2 offset_of(uint mark)
+ivec2 corner_of(const Projection projection, uint block)
 {
-    return ivec2(mark / 16 * LANES, mark % 16 * LANE_ROWS);
+    return ivec2(uvec2(block % blocks_of(projection).x, block / blocks_of(projection).x) * BLOCK);
 }
 
-// The marks in one column of those rows that lie before `end`.
-uint marks_before(int end, int first_row)
+bool is_in_reach(const Projection projection, ivec2 place)
 {
-    return (1u << min(uint(max(end - first_row, 0) + LANE_ROWS - 1) / LANE_ROWS, LIST_ROWS)) - 1;
+    ivec2 gap = place - clamp(place, tile_corner, tile_corner + int(TILE) - 1);
+    bvec2 exists = lessThan(uvec2(place), uvec2(SHEET_SIZE));
+    ivec2 squares = mix(ivec2(OUT_OF_REACH), gap * gap, exists);
+    return squares.x <= squared_reach(projection) - squares.y;
 }
 
-// Marks this invocation's active cells. Reading past the edges takes fewer steps than not to.
-uint mark_sources(const Projection projection, ivec2 start)
+// A bit for each block in which this invocation's cell is a source. Reading some other cell past
+// an edge takes fewer steps than not to read.
+uint mark_sources(const Projection projection, ivec2 first_cell)
 {
-    uint first = map_start + uint(start.y * SHEET_SIZE + start.x), marks = 0;
-    [[unroll]] for (uint mark = 0; mark < 32; mark++) {
-        const ivec2 offset = offset_of(mark);
-        if (mark % 16 >= LIST_ROWS || max(offset.x, offset.y) >= apron_side(projection))
-            continue;
-        uint index = min(first + uint(offset.y * SHEET_SIZE + offset.x), map_start + UNITS - 1);
-        marks += min(floatBitsToUint(before.values[index]), 1) << mark;
+    const uvec2 blocks = blocks_of(projection);
+    uint marks = 0;
+    [[unroll]] for (uint block = 0; block < blocks.x * blocks.y; block++) {
+        ivec2 place = tile_corner - projection.radius + first_cell + corner_of(projection, block);
+        float activity = before.values[min(map_index(place), map_index(ivec2(SHEET_SIZE - 1)))];
+        marks |= all(bvec2(activity != 0.0, is_in_reach(projection, place))) ? 1u << block : 0;
     }
-    ivec2 end = min(tile_corner + int(TILE) + projection.radius, SHEET_SIZE);
-    uint rows = marks_before(end.y, start.y) & ~marks_before(0, start.y);
-    uint left = uint(start.x) < end.x ? rows : 0, right = start.x + LANES < end.x ? rows : 0;
-    return marks & (left | right << 16);
+    return marks;
 }
 
-// The sum of the counts of all earlier invocations, and of all.
-uvec2 scan(uint count)
+// Puts the sources' cells into `words`, and returns their count.
+uint list_sources(const Projection projection, ivec2 first_cell)
 {
-    uint own = gl_LocalInvocationIndex;
-    counts[own] = count;
-    if (!has_activity(count > 0))
-        return uvec2(0);
-    uint earlier = 0, total = 0;
-    [[unroll]] for (uint i = 0; i < RUN; i++) {
-        earlier = i == own % RUN ? total : earlier;
-        total += counts[own / RUN * RUN + i];
-    }
-    if (own % RUN == 0)
-        run_counts[own / RUN] = total;
-    barrier();
-    uvec2 runs = uvec2(0);
-    [[unroll]] for (uint run = 0; run < RUNS; run++)
-        runs = uvec2(run == own / RUN ? runs.y : runs.x, runs.y + run_counts[run]);
-    return runs + uvec2(earlier, 0);
-}
-
-// Lists this invocation's marks from its `slot` on, as far as there is room.
-void list_sources(inout uint marks, inout uint slot)
-{
-    for (; marks != 0 && slot < words.length(); slot++) {
-        uint mark = findMSB(marks);
-        words[slot] = 32 * gl_LocalInvocationIndex + mark;
-        marks ^= 1u << mark;
-    }
-    slot -= words.length();
-    barrier();
-}
-
-void add_source(const Projection projection, ivec2 place)
-{
-    ivec2 gap = place - tile_corner;
-    ivec4 across = gap.x - ivec4(0, 1, 2, 3), down = gap.y - ivec4(0, 1, 2, 3);
-    ivec4 taken = across * across + idle_columns;
-    ivec4 room = squared_reach(projection) - down * down - idle_rows;
-    // A compiler would not find that the neurons' weights lie at fixed distances from the first's.
-    const uint span = span_of(projection);
-    const uvec2 apart = uvec2(WEIGHT_STRIDE - 1, SHEET_SIZE * WEIGHT_STRIDE - span);
-    ivec2 cell = gap + projection.radius;
-    uint first = field_index(projection, uvec2(tile_corner)) + cell.y * span + cell.x;
-    mat4 weights = mat4(0.0);
-    [[unroll]] for (int y = 0; y < TILE; y++)
-        [[unroll]] for (int x = 0; x < TILE; x++)
-            if (taken[x] <= room[y])
-                weights[y][x] = own.weights[first + (x * apart.x + y * apart.y)];
-    sums += weights * activity_at(place);
-}
-
-// Those of one list, from this corner on. Returns their count.
-uint add_sources(const Projection projection, ivec2 corner)
-{
-    uint marks = mark_sources(projection, corner + start_of(gl_LocalInvocationIndex));
-    uvec2 slots = scan(bitCount(marks));
-    for (uint first = 0; first < slots.y; first += words.length()) {
-        if (first > 0)
-            barrier();
-        list_sources(marks, slots.x);
-        uint count = min(slots.y - first, words.length());
-        [[dont_unroll]] for (uint i = gl_LocalInvocationIndex; i < count; i += INVOCATIONS)
-            add_source(projection, corner + start_of(words[i] / 32) + offset_of(words[i] % 32));
+    const uvec2 blocks = blocks_of(projection);
+    uint marks = mark_sources(projection, first_cell);
+    uvec2 slots = reserve_slots(bitCount(marks));
+    UNROLL_ON_GPU for (uint block = 0; block < blocks.x * blocks.y; block++) {
+        ivec2 cell = first_cell + corner_of(projection, block);
+        bool is_marked = (marks & 1u << block) != 0;
+        uint slot = take_slot(is_marked, slots.x);
+        if (is_marked)
+            words[slot] = cell.y * 256 + cell.x;
     }
     barrier();
     return slots.y;
 }
 
-// Adds the invocations' parts in two steps. The runs' sums take the place of the counts.
-float join_sums()
+// `gap` is from the tile's corner to the source.
+mat4 weights_from(const Projection projection, ivec2 gap, bool is_listed)
 {
-    uint own = gl_LocalInvocationIndex;
-    [[unroll]] for (uint i = 0; i < NEURONS; i++)
-        words[i * PARTS_STRIDE + own] = floatBitsToUint(sums[i / TILE][i % TILE]);
-    barrier();
-    [[unroll]] for (uint first = 0; first < RUNS; first += INVOCATIONS / NEURONS) {
-        uint run = first + own / NEURONS;
-        float sum = 0.0;
-        [[unroll]] for (uint i = 0; i < RUN; i++)
-            sum += uintBitsToFloat(words[own % NEURONS * PARTS_STRIDE + run * RUN + i]);
-        counts[run * NEURONS + own % NEURONS] = floatBitsToUint(sum);
+    ivec4 across = gap.x - ivec4(0, 1, 2, 3), down = gap.y - ivec4(0, 1, 2, 3);
+    ivec4 taken = across * across + idle_columns;
+    ivec4 room = (is_listed ? squared_reach(projection) : -1) - down * down - idle_rows;
+    // A compiler would not find that the neurons' weights lie at fixed distances from the first's.
+    const uvec2 apart = uvec2(WEIGHT_STRIDE - 1, SHEET_SIZE * WEIGHT_STRIDE - span_of(projection));
+    uint first = weight_index(projection, uvec2(tile_corner), gap);
+    mat4 weights = mat4(0.0);
+    [[unroll]] for (int y = 0; y < TILE; y++)
+        [[unroll]] for (int x = 0; x < TILE; x++)
+            if (taken[x] <= room[y])
+                weights[y][x] = own.weights[first + (x * apart.x + y * apart.y)];
+    return weights;
+}
+
+void add_sources(const Projection projection, uint count)
+{
+    const uint stride = BURST * INVOCATIONS;
+    [[dont_unroll]] for (uint first = gl_LocalInvocationIndex; first < count; first += stride) {
+        mat4 weights[BURST];
+        float activities[BURST];
+        [[unroll]] for (uint i = 0; i < BURST; i++) {
+            uint slot = first + i * INVOCATIONS, cell = words[slot < count ? slot : first];
+            ivec2 gap = ivec2(cell % 256, cell / 256) - projection.radius;
+            activities[i] = before.values[map_index(tile_corner + gap)];
+            weights[i] = weights_from(projection, gap, slot < count);
+        }
+        [[unroll]] for (uint i = 0; i < BURST; i++)
+            sums += weights[i] * activities[i];
     }
     barrier();
+}
+
+// Adds the parts in each row of invocations, and then the rows.
+float join_sums()
+{
+    const uint stride = INVOCATIONS + 1; // so that a row's reads fall into different banks
+    uint own = gl_LocalInvocationIndex, neuron = own % NEURONS, row = own / NEURONS;
+    [[unroll]] for (uint i = 0; i < NEURONS; i++)
+        words[i * stride + own] = floatBitsToUint(sums[i / TILE][i % TILE]);
+    barrier();
     float sum = 0.0;
+    [[unroll]] for (uint i = 0; i < BLOCK.x; i++)
+        sum += uintBitsToFloat(words[neuron * stride + row * BLOCK.x + i]);
+    row_sums[row][neuron] = sum;
+    barrier();
+    sum = 0.0;
     if (own < NEURONS)
-        [[unroll]] for (uint run = 0; run < RUNS; run++)
-            sum += uintBitsToFloat(counts[run * NEURONS + own]);
+        [[unroll]] for (uint i = 0; i < BLOCK.y; i++)
+            sum += row_sums[i][own];
     return sum;
+}
+
+// As a choice between two numbers, this would hold a predicate register all through the loop.
+int out_of_reach_without(uint neurons)
+{
+    return int(neurons - 1 >> 16);
 }
 
 // Each of the first invocations gets the sum of its neuron, if `neurons` has a bit for that. The
@@ -149,13 +137,16 @@ float sum_own_fields(const Projection projection, uint neurons)
 {
     [[unroll]] for (uint i = 0; i < TILE; i++) {
         bvec2 exists = lessThan(uvec2(tile_corner) + i, uvec2(SHEET_SIZE));
-        idle_rows[i] = exists.y && (neurons & 0xfu << TILE * i) != 0 ? 0 : OUT_OF_REACH;
-        idle_columns[i] = exists.x && (neurons & 0x1111u << i) != 0 ? 0 : OUT_OF_REACH;
+        idle_rows[i] = out_of_reach_without(exists.y ? neurons & 0xfu << TILE * i : 0);
+        idle_columns[i] = out_of_reach_without(exists.x ? neurons & 0x1111u << i : 0);
     }
     sums = mat4(0.0);
-    uint sources = 0;
-    for (uint top = 0; top < apron_side(projection); top += LIST_ROWS * LANE_ROWS)
-        for (uint left = 0; left < apron_side(projection); left += 2 * LANES)
-            sources += add_sources(projection, tile_corner - projection.radius + ivec2(left, top));
-    return sources > 0 ? join_sums() : 0.0;
+    const uvec2 size = LIST_BLOCKS * BLOCK, lists = (apron_side(projection) + size - 1) / size;
+    uvec2 own_cell = uvec2(gl_LocalInvocationIndex % BLOCK.x, gl_LocalInvocationIndex / BLOCK.x);
+    uint list = 0;
+    do {
+        uvec2 corner = uvec2(list % lists.x, list / lists.x) * size;
+        add_sources(projection, list_sources(projection, ivec2(corner + own_cell)));
+    } while (has_next(list, lists.x * lists.y));
+    return join_sums();
 }

@@ -26,6 +26,13 @@ blocks:
     instance: status
     fields:
       has_diverged: uint
+  SheetQueue:
+    doc: The tiles of a band, of all samples, in the order in which they start to settle.
+    binding: 9
+    instance: queue
+    fields:
+      taken: {type: "uint[2]", doc: "The slots at its front, and at its back."}
+      tiles: uint[]
   SheetParams:
     kind: push_constant
     instance: params
@@ -34,6 +41,7 @@ blocks:
       rows: uint
       first_sample: uint
       samples: uint
+      settles: {type: bool, doc: Steps of settling follow the drive.}
       lowering:
         type: uint
         doc: A bit for each projection from which on none can raise a neuron's input.

@@ -1,4 +1,4 @@
-// Projections, and the teams of invocations that share a neuron's sums.
+// What all passes know of a projection.
 //
 // The host defines AFFERENTS(X) and LATERALS(X), which call X with each of the sheet's projections.
 // Those are constants, so that the compiler folds their sizes into the code.
@@ -20,50 +20,14 @@ const uint UNITS = SHEET_SIZE * SHEET_SIZE;
 const uint INVOCATIONS = TEAMS * TEAM;
 layout(local_size_x = INVOCATIONS) in;
 
-uint team_index()
+uint divide_up(uint count, uint part)
 {
-    return gl_LocalInvocationIndex / TEAM;
-}
-
-uint lane_index()
-{
-    return gl_LocalInvocationIndex % TEAM;
-}
-
-const uint RUN = 8; // of invocations, whose numbers are added first
-shared float lane_parts[INVOCATIONS], run_parts[INVOCATIONS / RUN];
-
-// Every lane gets the same sum, taken in a fixed order. The whole workgroup must call it.
-float team_sum(float part)
-{
-#if TEAM == 1
-    return part;
-#else
-    lane_parts[gl_LocalInvocationIndex] = part;
-    barrier();
-    float sum = 0.0;
-    if (gl_LocalInvocationIndex < run_parts.length()) {
-        [[unroll]] for (uint lane = 0; lane < RUN; lane++)
-            sum += lane_parts[RUN * gl_LocalInvocationIndex + lane];
-        run_parts[gl_LocalInvocationIndex] = sum;
-    }
-    barrier();
-    sum = 0.0;
-    [[unroll]] for (uint run = 0; run < TEAM / RUN; run++)
-        sum += run_parts[team_index() * TEAM / RUN + run];
-    return sum;
-#endif
+    return (count + part - 1) / part;
 }
 
 uint span_of(const Projection projection)
 {
     return uint(2 * projection.radius + 1);
-}
-
-// Those of its square.
-uint cells_of(const Projection projection)
-{
-    return span_of(projection) * span_of(projection);
 }
 
 // A field is a disc, which reaches half a cell past its radius.
@@ -72,26 +36,17 @@ int squared_reach(const Projection projection)
     return projection.radius * (projection.radius + 1);
 }
 
-bool is_in_disc(const Projection projection, ivec2 gap)
-{
-    return gap.x * gap.x + gap.y * gap.y <= squared_reach(projection);
-}
-
-// From the field's centre to one of the cells of its square.
-ivec2 gap_of(const Projection projection, uint cell)
-{
-    return ivec2(cell % span_of(projection), cell / span_of(projection)) - projection.radius;
-}
-
 bool is_in_source(const Projection projection, ivec2 place)
 {
     return all(lessThan(uvec2(place), uvec2(projection.source_size)));
 }
 
-uint field_index(const Projection projection, uvec2 neuron)
+// In own.weights.
+uint weight_index(const Projection projection, uvec2 neuron, ivec2 gap)
 {
-    return ((neuron.y - params.first_row) * SHEET_SIZE + neuron.x) * WEIGHT_STRIDE +
-           projection.offset;
+    uint unit = (neuron.y - params.first_row) * SHEET_SIZE + neuron.x;
+    uvec2 cell = uvec2(gap + projection.radius);
+    return unit * WEIGHT_STRIDE + projection.offset + cell.y * span_of(projection) + cell.x;
 }
 
 float kernel_at(const Projection projection, ivec2 gap)

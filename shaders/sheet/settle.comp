@@ -1,12 +1,24 @@
 // One step of settling, for a tile of neurons. A neuron that is below its threshold before the
 // inhibition cannot fire, and a tile of those skips it.
 #include "common/unroll.glsl"
+#include "projection.glsl"
+
 #include "tile.glsl"
+
+// For what a projection reads of the apron, the square of cells that the tile's fields cover, and
+// then for its parts of the sums.
+const uint WORDS_EACH = 18, LEAST_WORDS = 1040;
+shared uint words[WORDS_EACH * INVOCATIONS > LEAST_WORDS ? WORDS_EACH * INVOCATIONS : LEAST_WORDS];
+
+// Counts a loop's turns. Written so, a loop of one turn is no loop to a compiler, which otherwise
+// keeps it for its barriers, at the cost of many registers.
+bool has_next(inout uint turn, const uint turns)
+{
+    return turns > 1 && ++turn < turns;
+}
 
 #include "own_fields.glsl"
 #include "shared_field.glsl"
-
-const uint TILES_ACROSS = (SHEET_SIZE + TILE - 1) / TILE;
 
 shared uint wanted[SHEET_PASS_PROJECTIONS]; // a bit for each neuron that needs the projection
 
@@ -48,24 +60,14 @@ void add_lateral(const Projection projection)
 
 void main()
 {
-    uint tiles = TILES_ACROSS * ((params.rows + TILE - 1) / TILE), tile = lam_group_index();
-    if (tile >= tiles * params.samples)
+    if (lam_group_index() >= queue.tiles.length())
         return;
-    map_start = params.first_sample * UNITS;
-    if (tile >= tiles) { // training has one sample, and no time for a division
-        map_start += tile / tiles * UNITS;
-        tile %= tiles;
-    }
-    tile_corner = ivec2(tile % TILES_ACROSS * TILE, params.first_row + tile / TILES_ACROSS * TILE);
     uint own = gl_LocalInvocationIndex;
-    uvec2 place = uvec2(tile_corner) + uvec2(own % TILE, own / TILE % TILE);
-    neuron = min(place, SHEET_SIZE - 1);
-    uint index = map_start + neuron.y * SHEET_SIZE + neuron.x;
-    bool exists = own < NEURONS && neuron == place;
     if (own < SHEET_PASS_PROJECTIONS)
-        wanted[own] = latest_active = 0;
-    looks = 0;
-    barrier();
+        wanted[own] = 0;
+    take_tile(queue.tiles[lam_group_index()]);
+    bool exists = find_neuron(own, neuron);
+    uint index = map_index(ivec2(neuron));
 
     state = sheet.neurons[neuron.y][neuron.x];
     drive = drives.values[index];
@@ -76,4 +78,6 @@ void main()
     LATERALS(ADD)
     if (exists)
         after.values[index] = may_fire && !state.is_silent ? rectify(input_sum(), divisor) : 0.0;
+    if (own < 2 && lam_group_index() == 0)
+        queue.taken[own] = 0; // for the next stimulus
 }

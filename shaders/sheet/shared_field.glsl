@@ -5,8 +5,21 @@ const uint MAX_BLOCK = 21; // along each axis; with its apron it fits in LEAST_W
 
 uint block_side(const Projection projection)
 {
-    uint blocks = (span_of(projection) + MAX_BLOCK - 1) / MAX_BLOCK;
-    return (span_of(projection) + blocks - 1) / blocks;
+    return divide_up(span_of(projection), divide_up(span_of(projection), MAX_BLOCK));
+}
+
+// Of `count` cells, the one that this invocation takes from `first` on. Spare ones repeat the last.
+uint own_cell(uint first, const uint count)
+{
+    uint cell = first + gl_LocalInvocationIndex;
+    return first + INVOCATIONS <= count ? cell : min(cell, count - 1);
+}
+
+// The column and row of a cell. A compiler's division would allow for any cell, in twice the steps.
+ivec2 place_in_rows(uint cell, const uint width)
+{
+    uint row = cell * divide_up(1 << 16, width) >> 16;
+    return ivec2(cell - row * width, row);
 }
 
 // Puts the activity under a block into `words`, and after it the block. Returns false if none of
@@ -16,20 +29,18 @@ bool stage_block(const Projection projection, ivec2 first_gap)
     const uint side = block_side(projection), apron = side + TILE - 1;
     uint any_bits = 0;
     UNROLL_ON_GPU for (uint first = 0; first < apron * apron; first += INVOCATIONS) {
-        uint cell = min(first + gl_LocalInvocationIndex, apron * apron - 1);
-        ivec2 place = tile_corner + first_gap + ivec2(cell % apron, cell / apron);
-        uint bits = floatBitsToUint(activity_at(place));
-        words[cell] = bits = is_in_source(projection, place) ? bits : 0;
-        any_bits |= bits;
+        uint cell = own_cell(first, apron * apron);
+        ivec2 place = tile_corner + first_gap + place_in_rows(cell, apron);
+        float activity = is_in_source(projection, place) ? before.values[map_index(place)] : 0.0;
+        any_bits |= words[cell] = floatBitsToUint(activity);
     }
     UNROLL_ON_GPU for (uint first = 0; first < side * side; first += INVOCATIONS) {
-        uint cell = min(first + gl_LocalInvocationIndex, side * side - 1);
-        ivec2 gap = first_gap + ivec2(cell % side, cell / side);
-        float weight = kernel_at(projection, min(gap, projection.radius));
+        uint cell = own_cell(first, side * side);
+        ivec2 gap = first_gap + place_in_rows(cell, side);
         bool is_spare = side < span_of(projection) && max(gap.x, gap.y) > projection.radius;
-        words[apron * apron + cell] = is_spare ? 0 : floatBitsToUint(weight);
+        words[apron * apron + cell] = is_spare ? 0 : floatBitsToUint(kernel_at(projection, gap));
     }
-    return has_activity(any_bits != 0);
+    return any_in_tile(any_bits != 0);
 }
 
 // By the neurons' rows.
@@ -56,14 +67,16 @@ float sum_shared_field(const Projection projection)
     const uint side = block_side(projection), own = gl_LocalInvocationIndex;
     vec4 sums = vec4(0);
     bool has_sums = false;
-    for (uint top = 0; top < span_of(projection); top += side)
-        for (uint left = 0; left < span_of(projection); left += side) {
-            if (stage_block(projection, ivec2(left, top) - projection.radius)) {
-                sums += convolve_block(projection);
-                has_sums = true;
-            }
-            barrier();
+    const uint blocks = divide_up(span_of(projection), side);
+    uint block = 0;
+    do {
+        ivec2 first_gap = place_in_rows(block, blocks) * int(side) - projection.radius;
+        if (stage_block(projection, first_gap)) {
+            sums += convolve_block(projection);
+            has_sums = true;
         }
+        barrier();
+    } while (has_next(block, blocks * blocks));
     if (!has_sums)
         return 0.0;
     [[unroll]] for (uint y = 0; y < TILE; y++)

@@ -1,30 +1,50 @@
-// A workgroup's tile of neurons. The apron is the square of cells that the tile's fields cover.
-#include "projection.glsl"
+// A workgroup's tile of neurons, in one sample.
 
 const uint TILE = 4, NEURONS = TILE * TILE;
+const uint TILES_ACROSS = (SHEET_SIZE + TILE - 1) / TILE;
 
-// For a lateral projection's parts of the sums, and before those for what it reads. The less shared
-// memory there is, the more tiles run at once.
-const uint PARTS_STRIDE = INVOCATIONS + 1, LEAST_WORDS = 1040;
-shared uint words[NEURONS * PARTS_STRIDE > LEAST_WORDS ? NEURONS * PARTS_STRIDE : LEAST_WORDS];
-shared uint latest_active; // the last look that found an active cell
+shared uint latest_yes; // the number of the last poll in which some invocation said so
 
 ivec2 tile_corner;
-uint map_start;
-uint looks; // at the activity, so far
+uint sample_index;
+uint polls;
 
-// Any cell will do for one that lies off the sheet.
-float activity_at(ivec2 place)
+// By its number in the dispatch. The whole workgroup must call it.
+void take_tile(uint tile)
 {
-    return before.values[map_start + min(uint(place.y * SHEET_SIZE + place.x), UNITS - 1)];
+    uint tiles = TILES_ACROSS * divide_up(params.rows, TILE);
+    sample_index = params.first_sample;
+    if (tile >= tiles) { // training has one sample, and no time for a division
+        sample_index += tile / tiles;
+        tile %= tiles;
+    }
+    tile_corner = ivec2(tile % TILES_ACROSS * TILE, params.first_row + tile / TILES_ACROSS * TILE);
+    polls = 0;
+    if (gl_LocalInvocationIndex == 0)
+        latest_yes = 0;
+    barrier();
 }
 
-// Whether any invocation saw an active cell. It is a barrier, and needs another before the next.
-bool has_activity(bool saw_some)
+// Whether any invocation says so. It is a barrier, and needs another before the next poll.
+bool any_in_tile(bool says_so)
 {
-    looks++;
-    if (saw_some)
-        latest_active = looks;
+    polls++;
+    if (says_so)
+        latest_yes = polls;
     barrier();
-    return latest_active == looks;
+    return latest_yes == polls;
+}
+
+// Finds one of the tile's neurons. Past the sheet's edge it gives the nearest, and is false.
+bool find_neuron(uint number, out uvec2 neuron)
+{
+    uvec2 place = uvec2(tile_corner) + uvec2(number % TILE, number / TILE % TILE);
+    neuron = min(place, SHEET_SIZE - 1);
+    return number < NEURONS && neuron == place;
+}
+
+// In the sample's maps.
+uint map_index(ivec2 place)
+{
+    return sample_index * UNITS + uint(place.y * SHEET_SIZE + place.x);
 }

@@ -7,9 +7,15 @@
 #include "shaders/sheet/passes.h"
 #include "support/text.h"
 
-/* The tile is tile.glsl's. A workgroup of any pass takes as many neurons. */
-enum { TILE = 4, GROUP_NEURONS = TILE * TILE };
-enum { LEAST_INVOCATIONS = 128 }; /* in a workgroup, on any device */
+enum { TILE = 4, TILE_NEURONS = TILE * TILE }; /* as in tile.glsl */
+enum { LEAST_INVOCATIONS = 128 };              /* in a workgroup, on any device */
+/* For learning. Then a workgroup seldom has a second neuron, while a tenth of them are active. */
+enum { POOL_NEURONS = 256, POOL_GROUPS = 32 };
+
+/* A workgroup is so many teams, of so many lanes. */
+typedef struct workgroup {
+    uint32_t teams, lanes;
+} workgroup;
 
 _Static_assert(SHEET_PASS_PROJECTIONS == LAM_MAX_PROJECTIONS, "the parameters hold them all");
 
@@ -50,19 +56,15 @@ static bool wants_teams(const lam_sheet *sheet, const lam_gpu_info *info)
     return !info->software || 2 * cells > LAM_LOOP_BUDGET || getenv("LAMINA_SHEET_TEAMS");
 }
 
-/* On a GPU, a workgroup of so many invocations takes `teams` of its neurons at a time. */
-static bool load_pass(const lam_sheet *sheet, lam_kernel_desc desc, uint32_t teams,
-                      uint32_t invocations, lam_kernel **kernel, lam_error *err)
+static bool load_pass(const lam_sheet_work *work, lam_kernel_desc desc, workgroup group,
+                      lam_kernel **kernel, lam_error *err)
 {
-    lam_gpu *gpu = sheet->layer.gpu;
-    const lam_gpu_info *info = lam_gpu_describe(gpu);
-    const bool has_teams = wants_teams(sheet, info);
-    invocations = info->workgroup_invocations >= invocations ? invocations : LEAST_INVOCATIONS;
-    desc.defines[0] = (lg_constant){"TEAMS", has_teams ? teams : GROUP_NEURONS};
-    desc.defines[1] = (lg_constant){"TEAM", has_teams ? invocations / teams : 1};
+    const lam_sheet *sheet = work->sheet;
+    desc.defines[0] = (lg_constant){"TEAMS", group.teams};
+    desc.defines[1] = (lg_constant){"TEAM", group.lanes};
     desc.defines[2] =
         (lg_constant){"WEIGHT_STRIDE", (int64_t)(row_bytes(sheet) / sheet->size / sizeof(float))};
-    desc.defines[3] = (lg_constant){"GROUP_NEURONS", GROUP_NEURONS};
+    desc.defines[3] = (lg_constant){"POOL_GROUPS", work->pool_groups};
     desc.params = "SheetParams";
 
     lg_text host = {0};
@@ -75,7 +77,7 @@ static bool load_pass(const lam_sheet *sheet, lam_kernel_desc desc, uint32_t tea
               lam_schema_load("sheet/passes.yaml", NULL, &schema, err);
     desc.schemas[0] = sheet->layer.schema;
     desc.schemas[1] = schema;
-    ok = ok && lam_kernel_load(gpu, &desc, kernel, err);
+    ok = ok && lam_kernel_load(sheet->layer.gpu, &desc, kernel, err);
     lg_schema_destroy(&schema);
     lg_text_release(&host);
     return ok;
@@ -83,26 +85,50 @@ static bool load_pass(const lam_sheet *sheet, lam_kernel_desc desc, uint32_t tea
 
 #define SOURCE_BLOCKS "SheetSource0", "SheetSource1", "SheetSource2", "SheetSource3"
 
-static bool load_passes(lam_sheet_work *work, bool learns, lam_error *err)
+static bool load_passes(lam_sheet_work *work, const lam_gpu_info *info, bool learns, lam_error *err)
 {
     const lam_sheet *sheet = work->sheet;
     const lam_kernel_desc drive = {
         .shader = "sheet/drive.comp",
         .reads = {SOURCE_BLOCKS, "SheetFixed", "SheetNeurons", "SheetWords"},
-        .writes = {"SheetDrives", "SheetAfter"}};
+        .writes = {"SheetQueue", "SheetDrives", "SheetAfter"}};
     const lam_kernel_desc settle = {
         .shader = "sheet/settle.comp",
         .reads = {"SheetFixed", "SheetNeurons", "SheetDrives", "SheetBefore", "SheetWords"},
-        .writes = {"SheetAfter"}};
+        .writes = {"SheetQueue", "SheetAfter"}};
     const lam_kernel_desc learn = {.shader = "sheet/learn.comp",
                                    .reads = {SOURCE_BLOCKS, "SheetFixed", "SheetBefore"},
                                    .writes = {"SheetNeurons", "SheetStatus", "SheetWords"}};
-    /* Few neurons learn at a time, so each gets more lanes. */
-    return load_pass(sheet, drive, GROUP_NEURONS, 256, &work->drive, err) &&
+    workgroup tile = {TILE_NEURONS, 1}, pool = tile;
+    work->pool_groups = 1;
+    if (wants_teams(sheet, info)) {
+        tile.lanes = LEAST_INVOCATIONS / TILE_NEURONS;
+        const bool fits = info->workgroup_invocations >= POOL_NEURONS;
+        pool = (workgroup){1, fits ? POOL_NEURONS : LEAST_INVOCATIONS};
+        work->pool_groups = POOL_GROUPS;
+    }
+    work->pool_neurons = pool.teams * pool.lanes;
+    return load_pass(work, drive, tile, &work->drive, err) &&
            (sheet->afferent_count == sheet->projection_count ||
-            load_pass(sheet, settle, GROUP_NEURONS, LEAST_INVOCATIONS, &work->settle, err)) &&
+            load_pass(work, settle, tile, &work->settle, err)) &&
            (!learns || !lam_layer_learns(&sheet->layer) ||
-            load_pass(sheet, learn, 2, 256, &work->learn, err));
+            load_pass(work, learn, pool, &work->learn, err));
+}
+
+static uint64_t count_tiles(const lam_sheet *sheet, uint32_t rows, uint32_t samples)
+{
+    return samples * lam_divide_up(rows, TILE) * lam_divide_up(sheet->size, TILE);
+}
+
+/* Each band has a queue, which starts where a binding may. */
+static bool create_queues(lam_sheet_work *work, uint32_t capacity, lam_error *err)
+{
+    const lam_sheet *sheet = work->sheet;
+    work->queue_bytes = lam_round_up(SheetQueue_SIZE(count_tiles(sheet, work->band_rows, capacity)),
+                                     lam_gpu_describe(sheet->layer.gpu)->slice_alignment);
+    const lam_buffer_desc desc = {"a sheet's tiles",
+                                  lam_divide_up(sheet->size, work->band_rows) * work->queue_bytes};
+    return lam_buffer_create(sheet->layer.gpu, &desc, &work->queues, err);
 }
 
 /* A band is whole tiles, and starts where a binding may. */
@@ -125,6 +151,7 @@ bool lam_sheet_passes_open(lam_sheet_passes *passes, const lam_stage *stage, siz
                            uint32_t capacity, bool learns, lam_error *err)
 {
     lam_gpu *gpu = stage->model->gpu;
+    const lam_gpu_info *info = lam_gpu_describe(gpu);
     *passes = (lam_sheet_passes){
         .gpu = gpu, .capacity = capacity, .works = lam_alloc(count, sizeof *passes->works, err)};
     bool ok = passes->works &&
@@ -135,7 +162,8 @@ bool lam_sheet_passes_open(lam_sheet_passes *passes, const lam_stage *stage, siz
         work->sheet = lam_sheet_at(stage, passes->count++);
         const lam_buffer_desc maps = {"a sheet's responses",
                                       SheetAfter_SIZE(capacity) * lam_sheet_units(work->sheet)};
-        ok = choose_band(work, lam_gpu_describe(gpu), err) && load_passes(work, learns, err) &&
+        ok = choose_band(work, info, err) && load_passes(work, info, learns, err) &&
+             create_queues(work, capacity, err) &&
              lam_buffer_create(gpu, &maps, &work->drives, err) &&
              lam_buffer_create(gpu, &maps, &work->activities, err) &&
              (!work->settle || lam_buffer_create(gpu, &maps, &work->previous, err));
@@ -146,6 +174,7 @@ bool lam_sheet_passes_open(lam_sheet_passes *passes, const lam_stage *stage, siz
 void lam_sheet_passes_close(lam_sheet_passes *passes)
 {
     for (size_t i = 0; i < passes->count; i++) {
+        lam_buffer_destroy(&passes->works[i].queues);
         lam_buffer_destroy(&passes->works[i].drives);
         lam_buffer_destroy(&passes->works[i].activities);
         lam_buffer_destroy(&passes->works[i].previous);
@@ -198,7 +227,8 @@ static double count_cells(const lam_sheet *sheet, size_t first, size_t end)
 }
 
 /* Runs a pass on each band of rows. `desc` holds the guess for one neuron and sample, and
- * `weights` is its last binding, which a sheet without weights fills with its status. */
+ * `weights` is its last binding, which a sheet without weights fills with its status. A pass over
+ * tiles gets the band's queue as its first write. */
 static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work, lam_kernel *pass,
                       lam_dispatch_desc *desc, lam_slice *weights, SheetParams *params)
 {
@@ -213,9 +243,14 @@ static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work
                                                     params->first_row * row_bytes(sheet),
                                                     params->rows * row_bytes(sheet)}
                                       : (lam_slice){.buffer = passes->status};
-        desc->groups = pass == work->settle ? params->samples * lam_divide_up(params->rows, TILE) *
-                                                  lam_divide_up(sheet->size, TILE)
-                                            : lam_divide_up(neurons, GROUP_NEURONS);
+        if (pass == work->learn) {
+            desc->groups = lam_divide_up(neurons, work->pool_neurons) * work->pool_groups;
+        } else {
+            desc->groups = count_tiles(sheet, params->rows, params->samples);
+            desc->writes[0] =
+                (lam_slice){work->queues, params->first_row / work->band_rows * work->queue_bytes,
+                            SheetQueue_SIZE(desc->groups)};
+        }
         desc->guessed_flops = flops * (double)neurons;
         lam_dispatch(passes->gpu, pass, desc);
     }
@@ -231,16 +266,17 @@ void lam_sheet_respond(const lam_sheet_passes *passes, size_t index, lam_sheet_s
     const lam_slice neurons = lam_block_slice(sheet->neurons), drives = {.buffer = work->drives};
     const lam_slice maps[] = {{.buffer = work->activities}, {.buffer = work->previous}};
     uint32_t left = work->settle ? settle_steps - 1 : 0;
+    params.settles = left > 0;
 
     lam_dispatch_desc drive = {.reads = {[SHEET_MAX_AFFERENTS] = fixed, neurons},
-                               .writes = {drives, maps[left % 2]},
+                               .writes = {[1] = drives, maps[left % 2]},
                                .guessed_flops = 4 * count_cells(sheet, 0, sheet->afferent_count)};
     bind_sources(passes, sheet, samples.input, &drive);
     run_bands(passes, work, work->drive, &drive, &drive.reads[SHEET_MAX_AFFERENTS + 2], &params);
     for (; left > 0; left--) {
         lam_dispatch_desc settle = {
             .reads = {fixed, neurons, drives, maps[left % 2]},
-            .writes = {maps[(left - 1) % 2]},
+            .writes = {[1] = maps[(left - 1) % 2]},
             .guessed_flops = count_cells(sheet, sheet->afferent_count, sheet->projection_count)};
         run_bands(passes, work, work->settle, &settle, &settle.reads[4], &params);
     }

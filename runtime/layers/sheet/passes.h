@@ -9,6 +9,9 @@ typedef struct lam_sheet_work {
     const lam_sheet *sheet;
     lam_kernel *drive, *settle, *learn; /* NULL where the sheet has no use for one */
     uint32_t band_rows;                 /* of neurons whose weights fit in one binding */
+    uint32_t pool_neurons, pool_groups; /* see learn.comp */
+    lam_buffer *queues;                 /* of tiles, one for each band */
+    uint64_t queue_bytes;
     lam_buffer *drives, *activities;
     lam_buffer *previous; /* takes turns with `activities` while the sheet settles */
 } lam_sheet_work;
