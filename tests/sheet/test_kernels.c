@@ -231,57 +231,94 @@ static void check_against_reference(void)
     lam_config_destroy(&config);
 }
 
-/* The shared kernel takes several blocks. The neurons' own fields take several lists, with more
- * active cells than one holds at a time, and more weights than learning keeps in registers. */
-static void check_wide_fields(void)
+/* One sheet of side 1 on a picture, with a shared excitation. Radii are in the source's cells. */
+typedef struct geometry {
+    int pixels, size;
+    double input_side;
+    int afferent, excitation, inhibition;
+    double threshold;
+    size_t least_active, most_active;
+} geometry;
+
+static const geometry geometries[] = {
+    /* The shared kernel takes several blocks. The neurons' own fields take several lists, each of
+     * them full, and have more weights than learning keeps in registers. */
+    {8, 42, 1, 1, 12, 33, 0.4, 1200, 1764},
+    /* The afferent fields are wider than a team and taller than a burst, and the lateral ones one
+     * cell. Most tiles are at an edge. */
+    {40, 6, 1, 17, 0, 0, 0.7, 6, 30},
+    /* The fields at the rim lie partly off the picture, and many tiles never fire. */
+    {9, 27, 0.6, 4, 2, 7, 0.88, 80, 400},
+    {3, 1, 1, 1, 1, 2, 0.1, 1, 1},
+};
+
+static void check_geometry(const geometry *shape)
 {
-    enum { PIXELS = 8, SIDE = 42 };
-    static const char text[] =
-        "data: {pattern: {size: 8, side: 1, count: 1, spread: 0.1, length: 0.9, width: 0.5}}\n"
-        "train: {steps: 1}\n"
+    const double density = shape->pixels / shape->input_side;
+    const double radii[] = {(shape->afferent + 0.5) / density,
+                            (shape->excitation + 0.5) / shape->size,
+                            (shape->inhibition + 0.5) / shape->size};
+    char text[1024];
+    (void)snprintf(
+        text, sizeof text,
+        "data: {pattern: {size: %d, side: %g, count: 1, spread: 0.1, length: 0.9, width: 0.4}}\n"
+        "train: {steps: 2}\n"
         "layers:\n"
-        "- {type: sheet, name: v1, size: 42, settle: 3, threshold: 0.4, homeostasis: false,\n"
-        "   projections: [{from: input, radius: 0.2, sigma: 0.1, strength: 1},\n"
-        "   {from: v1, radius: 0.29, sigma: 0.2, strength: 0.8},\n"
-        "   {from: v1, radius: 0.8, sigma: 0.6, strength: -0.9, rate: 3}]}\n";
+        "- {type: sheet, name: v1, size: %d, settle: 3, threshold: %g, measure: false,\n"
+        "   projections: [{from: input, radius: %f, sigma: 0.1, rate: 2, random: false},\n"
+        "   {from: v1, radius: %f, sigma: 0.2, strength: 0.8},\n"
+        "   {from: v1, radius: %f, sigma: 0.6, strength: -0.9, rate: 3, random: false}]}\n",
+        shape->pixels, shape->input_side, shape->size, shape->threshold, radii[0], radii[1],
+        radii[2]);
     lam_config *config = NULL;
     lam_model *model = create_model(text, &config);
-    double pixels[PIXELS * PIXELS] = {0};
-    ref_map retina = {PIXELS, PIXELS, PIXELS, pixels};
+    const size_t pixels = (size_t)shape->pixels * (size_t)shape->pixels;
+    ref_map retina = {shape->pixels, shape->pixels, density, test_allocate(pixels, sizeof(double))};
     ref_sheet v1 = {
-        .activity = {SIDE, SIDE, SIDE, NULL},
+        .activity = {shape->size, shape->size, shape->size, NULL},
         .settle_steps = 3,
-        .threshold = 0.4,
+        .threshold = shape->threshold,
         .constant = 1,
-        .projections = {{&retina, .radius = 0.2, .sigma = 0.1, .strength = 1},
-                        {&v1.activity, .radius = 0.29, .sigma = 0.2, .strength = 0.8},
-                        {&v1.activity, .radius = 0.8, .sigma = 0.6, .strength = -0.9, .rate = 3}},
+        .projections = {{&retina, .radius = radii[0], .sigma = 0.1, .strength = 1, .rate = 2},
+                        {&v1.activity, .radius = radii[1], .sigma = 0.2, .strength = 0.8},
+                        {&v1.activity, .radius = radii[2], .sigma = 0.6, .strength = -0.9,
+                         .rate = 3}},
         .projection_count = 3};
     ref_sheet_create(&v1);
-    take_random_weights(model, "v1.weights.inhibition", &v1.projections[2]);
-    lam_placement shape;
-    lam_pattern_place(&model->pattern, model->seed, 0, &shape);
-    ref_add_gaussian(&retina, shape.x, shape.y, shape.angle * M_PI / 180, 0.9, 0.5, 1);
-    ref_sheet_respond(&v1);
-    ref_sheet_learn(&v1);
+    for (uint64_t step = 0; step < 2; step++) {
+        lam_placement bar;
+        lam_pattern_place(&model->pattern, model->seed, step, &bar);
+        memset(retina.values, 0, pixels * sizeof(double));
+        ref_add_gaussian(&retina, bar.x, bar.y, bar.angle * M_PI / 180, 0.9, 0.4, 1);
+        ref_sheet_respond(&v1);
+        ref_sheet_learn(&v1);
+    }
     size_t active = 0;
-    for (int unit = 0; unit < SIDE * SIDE; unit++)
+    for (int unit = 0; unit < shape->size * shape->size; unit++)
         active += v1.activity.values[unit] > 0;
-    assert_in_range(active, 1200, SIDE * SIDE);
+    assert_in_range(active, shape->least_active, shape->most_active);
 
     assert_ok(lam_model_train(model, NULL, NULL, &err));
     assert_field(model, "v1.activity", v1.activity.values, 1e-5);
+    assert_field(model, "v1.weights.afferent", v1.projections[0].weights, 1e-7);
     assert_field(model, "v1.weights.inhibition", v1.projections[2].weights, 1e-7);
+    free(retina.values);
     ref_sheet_destroy(&v1);
     lam_model_destroy(&model);
     lam_config_destroy(&config);
+}
+
+static void check_geometries(void)
+{
+    for (size_t i = 0; i < LAM_COUNT(geometries); i++)
+        check_geometry(&geometries[i]);
 }
 
 static void in_the_devices_own_form(void **state)
 {
     (void)state;
     check_against_reference();
-    check_wide_fields();
+    check_geometries();
 }
 
 /* The weights of V1 take 264 KB, so these are two bands. */
@@ -289,7 +326,7 @@ static void with_teams_and_in_bands(void **state)
 {
     (void)state;
     setenv("LAMINA_SHEET_TEAMS", "1", 1);
-    check_wide_fields();
+    check_geometries();
     /* With a coarser alignment, the least band is more than this sheet. */
     lam_gpu *gpu = test_device_open((lam_gpu_desc){0});
     const bool has_bands = lam_gpu_describe(gpu)->slice_alignment == 16;

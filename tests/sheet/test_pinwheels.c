@@ -97,6 +97,34 @@ static void random_waves_have_pi(void **state)
     }
 }
 
+static void the_spectrum_is_the_fourier_transform(void **state)
+{
+    (void)state;
+    enum { MOST = 9 };
+    draw_random_waves(angles, 30, 1);
+    for (int side = MOST - 1; side <= MOST; side++) {
+        double want[MOST * MOST], least = INFINITY, most = 0;
+        for (int slot = 0; slot < side * side; slot++) {
+            const int across = slot % side - side / 2, down = slot / side - side / 2;
+            double complex sum = 0;
+            for (int y = 0; y < side; y++)
+                for (int x = 0; x < side; x++)
+                    sum += (angles[y * SIDE + x] / M_PI - 0.5) *
+                           cexp(-2 * M_PI * I * (across * x + down * y) / side);
+            want[slot] = cabs(sum);
+            least = fmin(least, want[slot]);
+            most = fmax(most, want[slot]);
+        }
+        lam_spectrum spectrum;
+        assert_ok(
+            lam_spectrum_take((lam_angle_map){angles, (uint32_t)side, SIDE}, &spectrum, &err));
+        for (int slot = 0; slot < side * side; slot++)
+            assert_true(fabs(spectrum.magnitudes[slot] - (want[slot] - least) / (most - least)) <
+                        1e-6);
+        lam_spectrum_release(&spectrum);
+    }
+}
+
 static void equal_maps_are_stable_and_unrelated_ones_are_not(void **state)
 {
     (void)state;
@@ -115,6 +143,7 @@ int main(void)
         cmocka_unit_test(a_crystal_has_four_pinwheels_in_each_hypercolumn),
         cmocka_unit_test(stripes_have_none_and_a_pinwheel_has_a_sense),
         cmocka_unit_test(random_waves_have_pi),
+        cmocka_unit_test(the_spectrum_is_the_fourier_transform),
         cmocka_unit_test(equal_maps_are_stable_and_unrelated_ones_are_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,21 +69,21 @@ static bool show_batch(measurement *job, lam_painter *painter, uint32_t first, u
 
 static bool show_gratings(measurement *job, lam_error *err)
 {
-    const lam_sheet_passes *passes = &job->owner->passes;
-    const lam_sheet *first_sheet = passes->works[0].sheet;
+    lam_sheet_stage *owner = job->owner;
+    const lam_sheet *first_sheet = owner->passes.works[0].sheet;
     const lam_gratings *gratings = &job->sheet->gratings;
-    const lam_pattern pattern = {.kind = LAM_PATTERN_GRATING,
-                                 .shape = first_sheet->layer.input,
-                                 .side = first_sheet->input_side,
-                                 .shapes = 1,
-                                 .contrast = 1,
-                                 .frequency = gratings->frequency};
+    owner->grating = (lam_pattern){.kind = LAM_PATTERN_GRATING,
+                                   .shape = first_sheet->layer.input,
+                                   .side = first_sheet->input_side,
+                                   .shapes = 1,
+                                   .contrast = 1,
+                                   .frequency = gratings->frequency};
     const uint32_t total = gratings->angles * gratings->phases;
-    lam_painter painter;
-    bool ok = lam_painter_open(&painter, passes->gpu, &pattern, passes->capacity, err);
-    for (uint32_t first = 0; ok && first < total; first += painter.capacity)
-        ok = show_batch(job, &painter, first, LAM_MIN(painter.capacity, total - first), err);
-    lam_painter_close(&painter);
+    lam_painter *painter = &owner->grating_painter;
+    bool ok = painter->gpu || lam_painter_open(painter, owner->passes.gpu, &owner->grating,
+                                               owner->passes.capacity, err);
+    for (uint32_t first = 0; ok && first < total; first += painter->capacity)
+        ok = show_batch(job, painter, first, LAM_MIN(painter->capacity, total - first), err);
     return ok;
 }
 

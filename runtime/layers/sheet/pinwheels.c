@@ -51,19 +51,22 @@ double lam_map_similarity(lam_angle_map first, lam_angle_map second)
 
 /* The spectrum. */
 
-/* The Fourier transform of each row becomes a column of `to`, with zero frequency in the middle. */
+/* The Fourier transform of each row becomes a column of `to`, with zero frequency in the middle.
+ * A frequency and its negative share their sums of cosines and of sines. */
 static void transform_rows(const double complex *from, const double complex *roots, size_t side,
                            double complex *to)
 {
+    const size_t middle = side / 2;
     for (size_t row = 0; row < side; row++)
-        for (size_t slot = 0; slot < side; slot++) {
-            const size_t frequency = (slot + side - side / 2) % side;
-            double complex sum = 0;
+        for (size_t frequency = 0; frequency <= middle; frequency++) {
+            double complex cosines = 0, sines = 0;
             for (size_t i = 0, root = 0; i < side; i++) {
-                sum += from[row * side + i] * roots[root];
+                cosines += from[row * side + i] * creal(roots[root]);
+                sines += from[row * side + i] * cimag(roots[root]);
                 root += root + frequency < side ? frequency : frequency - side;
             }
-            to[slot * side + row] = sum;
+            to[(middle - frequency) * side + row] = cosines - I * sines;
+            to[(middle + frequency) % side * side + row] = cosines + I * sines;
         }
 }
 

@@ -18,6 +18,10 @@ typedef struct lam_sheet_stage {
     lam_feed feed;
     uint32_t *order;
     uint64_t arranged; /* one more than the pass that `order` is for */
+
+    /* For measuring. The painter opens when it is first needed. */
+    lam_pattern grating;
+    lam_painter grating_painter;
 } lam_sheet_stage;
 
 /* trainer.c */

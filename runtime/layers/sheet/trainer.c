@@ -64,6 +64,7 @@ static bool finish(lam_stage *stage, lam_error *err)
     lam_sheet_stage *self = (lam_sheet_stage *)stage;
     lam_sheet_passes_close(&self->passes);
     lam_painter_close(&self->painter);
+    lam_painter_close(&self->grating_painter);
     lam_feed_close(&self->feed);
     free(self->order);
     self->order = NULL;
