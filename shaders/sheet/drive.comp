@@ -60,12 +60,12 @@ void main()
     take_tile(tile);
     uvec2 neuron;
     bool exists = find_neuron(team_index(), neuron);
+    SheetNeuron state = sheet.neurons[neuron.y][neuron.x];
     float part = 0.0;
 #define ADD(projection) part += sum_field(projection, neuron);
     AFFERENTS(ADD)
     float drive = team_sum(part);
 
-    SheetNeuron state = sheet.neurons[neuron.y][neuron.x];
     if (exists && lane_index() == 0) {
         drives.values[map_index(ivec2(neuron))] = drive;
         after.values[map_index(ivec2(neuron))] =

@@ -59,7 +59,7 @@ uint list_sources(const Projection projection, ivec2 first_cell)
     const uvec2 blocks = blocks_of(projection);
     uint marks = mark_sources(projection, first_cell);
     uvec2 slots = reserve_slots(bitCount(marks));
-    UNROLL_ON_GPU for (uint block = 0; block < blocks.x * blocks.y; block++) {
+    [[dont_unroll]] for (uint block = 0; block < blocks.x * blocks.y; block++) {
         ivec2 cell = first_cell + corner_of(projection, block);
         bool is_marked = (marks & 1u << block) != 0;
         uint slot = take_slot(is_marked, slots.x);

@@ -57,6 +57,7 @@ static void transform_rows(const double complex *from, const double complex *roo
                            double complex *to)
 {
     const size_t middle = side / 2;
+#pragma omp parallel for
     for (size_t row = 0; row < side; row++)
         for (size_t frequency = 0; frequency <= middle; frequency++) {
             double complex cosines = 0, sines = 0;
