@@ -1,8 +1,8 @@
 // Homeostasis, and Hebbian learning with divisive normalization. A neuron that is not active keeps
 // its weights, which add up to 1 already, so they are not read.
 //
-// Active neurons lie in patches. So a pool has a neuron for each invocation, from all over the band.
-// POOL_GROUPS workgroups each list its active ones, and share them out.
+// Active neurons lie in patches. So a pool takes its neurons, one for each invocation, from all
+// over the band. POOL_GROUPS workgroups each list the pool's active neurons, and share them out.
 #include "projection.glsl"
 
 #include "list.glsl"

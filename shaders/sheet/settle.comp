@@ -5,18 +5,7 @@
 
 #include "tile.glsl"
 
-// For what a projection reads of the apron, the square of cells that the tile's fields cover, and
-// then for its parts of the sums.
-const uint WORDS_EACH = 18, LEAST_WORDS = 1040;
-shared uint words[WORDS_EACH * INVOCATIONS > LEAST_WORDS ? WORDS_EACH * INVOCATIONS : LEAST_WORDS];
-
-// Counts a loop's turns. Written so, a loop of one turn is no loop to a compiler, which otherwise
-// keeps it for its barriers, at the cost of many registers.
-bool has_next(inout uint turn, const uint turns)
-{
-    return turns > 1 && ++turn < turns;
-}
-
+#include "apron.glsl"
 #include "own_fields.glsl"
 #include "shared_field.glsl"
 

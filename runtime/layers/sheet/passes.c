@@ -9,7 +9,7 @@
 
 enum { TILE = 4, TILE_NEURONS = TILE * TILE }; /* as in tile.glsl */
 enum { LEAST_INVOCATIONS = 128 };              /* in a workgroup, on any device */
-/* For learning. Then a workgroup seldom has a second neuron, while a tenth of them are active. */
+/* See learn.comp. While a tenth of the neurons are active, few workgroups get a second. */
 enum { POOL_NEURONS = 256, POOL_GROUPS = 32 };
 
 /* A workgroup is so many teams, of so many lanes. */
