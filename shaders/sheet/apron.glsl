@@ -1,6 +1,7 @@
 // The apron is the square of cells that a tile's lateral fields cover. Wide ones go in parts.
 
-// For what a projection reads of it, and then for the invocations' parts of the sums.
+// For what a projection reads of it, and then for the invocations' parts of the sums, which
+// take NEURONS words each and a little padding.
 const uint WORDS_EACH = 18, LEAST_WORDS = 1040;
 shared uint words[WORDS_EACH * INVOCATIONS > LEAST_WORDS ? WORDS_EACH * INVOCATIONS : LEAST_WORDS];
 

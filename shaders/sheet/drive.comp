@@ -19,7 +19,7 @@ float sum_burst(const Projection projection, Column column, uint first)
     [[unroll]] for (uint i = 0; i < burst; i++) {
         weights[i] = values[i] = 0.0;
         if (is_connected(projection, column, first + i)) {
-            ivec2 gap = column.gap + ivec2(0, (first + i) * stride_of(projection).y);
+            ivec2 gap = gap_at(projection, column, first + i);
             weights[i] = projection.kernel < 0 ? 0.0 : kernel_at(projection, gap);
             values[i] = afferent_at(projection, source_index(projection, column, first + i));
         }

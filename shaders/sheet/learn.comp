@@ -5,13 +5,17 @@
 // over the band. POOL_GROUPS workgroups each list the pool's active neurons, and share them out.
 #include "projection.glsl"
 
-#include "list.glsl"
 #include "team.glsl"
+
+#if TEAMS > 1 && TEAM > 1
+#error The teams get unequal numbers of learners, so they must not meet at barriers.
+#endif
 
 // Grown weights that a lane keeps until their sum is known. Any others it computes again.
 const uint HELD = 16;
 
-shared uint learners[INVOCATIONS];
+const uint FLAG_WORDS = (INVOCATIONS + 31) / 32;
+shared uint is_active[FLAG_WORDS], learners[INVOCATIONS];
 shared float learner_activities[INVOCATIONS];
 
 uvec2 neuron;
@@ -33,10 +37,11 @@ float growth(const Projection projection, Column column, uint turn)
     return params.rates[projection.index] * activity * source;
 }
 
-// A cell belongs to one lane throughout, so no lane reads what another writes.
+// A cell belongs to one lane throughout, so no lane reads what another writes. The square's other
+// cells get their 0, in case they were written from outside.
 void store(const Projection projection, Column column, uint turn, float weight)
 {
-    if (is_connected(projection, column, turn))
+    if (gap_at(projection, column, turn).y <= projection.radius)
         own.weights[weight_index(projection, column, turn)] = weight;
 }
 
@@ -84,6 +89,7 @@ float grow(const Projection projection, inout uint taken, const bool stores, flo
     return grow_held(projection, taken - turns.y, stores, scale);
 }
 
+// The whole team must call it.
 float scale_for(float part)
 {
     float total = team_sum(part);
@@ -136,21 +142,32 @@ float activity_of(uint item)
     return before.values[params.first_sample * UNITS + params.first_row * SHEET_SIZE + item];
 }
 
-// Returns their count. Each of a pool's workgroups makes the same list.
+// In the order of the invocations, so that each of a pool's workgroups makes the same list. Returns
+// its length.
 uint list_learners(uint item, bool exists)
 {
+    uint own = gl_LocalInvocationIndex, bit = 1u << own % 32;
     float own_activity = exists ? activity_of(item) : 0.0;
-    uvec2 slots = reserve_slots(uint(own_activity != 0.0));
-    uint slot = take_slot(own_activity != 0.0, slots.x);
+    if (own < FLAG_WORDS)
+        is_active[own] = 0;
+    barrier();
+    if (own_activity != 0.0)
+        atomicOr(is_active[own / 32], bit);
+    barrier();
+    uint slot = 0, count = 0;
+    [[unroll]] for (uint word = 0; word < FLAG_WORDS; word++) {
+        slot = word == own / 32 ? count : slot;
+        count += bitCount(is_active[word]);
+    }
     if (own_activity != 0.0) {
+        slot += bitCount(is_active[own / 32] & bit - 1);
         learners[slot] = item;
         learner_activities[slot] = own_activity;
     }
     barrier();
-    return slots.y;
+    return count;
 }
 
-// The teams are one, or else of one lane each, so that they need not keep step.
 void main()
 {
     uint band = params.rows * SHEET_SIZE, pools = divide_up(band, INVOCATIONS);
@@ -165,7 +182,7 @@ void main()
         learn();
     }
 
-    // The last member has the fewest learners.
+    // The last member has the fewest learners. It adapts as many neurons, but neighbouring ones.
     item = pool * INVOCATIONS + gl_LocalInvocationIndex;
     if (member == POOL_GROUPS - 1 && item < band) {
         neuron = neuron_of(item);

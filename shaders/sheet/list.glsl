@@ -5,6 +5,7 @@
 #define SUBGROUP gl_SubgroupID
 #define SUBGROUPS gl_NumSubgroups
 #define sum_of_subgroup subgroupAdd
+#define leads_subgroup subgroupElect
 
 // Moves `end` past the slots of the whole subgroup, which must call it.
 uint take_slot(bool takes, inout uint end)
@@ -18,6 +19,7 @@ uint take_slot(bool takes, inout uint end)
 #define SUBGROUP gl_LocalInvocationIndex
 #define SUBGROUPS INVOCATIONS
 #define sum_of_subgroup
+#define leads_subgroup() true
 
 uint take_slot(bool takes, inout uint end)
 {
@@ -30,7 +32,9 @@ shared uint subgroup_counts[INVOCATIONS];
 // Where this subgroup's entries start, and the list's length. It is a barrier.
 uvec2 reserve_slots(uint count)
 {
-    subgroup_counts[SUBGROUP] = sum_of_subgroup(count);
+    count = sum_of_subgroup(count);
+    if (leads_subgroup())
+        subgroup_counts[SUBGROUP] = count;
     barrier();
     uint start = 0, total = 0;
     for (uint i = 0; i < SUBGROUPS; i++) {

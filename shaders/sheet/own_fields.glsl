@@ -6,7 +6,8 @@
 #include "list.glsl"
 
 // The invocations lie over a block of the apron, and one list is of at most so many blocks.
-const uvec2 BLOCK = uvec2(16, INVOCATIONS / 16), LIST_BLOCKS = uvec2(3, WORDS_EACH / 3);
+const uvec2 BLOCK = uvec2(NEURONS, INVOCATIONS / NEURONS), LIST_BLOCKS = uvec2(3, WORDS_EACH / 3);
+const int ROW_STEP = 256; // in an entry of a list; more than the widest apron
 
 const uint BURST = TEAM == 1 ? 1 : 2; // of sources whose loads are issued together
 const int OUT_OF_REACH = 0xffff;      // as a squared gap
@@ -64,7 +65,7 @@ uint list_sources(const Projection projection, ivec2 first_cell)
         bool is_marked = (marks & 1u << block) != 0;
         uint slot = take_slot(is_marked, slots.x);
         if (is_marked)
-            words[slot] = cell.y * 256 + cell.x;
+            words[slot] = cell.y * ROW_STEP + cell.x;
     }
     barrier();
     return slots.y;
@@ -95,7 +96,7 @@ void add_sources(const Projection projection, uint count)
         float activities[BURST];
         [[unroll]] for (uint i = 0; i < BURST; i++) {
             uint slot = first + i * INVOCATIONS, cell = words[slot < count ? slot : first];
-            ivec2 gap = ivec2(cell % 256, cell / 256) - projection.radius;
+            ivec2 gap = ivec2(cell % ROW_STEP, cell / ROW_STEP) - projection.radius;
             activities[i] = before.values[map_index(tile_corner + gap)];
             weights[i] = weights_from(projection, gap, slot < count);
         }
@@ -125,10 +126,11 @@ float join_sums()
     return sum;
 }
 
-// As a choice between two numbers, this would hold a predicate register all through the loop.
+// OUT_OF_REACH for no neurons, and else 0. As a choice, it would hold a predicate register all
+// through the loop over the sources.
 int out_of_reach_without(uint neurons)
 {
-    return int(neurons - 1 >> 16);
+    return int(neurons - 1 >> NEURONS) & OUT_OF_REACH;
 }
 
 // Each of the first invocations gets the sum of its neuron, if `neurons` has a bit for that. The

@@ -31,8 +31,10 @@ blocks:
     binding: 9
     instance: queue
     fields:
-      taken: {type: "uint[2]", doc: "The slots at its front, and at its back."}
-      tiles: uint[]
+      taken:
+        type: uint[2]
+        doc: The slots at its front, and at its back. Settling resets them for the next drive.
+      tiles: {type: "uint[]", doc: Its length is the count of the dispatch's tiles.}
   SheetParams:
     kind: push_constant
     instance: params
@@ -40,7 +42,6 @@ blocks:
       first_row: {type: uint, doc: Of the band whose weights are bound.}
       rows: uint
       first_sample: uint
-      samples: uint
       settles: {type: bool, doc: Steps of settling follow the drive.}
       lowering:
         type: uint

@@ -36,10 +36,10 @@ ivec2 centre_of(const Projection projection, uvec2 neuron)
 
 // A lane's cells in one column of a field. All that they share is worked out once.
 struct Column {
-    ivec2 gap;           // from the field's centre to the first of them
+    ivec2 gap;           // from the field's centre to the first of them; below it in a spare lane
     uint weight, source; // its indices
-    int row;             // its place among the column's connections, which may start later
-    uint connections;    // those in the disc that no edge crops
+    uint row;            // its number among the connections, wrapped round if it is above them
+    uint connections;    // the column's cells that are in the disc, and that no edge crops
 };
 
 Column column_of(const Projection projection, uvec2 neuron, uint sample_index, uint turn_across)
@@ -47,18 +47,22 @@ Column column_of(const Projection projection, uvec2 neuron, uint sample_index, u
     const uvec2 stride = stride_of(projection);
     const ivec2 size = projection.source_size;
     uvec2 cell = uvec2(turn_across * stride.x + lane_index() % stride.x, lane_index() / stride.x);
-    ivec2 gap = ivec2(cell) - projection.radius, centre = centre_of(projection, neuron);
-    ivec2 place = centre + gap;
+    bool is_spare = cell.x >= span_of(projection) || cell.y >= stride.y;
+    ivec2 gap = ivec2(cell.x, is_spare ? span_of(projection) : cell.y) - projection.radius;
+    ivec2 centre = centre_of(projection, neuron), place = centre + gap;
     int reach = int(sqrt(max(squared_reach(projection) - gap.x * gap.x, 0) + 0.5));
     int top = max(centre.y - reach, 0), end = min(centre.y + reach + 1, size.y);
-    bvec4 exists = bvec4(cell.x < span_of(projection), cell.y < stride.y, uint(place.x) < size.x,
-                         top < end);
     uint source = ((sample_index * size.y + place.y) * size.x + place.x) * projection.channels;
     return Column(gap, weight_index(projection, neuron, gap), source + projection.channel,
-                  place.y - top, all(exists) ? end - top : 0);
+                  place.y - top, uint(place.x) < size.x ? max(end - top, 0) : 0);
 }
 
 // These take the turn down a column.
+
+ivec2 gap_at(const Projection projection, Column column, uint turn)
+{
+    return column.gap + ivec2(0, turn * stride_of(projection).y);
+}
 
 bool is_connected(const Projection projection, Column column, uint turn)
 {

@@ -314,11 +314,38 @@ static void check_geometries(void)
         check_geometry(&geometries[i]);
 }
 
+/* The middle neuron's field is a disc of 21 cells, and the first one's is cropped to 8. */
+static void check_written_weights(void)
+{
+    static const char text[] = "data: {pattern: {size: 5, type: noise}}\n"
+                               "layers: [{type: sheet, size: 5, name: v1, measure: false,\n"
+                               "          projections: [{from: input, radius: 0.5, rate: 1}]}]\n";
+    lam_config *config = NULL;
+    lam_model *model = create_model(text, &config);
+    assert_ok(lam_model_write(model, "v1.weights.afferent", &(double){0.01}, 1, NULL, &err));
+    assert_ok(lam_model_step(model, &err));
+    lam_tensor *weights = read_field(model, "v1.weights.afferent");
+    for (size_t unit = 0; unit <= 12; unit += 12) {
+        double sum = 0;
+        int used = 0;
+        for (size_t cell = 0; cell < 25; cell++) {
+            sum += lam_tensor_at(weights, 25 * unit + cell);
+            used += lam_tensor_at(weights, 25 * unit + cell) != 0;
+        }
+        assert_int_equal(used, unit == 0 ? 8 : 21);
+        assert_true(fabs(sum - 1) < 1e-6);
+    }
+    lam_tensor_destroy(&weights);
+    lam_model_destroy(&model);
+    lam_config_destroy(&config);
+}
+
 static void in_the_devices_own_form(void **state)
 {
     (void)state;
     check_against_reference();
     check_geometries();
+    check_written_weights();
 }
 
 /* The weights of V1 take 264 KB, so these are two bands. */
@@ -327,6 +354,7 @@ static void with_teams_and_in_bands(void **state)
     (void)state;
     setenv("LAMINA_SHEET_TEAMS", "1", 1);
     check_geometries();
+    check_written_weights();
     /* With a coarser alignment, the least band is more than this sheet. */
     lam_gpu *gpu = test_device_open((lam_gpu_desc){0});
     const bool has_bands = lam_gpu_describe(gpu)->slice_alignment == 16;

@@ -68,12 +68,43 @@ static void with_rows_that_come_round_again(void **state)
     check_resume("data.pattern.rows=5");
 }
 
+/* A resumed run first needs its gratings within a step. Each allocation fails in turn. */
+static void after_memory_ran_out_in_a_measurement(void **state)
+{
+    (void)state;
+    lam_config *config = NULL;
+    assert_ok(lam_config_parse(config_text, &config, &err));
+    assert_ok(lam_config_set(config, "train.measure_every=1", &err));
+    lam_model *model = train(config, "run", is_before_checkpoint);
+    lam_model_destroy(&model);
+    const lam_options options = {.size = sizeof options, .folder = "run", .resume = true};
+    int recoveries = 0;
+    for (int fault = 1; fault <= 32; fault++) {
+        char number[16];
+        (void)snprintf(number, sizeof number, "%d", fault);
+        setenv("LAMINA_FAULT_ALLOCATION", number, 1);
+        lam_error refusal;
+        if (lam_model_create(config, &options, &model, &refusal) &&
+            lam_model_mark(model, &refusal) && !lam_model_step(model, &refusal) &&
+            lam_model_rewind(model, &refusal)) {
+            assert_ok(lam_model_step(model, &err));
+            recoveries++;
+        }
+        lam_model_destroy(&model);
+    }
+    unsetenv("LAMINA_FAULT_ALLOCATION");
+    assert_true(recoveries > 0);
+    lam_config_destroy(&config);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(with_new_stimuli, enter_scratch_folder,
                                         leave_scratch_folder),
         cmocka_unit_test_setup_teardown(with_rows_that_come_round_again, enter_scratch_folder,
+                                        leave_scratch_folder),
+        cmocka_unit_test_setup_teardown(after_memory_ran_out_in_a_measurement, enter_scratch_folder,
                                         leave_scratch_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,10 @@
 /* Measures a sheet with gratings, as an experimenter does. The response is the afferent drive, with
  * no settling, threshold or learning. */
+#include "base/threads.h"
 #include "layers/sheet/stage.h"
 
 enum { MAX_PAST_MAPS = 64 };
+enum { ATAN_COST = 64 }; /* in plain operations */
 
 static uint64_t count_measurements(const lam_sheet_stage *self)
 {
@@ -84,6 +86,8 @@ static bool show_gratings(measurement *job, lam_error *err)
                                                owner->passes.capacity, err);
     for (uint32_t first = 0; ok && first < total; first += painter->capacity)
         ok = show_batch(job, painter, first, LAM_MIN(painter->capacity, total - first), err);
+    if (!ok)
+        lam_painter_close(painter); /* it may be half open, and the run may go back and try again */
     return ok;
 }
 
@@ -96,7 +100,7 @@ static void find_preferences(const measurement *job)
         cosines[i] = cos(2 * M_PI * (double)i / (double)angles);
         sines[i] = sin(2 * M_PI * (double)i / (double)angles);
     }
-#pragma omp parallel for
+#pragma omp parallel for num_threads(lam_threads_for(ATAN_COST *(double)units))
     for (size_t unit = 0; unit < units; unit++) {
         double level = 0, diagonal = 0, total = 0;
         for (size_t i = 0; i < angles; i++) {

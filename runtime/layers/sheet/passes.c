@@ -189,7 +189,6 @@ void lam_sheet_passes_close(lam_sheet_passes *passes)
 static SheetParams describe_step(const lam_sheet *sheet, lam_sheet_samples samples)
 {
     SheetParams params = {.first_sample = samples.first,
-                          .samples = samples.count,
                           .divisor = (float)sheet->divisor,
                           .smoothing = (float)sheet->smoothing,
                           .target = (float)sheet->target,
@@ -228,9 +227,10 @@ static double count_cells(const lam_sheet *sheet, size_t first, size_t end)
 
 /* Runs a pass on each band of rows. `desc` holds the guess for one neuron and sample, and
  * `weights` is its last binding, which a sheet without weights fills with its status. A pass over
- * tiles gets the band's queue as its first write. */
+ * tiles gets the band's queue as its first write, and counts its tiles by that. */
 static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work, lam_kernel *pass,
-                      lam_dispatch_desc *desc, lam_slice *weights, SheetParams *params)
+                      lam_dispatch_desc *desc, lam_slice *weights, SheetParams *params,
+                      uint32_t samples)
 {
     const lam_sheet *sheet = work->sheet;
     const double flops = desc->guessed_flops;
@@ -238,7 +238,7 @@ static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work
     for (params->first_row = 0; params->first_row < sheet->size;
          params->first_row += params->rows) {
         params->rows = LAM_MIN(work->band_rows, sheet->size - params->first_row);
-        const uint64_t neurons = (uint64_t)params->samples * params->rows * sheet->size;
+        const uint64_t neurons = (uint64_t)samples * params->rows * sheet->size;
         *weights = sheet->connections ? (lam_slice){sheet->connections->buffer,
                                                     params->first_row * row_bytes(sheet),
                                                     params->rows * row_bytes(sheet)}
@@ -246,7 +246,7 @@ static void run_bands(const lam_sheet_passes *passes, const lam_sheet_work *work
         if (pass == work->learn) {
             desc->groups = lam_divide_up(neurons, work->pool_neurons) * work->pool_groups;
         } else {
-            desc->groups = count_tiles(sheet, params->rows, params->samples);
+            desc->groups = count_tiles(sheet, params->rows, samples);
             desc->writes[0] =
                 (lam_slice){work->queues, params->first_row / work->band_rows * work->queue_bytes,
                             SheetQueue_SIZE(desc->groups)};
@@ -272,13 +272,14 @@ void lam_sheet_respond(const lam_sheet_passes *passes, size_t index, lam_sheet_s
                                .writes = {[1] = drives, maps[left % 2]},
                                .guessed_flops = 4 * count_cells(sheet, 0, sheet->afferent_count)};
     bind_sources(passes, sheet, samples.input, &drive);
-    run_bands(passes, work, work->drive, &drive, &drive.reads[SHEET_MAX_AFFERENTS + 2], &params);
+    run_bands(passes, work, work->drive, &drive, &drive.reads[SHEET_MAX_AFFERENTS + 2], &params,
+              samples.count);
     for (; left > 0; left--) {
         lam_dispatch_desc settle = {
             .reads = {fixed, neurons, drives, maps[left % 2]},
             .writes = {[1] = maps[(left - 1) % 2]},
             .guessed_flops = count_cells(sheet, sheet->afferent_count, sheet->projection_count)};
-        run_bands(passes, work, work->settle, &settle, &settle.reads[4], &params);
+        run_bands(passes, work, work->settle, &settle, &settle.reads[4], &params, samples.count);
     }
 }
 
@@ -293,7 +294,7 @@ void lam_sheet_learn(const lam_sheet_passes *passes, size_t index, lam_sheet_sam
         .guessed_flops = 2 * count_cells(sheet, 0, sheet->projection_count)};
     bind_sources(passes, sheet, sample.input, &learn);
     SheetParams params = describe_step(sheet, sample);
-    run_bands(passes, work, work->learn, &learn, &learn.writes[2], &params);
+    run_bands(passes, work, work->learn, &learn, &learn.writes[2], &params, 1);
 }
 
 bool lam_sheet_passes_finish(const lam_sheet_passes *passes, bool *has_diverged, lam_error *err)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 
 enum { MAX_FIT_ROUNDS = 200 };
 
@@ -57,7 +58,7 @@ static void transform_rows(const double complex *from, const double complex *roo
                            double complex *to)
 {
     const size_t middle = side / 2;
-#pragma omp parallel for
+#pragma omp parallel for num_threads(lam_threads_for(pow((double)side, 3)))
     for (size_t row = 0; row < side; row++)
         for (size_t frequency = 0; frequency <= middle; frequency++) {
             double complex cosines = 0, sines = 0;
