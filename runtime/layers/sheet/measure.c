@@ -100,7 +100,7 @@ static void find_preferences(const measurement *job)
         cosines[i] = cos(2 * M_PI * (double)i / (double)angles);
         sines[i] = sin(2 * M_PI * (double)i / (double)angles);
     }
-#pragma omp parallel for num_threads(lam_threads_for(ATAN_COST *(double)units))
+#pragma omp parallel for num_threads(lam_threads_for((double)(units * ATAN_COST)))
     for (size_t unit = 0; unit < units; unit++) {
         double level = 0, diagonal = 0, total = 0;
         for (size_t i = 0; i < angles; i++) {
