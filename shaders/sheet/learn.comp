@@ -14,7 +14,7 @@
 // Grown weights that a lane keeps until their sum is known. Any others it computes again.
 const uint HELD = 16;
 
-const uint FLAG_WORDS = (INVOCATIONS + 31) / 32;
+const uint FLAG_WORDS = divide_up(INVOCATIONS, 32);
 shared uint is_active[FLAG_WORDS], learners[INVOCATIONS];
 shared float learner_activities[INVOCATIONS];
 

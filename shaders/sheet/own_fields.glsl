@@ -24,7 +24,7 @@ uint apron_side(const Projection projection)
 
 uvec2 blocks_of(const Projection projection)
 {
-    return min((apron_side(projection) + BLOCK - 1) / BLOCK, LIST_BLOCKS);
+    return min(divide_up(apron_side(projection), BLOCK), LIST_BLOCKS);
 }
 
 ivec2 corner_of(const Projection projection, uint block)
@@ -143,7 +143,7 @@ float sum_own_fields(const Projection projection, uint neurons)
         idle_columns[i] = out_of_reach_without(exists.x ? neurons & 0x1111u << i : 0);
     }
     sums = mat4(0.0);
-    const uvec2 size = LIST_BLOCKS * BLOCK, lists = (apron_side(projection) + size - 1) / size;
+    const uvec2 size = LIST_BLOCKS * BLOCK, lists = divide_up(apron_side(projection), size);
     uvec2 own_cell = uvec2(gl_LocalInvocationIndex % BLOCK.x, gl_LocalInvocationIndex / BLOCK.x);
     uint list = 0;
     do {

@@ -2,6 +2,7 @@
 //
 // The host defines AFFERENTS(X) and LATERALS(X), which call X with each of the sheet's projections.
 // Those are constants, so that the compiler folds their sizes into the code.
+#include "common/divide.glsl"
 #include "common/index.glsl"
 
 struct Projection {
@@ -19,11 +20,6 @@ struct Projection {
 const uint UNITS = SHEET_SIZE * SHEET_SIZE;
 const uint INVOCATIONS = TEAMS * TEAM;
 layout(local_size_x = INVOCATIONS) in;
-
-uint divide_up(uint count, uint part)
-{
-    return (count + part - 1) / part;
-}
 
 uint span_of(const Projection projection)
 {

@@ -23,7 +23,7 @@ uvec2 stride_of(const Projection projection)
 // Across and down.
 uvec2 turns_of(const Projection projection)
 {
-    return (span_of(projection) + stride_of(projection) - 1) / stride_of(projection);
+    return divide_up(span_of(projection), stride_of(projection));
 }
 
 ivec2 centre_of(const Projection projection, uvec2 neuron)

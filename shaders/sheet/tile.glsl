@@ -1,7 +1,7 @@
 // A workgroup's tile of neurons, in one sample.
 
 const uint TILE = 4, NEURONS = TILE * TILE;
-const uint TILES_ACROSS = (SHEET_SIZE + TILE - 1) / TILE;
+const uint TILES_ACROSS = divide_up(SHEET_SIZE, TILE);
 
 shared uint latest_yes; // the number of the last poll in which some invocation said so
 

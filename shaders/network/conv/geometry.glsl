@@ -7,6 +7,7 @@
 #ifndef NETWORK_CONV_GEOMETRY_GLSL
 #define NETWORK_CONV_GEOMETRY_GLSL
 
+#include "common/divide.glsl"
 #include "common/index.glsl"
 #include "network/chain/tensor.glsl"
 
@@ -23,8 +24,6 @@ const uint STEP = STRIDE, SPREAD = 1;
 const uvec2 LEAD = uvec2(PAD_LEFT, PAD_TOP);
 #define load_source load_input
 #endif
-
-#define divide_up(value, step) (((value) + (step) - 1) / (step))
 
 const uint SOURCE_PACKS = divide_up(SOURCE_CHANNELS, 4);
 const uint TARGET_PACKS = divide_up(TARGET_CHANNELS, 4);
